@@ -1,0 +1,36 @@
+"""Reads of a table, shared by all the resources in it."""
+
+from collections import deque
+from collections.abc import Callable
+from typing import Generic, TypeVar
+
+from routekeeper.doubt import LOOK_GAP_SECONDS, LOOKS
+from routekeeper.locks import Locks
+from routekeeper.operation import Operation
+
+T = TypeVar("T")
+
+
+class SharedReads(Generic[T]):
+    def __init__(self, fetch: Callable[[str, Operation], T]) -> None:
+        self._fetch = fetch
+        self._locks = Locks()
+        self._reads: dict[str, deque[tuple[T, float]]] = {}
+
+    def after(self, table_id: str, since: float, op: Operation) -> tuple[T, float]:
+        """The first read begun after `since`, and when it began.
+
+        Taking the first lets a hundred doubted routes replay the same spaced reads, where each
+        would otherwise wait for its own.
+        """
+        with self._locks[table_id]:
+            reads = self._reads.setdefault(table_id, deque(maxlen=2 * LOOKS))
+            for seen, began in reads:
+                if began > since:
+                    return seen, began
+            now = op.clock.now()
+            # Another machine's clock may have stamped the write, so a wait is never unbounded.
+            op.clock.sleep(min(max(0.0, since - now), LOOK_GAP_SECONDS, op.seconds_left))
+            began = op.clock.now()
+            reads.append((self._fetch(table_id, op), began))
+            return reads[-1]

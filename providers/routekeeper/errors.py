@@ -1,0 +1,36 @@
+"""Everything that a user can be told went wrong."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+
+class RoutekeeperError(Exception):
+    """A failure whose message names the cause and the fix."""
+
+
+class Problem(NamedTuple):
+    argument: str
+    message: str
+
+
+class BadInput(RoutekeeperError):
+    """Every problem in one declaration, found before any write."""
+
+    def __init__(self, problems: Iterable[Problem]) -> None:
+        self.problems = tuple(problems)
+        super().__init__("\n".join(f"{name}: {message}" for name, message in self.problems))
+
+
+class Conflict(RoutekeeperError):
+    """The slot belongs to someone else."""
+
+
+class Ec2Error(RoutekeeperError):
+    """EC2 refused a call, or never answered it."""
+
+    def __init__(self, message: str, *, code: str, detail: str, resent: bool) -> None:
+        super().__init__(message)
+        self.code = code
+        self.detail = detail
+        # An earlier attempt lost its reply, so EC2 may be refusing a repeat of our own write.
+        self.resent = resent

@@ -1,0 +1,69 @@
+"""One run of an engine: one ledger, and one connection for each identity and region."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from random import Random
+
+from routekeeper.clock import Clock, SystemClock
+from routekeeper.ec2 import adapters
+from routekeeper.ec2.client import Ec2
+from routekeeper.ec2.connection import AwsConfig, Connection, connect
+from routekeeper.errors import RoutekeeperError
+from routekeeper.ledger import Ledger
+from routekeeper.lifecycle import Lifecycle
+from routekeeper.locks import Locks
+from routekeeper.operation import Operation
+from routekeeper.settings import Settings
+from routekeeper.tables import TableLifecycle
+from routekeeper.tags import IgnoredTags
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The rules, at work in one account and region."""
+
+    region: str
+    account_id: str
+    slots: Lifecycle
+    tables: TableLifecycle
+
+
+@dataclass
+class Run:
+    settings: Settings = field(default_factory=Settings)
+    ignored_tags: IgnoredTags = field(default_factory=IgnoredTags)
+    clock: Clock = field(default_factory=SystemClock)
+    random: Random = field(default_factory=Random)
+    connect: Callable[[AwsConfig], Connection] = connect
+    ledger: Ledger = field(default_factory=Ledger)
+    _scopes: dict[AwsConfig, Scope] = field(default_factory=dict, init=False, repr=False)
+    _locks: Locks = field(default_factory=Locks, init=False, repr=False)
+
+    def operation(self, say: Callable[[str], None], seconds: float | None = None) -> Operation:
+        timeout = self.settings.timeout_seconds if seconds is None else seconds
+        return Operation(timeout, self.clock, self.random, say)
+
+    def scope(self, aws: AwsConfig, account_id: str | None = None) -> Scope:
+        """Connect, and refuse unless that reaches `account_id`, which state recorded."""
+        with self._locks[aws]:
+            if aws not in self._scopes:
+                self._scopes[aws] = self._open(self.connect(aws))
+        scope = self._scopes[aws]
+        # In another account every table is absent, and the rules would forget every route.
+        if account_id and scope.account_id and account_id != scope.account_id:
+            raise RoutekeeperError(
+                f"This resource lives in account {account_id}, but the credentials are for "
+                f"account {scope.account_id}. Nothing was changed. Use credentials for "
+                f"{account_id}."
+            )
+        return scope
+
+    def _open(self, connection: Connection) -> Scope:
+        kinds, table_calls = adapters(Ec2(connection.send, connection.region), self.random)
+        settle_seconds = self.settings.settle_seconds
+        return Scope(
+            connection.region,
+            connection.account_id,
+            Lifecycle(kinds, self.ledger, settle_seconds),
+            TableLifecycle(table_calls, self.ledger, settle_seconds, self.ignored_tags),
+        )

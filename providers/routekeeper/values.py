@@ -1,0 +1,167 @@
+"""Single values as users type them. Each parser gives canonical text or raises ValueError."""
+
+import ipaddress
+import math
+import re
+from collections.abc import Callable
+from enum import Enum
+from typing import Final
+
+
+class _Unknown(Enum):
+    UNKNOWN = "unknown"
+
+
+# A value that the engine will only know after the preview or plan.
+UNKNOWN: Final = _Unknown.UNKNOWN
+BLACKHOLE = "blackhole"
+
+Parser = Callable[[object], str]
+
+_ID = re.compile(r"([a-z]+(?:-[a-z]+)?)-[0-9a-f]{1,32}")
+_NETWORK_ARN = re.compile(r"arn:[a-z-]+:(networkmanager|odb):\S+/\S+")
+# No ID, CIDR or ARN comes near this, and it keeps a pasted file out of error messages.
+_LONGEST_VALUE = 2048
+
+# What a target's ID starts with (for an ARN, its service), and the argument that takes it.
+TARGET_ARGUMENTS = {
+    "igw": "gateway_id",
+    "vgw": "gateway_id",
+    "nat": "nat_gateway_id",
+    "tgw": "transit_gateway_id",
+    "pcx": "vpc_peering_connection_id",
+    "eni": "network_interface_id",
+    "i": "instance_id",
+    "eigw": "egress_only_gateway_id",
+    "vpce": "vpc_endpoint_id",
+    "cagw": "carrier_gateway_id",
+    "lgw": "local_gateway_id",
+    "networkmanager": "core_network_arn",
+    "odb": "odb_network_arn",
+}
+IPV4 = "destination_cidr_block"
+IPV6 = "destination_ipv6_cidr_block"
+PREFIX_LIST = "destination_prefix_list_id"
+
+
+def is_unset(value: object) -> bool:
+    return value is None or (isinstance(value, str) and not value.strip())
+
+
+def text(value: object) -> str:
+    if not isinstance(value, str):
+        raise ValueError(f"expected text, not a {type(value).__name__}. For a resource, use its id")
+    if len(value) > _LONGEST_VALUE:
+        raise ValueError(f"is {len(value)} characters long; the limit is {_LONGEST_VALUE}")
+    return value.strip()
+
+
+def prefix_of(identifier: str) -> str:
+    match = _ID.fullmatch(identifier) or _NETWORK_ARN.fullmatch(identifier)
+    return match[1] if match else ""
+
+
+def id_of(*prefixes: str) -> Parser:
+    def parse(value: object) -> str:
+        identifier = text(value).lower()
+        if prefix_of(identifier) not in prefixes:
+            expected = " or ".join(f"{prefix}-0123abcd" for prefix in prefixes)
+            raise ValueError(f"expected an ID like {expected}, not {value!r}")
+        return identifier
+
+    return parse
+
+
+def cidr(value: object) -> str:
+    typed = text(value)
+    try:
+        interface = ipaddress.ip_interface(typed)
+    except ValueError:
+        raise ValueError(f"{typed!r} is not a CIDR block like 10.9.0.0/16 or ::/0") from None
+    if "%" in typed:
+        raise ValueError(f"{typed!r} has a scope, which EC2 does not take. Remove it")
+    if "/" not in typed:
+        raise ValueError(f"{typed!r} has no prefix length. For one host, write {interface.network}")
+    # EC2 would mask the bits silently, and route far more than a mistyped /32 meant.
+    if interface.ip != interface.network.network_address:
+        raise ValueError(f"{typed!r} has host bits set. Did you mean {interface.network}?")
+    return str(interface.network)
+
+
+def destination(value: object) -> str:
+    return id_of("pl")(value) if text(value).lower().startswith("pl-") else cidr(value)
+
+
+def destination_argument(canonical: str) -> str:
+    if canonical.startswith("pl-"):
+        return PREFIX_LIST
+    return IPV6 if ":" in canonical else IPV4
+
+
+def target(value: object) -> str:
+    typed = text(value)
+    identifier = typed if typed.startswith("arn:") else typed.lower()
+    if identifier == "local":
+        raise ValueError("the VPC's own local route cannot be managed. Remove this declaration")
+    if prefix_of(identifier) == "tgw-attach":
+        raise ValueError(
+            f"{identifier} is an attachment. A VPC route takes the gateway itself (tgw-0123abcd) "
+            "in transit_gateway_id; a transit gateway route takes transit_gateway_attachment_id"
+        )
+    if prefix_of(identifier) not in TARGET_ARGUMENTS:
+        raise ValueError(
+            f"{typed!r} is not a route target. Give the ID of a gateway, peering connection, "
+            "interface, instance or endpoint, or the ARN of a core or ODB network"
+        )
+    return identifier
+
+
+def target_argument(canonical: str) -> str:
+    return TARGET_ARGUMENTS[prefix_of(canonical)]
+
+
+def transit_target(value: object) -> str:
+    return BLACKHOLE if text(value).lower() == BLACKHOLE else id_of("tgw-attach")(value)
+
+
+def region(value: object) -> str:
+    name = text(value).lower()
+    if not re.fullmatch(r"[a-z]{2,4}(-[a-z]+)+-\d+", name):
+        raise ValueError(f"expected a region like eu-west-1, not {value!r}")
+    return name
+
+
+def on_conflict(value: object) -> str:
+    choice = text(value).lower()
+    if choice not in ("adopt", "replace"):
+        raise ValueError(f'expected "adopt" or "replace", not {value!r}')
+    return choice
+
+
+def flag(value: object) -> bool:
+    spelled = str(value).strip().lower()
+    if spelled not in ("true", "false"):
+        raise ValueError(f"expected true or false, not {value!r}")
+    return spelled == "true"
+
+
+def seconds(value: object) -> float:
+    try:
+        number = float(str(value))
+    except ValueError:
+        number = math.nan
+    if not 0 <= number < math.inf:
+        raise ValueError(f"expected a number of seconds, 0 or more, not {value!r}")
+    return number
+
+
+_UNIT_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
+_DURATION_PART = r"(\d+(?:\.\d+)?)(ms|[smhd])"
+
+
+def duration(value: object) -> float:
+    """The seconds in a duration as Pulumi and Terraform spell it."""
+    typed = text(value).lower()
+    if not re.fullmatch(f"(?:{_DURATION_PART})+", typed):
+        raise ValueError(f"expected a duration like 90s, 10m or 1h30m, not {value!r}")
+    return sum(float(n) * _UNIT_SECONDS[unit] for n, unit in re.findall(_DURATION_PART, typed))
