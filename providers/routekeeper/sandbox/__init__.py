@@ -1,0 +1,8 @@
+"""A local EC2 with weather, for testing routing. Needs the `sandbox` extra."""
+
+from routekeeper.sandbox.clock import VirtualClock
+from routekeeper.sandbox.network import Network
+from routekeeper.sandbox.sandbox import Call, Sandbox
+from routekeeper.sandbox.weather import Weather
+
+__all__ = ["Call", "Network", "Sandbox", "VirtualClock", "Weather"]

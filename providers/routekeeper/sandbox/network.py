@@ -1,0 +1,95 @@
+"""A VPC in the sandbox, with things to route to, each made when first asked for."""
+
+from functools import cached_property
+from typing import Any
+
+
+class Network:
+    def __init__(self, ec2: Any, block: str = "10.0") -> None:
+        """`ec2` is a boto3 client for the sandbox, and `block` the VPC's first two octets."""
+        self._ec2, self._block = ec2, block
+        self._subnets_made = 0
+        self.cidr = f"{block}.0.0/16"
+        self.vpc_id: str = ec2.create_vpc(CidrBlock=self.cidr)["Vpc"]["VpcId"]
+
+    def new_subnet(self) -> str:
+        self._subnets_made += 1
+        block = f"{self._block}.{self._subnets_made}.0/24"
+        return str(
+            self._ec2.create_subnet(VpcId=self.vpc_id, CidrBlock=block)["Subnet"]["SubnetId"]
+        )
+
+    def new_nat_gateway(self) -> str:
+        made = self._ec2.create_nat_gateway(SubnetId=self.subnet_id, ConnectivityType="private")
+        return str(made["NatGateway"]["NatGatewayId"])
+
+    def new_peering(self) -> str:
+        peer = Network(self._ec2, "172.20")
+        made = self._ec2.create_vpc_peering_connection(VpcId=self.vpc_id, PeerVpcId=peer.vpc_id)
+        return str(made["VpcPeeringConnection"]["VpcPeeringConnectionId"])
+
+    def new_interface(self) -> str:
+        made = self._ec2.create_network_interface(SubnetId=self.subnet_id)
+        return str(made["NetworkInterface"]["NetworkInterfaceId"])
+
+    def new_endpoint(self) -> str:
+        made = self._ec2.create_vpc_endpoint(
+            VpcId=self.vpc_id, VpcEndpointType="GatewayLoadBalancer", ServiceName="firewall"
+        )
+        return str(made["VpcEndpoint"]["VpcEndpointId"])
+
+    def new_prefix_list(self) -> str:
+        made = self._ec2.create_managed_prefix_list(
+            PrefixListName="sandbox", MaxEntries=5, AddressFamily="IPv4"
+        )
+        return str(made["PrefixList"]["PrefixListId"])
+
+    def new_transit_table(self) -> str:
+        made = self._ec2.create_transit_gateway_route_table(
+            TransitGatewayId=self.transit_gateway_id
+        )
+        return str(made["TransitGatewayRouteTable"]["TransitGatewayRouteTableId"])
+
+    def new_attachment(self) -> str:
+        spoke = Network(self._ec2, "172.21")
+        made = self._ec2.create_transit_gateway_vpc_attachment(
+            TransitGatewayId=self.transit_gateway_id,
+            VpcId=spoke.vpc_id,
+            SubnetIds=[spoke.subnet_id],
+        )
+        return str(made["TransitGatewayVpcAttachment"]["TransitGatewayAttachmentId"])
+
+    @cached_property
+    def subnet_id(self) -> str:
+        return self.new_subnet()
+
+    @cached_property
+    def nat_gateway_id(self) -> str:
+        return self.new_nat_gateway()
+
+    @cached_property
+    def peering_id(self) -> str:
+        return self.new_peering()
+
+    @cached_property
+    def internet_gateway_id(self) -> str:
+        gateway_id: str = self._ec2.create_internet_gateway()["InternetGateway"][
+            "InternetGatewayId"
+        ]
+        self._ec2.attach_internet_gateway(InternetGatewayId=gateway_id, VpcId=self.vpc_id)
+        return gateway_id
+
+    @cached_property
+    def egress_only_gateway_id(self) -> str:
+        made = self._ec2.create_egress_only_internet_gateway(VpcId=self.vpc_id)
+        return str(made["EgressOnlyInternetGateway"]["EgressOnlyInternetGatewayId"])
+
+    @cached_property
+    def vpn_gateway_id(self) -> str:
+        gateway_id: str = self._ec2.create_vpn_gateway(Type="ipsec.1")["VpnGateway"]["VpnGatewayId"]
+        self._ec2.attach_vpn_gateway(VpnGatewayId=gateway_id, VpcId=self.vpc_id)
+        return gateway_id
+
+    @cached_property
+    def transit_gateway_id(self) -> str:
+        return str(self._ec2.create_transit_gateway()["TransitGateway"]["TransitGatewayId"])

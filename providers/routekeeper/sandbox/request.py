@@ -1,0 +1,44 @@
+"""What a routing action is given, and how it says no."""
+
+import ipaddress
+from dataclasses import dataclass
+from typing import Any
+
+from botocore.exceptions import ClientError
+
+from routekeeper.sandbox.weather import Weather
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Request:
+    params: Json
+    now: float
+    as_of: float  # how far the replica that serves a read has got
+    weather: Weather
+
+    @property
+    def filters(self) -> dict[str, list[str]]:
+        return {each["Name"]: each["Values"] for each in self.params.get("Filters", ())}
+
+    def page(self, items: list[Json], default_size: int) -> tuple[list[Json], Json]:
+        start = int(self.params.get("NextToken", 0))
+        end = start + self.params.get("MaxResults", default_size)
+        return items[start:end], {"NextToken": str(end)} if end < len(items) else {}
+
+
+def refusal(code: str, message: str) -> ClientError:
+    return ClientError({"Error": {"Code": code, "Message": message}}, "sandbox")
+
+
+def not_found(code: str, identifier: str) -> ClientError:
+    return refusal(code, f"The ID '{identifier}' does not exist")
+
+
+def masked(block: str) -> str:
+    """EC2 drops host bits without a word."""
+    try:
+        return str(ipaddress.ip_network(block, strict=False))
+    except ValueError:
+        raise refusal("InvalidParameterValue", f"'{block}' is not a valid CIDR block") from None
