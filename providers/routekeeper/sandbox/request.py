@@ -1,7 +1,8 @@
 """What a routing action is given, and how it says no."""
 
 import ipaddress
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, field
 from typing import Any
 
 from botocore.exceptions import ClientError
@@ -17,10 +18,15 @@ class Request:
     now: float
     as_of: float  # how far the replica that serves a read has got
     weather: Weather
+    faults: Counter[str] = field(default_factory=Counter)
 
     @property
     def filters(self) -> dict[str, list[str]]:
         return {each["Name"]: each["Values"] for each in self.params.get("Filters", ())}
+
+    def accepts_identical_create(self) -> bool:
+        self.faults[f"identical create {self.weather.identical_create}"] += 1
+        return self.weather.identical_create == "accepted"
 
     def page(self, items: list[Json], default_size: int) -> tuple[list[Json], Json]:
         start = int(self.params.get("NextToken", 0))

@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from math import inf
@@ -42,6 +43,7 @@ class Call:
     params: Json
     at: float
     error: str | None = None  # EC2's code
+    reply_lost: bool = False
 
     @property
     def is_write(self) -> bool:
@@ -52,8 +54,14 @@ class Sandbox:
     """As a context manager it serves on loopback; `connect` also works without a server."""
 
     def __init__(
-        self, weather: Weather | None = None, *, seed: int = 0, clock: Clock | None = None
+        self,
+        weather: Weather | None = None,
+        *,
+        seed: int = 0,
+        clock: Clock | None = None,
+        region: str = REGION,
     ) -> None:
+        self.region = region  # the default; every region is served
         self.weather = weather or Weather()
         self.clock = clock or SystemClock()
         self.calls: list[Call] = []
@@ -87,7 +95,7 @@ class Sandbox:
         inherited = {k: v for k, v in os.environ.items() if not k.startswith("AWS_")}
         return inherited | {
             "AWS_ENDPOINT_URL": self.url,
-            "AWS_REGION": REGION,
+            "AWS_REGION": self.region,
             "AWS_ACCESS_KEY_ID": "sandbox",
             "AWS_SECRET_ACCESS_KEY": "sandbox",
             "AWS_CONFIG_FILE": os.devnull,
@@ -98,7 +106,8 @@ class Sandbox:
     @cached_property
     def ec2(self) -> Any:
         """A boto3 client. Its routing calls meet the weather; `act` avoids it."""
-        return boto3.Session("sandbox", "sandbox").client("ec2", REGION, endpoint_url=self.url)
+        session = boto3.Session("sandbox", "sandbox")
+        return session.client("ec2", self.region, endpoint_url=self.url)
 
     def network(self, block: str = "10.0") -> Network:
         return Network(self.ec2, block)
@@ -107,22 +116,21 @@ class Sandbox:
         """A table made long ago, which every replica shows."""
         with self._lock:
             request = Request({"VpcId": vpc_id}, -inf, inf, Weather())
-            reply = self._apply("CreateRouteTable", request, ACCOUNT_ID, REGION)
+            reply = self._apply("CreateRouteTable", request, ACCOUNT_ID, self.region)
         return str(reply["RouteTable"]["RouteTableId"])
 
     def act(
-        self, action: str, *, account_id: str = ACCOUNT_ID, region: str = REGION, **params: Any
+        self, action: str, *, account_id: str = ACCOUNT_ID, region: str | None = None, **params: Any
     ) -> Json:
         """Make a routing call as someone else: unlogged, and spared the weather."""
         with self._lock:
             clear = Weather(routes_per_table=self.weather.routes_per_table)
-            return self._apply(
-                action, Request(params, self.clock.now(), inf, clear), account_id, region
-            )
+            request = Request(params, self.clock.now(), inf, clear)
+            return self._apply(action, request, account_id, region or self.region)
 
     def connect(self, aws: AwsConfig) -> Connection:
         """A connection with no HTTP in between, for a `Run` in this process."""
-        region = aws.region or REGION
+        region = aws.region or self.region
         return Connection(
             partial(self._answer, account_id=ACCOUNT_ID, region=region), region, ACCOUNT_ID
         )
@@ -148,8 +156,18 @@ class Sandbox:
         call = Call(action, params, self.clock.now())
         try:
             with self._lock:
-                reply_is_lost = call.is_write and self._chance(self.weather.lost_reply_chance)
-                reply = self._apply(action, self._admit(call), account_id, region)
+                request = self._admit(call)
+                if call.is_write and self._chance(self.weather.lost_reply_chance):
+                    self.faults["lost reply"] += 1
+                    call = replace(call, reply_lost=True)
+                reply = self._apply(action, request, account_id, region)
+                if request.as_of < request.now:
+                    # A table that has since gone is an error by ID, and so differs too.
+                    fresh = None
+                    with suppress(ClientError):
+                        fresh = self._apply(action, replace(request, as_of=inf), account_id, region)
+                    self.faults["stale read"] += reply != fresh
+                return reply
         except ClientError as error:
             call = replace(call, error=error.response["Error"]["Code"])
             raise
@@ -157,10 +175,8 @@ class Sandbox:
             self.calls.append(call)
             self.after_call(call)
             self.clock.sleep(self.weather.latency_seconds / 2)
-        if reply_is_lost:
-            self.faults["lost reply"] += 1
-            raise ConnectionClosedError(endpoint_url="the sandbox")
-        return reply
+            if call.reply_lost:
+                raise ConnectionClosedError(endpoint_url="the sandbox")
 
     def _admit(self, call: Call) -> Request:
         weather, now = self.weather, self.clock.now()
@@ -173,7 +189,7 @@ class Sandbox:
         lag = 0 if call.is_write else self._random.choice(weather.replica_lag_seconds)
         if lag:
             self.faults["lagging read"] += 1
-        return Request(call.params, now, max(now - lag, self._caught_up_at), weather)
+        return Request(call.params, now, max(now - lag, self._caught_up_at), weather, self.faults)
 
     def _has_token(self, call: Call) -> bool:
         limit, now = self.weather.write_bucket, self.clock.now()

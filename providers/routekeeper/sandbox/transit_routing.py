@@ -17,9 +17,7 @@ class TransitRouting:
 
     def create_transit_gateway_route(self, request: Request) -> Json:
         (routes, block), target = self._slot(request), self._target(request)
-        repeated = (
-            routes.now.get(block) == target and request.weather.identical_create == "accepted"
-        )
+        repeated = routes.now.get(block) == target and request.accepts_identical_create()
         if block in routes.now and not repeated:
             raise refusal("RouteAlreadyExists", f"Route {block} already exists")
         routes.put(block, target, request.now)

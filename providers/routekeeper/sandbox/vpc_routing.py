@@ -82,7 +82,7 @@ class VpcRouting:
     def create_route(self, request: Request) -> Json:
         table, (destination, route) = self._table(request), self._route(request)
         existing = table.routes.now.get(destination)
-        if existing == route and request.weather.identical_create == "accepted":
+        if existing == route and request.accepts_identical_create():
             return {"Return": True}
         if existing:
             message = f"The route identified by {destination} already exists."
@@ -123,7 +123,7 @@ class VpcRouting:
         user = request.params.get("SubnetId") or request.params["GatewayId"]
         self._require_in_vpc(user, table)
         if existing := self._associations.now.get(user):
-            if existing.table_id == table.id and request.weather.identical_create == "accepted":
+            if existing.table_id == table.id and request.accepts_identical_create():
                 return {"AssociationId": existing.id}
             raise refusal("Resource.AlreadyAssociated", f"{user} already has a route table")
         return {"AssociationId": self._associate(user, table.id, request.now)}
@@ -176,9 +176,9 @@ class VpcRouting:
 
     def _describe(self, table: Table, users: dict[str, Association], as_of: float) -> Json:
         routes = [*table.routes.at(as_of).values(), *table.learned.at(as_of).values()]
-        if table.learned.now:
+        if table.learned.now and int(table.id[-1], 16) % 2:
             # EC2 promises no order between a learned and a static route to one destination.
-            self._random.shuffle(routes)
+            routes.reverse()
         alive = {each: self._inventory.is_alive(each) for each in {target_of(r) for r in routes}}
         return {
             "RouteTableId": table.id,
@@ -198,7 +198,10 @@ class VpcRouting:
         if table_id not in self._tables.now:
             self._notice_new_vpcs()
         table = self._tables.now.get(table_id)
-        if table is None or request.now < table.created_at + request.weather.new_table_seconds:
+        if table and request.now < table.created_at + request.weather.new_table_seconds:
+            request.faults["unseen new table"] += 1
+            table = None
+        if table is None:
             raise not_found("InvalidRouteTableID.NotFound", table_id)
         return table
 

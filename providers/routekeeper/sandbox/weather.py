@@ -12,7 +12,7 @@ class Weather:
     throttle_chance: float = 0
     # The size and the refill a second of each write action's token bucket. EC2's is (50, 5).
     write_bucket: tuple[float, float] | None = None
-    # The write is applied, and the connection drops before the reply.
+    # The write is applied or refused, and the connection drops before the reply.
     lost_reply_chance: float = 0
     # How long writes answer "no such table" for a new one.
     new_table_seconds: float = 0
