@@ -1,1 +1,1 @@
-pytest_plugins = ["routekeeper.sandbox.fixtures"]
+pytest_plugins = ["pulumi_routekeeper.testing.fixtures"]

@@ -1,0 +1,17 @@
+"""AWS routing for Pulumi that never loses a route."""
+
+from pulumi_routekeeper.access import Access
+from pulumi_routekeeper.associations import MainRouteTableAssociation, RouteTableAssociation
+from pulumi_routekeeper.route_table import RouteTable
+from pulumi_routekeeper.routes import Route, TransitGatewayRoute
+from pulumi_routekeeper.routes_ready import RoutesReady
+
+__all__ = [
+    "Access",
+    "MainRouteTableAssociation",
+    "Route",
+    "RouteTable",
+    "RouteTableAssociation",
+    "RoutesReady",
+    "TransitGatewayRoute",
+]

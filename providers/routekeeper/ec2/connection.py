@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -164,3 +164,8 @@ def _check_account(aws: AwsConfig, account_id: str) -> None:
             f"The credentials are for account {account_id}, which the allowed or forbidden "
             "account IDs rule out. Use other credentials, or change that list."
         )
+
+
+@cache
+def partition_of(region: str) -> str:
+    return botocore.session.Session().get_partition_for_region(region)

@@ -1,0 +1,88 @@
+"""The dynamic provider. State holds a pickle of it, so this path and class name are permanent."""
+
+from collections.abc import Callable
+from threading import Lock
+from typing import Any, TypeVar
+
+from pulumi import dynamic
+
+from pulumi_routekeeper import state
+from pulumi_routekeeper.access import parse_access
+from pulumi_routekeeper.config import read_config
+from pulumi_routekeeper.context import Context, redacted
+from pulumi_routekeeper.gate_handler import GATE, GateHandler
+from pulumi_routekeeper.slot_handler import SlotHandler
+from pulumi_routekeeper.state import OURS, Props
+from pulumi_routekeeper.table_handler import TableHandler
+from routekeeper import values
+from routekeeper.arguments import Arguments
+from routekeeper.errors import BadInput, RoutekeeperError
+from routekeeper.forms import FORMS
+from routekeeper.tables import TABLE
+
+T = TypeVar("T")
+Handler = SlotHandler | TableHandler | GateHandler
+
+# One set for the process, not for the instance: pickles made by two versions of Python or dill
+# become two instances, and a second ledger would let a rename delete its route.
+_handlers: dict[str, Handler] = {}
+_handlers_lock = Lock()
+
+
+class Provider(dynamic.ResourceProvider):
+    serialize_as_secret_always = False
+
+    def configure(self, req: dynamic.ConfigureRequest) -> None:
+        self._lookup = req.config.get
+
+    def check(self, _olds: Props, news: Props) -> dynamic.CheckResult:
+        arguments = Arguments(state.arguments_of(news))
+        common = {
+            "region": _clean(arguments, "region", values.region),
+            "access": _clean(arguments, "access", parse_access),
+        }
+        try:
+            checked = self._handler(news).check(_olds, news, arguments)
+        except RoutekeeperError as error:
+            # With no property named, the engine prints the reason and not a value.
+            reasons = str(error).splitlines() if isinstance(error, BadInput) else [str(error)]
+            failures = [dynamic.CheckFailure("", redacted(reason, news)) for reason in reasons]
+            return dynamic.CheckResult(news, failures)
+        given = state.props_of({name: value for name, value in common.items() if value})
+        return dynamic.CheckResult(checked | given | {OURS: news[OURS]}, [])
+
+    def diff(self, _id: str, _olds: Props, _news: Props) -> dynamic.DiffResult:
+        return self._run(_news, lambda handler: handler.diff(_id, _olds, _news))
+
+    def create(self, props: Props) -> dynamic.CreateResult:
+        return self._run(props, lambda handler: handler.create(props))
+
+    def read(self, id_: str, props: Props) -> dynamic.ReadResult:
+        return self._run(props, lambda handler: handler.read(id_, props))
+
+    def update(self, _id: str, _olds: Props, _news: Props) -> dynamic.UpdateResult:
+        return self._run(_news, lambda handler: handler.update(_id, _olds, _news))
+
+    def delete(self, _id: str, _props: Props) -> None:
+        self._run(_props, lambda handler: handler.delete(_id, _props))
+
+    def _run(self, props: Props, call: Callable[[Handler], T]) -> T:
+        try:
+            return call(self._handler(props))
+        except RoutekeeperError as error:
+            message = redacted(str(error), props)
+        # The engine shows the whole traceback, so raise afresh to keep it short.
+        raise RoutekeeperError(message)
+
+    def _handler(self, props: Props) -> Handler:
+        with _handlers_lock:
+            if not _handlers:
+                context = Context(read_config(self._lookup))
+                _handlers.update(dict.fromkeys(FORMS, SlotHandler(context)))
+                _handlers.update({TABLE: TableHandler(context), GATE: GateHandler()})
+        return _handlers[props[OURS]["kind"]]
+
+
+def _clean(arguments: Arguments, name: str, parse: Callable[[Any], object]) -> object:
+    is_unknown = arguments.given.get(name) is values.UNKNOWN
+    return values.UNKNOWN if is_unknown else arguments.optional(name, parse)

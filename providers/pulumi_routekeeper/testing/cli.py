@@ -1,0 +1,58 @@
+"""A real Pulumi CLI: the one on PATH, else Pulumi's installer, else a build with Go."""
+
+import fcntl
+import shutil
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from pulumi.automation import PulumiCommand
+from semver import VersionInfo
+
+from routekeeper.errors import RoutekeeperError
+
+VERSION = "3.277.0"
+_PULUMI = "github.com/pulumi/pulumi"
+_GO_MOD = f"""module cli
+tool {_PULUMI}/pkg/v3/cmd/pulumi
+require {_PULUMI}/pkg/v3 v{VERSION}
+require {_PULUMI}/sdk/v3 v{VERSION}
+"""
+# The CLI starts dynamic providers through a program of this name beside it.
+_LAUNCHER_NAME = "pulumi-resource-pulumi-python"
+_LAUNCHER = '#!/bin/sh\nexec "${PULUMI_PYTHON_CMD:-python3}" -u -m pulumi.dynamic "$@"\n'
+
+
+@cache
+def pulumi_command() -> PulumiCommand:
+    if shutil.which("pulumi"):
+        return PulumiCommand()
+    root = Path.home() / ".cache" / "routekeeper" / f"pulumi-{VERSION}"
+    root.mkdir(parents=True, exist_ok=True)
+    with (root / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        try:
+            return PulumiCommand.install(str(root), VersionInfo.parse(VERSION))
+        except (OSError, subprocess.CalledProcessError):
+            _build(root / "bin")
+            return PulumiCommand(str(root))
+
+
+def _build(directory: Path) -> None:
+    if not shutil.which("go"):
+        raise RoutekeeperError(
+            "There is no Pulumi CLI on PATH, and its installer failed. Install Pulumi, or Go to "
+            "build it with."
+        )
+    print(f"Building Pulumi {VERSION} with Go. This takes minutes, once.", file=sys.stderr)
+    directory.mkdir(exist_ok=True)
+    (directory / _LAUNCHER_NAME).write_text(_LAUNCHER)
+    (directory / _LAUNCHER_NAME).chmod(0o755)
+    flags = f"-s -w -X {_PULUMI}/sdk/v3/go/common/version.Version=v{VERSION}"
+    build = ["build", "-ldflags", flags, "-o", directory / "pulumi", f"{_PULUMI}/pkg/v3/cmd/pulumi"]
+    with TemporaryDirectory() as module:
+        Path(module, "go.mod").write_text(_GO_MOD)
+        for arguments in (["mod", "tidy"], build):
+            subprocess.run(["go", *map(str, arguments)], cwd=module, check=True)
