@@ -1,0 +1,1 @@
+"""Whole networks. `layout` and `diagram` know no Pulumi; the components declare what they give."""

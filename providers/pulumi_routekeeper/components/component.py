@@ -1,0 +1,90 @@
+"""What all components share: checking first, and passing options and aliases down."""
+
+import copy
+from collections.abc import Collection, Mapping, Sequence
+from difflib import get_close_matches
+from typing import Any, TypeAlias
+
+import pulumi
+from pulumi import Alias, Output, ResourceOptions
+
+from pulumi_routekeeper.components.reader import Reader, at
+from pulumi_routekeeper.resource import SlotOptions, gather
+from routekeeper import values
+
+# A URN, the name of a resource that had no parent, or an Alias.
+Former: TypeAlias = str | Alias
+
+
+class ComponentOptions(SlotOptions, total=False):
+    child_aliases: Mapping[str, Former | Sequence[Former]] | None
+
+
+class Component(pulumi.ComponentResource):
+    """Every child is a direct one, since `depends_on` a component reaches no deeper."""
+
+    def __init__(
+        self,
+        type_: str,
+        name: str,
+        opts: ResourceOptions | None,
+        options: ComponentOptions,
+        reader: Reader,
+        children: Collection[str],
+    ) -> None:
+        """Raises the problems in `reader`, and in `options`, before anything is registered."""
+        names = ComponentOptions.__annotations__
+        given, opts = gather(f"{type(self).__name__} {name!r}", None, opts, options, names)
+        self._placement: dict[str, Any] = {
+            "region": reader.optional("region", given.get("region"), values.region),
+            "access": given.get("access"),
+        }
+        on_conflict = reader.optional("on_conflict", given.get("on_conflict"), values.on_conflict)
+        self._slot_options = self._placement | {"on_conflict": on_conflict}
+        self._child_aliases = _read_aliases(reader, given.get("child_aliases"), children)
+        reader.raise_problems()
+
+        self._inherited = ResourceOptions(
+            custom_timeouts=opts.custom_timeouts, retain_on_delete=opts.retain_on_delete
+        )
+        opts = copy.copy(opts)
+        opts.custom_timeouts = None  # the engine warns of it on a component
+        super().__init__(type_, name, None, opts)
+
+    @property
+    def urn(self) -> Output[Any]:
+        """Free of dependencies: children store a URN made from it, and would wait on each other."""
+        return Output.from_input(super().urn.future())
+
+    def _child(self, name: str, depends_on: Sequence[pulumi.Resource] = ()) -> ResourceOptions:
+        own = ResourceOptions(
+            parent=self, aliases=self._child_aliases.get(name), depends_on=list(depends_on)
+        )
+        return self._inherited.merge(own)
+
+
+def _read_aliases(
+    reader: Reader, given: object, children: Collection[str]
+) -> dict[str, list[Former]]:
+    aliases = {}
+    for child, formers in reader.mapping("child_aliases", given, most=100_000).items():
+        path = at("child_aliases", child)
+        # An alias that applies to nothing would let the old resource be deleted.
+        if child not in children:
+            guess = get_close_matches(str(child)[:256], children, n=1, cutoff=0)
+            hint = f"Did you mean {guess[0]!r}?" if guess else "Remove it"
+            reader.complain(path, f"there is no such child. {hint}")
+        listed = formers if isinstance(formers, list | tuple) else [formers]
+        aliases[child] = [a for each in listed if (a := reader.plain(path, each, _alias))]
+    return aliases
+
+
+def _alias(former: object) -> Former:
+    if isinstance(former, Alias):
+        return former
+    text = values.text(former) if isinstance(former, str) else ""
+    if text.startswith("urn:pulumi:") and text.count("::") >= 3:
+        return text
+    if not text or text.lower().startswith("urn:"):
+        raise ValueError("expected a whole URN, a name or an Alias. See pulumi stack --show-urns")
+    return Alias(name=text, parent=pulumi.ROOT_STACK_RESOURCE)

@@ -1,0 +1,23 @@
+"""The names of components' children. State stores them, so they are permanent.
+
+A tier, zone or route name may hold "-" but never a bracket, so no two children's names can meet.
+"""
+
+from pulumi_routekeeper.components.route_layout import LaidRoute
+from pulumi_routekeeper.route_table import child_name
+
+
+def part(owner: str, *path: str) -> str:
+    return owner + "".join(f"[{each}]" for each in path)
+
+
+def route(owner: str, laid: LaidRoute) -> str:
+    return part(owner, laid.name) if laid.name else child_name(owner, str(laid.destination))
+
+
+def association(table: str) -> str:
+    return child_name(table, "association")
+
+
+def propagation(table: str) -> str:
+    return child_name(table, "propagation")

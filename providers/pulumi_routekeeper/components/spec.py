@@ -1,0 +1,59 @@
+"""What a user writes to describe a network."""
+
+from collections.abc import Awaitable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Protocol, TypeAlias, runtime_checkable
+
+
+@runtime_checkable
+class OutputLike(Protocol):
+    """A `pulumi.Output`, which the layout passes along and never looks into."""
+
+    async def is_known(self) -> bool: ...
+
+
+Value: TypeAlias = str | OutputLike | Awaitable[str]
+ByZone: TypeAlias = Mapping[str, Value]
+
+
+@dataclass(frozen=True)
+class Via:
+    """A target with more to say. Given a `destination`, the route's key is only its name."""
+
+    target: Value | ByZone
+    _: KW_ONLY
+    destination: Value | None = None
+    depends_on: Sequence[Any] = ()
+
+
+RouteMap: TypeAlias = Mapping[str, Value | ByZone | Via]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tier:
+    """Subnets that are routed alike, one in each zone. `egress` is internet, nat or none."""
+
+    subnets: ByZone
+    egress: str
+    routes: RouteMap | None = None
+    ipv6: bool | None = None  # unset follows the VPC's
+    nat64: bool = False
+    propagate_vpn: bool = False
+    tags: Mapping[str, Value] | None = None
+    adopt_ids: ByZone | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Vpc:
+    """The arguments of `VpcRouting` that decide its layout."""
+
+    vpc_id: Value
+    tiers: Mapping[str, Tier]
+    internet_gateway_id: Value | None = None
+    nat_gateway_ids: Value | ByZone | None = None
+    egress_only_gateway_id: Value | None = None
+    vpn_gateway_id: Value | None = None
+    ipv6: bool = False
+    ingress_routes: RouteMap | None = None
+    isolate_main_table: bool = False
+    tags: Mapping[str, Value] | None = None
