@@ -1,0 +1,3 @@
+from terraform_routekeeper.cli import main
+
+main()

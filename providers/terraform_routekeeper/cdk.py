@@ -1,0 +1,179 @@
+"""Constructs for CDK Terrain (`cdktn`). Each takes the arguments of the block that it makes."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Required, TypedDict, Unpack
+
+import cdktn
+from constructs import Construct
+
+from terraform_routekeeper import SOURCE
+
+__all__ = [
+    "AssumeRole",
+    "InlineRoute",
+    "Route",
+    "RouteTable",
+    "RouteTableAssociation",
+    "RoutekeeperProvider",
+    "Routes",
+    "Timeouts",
+    "TransitGatewayRoute",
+]
+
+
+class AssumeRole(TypedDict, total=False):
+    role_arn: Required[str]
+    external_id: str
+    session_name: str
+
+
+class Timeouts(TypedDict, total=False):
+    create: str
+    update: str
+    delete: str
+
+
+class _ProviderArguments(TypedDict, total=False):
+    alias: str
+    region: str
+    profile: str
+    assume_role: AssumeRole
+    endpoint: str
+    settle_seconds: float
+    timeout_seconds: float
+
+
+class _MetaArguments(TypedDict, total=False):
+    count: float | cdktn.TerraformCount
+    depends_on: Sequence[cdktn.ITerraformDependable]
+    for_each: cdktn.ITerraformIterator
+    lifecycle: cdktn.TerraformResourceLifecycle
+    provider: cdktn.TerraformProvider
+
+
+class _CommonArguments(_MetaArguments, total=False):
+    region: str
+    on_conflict: str
+    timeouts: Timeouts
+
+
+class _Way(TypedDict, total=False):
+    destination: str
+    destination_prefix_list_id: str
+    target: str
+    carrier_gateway_id: str
+    core_network_arn: str
+    egress_only_gateway_id: str
+    gateway_id: str
+    instance_id: str
+    local_gateway_id: str
+    nat_gateway_id: str
+    network_interface_id: str
+    odb_network_arn: str
+    transit_gateway_id: str
+    vpc_endpoint_id: str
+    vpc_peering_connection_id: str
+
+
+class InlineRoute(_Way, total=False):
+    cidr_block: str
+    ipv6_cidr_block: str
+
+
+class _RouteArguments(_CommonArguments, _Way, total=False):
+    route_table_id: Required[str]
+    destination_cidr_block: str
+    destination_ipv6_cidr_block: str
+
+
+class _RoutesArguments(_CommonArguments):
+    route_table_id: str
+    routes: Mapping[str, str]
+
+
+class _RouteTableArguments(_CommonArguments, total=False):
+    vpc_id: Required[str]
+    tags: Mapping[str, str]
+    owner: str
+    route: Sequence[InlineRoute]
+    propagating_vgws: Sequence[str]
+
+
+class _AssociationArguments(_CommonArguments, total=False):
+    route_table_id: Required[str]
+    subnet_id: str
+    gateway_id: str
+
+
+class _TransitRouteArguments(_CommonArguments, total=False):
+    transit_gateway_route_table_id: Required[str]
+    destination_cidr_block: Required[str]
+    transit_gateway_attachment_id: str
+    blackhole: bool
+
+
+class RoutekeeperProvider(cdktn.TerraformProvider):
+    def __init__(self, scope: Construct, id: str, **arguments: Unpack[_ProviderArguments]) -> None:
+        self._arguments = arguments
+        super().__init__(
+            scope, id, terraform_resource_type="routekeeper", terraform_provider_source=SOURCE
+        )
+
+    @property
+    def alias(self) -> str | None:
+        return self._arguments.get("alias")
+
+    @alias.setter
+    def alias(self, alias: str) -> None:
+        self._arguments["alias"] = alias
+
+    def _synthesize_attributes(self) -> Mapping[str, Any]:
+        return self._arguments
+
+
+class _Resource(cdktn.TerraformResource):
+    def __init__(self, scope: Construct, id: str, type_name: str, given: Mapping[str, Any]) -> None:
+        meta = {name: given[name] for name in given.keys() & _MetaArguments.__optional_keys__}
+        self._arguments = {name: value for name, value in given.items() if name not in meta}
+        super().__init__(scope, id, terraform_resource_type=f"routekeeper_{type_name}", **meta)
+
+    @property
+    def id(self) -> str:
+        return self.get_string_attribute("id")
+
+    def _synthesize_attributes(self) -> Mapping[str, Any]:
+        return self._arguments
+
+
+class Routes(_Resource):
+    def __init__(self, scope: Construct, id: str, **arguments: Unpack[_RoutesArguments]) -> None:
+        super().__init__(scope, id, "routes", arguments)
+
+
+class Route(_Resource):
+    def __init__(self, scope: Construct, id: str, **arguments: Unpack[_RouteArguments]) -> None:
+        super().__init__(scope, id, "route", arguments)
+
+
+class RouteTable(_Resource):
+    def __init__(
+        self, scope: Construct, id: str, **arguments: Unpack[_RouteTableArguments]
+    ) -> None:
+        # In JSON, Terraform wants every key of a route, even those that are unset.
+        unset = dict.fromkeys(sorted(InlineRoute.__optional_keys__), "")
+        routes = [{**unset, **route} for route in arguments.get("route") or ()]
+        super().__init__(scope, id, "route_table", {**arguments, "route": routes or None})
+
+
+class RouteTableAssociation(_Resource):
+    def __init__(
+        self, scope: Construct, id: str, **arguments: Unpack[_AssociationArguments]
+    ) -> None:
+        super().__init__(scope, id, "route_table_association", arguments)
+
+
+class TransitGatewayRoute(_Resource):
+    def __init__(
+        self, scope: Construct, id: str, **arguments: Unpack[_TransitRouteArguments]
+    ) -> None:
+        super().__init__(scope, id, "transit_gateway_route", arguments)

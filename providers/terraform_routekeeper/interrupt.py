@@ -1,0 +1,24 @@
+"""Ctrl-C: a call in flight finishes, but nothing new begins and nothing waits."""
+
+from threading import Event
+
+from routekeeper.clock import SystemClock
+from routekeeper.errors import RoutekeeperError
+
+
+class InterruptibleClock(SystemClock):
+    """The rules never wait after a write that EC2 accepted, so a wait is a safe place to stop."""
+
+    def __init__(self) -> None:
+        self._interrupted = Event()
+
+    def interrupt(self) -> None:
+        self._interrupted.set()
+
+    def sleep(self, seconds: float) -> None:
+        self._interrupted.wait(seconds)
+        self.raise_if_interrupted()
+
+    def raise_if_interrupted(self) -> None:
+        if self._interrupted.is_set():
+            raise RoutekeeperError("Interrupted. Apply again to finish.")

@@ -1,0 +1,27 @@
+import pytest
+
+from terraform_routekeeper.mirror import install
+from tests.terraform.workspace import Workspace
+
+
+@pytest.fixture(scope="session")
+def mirror(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("mirror")
+    install(folder)
+    return folder
+
+
+@pytest.fixture
+def empty_workspace(tmp_path, mirror, sandbox):
+    return Workspace(tmp_path, mirror, sandbox)
+
+
+@pytest.fixture
+def tofu(empty_workspace):
+    empty_workspace.init()
+    return empty_workspace
+
+
+@pytest.fixture
+def table(sandbox, network):
+    return sandbox.new_table(network.vpc_id)

@@ -1,0 +1,97 @@
+"""A folder of configuration, driven by the real `tofu` against the sandbox."""
+
+import json
+import os
+import subprocess
+
+from terraform_routekeeper import SOURCE
+from tools.tofu import AWS_SOURCE, aws_plugin_dir, tofu_path
+
+_REQUIRE = 'terraform {{\n  required_providers {{\n    {} = {{ source = "{}" }}\n  }}\n}}\n'
+
+
+def resource(kind, name="it", body="", **arguments):
+    """A resource block. Arguments are literal values; `body` is HCL."""
+    kind = kind if kind.startswith(("aws_", "terraform_")) else f"routekeeper_{kind}"
+    return block(f'resource "{kind}" "{name}"', body, **arguments)
+
+
+def provider(body="", **arguments):
+    return block('provider "routekeeper"', body, **arguments)
+
+
+def block(header, body="", **arguments):
+    lines = [f"{name} = {json.dumps(value)}" for name, value in arguments.items()]
+    return "\n".join([f"{header} {{", *lines, body, "}\n"])
+
+
+class Workspace:
+    def __init__(self, folder, mirror, sandbox):
+        self.folder, self.mirror = folder, mirror
+        inherited = {k: v for k, v in sandbox.environment.items() if not k.startswith("TF_")}
+        self.environment = inherited | {"HOME": str(folder), "TF_CLI_CONFIG_FILE": os.devnull}
+        self._sandbox = sandbox
+
+    def init(self, *, with_aws=False):
+        required = _REQUIRE.format("routekeeper", SOURCE)
+        folders = [self.mirror]
+        if with_aws:
+            required = required.replace(
+                "  }\n}", f'    aws = {{ source = "{AWS_SOURCE}" }}\n  }}\n}}'
+            )
+            folders.append(aws_plugin_dir())
+        (self.folder / "providers.tf").write_text(required)
+        self.run("init", *(f"-plugin-dir={each}" for each in folders))
+
+    def write(self, *blocks):
+        (self.folder / "main.tf").write_text("\n".join(blocks))
+
+    def start(self, command, *options):
+        """Begin a command in a process group of its own, with the sandbox's log cleared."""
+        self._sandbox.calls.clear()
+        return subprocess.Popen(
+            [tofu_path(), command, "-no-color", *options],
+            cwd=self.folder,
+            env=self.environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            start_new_session=True,
+        )
+
+    def run(self, command, *options, status=0):
+        """The command's output, on one line, since tofu wraps it."""
+        with self.start(command, *options) as process:
+            output, _ = process.communicate()
+        assert process.returncode == status, output
+        assert "bug in" not in output, output
+        return " ".join(output.split())
+
+    def apply(self, *blocks, options=(), status=0):
+        if blocks:
+            self.write(*blocks)
+        return self.run("apply", "-auto-approve", *options, status=status)
+
+    def destroy(self, status=0):
+        return self.run("destroy", "-auto-approve", status=status)
+
+    def plan(self, *blocks, status):
+        """`status` is 0 for no changes, 1 for an error and 2 for changes."""
+        if blocks:
+            self.write(*blocks)
+        return self.run("plan", "-detailed-exitcode", status=status)
+
+    @property
+    def state(self):
+        """The attributes of each instance, by an address without the provider's prefix."""
+        path = self.folder / "terraform.tfstate"
+        stored = json.loads(path.read_text() or "{}") if path.exists() else {}
+        return {
+            f"{each['type'].removeprefix('routekeeper_')}.{each['name']}"
+            + (f"[{instance['index_key']}]" if "index_key" in instance else ""): instance[
+                "attributes"
+            ]
+            for each in stored.get("resources", ())
+            for instance in each["instances"]
+        }
