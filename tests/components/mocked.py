@@ -1,0 +1,96 @@
+"""Running a project under Pulumi's mocks, in a process of its own since they are global."""
+
+import json
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+from zlib import crc32
+
+import pulumi
+import yaml
+from pulumi.runtime.mocks import MockMonitor
+
+ID_PREFIXES = {
+    "aws:ec2/vpc:Vpc": "vpc",
+    "aws:ec2/subnet:Subnet": "subnet",
+    "aws:ec2/internetGateway:InternetGateway": "igw",
+    "aws:ec2/egressOnlyInternetGateway:EgressOnlyInternetGateway": "eigw",
+    "aws:ec2/natGateway:NatGateway": "nat",
+    "aws:ec2transitgateway/transitGateway:TransitGateway": "tgw",
+    "aws:ec2transitgateway/routeTable:RouteTable": "tgw-rtb",
+    "aws:ec2transitgateway/vpcAttachment:VpcAttachment": "tgw-attach",
+    "pulumi-python:dynamic/routekeeper:RouteTable": "rtb",
+}
+
+
+class Refused(Exception):
+    """The program raised, with this on its stderr."""
+
+
+class Deployed:
+    def __init__(self, project, **config):
+        """Run `project` with the defaults in its Pulumi.yaml, and `config` over them."""
+        declared = yaml.safe_load((project / "Pulumi.yaml").read_text())["config"]
+        given = {key: each["default"] for key, each in declared.items()} | config
+        command = [sys.executable, __file__, str(project), json.dumps(given)]
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        if done.returncode:
+            raise Refused(done.stderr)
+        self.resources, self.exports = json.loads(done.stdout)
+
+    def all(self, kind):
+        """The inputs, ID and dependencies of each resource whose type ends in `kind`, by name."""
+        return {each["name"]: each for each in self.resources if each["type"].endswith(kind)}
+
+    def routes_of(self, subnet_id):
+        associations = self.all("routekeeper:RouteTableAssociation").values()
+        (table_id,) = (a["routeTableId"] for a in associations if a["subnetId"] == subnet_id)
+        routes = self.all("routekeeper:Route").values()
+        return {r["destination"]: r["target"] for r in routes if r["routeTableId"] == table_id}
+
+
+class _Aws(pulumi.runtime.Mocks):
+    def new_resource(self, args):
+        computed = {"ipv6CidrBlock": "2001:db8::/56", "allocationId": "eipalloc-1"}
+        id_ = f"{ID_PREFIXES.get(args.typ, 'id')}-{crc32(args.name.encode()):08x}"
+        return id_, (computed if args.typ.endswith((":Vpc", ":Eip")) else {}) | args.inputs
+
+    def call(self, args):
+        return {"region": "eu-west-1"}
+
+
+class _Recorder(MockMonitor):
+    def __init__(self):
+        super().__init__(_Aws())
+        self.seen = []
+
+    def RegisterResource(self, request):
+        reply = super().RegisterResource(request)
+        if request.custom:
+            after = [urn.split("$")[-1] for urn in request.dependencies]
+            known = {"name": request.name, "type": request.type, "id": reply.id, "after": after}
+            self.seen.append(self.resources[reply.urn].state | known)
+        return reply
+
+
+def _main(project, config):
+    recorder, exports = _Recorder(), {}
+    pulumi.runtime.set_mocks(recorder.mocks, project="network", preview=False, monitor=recorder)
+    pulumi.runtime.set_all_config(
+        {f"network:{k}": v if isinstance(v, str) else json.dumps(v) for k, v in config.items()}
+    )
+    sys.path[0] = project
+
+    @pulumi.runtime.test
+    def run():
+        runpy.run_path(str(Path(project, "__main__.py")), run_name="__main__")
+        outputs = pulumi.runtime.get_root_resource().outputs
+        return pulumi.Output.from_input(outputs).apply(exports.update)
+
+    run()
+    print(json.dumps([recorder.seen, exports]))
+
+
+if __name__ == "__main__":
+    _main(sys.argv[1], json.loads(sys.argv[2]))

@@ -1,0 +1,129 @@
+"""The templates, generated and then run under Pulumi's mocks."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pulumi
+import pytest
+
+from pulumi_routekeeper.testing import LocalStack
+from tests.components.mocked import Deployed, Refused
+
+ROOT = Path(__file__).parents[2]
+TEMPLATES = ["vpc", "transit-hub"]
+
+
+@pytest.fixture
+def generate(tmp_path):
+    """What `pulumi new` does to the files. The command itself needs Python's language plugin."""
+
+    def copy(template):
+        project = shutil.copytree(ROOT / "templates" / template, tmp_path / template)
+        manifest = project / "Pulumi.yaml"
+        text = manifest.read_text().replace("${PROJECT}", "network")
+        manifest.write_text(text.replace("${DESCRIPTION}", "Ours"))
+        return project
+
+    return copy
+
+
+def test_the_vpc_template_routes_three_dual_stack_tiers(generate):
+    stack = Deployed(generate("vpc"), ipv6=True, privateRoutes={"172.20.0.0/16": "pcx-1"})
+
+    internet = stack.all(":InternetGateway")["net"]["id"]
+    egress_only = stack.all(":EgressOnlyInternetGateway")["net"]["id"]
+    subnets = stack.exports["subnetIds"]
+    for zone in "abc":
+        nat = stack.all(":NatGateway")[f"net-{zone}"]
+        assert nat["subnetId"] == subnets["public"][zone]
+        assert stack.routes_of(subnets["public"][zone]) == {"0.0.0.0/0": internet, "::/0": internet}
+        assert stack.routes_of(subnets["private"][zone]) == {
+            "0.0.0.0/0": nat["id"],
+            "::/0": egress_only,
+            "172.20.0.0/16": "pcx-1",
+        }
+        assert stack.routes_of(subnets["data"][zone]) == {}
+    blocks = [each["ipv6CidrBlock"] for each in stack.all(":Subnet").values()]
+    assert len(set(blocks)) == 9
+
+
+def test_a_new_first_zone_moves_no_subnet_and_no_shared_nat(generate):
+    project = generate("vpc")
+    before = Deployed(project, zones=["b", "c"], sharedNatZone="b")
+    after = Deployed(project, zones=[" A", "c", "b"], sharedNatZone="B ")
+
+    assert all(
+        after.all(":Subnet")[name]["cidrBlock"] == subnet["cidrBlock"]
+        for name, subnet in before.all(":Subnet").items()
+    )
+    assert after.all(":Subnet")["net-data-a"]["availabilityZone"] == "eu-west-1a"
+    (nat,) = after.all(":NatGateway").values()
+    assert nat["id"] == before.all(":NatGateway")["net-b"]["id"]
+    assert after.routes_of(after.exports["subnetIds"]["private"]["a"]) == {"0.0.0.0/0": nat["id"]}
+
+
+def test_the_hub_template_routes_both_ways_after_each_attachment(generate):
+    stack = Deployed(generate("transit-hub"), spokes={"web": "10.4.0.0/16", "db": "10.5.0.0/20"})
+
+    attachments = stack.all(":VpcAttachment")
+    assert {
+        route["destinationCidrBlock"]: route.get("transitGatewayAttachmentId") or route["blackhole"]
+        for route in stack.all(":TransitGatewayRoute").values()
+    } == {
+        "10.4.0.0/16": attachments["web"]["id"],
+        "10.5.0.0/20": attachments["db"]["id"],
+        "10.0.0.0/8": True,
+    }
+    for spoke in ("web", "db"):
+        for zone in "ab":
+            subnet = stack.exports["subnetIds"][spoke][zone]
+            assert stack.routes_of(subnet) == {"10.0.0.0/8": stack.exports["transitGatewayId"]}
+            route = stack.all("routekeeper:Route")[f"{spoke}[private][{zone}]-10.0.0.0/8"]
+            assert f"{attachments[spoke]['type']}::{spoke}" in route["after"]
+
+
+@pytest.mark.parametrize(
+    ("template", "config", "problems"),
+    [
+        (
+            "vpc",
+            {"cidrBlock": "10.0.0.0/24", "zones": ["eu-west-1a"], "sharedNatZone": "b"},
+            ["Give a /16 to a /23", "letters from a to h", "'b' is not in zones"],
+        ),
+        (
+            "transit-hub",
+            {"spokes": {"a": "10.1.0.0/16", "b": "10.1.8.0/24", "C": "172.16.0.0/12", "d": ""}},
+            ["a and b overlap", "rename 'C'", "not inside 10.0.0.0/8", "not fit", "spokes.d: "],
+        ),
+    ],
+)
+def test_bad_config_names_every_problem(generate, template, config, problems):
+    with pytest.raises(Refused) as refused:
+        Deployed(generate(template), **config)
+
+    assert [problem for problem in problems if problem not in str(refused.value)] == []
+
+
+@pytest.mark.parametrize("template", TEMPLATES)
+def test_the_real_engine_accepts_the_manifest_and_gives_its_defaults(
+    generate, template, sandbox, tmp_path
+):
+    stack = LocalStack(sandbox, tmp_path / "stack", project=generate(template))
+
+    result = stack.up(lambda: pulumi.export("zones", pulumi.Config().require_object("zones")))
+
+    assert result.outputs["zones"].value[:2] == ["a", "b"]
+
+
+@pytest.mark.parametrize("template", TEMPLATES)
+def test_routekeeper_is_never_looked_up_by_name(generate, template, monkeypatch):
+    monkeypatch.delenv("ROUTEKEEPER_SOURCE", raising=False)
+    requirements = generate(template) / "requirements.txt"
+    pip = [sys.executable, "-m", "pip", "install", "--dry-run", "--no-index", "-r", requirements]
+
+    done = subprocess.run(pip, capture_output=True, text=True, check=False)
+
+    assert done.returncode != 0
+    assert "ROUTEKEEPER_SOURCE" in done.stderr
