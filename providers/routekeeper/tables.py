@@ -1,5 +1,6 @@
 """The lifecycle of a route table, whose ID comes from EC2 and so cannot name a slot in advance."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from hashlib import sha256
 from math import ceil
@@ -68,25 +69,21 @@ class TableLifecycle:
 
     def create(self, want: TableWant, op: Operation) -> TableRecord:
         if want.adopt_id:
-            return self.inherit(want.adopt_id, want, op)
+            return self._adopt_named(want.adopt_id, want, op, strip=True)
         for table in self.calls.owned_by(want.owner_tag, want.vpc_id, op):
-            # Only a crash leaves a table both ours and unused; any other is not ours to take.
-            if table.is_unused and not self._ledger.is_held(table_slot(table.id)):
-                try:
-                    return self._adopt(table, want, op, patient_until=0)
-                except TableMissing:
+            with self._ledger.locks[table_slot(table.id)], suppress(TableMissing):
+                if not self._is_orphan(table, want):
                     continue
+                # That read may predate a rename, or an association.
+                current = self.calls.read_for_certain(table.id, op)
+                if self._is_orphan(current, want):
+                    return self._adopt(current, want, op, patient_until=0, strip=True)
         table = self.calls.create(want.vpc_id, {**want.tags, OWNER_TAG: want.owner_tag}, op)
         return self._hold(table.id, table.account_id, want, op)
 
     def inherit(self, table_id: str, want: TableWant, op: Operation) -> TableRecord:
-        """Take over a table that the user named, or that another provider's state holds."""
-        table = self.calls.wait_for(table_id, op)
-        if table.vpc_id != want.vpc_id:
-            raise Conflict(
-                f"{table_id} is in {table.vpc_id}, not {want.vpc_id}. Correct vpc_id or adopt_id."
-            )
-        return self._adopt(table, want, op, patient_until=op.clock.now() + NEW_TABLE_SECONDS)
+        """Take over a table that another provider's state holds."""
+        return self._adopt_named(table_id, want, op, strip=False)
 
     def read(self, record: TableRecord, op: Operation) -> TableRecord | None:
         age = Age(record.written_at, self._settle_seconds, op.clock.now())
@@ -140,14 +137,33 @@ class TableLifecycle:
                     return
             self.calls.delete(record.id, op, patient_until=record.written_at + NEW_TABLE_SECONDS)
 
-    def _adopt(
-        self, table: Table, want: TableWant, op: Operation, patient_until: float
+    def _is_orphan(self, table: Table, want: TableWant) -> bool:
+        """Only a crash leaves a table both ours and unused; any other is not ours to take."""
+        ours = table.tags.get(OWNER_TAG) == want.owner_tag
+        return ours and table.is_unused and not self._ledger.is_held(table_slot(table.id))
+
+    def _adopt_named(
+        self, table_id: str, want: TableWant, op: Operation, *, strip: bool
     ) -> TableRecord:
-        with self._ledger.locks[table_slot(table.id)]:
-            # The write proves the table alive: the read may show one that is gone.
-            self._tag(table.id, want, op, patient_until)
-            op.say(f"Adopted the existing route table {table.id}.")
-            return replace(self._hold(table.id, table.account_id, want, op), adopted=True)
+        table = self.calls.wait_for(table_id, op)
+        if table.vpc_id != want.vpc_id:
+            raise Conflict(
+                f"{table_id} is in {table.vpc_id}, not {want.vpc_id}. Correct vpc_id or adopt_id."
+            )
+        with self._ledger.locks[table_slot(table_id)]:
+            return self._adopt(table, want, op, op.clock.now() + NEW_TABLE_SECONDS, strip=strip)
+
+    def _adopt(
+        self, table: Table, want: TableWant, op: Operation, patient_until: float, *, strip: bool
+    ) -> TableRecord:
+        """With `strip`, remove the tags that are neither declared nor ignored."""
+        if strip and (extra := self._ignored.removed_from(table.tags).keys() - want.tags.keys()):
+            self.calls.untag(table.id, extra, op, patient_until)
+            op.say(f"Removed undeclared tags from {table.id}: {', '.join(sorted(extra))}.")
+        # The write proves the table alive: the read may show one that is gone.
+        self._tag(table.id, want, op, patient_until)
+        op.say(f"Adopted the existing route table {table.id}.")
+        return replace(self._hold(table.id, table.account_id, want, op), adopted=True)
 
     def _tag(self, table_id: str, want: TableWant, op: Operation, patient_until: float) -> None:
         self.calls.tag(table_id, {**want.tags, OWNER_TAG: want.owner_tag}, op, patient_until)

@@ -9,8 +9,9 @@ Tags = Mapping[str, str]
 
 OWNER_TAG = "routekeeper:owner"
 ORIGINAL_MAIN_TAG = "routekeeper:original-main-table"
+PROBE_TAG = "routekeeper:probe"
 _RESERVED_PREFIXES = ("aws:", "routekeeper:")
-# EC2 allows 50, and the two above need room.
+# EC2 allows 50, and a table bears up to two of ours.
 MOST_TAGS = 48
 _LONGEST_KEY = 128
 _LONGEST_VALUE = 256
@@ -38,7 +39,9 @@ def parse_tags(value: object) -> dict[str, str]:
     return {key: _as_text(tag) for key, tag in known.items()}
 
 
-def _problem(key: str, value: object) -> str | None:
+def _problem(key: object, value: object) -> str | None:
+    if not isinstance(key, str):
+        return f"the key {key!r} must be text"
     if not key.strip() or len(key) > _LONGEST_KEY:
         return f"a key takes 1 to {_LONGEST_KEY} characters, not {key[:40]!r}"
     if key.lower().startswith(_RESERVED_PREFIXES):

@@ -10,6 +10,9 @@ from routekeeper.operation import Operation
 
 T = TypeVar("T")
 
+# A read that began at the very moment asked for could not be shared as one that began after it.
+_TICK_SECONDS = 0.001
+
 
 class SharedReads(Generic[T]):
     def __init__(self, fetch: Callable[[str, Operation], T]) -> None:
@@ -28,9 +31,10 @@ class SharedReads(Generic[T]):
             for seen, began in reads:
                 if began > since:
                     return seen, began
-            now = op.clock.now()
+            wait = since - op.clock.now()
             # Another machine's clock may have stamped the write, so a wait is never unbounded.
-            op.clock.sleep(min(max(0.0, since - now), LOOK_GAP_SECONDS, op.seconds_left))
+            if wait >= 0:
+                op.clock.sleep(min(min(wait, LOOK_GAP_SECONDS) + _TICK_SECONDS, op.seconds_left))
             began = op.clock.now()
             reads.append((self._fetch(table_id, op), began))
             return reads[-1]

@@ -9,7 +9,7 @@ from routekeeper.ec2.client import Ec2, Json, filters
 from routekeeper.ec2.reads import SharedReads
 from routekeeper.errors import Conflict, Ec2Error, RoutekeeperError
 from routekeeper.operation import Operation
-from routekeeper.tags import OWNER_TAG, Tags
+from routekeeper.tags import OWNER_TAG, PROBE_TAG, Tags
 
 DESTINATION_FIELDS = ("DestinationCidrBlock", "DestinationIpv6CidrBlock", "DestinationPrefixListId")
 # EC2 may refuse to delete a table for a moment after its last association goes.
@@ -91,6 +91,21 @@ class TableCalls:
         wanted = {"vpc-id": vpc_id, f"tag:{OWNER_TAG}": owner_tag}
         return self.find(wanted, op, about=f"route tables of {vpc_id}")
 
+    def read_for_certain(self, table_id: str, op: Operation) -> Table:
+        """The table as it is now: a read that shows a tag just written cannot be stale."""
+        probe = self._random.randbytes(8).hex()
+        self.tag(table_id, {PROBE_TAG: probe}, op, patient_until=0)
+        for _ in op.rounds():
+            table = self._fetch(table_id, op)
+            if table and table.tags.get(PROBE_TAG) == probe:
+                self.untag(table_id, [PROBE_TAG], op)
+                return table
+        raise RoutekeeperError(
+            f"{table_id} may be left from an interrupted run, but no read within "
+            f"{op.timeout_seconds:g} s was recent enough to tell. Run again once EC2's reads have "
+            "caught up, or raise the timeout."
+        )
+
     def create(self, vpc_id: str, tags: Tags, op: Operation) -> Table:
         params = {
             "VpcId": vpc_id,
@@ -108,11 +123,13 @@ class TableCalls:
         params = {"Resources": [table_id], "Tags": _tag_list(tags)}
         self._write("CreateTags", table_id, params, op, patient_until)
 
-    def untag(self, table_id: str, keys: Collection[str], op: Operation) -> None:
+    def untag(
+        self, table_id: str, keys: Collection[str], op: Operation, patient_until: float = 0
+    ) -> None:
         # With no keys at all, DeleteTags would remove every tag.
         if keys:
             params = {"Resources": [table_id], "Tags": [{"Key": key} for key in sorted(keys)]}
-            self._write("DeleteTags", table_id, params, op, patient_until=0)
+            self._write("DeleteTags", table_id, params, op, patient_until)
 
     def delete(self, table_id: str, op: Operation, patient_until: float) -> None:
         params = {"RouteTableId": table_id}
@@ -152,6 +169,9 @@ class TableCalls:
             )
         except Ec2Error as error:
             if error.code != codes.NO_TABLE:
+                raise
+            # The timeout cut the wait short, so the table may only be new.
+            if op.clock.now() < patient_until:
                 raise
             raise TableMissing(str(error)) from None
 
