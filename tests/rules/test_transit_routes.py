@@ -1,0 +1,49 @@
+import pytest
+
+from routekeeper.errors import Conflict
+from routekeeper.slots import Slot
+from tests.rules.conftest import Bench
+
+
+@pytest.fixture(scope="module")
+def table(network):
+    return network.new_transit_table()
+
+
+@pytest.fixture(scope="module")
+def attachment(network):
+    return network.new_attachment()
+
+
+def many(table, count):
+    blocks = (f"10.{n // 256}.{n % 256}.0/24" for n in range(count))
+    return [Slot("transit_gateway_route", table, block) for block in blocks]
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_ten_routes_survive_a_refresh_with_one_slow_replica(network, table, attachment, seed):
+    bench = Bench(network, seed)
+    bench.weather(replica_lag_seconds=(0, 90))
+    records = [bench.create(slot, attachment) for slot in many(table, 10)]
+    bench.next_run()
+    assert [bench.read(record).target for record in records] == [attachment] * 10
+
+
+def test_a_full_table_is_refreshed_with_one_read_of_ten_pages(bench, table):
+    records = [bench.create(slot, "blackhole") for slot in many(table, 10_000)]
+    bench.settle()
+    assert [bench.read(record).state for record in records] == ["blackhole"] * 10_000
+    assert bench.actions == ["SearchTransitGatewayRoutes"] * 10
+    bench.next_run()
+    assert bench.create(records[-1].slot, "blackhole").adopted
+    assert bench.sandbox.count("SearchTransitGatewayRoutes") == 1
+
+
+def test_a_route_moves_between_an_attachment_and_a_blackhole_in_place(bench, table, attachment):
+    [slot] = many(table, 1)
+    record = bench.update(bench.create(slot, attachment), "blackhole")
+    with pytest.raises(Conflict, match="points to blackhole"):
+        bench.create(slot, attachment, "b")
+    bench.update(record, attachment)
+    assert bench.sandbox.writes[1:] == ["ReplaceTransitGatewayRoute"] * 2
+    assert bench.truth.routes(table) == {slot.key: attachment}
