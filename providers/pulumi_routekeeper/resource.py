@@ -68,12 +68,12 @@ class Resource(dynamic.Resource):
             props["access"] = access_props(props["access"])
         opts = copy.copy(opts)
         opts.ignore_changes = options.stored_paths(opts.ignore_changes, names)
-        opts.replace_on_changes = options.stored_paths(opts.replace_on_changes, names)
         opts.additional_secret_outputs = options.stored_paths(opts.additional_secret_outputs, names)
         if self._aws_type:
             opts.aliases = options.with_aws_aliases(opts.aliases or (), self._aws_type)
         urn = pulumi.create_urn(name, f"pulumi-python:{self._resource_type_name}", opts.parent)
-        ours = {"urn": urn, "timeouts": options.timeouts(opts), **ours}
+        # Only the value: as an output it would make us depend on all of a parent's children.
+        ours = {"urn": urn.future(), "timeouts": options.timeouts(opts), **ours}
         self._prop_names = [*props, OURS, "state", "adopted"]
         bookkeeping = _bookkeeping(ours, props, opts.additional_secret_outputs)
         super().__init__(
