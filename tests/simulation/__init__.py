@@ -1,0 +1,1 @@
+"""A deterministic simulation of the rules. See docs/simulation.md."""
