@@ -38,7 +38,7 @@ class Bench:
         self._began = self.clock.now()
 
     def settle(self):
-        self.next_run(after_seconds=self.run.settings.settle_seconds)
+        self.next_run(after_seconds=self.run.settings.settle_seconds + 1)
 
     @property
     def seconds(self):
