@@ -1,0 +1,55 @@
+"""Shorthand for tests on the real engine."""
+
+from contextlib import contextmanager, suppress
+
+import psutil
+import pytest
+from pulumi import CustomTimeouts, ResourceOptions
+from pulumi.automation import CommandError
+
+from pulumi_routekeeper import Route
+
+ANYWHERE = "0.0.0.0/0"
+SETTLED = {"routekeeper:settleSeconds": 0}
+
+
+def default_route(table, target, name="default", on_conflict=None, **opts):
+    """A program of one route."""
+    return lambda: Route(
+        name,
+        route_table_id=table,
+        destination=ANYWHERE,
+        target=target,
+        on_conflict=on_conflict,
+        opts=ResourceOptions(**opts),
+    )
+
+
+def timeout(duration):
+    return CustomTimeouts(create=duration, update=duration, delete=duration)
+
+
+@contextmanager
+def fails_saying(*phrases):
+    with pytest.raises(CommandError) as failure:
+        yield
+    assert [phrase for phrase in phrases if phrase not in str(failure.value)] == [], failure.value
+
+
+def kill_engine():
+    """`kill -9` the CLI that this process started, and its plugins."""
+    processes = psutil.Process().children(recursive=True)
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
+
+
+def kill_at(sandbox, is_the_moment):
+    """Crash once, after EC2 has applied a call and before it replies."""
+
+    def after_call(call):
+        if is_the_moment(call):
+            sandbox.after_call = lambda _: None
+            kill_engine()
+
+    sandbox.after_call = after_call
