@@ -37,7 +37,7 @@ class Deployed:
         done = subprocess.run(command, capture_output=True, text=True, check=False)
         if done.returncode:
             raise Refused(done.stderr)
-        self.resources, self.exports = json.loads(done.stdout)
+        self.resources, self.exports, self.imported_aws = json.loads(done.stdout)
 
     def all(self, kind):
         """The inputs, ID and dependencies of each resource whose type ends in `kind`, by name."""
@@ -89,7 +89,7 @@ def _main(project, config):
         return pulumi.Output.from_input(outputs).apply(exports.update)
 
     run()
-    print(json.dumps([recorder.seen, exports]))
+    print(json.dumps([recorder.seen, exports, "pulumi_aws" in sys.modules]))
 
 
 if __name__ == "__main__":

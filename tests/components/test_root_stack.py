@@ -1,12 +1,14 @@
 """The root program, given an existing VPC, on the real engine."""
 
-from pathlib import Path
+import re
 
 import pytest
+import yaml
+from pulumi.automation import CommandError, ConfigValue
 
 from pulumi_routekeeper.testing import LocalStack
-
-ROOT = Path(__file__).parents[2]
+from tests.components.mocked import Deployed, Refused
+from tests.components.support import ROOT
 
 
 @pytest.fixture
@@ -51,3 +53,53 @@ def test_config_alone_routes_an_existing_vpc_and_a_rename_deletes_nothing(root, 
     assert sandbox.writes == []
     assert truth.routes(transit_table) == transit
     assert "hub-10.0.0.0/8" in root.resources
+
+
+def test_with_no_ids_it_builds_the_vpc_too():
+    stack = Deployed(ROOT)
+
+    assert len(stack.all(":Subnet")) == 9
+    for zone, subnet in stack.exports["subnetIds"]["private"].items():
+        assert stack.routes_of(subnet) == {
+            "0.0.0.0/0": stack.all(":NatGateway")[f"net-{zone}"]["id"]
+        }
+
+
+def test_the_docs_show_its_diagram_and_an_existing_vpc_needs_no_pulumi_aws():
+    page = (ROOT / "docs" / "templates.md").read_text()
+    (settings,) = re.findall(r"```yaml\n(config:\n  network:vpcId.*?)```", page, re.DOTALL)
+    config = {k.removeprefix("network:"): v for k, v in yaml.safe_load(settings)["config"].items()}
+
+    stack = Deployed(ROOT, **config)
+
+    assert f"```mermaid\n{stack.exports['diagram']}\n```" in page
+    assert not stack.imported_aws
+
+
+@pytest.mark.parametrize(
+    ("config", "problem"),
+    [
+        ({"internetGatewayId": "igw-1"}, "Set vpcId too"),
+        ({"vpcId": "vpc-1"}, "and has none"),
+        ({"vpcId": "vpc-1", "subnetIds": {"Public": {"a": "subnet-1"}}}, "and has Public"),
+        (
+            {
+                "vpcId": "vpc-1",
+                "subnetIds": {"data": {"a": "subnet-1"}},
+                "privateRoutes": {"::/0": "tgw-1"},
+            },
+            "needs a private tier",
+        ),
+    ],
+)
+def test_config_that_would_be_ignored_is_refused(config, problem):
+    with pytest.raises(Refused, match=problem):
+        Deployed(ROOT, **config)
+
+
+def test_secret_config_is_refused_as_it_would_show_in_state(root, sandbox):
+    root.automation.set_config("vpcId", ConfigValue("vpc-1", secret=True))
+
+    with pytest.raises(CommandError, match="Set it as --plaintext"):
+        root.up()
+    assert sandbox.calls == []

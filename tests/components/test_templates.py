@@ -3,15 +3,14 @@
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pulumi
 import pytest
 
 from pulumi_routekeeper.testing import LocalStack
 from tests.components.mocked import Deployed, Refused
+from tests.components.support import ROOT
 
-ROOT = Path(__file__).parents[2]
 TEMPLATES = ["vpc", "transit-hub"]
 
 

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from typing import Any, TypeAlias
 
 import pulumi
-from pulumi import Alias, Output, ResourceOptions
+from pulumi import Alias, ResourceOptions
 
 from pulumi_routekeeper.components.reader import Reader, at
 from pulumi_routekeeper.resource import SlotOptions, gather
@@ -50,11 +50,6 @@ class Component(pulumi.ComponentResource):
         opts = copy.copy(opts)
         opts.custom_timeouts = None  # the engine warns of it on a component
         super().__init__(type_, name, None, opts)
-
-    @property
-    def urn(self) -> Output[Any]:
-        """Free of dependencies: children store a URN made from it, and would wait on each other."""
-        return Output.from_input(super().urn.future())
 
     def _child(self, name: str, depends_on: Sequence[pulumi.Resource] = ()) -> ResourceOptions:
         own = ResourceOptions(
