@@ -114,7 +114,7 @@ class _TransitRouteArguments(_CommonArguments, total=False):
 
 class RoutekeeperProvider(cdktn.TerraformProvider):
     def __init__(self, scope: Construct, id: str, **arguments: Unpack[_ProviderArguments]) -> None:
-        self._arguments = arguments
+        self._arguments: dict[str, Any] = dict(arguments)
         super().__init__(
             scope, id, terraform_resource_type="routekeeper", terraform_provider_source=SOURCE
         )
@@ -124,7 +124,7 @@ class RoutekeeperProvider(cdktn.TerraformProvider):
         return self._arguments.get("alias")
 
     @alias.setter
-    def alias(self, alias: str) -> None:
+    def alias(self, alias: str | None) -> None:
         self._arguments["alias"] = alias
 
     def _synthesize_attributes(self) -> Mapping[str, Any]:

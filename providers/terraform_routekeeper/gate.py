@@ -25,7 +25,7 @@ class Gate:
     def __init__(self, client_certificate: str, folder: Path) -> None:
         self.outer_socket, self.inner_socket = folder / "outer", folder / "inner"
         key = ec.generate_private_key(ec.SECP256R1())
-        certificate = _self_signed(key)
+        certificate = self_signed(key)
         self.key_pem = key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
         self.certificate_pem = certificate.public_bytes(Encoding.PEM)
         self.certificate_der = certificate.public_bytes(Encoding.DER)
@@ -64,7 +64,7 @@ def _mutual(protocol: int, identity: Path, trusted: str) -> ssl.SSLContext:
     return context
 
 
-def _self_signed(key: ec.EllipticCurvePrivateKey) -> x509.Certificate:
+def self_signed(key: ec.EllipticCurvePrivateKey) -> x509.Certificate:
     name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, _HOST)])
     now, serial = datetime.now(UTC), x509.random_serial_number()
     return (

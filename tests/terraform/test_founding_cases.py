@@ -1,5 +1,7 @@
 """The five failures that started the project."""
 
+import json
+
 from routekeeper.sandbox import Weather
 from tests.terraform.workspace import provider, resource
 
@@ -8,24 +10,18 @@ SIX = ["10.100.0.0/16", *FIVE]
 CREATE_FIRST = "lifecycle { create_before_destroy = true }"
 
 
-def counted(name, table, destinations, target, body=""):
-    listed = str(destinations).replace("'", '"')
-    return resource(
-        "route",
-        name,
-        f"destination_cidr_block = {listed}[count.index]\n{body}",
-        count=len(destinations),
-        route_table_id=table,
-        vpc_peering_connection_id=target,
-    )
-
-
 def test_a_sixth_route_inserted_first_deletes_nothing(tofu, sandbox, network, table):
     mapped_table, peering = sandbox.new_table(network.vpc_id), network.peering_id
     for destinations in (FIVE, SIX):
         routes = dict.fromkeys(destinations, peering)
         tofu.apply(
-            counted("peer", table, destinations, peering, CREATE_FIRST),
+            resource(
+                "route",
+                body=f"destination = {json.dumps(destinations)}[count.index]\n{CREATE_FIRST}",
+                count=len(destinations),
+                route_table_id=table,
+                vpc_peering_connection_id=peering,
+            ),
             resource("routes", route_table_id=mapped_table, routes=routes),
         )
 
@@ -104,7 +100,7 @@ def test_ten_transit_routes_stay_in_state_with_a_replica_behind(tofu, sandbox, n
 
 
 def test_three_tables_and_six_associations_stay_when_reads_hit_then_miss(tofu, sandbox, network):
-    subnets = str([network.new_subnet() for _ in range(6)]).replace("'", '"')
+    subnets = json.dumps([network.new_subnet() for _ in range(6)])
     tofu.apply(
         resource("route_table", count=3, vpc_id=network.vpc_id),
         resource(

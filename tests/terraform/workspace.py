@@ -7,8 +7,6 @@ import subprocess
 from terraform_routekeeper import SOURCE
 from tools.tofu import AWS_SOURCE, aws_plugin_dir, tofu_path
 
-_REQUIRE = 'terraform {{\n  required_providers {{\n    {} = {{ source = "{}" }}\n  }}\n}}\n'
-
 
 def resource(kind, name="it", body="", **arguments):
     """A resource block. Arguments are literal values; `body` is HCL."""
@@ -33,13 +31,11 @@ class Workspace:
         self._sandbox = sandbox
 
     def init(self, *, with_aws=False):
-        required = _REQUIRE.format("routekeeper", SOURCE)
-        folders = [self.mirror]
+        sources, folders = {"routekeeper": {"source": SOURCE}}, [self.mirror]
         if with_aws:
-            required = required.replace(
-                "  }\n}", f'    aws = {{ source = "{AWS_SOURCE}" }}\n  }}\n}}'
-            )
+            sources["aws"] = {"source": AWS_SOURCE}
             folders.append(aws_plugin_dir())
+        required = block("terraform", block("required_providers", **sources))
         (self.folder / "providers.tf").write_text(required)
         self.run("init", *(f"-plugin-dir={each}" for each in folders))
 
@@ -88,10 +84,12 @@ class Workspace:
         path = self.folder / "terraform.tfstate"
         stored = json.loads(path.read_text() or "{}") if path.exists() else {}
         return {
-            f"{each['type'].removeprefix('routekeeper_')}.{each['name']}"
-            + (f"[{instance['index_key']}]" if "index_key" in instance else ""): instance[
-                "attributes"
-            ]
+            _address(each, instance): instance["attributes"]
             for each in stored.get("resources", ())
             for instance in each["instances"]
         }
+
+
+def _address(stored, instance):
+    index = f"[{instance['index_key']}]" if "index_key" in instance else ""
+    return f"{stored['type'].removeprefix('routekeeper_')}.{stored['name']}{index}"

@@ -68,6 +68,7 @@ class Resource(ABC):
         """`state` with its arguments and outputs true to `records`, or None if nothing is left."""
 
     def _from_aws(self, source: State) -> State:
+        """The arguments in the state of its AWS counterpart, if it has one."""
         raise NotImplementedError
 
     def complete(self, state: State) -> State:
@@ -114,6 +115,7 @@ class Resource(ABC):
             raise PartlyDone(self._state(planned, entries.records, task), entries.errors)
         # A failed create is tainted, and destroying it must not take what was there before it.
         written = {slot: record for slot, record in entries.records.items() if not record.adopted}
+        # A table exists even with no entries; anything else is left out, rather than tainted.
         if not written and planned["id"] is UNKNOWN:
             raise PartlyDone(None, entries.errors)
         errors = [*entries.errors, RoutekeeperError(_TAINTED)]

@@ -85,7 +85,7 @@ class RouteTable(Resource):
 
     def _from_aws(self, source: State) -> State:
         # Its `route` and `propagating_vgws` also list what other resources manage.
-        return {name: source.get(name) for name in ("id", "vpc_id", "tags")}
+        return {"id": source["id"], "vpc_id": source["vpc_id"], "tags": source["tags"] or None}
 
     def _inherited(self, state: State, task: Task) -> State:
         """`state` with a record. TableLifecycle.inherit would write a tag, which a plan may not."""

@@ -1,0 +1,158 @@
+"""Edits to a configuration that is already applied."""
+
+import json
+
+from routekeeper.sandbox import Weather
+from tests.terraform.workspace import provider, resource
+
+TRIALS = 20
+# Known only after apply, whenever terraform_data.later's `triggers_replace` changes.
+LATER = "terraform_data.later.output"
+
+
+def test_a_rename_and_a_count_shift_end_right_in_every_trial(tofu, sandbox, network):
+    renamed, retargeted, shifted = (
+        [sandbox.new_table(network.vpc_id) for _ in range(TRIALS)] for _ in range(3)
+    )
+    peering, gateway = network.peering_id, network.internet_gateway_id
+    two = ["10.1.0.0/16", "10.2.0.0/16"]
+    # Uneven replies shuffle the race between each delete and its create.
+    sandbox.weather = Weather(latency_seconds=0.02, throttle_chance=0.1)
+
+    for name, target, destinations in [("old", peering, two), ("new", gateway, ["::/0", *two])]:
+        tofu.apply(
+            *(
+                resource("route", f"{name}_{t}", route_table_id=t, destination="::/0", target=to)
+                for tables, to in [(renamed, peering), (retargeted, target)]
+                for t in tables
+            ),
+            *(
+                resource(
+                    "route",
+                    table,
+                    f"destination = {json.dumps(destinations)}[count.index]",
+                    count=len(destinations),
+                    route_table_id=table,
+                    target=peering,
+                )
+                for table in shifted
+            ),
+            options=["-refresh=false", "-parallelism=200"],
+        )
+
+    routes = sandbox.truth.routes
+    assert [routes(table) for table in renamed] == [{"::/0": peering}] * TRIALS
+    assert [routes(table) for table in retargeted] == [{"::/0": gateway}] * TRIALS
+    assert [routes(table) for table in shifted] == [dict.fromkeys(destinations, peering)] * TRIALS
+    assert len(tofu.state) == 5 * TRIALS
+
+
+def test_respelling_and_replacing_write_nothing_and_retargeting_writes_once(
+    tofu, sandbox, network, table
+):
+    gateway, nat = network.internet_gateway_id, network.nat_gateway_id
+
+    def declare(ipv6, ipv4, target, **arguments):
+        return (
+            resource("route", route_table_id=table, destination_ipv6_cidr_block=ipv6, **arguments),
+            resource("routes", route_table_id=table, routes={ipv4: target, "10.9.0.0/16": ""}),
+        )
+
+    tofu.apply(*declare("::0/0", "10.1.0.0/16", gateway, gateway_id=gateway, nat_gateway_id=""))
+    assert tofu.state["route.it"]["id"] == f"{table}_::/0"
+
+    shouted = gateway.upper()
+    said = tofu.apply(
+        *declare(" ::/0 ", " 10.1.0.0/16", shouted, gateway_id=shouted, nat_gateway_id="")
+    )
+    assert "0 added, 1 changed, 0 destroyed" in said  # the map's text
+    assert sandbox.writes == []
+
+    said = tofu.apply(options=["-replace=routekeeper_route.it", "-replace=routekeeper_routes.it"])
+    assert "2 added, 0 changed, 2 destroyed" in said
+    assert sandbox.writes == []
+
+    tofu.apply(*declare("::/0", "10.1.0.0/16", nat, nat_gateway_id=nat))
+    assert sandbox.writes == ["ReplaceRoute", "ReplaceRoute"]
+    assert sandbox.truth.routes(table) == {"::/0": nat, "10.1.0.0/16": nat}
+
+
+def test_a_map_survives_unknown_values_and_moves_table_new_first(tofu, sandbox, network, table):
+    other_table, gateway = sandbox.new_table(network.vpc_id), network.internet_gateway_id
+    routes = resource(
+        "routes",
+        route_table_id=f"rtb-${{{LATER}.table}}",  # partly known
+        routes={"::0/0": f"${{{LATER}.target}}"},
+    )
+
+    for number, (where, writes) in enumerate(
+        [(table, ["CreateRoute"]), (table, []), (other_table, ["CreateRoute", "DeleteRoute"])]
+    ):
+        values = {"table": where.removeprefix("rtb-"), "target": gateway}
+        tofu.apply(
+            resource("terraform_data", "later", triggers_replace=number, input=values), routes
+        )
+        assert sandbox.writes == writes
+
+    assert sandbox.truth.routes(other_table) == {"::/0": gateway}
+
+
+def test_a_table_changes_only_what_it_declares(tofu, sandbox, network):
+    gateway, nat, vgw = network.internet_gateway_id, network.nat_gateway_id, network.vpn_gateway_id
+
+    def declare(routes, **arguments):
+        body = "\n".join(f'route {{\ncidr_block = "{k}"\ntarget = "{v}"\n}}' for k, v in routes)
+        return resource("route_table", body=body, vpc_id=network.vpc_id, **arguments)
+
+    first = [("0.0.0.0/0", gateway), ("10.1.0.0/16", gateway)]
+    tofu.apply(declare(first, tags={"Name": "a", "Old": "x"}, propagating_vgws=[vgw]))
+    table = tofu.state["route_table.it"]["id"]
+    assert sandbox.truth.propagating(table) == {vgw}
+    sandbox.act(
+        "CreateRoute", RouteTableId=table, DestinationCidrBlock="10.7.0.0/16", GatewayId=vgw
+    )
+    tofu.plan(status=0)
+
+    tofu.apply(declare([("0.0.0.0/0", nat)], tags={"Name": "b"}))
+
+    assert sandbox.truth.routes(table) == {"0.0.0.0/0": nat, "10.7.0.0/16": vgw}
+    assert sandbox.truth.propagating(table) == set()
+    assert sandbox.truth.tags(table).keys() == {"Name", "routekeeper:owner"}
+    assert sandbox.truth.tags(table)["Name"] == "b"
+
+
+def test_settled_drift_is_repaired_unless_it_is_ignored(tofu, sandbox, network, table):
+    gateway, nat = network.internet_gateway_id, network.nat_gateway_id
+    mapped, inline, single, ignored, deleted = (f"10.{n}.0.0/16" for n in range(1, 6))
+    to_gateway = {"route_table_id": table, "target": gateway}
+    tofu.apply(
+        provider(settle_seconds=0),
+        resource("routes", route_table_id=table, routes={mapped: gateway, deleted: gateway}),
+        resource("route", route_table_id=table, destination=single, gateway_id=gateway),
+        resource("route", "deleted", destination="::/0", **to_gateway),
+        resource(
+            "route",
+            "failover",
+            "lifecycle { ignore_changes = [target] }",
+            destination=ignored,
+            **to_gateway,
+        ),
+        resource(
+            "route_table",
+            body=f'route {{\ncidr_block = "{inline}"\ngateway_id = "{gateway}"\n}}',
+            vpc_id=network.vpc_id,
+        ),
+    )
+    own_table = tofu.state["route_table.it"]["id"]
+    declared = sandbox.truth.routes(table)
+    for where, cidr in [(table, mapped), (table, single), (table, ignored), (own_table, inline)]:
+        sandbox.act("ReplaceRoute", RouteTableId=where, DestinationCidrBlock=cidr, NatGatewayId=nat)
+    sandbox.act("DeleteRoute", RouteTableId=table, DestinationCidrBlock=deleted)
+    sandbox.act("DeleteRoute", RouteTableId=table, DestinationIpv6CidrBlock="::/0")
+
+    said = tofu.apply()
+
+    assert f'"{mapped}" = "{nat}" -> "{gateway}"' in said
+    assert sorted(sandbox.writes) == ["CreateRoute"] * 2 + ["ReplaceRoute"] * 3
+    assert sandbox.truth.routes(table) == declared | {ignored: nat}
+    assert sandbox.truth.routes(own_table) == {inline: gateway}

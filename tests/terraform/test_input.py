@@ -1,0 +1,97 @@
+"""Bad input is refused before any write, on the argument at fault."""
+
+import json
+
+import pytest
+
+from routekeeper.sandbox import Sandbox
+from tests.terraform.workspace import Workspace, provider, resource
+
+ROUTE = {"route_table_id": "rtb-1", "destination_cidr_block": "10.9.0.0/16"}
+TO_GATEWAY = ROUTE | {"gateway_id": "igw-1"}
+TABLE = {"vpc_id": "vpc-1"}
+INLINE = 'route {\ncidr_block = "10.9.0.0/16"\ngateway_id = "nat-1"\n}'
+
+# The type, its arguments, the argument at fault and what the error says.
+CASES = {
+    "host_bits": (
+        "route",
+        TO_GATEWAY | {"destination_cidr_block": "10.9.3.7/16"},
+        "destination_cidr_block",
+        "Did you mean 10.9.0.0/16?",
+    ),
+    "wrong_argument": ("route", ROUTE | {"gateway_id": "nat-1"}, "gateway_id", "in nat_gateway_id"),
+    "two_targets": ("route", TO_GATEWAY | {"target": "nat-1"}, "target", "exclude each other"),
+    "region": ("route", TO_GATEWAY | {"region": "Ireland"}, "region", "like eu-west-1"),
+    "on_conflict": ("route", TO_GATEWAY | {"on_conflict": "x"}, "on_conflict", '"adopt" or'),
+    "timeout": (
+        "route",
+        TO_GATEWAY | {"body": 'timeouts { create = "10" }'},
+        "timeouts",
+        "like 90s",
+    ),
+    "spelled_twice": (
+        "routes",
+        {"route_table_id": "rtb-1", "routes": {"::/0": "igw-1", "::0/0": "igw-1"}},
+        "routes",
+        "::/0 is declared 2 times",
+    ),
+    "beside_an_unknown_table": (
+        "routes",
+        {"route_table_id": "${uuid()}", "routes": {"::/0": "subnet-1"}},
+        "routes",
+        "at ::/0: 'subnet-1' is not a route target",
+    ),
+    "inline": ("route_table", TABLE | {"body": INLINE}, "route", "at 10.9.0.0/16: nat-1 belongs"),
+    "tag": ("route_table", TABLE | {"tags": {"aws:x": "y"}}, "tags", "reserved prefix"),
+    "vgw": ("route_table", TABLE | {"propagating_vgws": ["igw-1"]}, "propagating_vgws", "vgw-0123"),
+    "empty": ("route_table", {"vpc_id": " "}, "vpc_id", "missing"),
+    "subnet": (
+        "route_table_association",
+        {"route_table_id": "rtb-1", "subnet_id": "vpc-1"},
+        "subnet_id",
+        "like subnet-0123abcd",
+    ),
+}
+
+
+@pytest.fixture(scope="module")
+def diagnostics(tmp_path_factory, mirror):
+    with Sandbox() as sandbox:
+        tofu = Workspace(tmp_path_factory.mktemp("input"), mirror, sandbox)
+        tofu.init()
+        tofu.write(*(resource(kind, name, **given) for name, (kind, given, *_) in CASES.items()))
+        return json.loads(tofu.run("validate", "-json", status=1))["diagnostics"]
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_bad_argument_is_named_with_its_fix(diagnostics, name):
+    _, given, argument, advice = CASES[name]
+
+    [found] = [each for each in diagnostics if each["address"].endswith(f".{name}")]
+
+    assert found["summary"] == f"Invalid {argument}"
+    assert advice in found["detail"]
+    # For a nested block, tofu can only point at the resource.
+    assert "body" in given or argument in found["snippet"]["code"]
+
+
+def test_every_problem_in_the_provider_block_is_reported(tofu):
+    bad = provider('assume_role { role_arn = "admin" }', endpoint="localhost", settle_seconds=-1)
+
+    said = tofu.plan(bad, resource("route", **TO_GATEWAY), status=1)
+
+    for advice in ("expected a role_arn like", "expected a URL like", "0 or more"):
+        assert advice in said
+
+
+def test_two_resources_cannot_declare_one_route_or_one_owner(tofu):
+    said = tofu.plan(
+        resource("route", **TO_GATEWAY),
+        resource("routes", route_table_id="rtb-1", routes={"10.9.0.0/16": "igw-1"}),
+        resource("route_table", count=2, owner="private", **TABLE),
+        status=1,
+    )
+
+    assert "The route 10.9.0.0/16 in rtb-1 is declared twice" in said
+    assert "The table owner 'private' in vpc-1 is declared twice" in said

@@ -1,0 +1,16 @@
+from tests.terraform import manual
+
+
+def test_the_first_example_routes_a_subnet(empty_workspace, sandbox, network):
+    tofu = empty_workspace
+    names = ("vpc_id", "subnet_id", "nat_gateway_id", "peering_id")
+    tofu.environment |= {f"TF_VAR_{name}": getattr(network, name) for name in names}
+    tofu.write(manual.REQUIRED_PROVIDERS, manual.ROUTES)
+    tofu.run("init", f"-plugin-dir={tofu.mirror}")
+
+    tofu.apply()
+
+    table = sandbox.truth.associations(network.vpc_id)[network.subnet_id]
+    routes = {"0.0.0.0/0": network.nat_gateway_id, "10.9.0.0/16": network.peering_id}
+    assert sandbox.truth.routes(table) == routes
+    assert sandbox.writes[-1] == "AssociateRouteTable"
