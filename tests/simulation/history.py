@@ -8,11 +8,12 @@ from random import Random
 from routekeeper.run import Run
 from routekeeper.sandbox import Weather
 from routekeeper.settings import Settings
-from routekeeper.tables import TABLE, table_slot
+from routekeeper.tables import TABLE
 from tests.simulation import outsiders
 from tests.simulation.auditor import Auditor
 from tests.simulation.chronicle import Chronicle
 from tests.simulation.engine import Command
+from tests.simulation.obstacles import remove_obstacle
 from tests.simulation.program import KINDS, Program, any_slot
 from tests.simulation.verdicts import Broken, Crash, Promise
 from tests.simulation.world import SETTLE_SECONDS, World
@@ -63,13 +64,13 @@ class History:
         self._counts = Counter()
         self._new_run, self._say, self._random = new_run, say, Random(seed)
         self._world = World(seed)
-        self._sandbox = self._world.sandbox
+        self.sandbox = self._world.sandbox
         # A history that dwells on a few kinds reaches corners that a broad one passes by.
         self._kinds = self._random.sample(KINDS, self._random.choice((1, 2, 2, 3, len(KINDS))))
-        self._program, self._state = Program(self._world, self._kinds), []
+        self.program, self._state = Program(self._world, self._kinds), []
         self._facts = Chronicle(self._world)
         self._auditor = Auditor(self._world, self._facts, self._state)
-        self._sandbox.weather = Weather(
+        self.sandbox.weather = Weather(
             latency_seconds=LATENCY_SECONDS,
             new_table_seconds=self._random.choice(_NEW_TABLE_SECONDS),
         )
@@ -79,9 +80,9 @@ class History:
 
     @property
     def counts(self):
-        faults = {f"fault: {name}": n for name, n in self._sandbox.faults.items()}
+        faults = {f"fault: {name}": n for name, n in self.sandbox.faults.items()}
         limits = {f"limit: {limit}": n for limit, n in self._auditor.excused.items()}
-        return self._counts + Counter(faults | limits | {"calls": len(self._sandbox.calls)})
+        return self._counts + Counter(faults | limits | {"calls": len(self.sandbox.calls)})
 
     def step(self, name, **arguments):
         given = "".join(f", {key}={value!r}" for key, value in arguments.items())
@@ -96,24 +97,24 @@ class History:
         self.script.append("history.finish()")
         self._say("\nfinish")
         self._counts["histories"] += 1
-        self._sandbox.weather = Weather(latency_seconds=LATENCY_SECONDS)
+        self.sandbox.weather = Weather(latency_seconds=LATENCY_SECONDS)
         self._timeout_seconds = Settings().timeout_seconds
         with self._explaining():
             self._insist(lambda: self._up(refresh=True))
-            writes = len(self._sandbox.writes)
-            if self._up(refresh=True) or self._sandbox.writes[writes:]:
+            writes = len(self.sandbox.writes)
+            if self._up(refresh=True) or self.sandbox.writes[writes:]:
                 raise Broken(Promise.CONVERGES, "a second up --refresh still had work to do")
             self._insist(self._destroy)
 
     def _edit(self, how, seed):
-        self._counts[f"edit: {how}"] += self._program.edit(how, Random(seed))
+        self._counts[f"edit: {how}"] += self.program.edit(how, Random(seed))
         # An edit may call for a table that someone made long ago.
         self._facts.note_outsiders()
-        for resource in self._program.resources:
+        for resource in self.program.resources:
             self._say(f"  {resource}")
 
     def _up(self, refresh=False, keep_going=False, replace=None, **mishaps):
-        resources = self._program.resources
+        resources = self.program.resources
         force = self._random.choice(resources).name if replace and resources else None
         with self._command(resources, **mishaps) as command:
             if refresh:
@@ -126,7 +127,7 @@ class History:
         return command.failures
 
     def _refresh(self, **mishaps):
-        with self._command(self._program.resources, **mishaps) as command:
+        with self._command(self.program.resources, **mishaps) as command:
             command.refresh()
 
     def _destroy(self, **mishaps):
@@ -138,7 +139,7 @@ class History:
         random = Random(seed)
         # Mostly with what is ours, or is about to be.
         slots = [entry.slot for entry in self._state]
-        slots += [r.slot for r in self._program.resources if r.kind != TABLE and not r.needs]
+        slots += [r.slot for r in self.program.resources if r.kind != TABLE and not r.needs]
         slots += [any_slot(random.choice(self._kinds), self._world.shared_tables, random)]
         self._meddle_with(random.choice(slots), random)
 
@@ -155,7 +156,7 @@ class History:
     def _forecast(self, seed):
         random = Random(seed)
         picked = {name: random.choice(values) for name, values in _WEATHER.items()}
-        self._sandbox.weather = dataclasses.replace(self._sandbox.weather, **picked)
+        self.sandbox.weather = dataclasses.replace(self.sandbox.weather, **picked)
         self._timeout_seconds = random.choice(_TIMEOUT_SECONDS)
         self._say(f"  {picked}, timeout {self._timeout_seconds} s")
 
@@ -166,14 +167,14 @@ class History:
             Settings(timeout_seconds=self._timeout_seconds),
             clock=self._world.clock,
             random=Random(self._random.random()),
-            connect=self._sandbox.connect,
+            connect=self.sandbox.connect,
         )
-        calls_before = len(self._sandbox.calls)
+        calls_before = len(self.sandbox.calls)
 
         def after_call(call):
             self._say(call)
             self._auditor.check_call(call)
-            number, slot = len(self._sandbox.calls) - calls_before, command.task.slot
+            number, slot = len(self.sandbox.calls) - calls_before, command.task.slot
             if number == race_at and self._meddle_with(slot, self._random):
                 self._counts["fault: race"] += 1
                 self._auditor.note_race(slot)
@@ -186,7 +187,7 @@ class History:
             self._counts[f"task: {task.verb} {task.resource.kind}"] += 1
             return self._auditor.watch(task)
 
-        self._sandbox.after_call = after_call
+        self.sandbox.after_call = after_call
         command = Command(run, self._state, resources, watch, self._say)
         self._auditor.begin(command)
         with suppress(Crash):
@@ -199,37 +200,12 @@ class History:
         removed = set()
         while failures := command():
             [task] = failures
-            obstacle = self._remove_obstacle(task)
+            obstacle = remove_obstacle(task, self._world, self.program, self._state)
             if not obstacle or (obstacle, task.resource.name, task.slot) in removed:
                 raise Broken(Promise.CONVERGES, f"{task.resource.name} failed: {task.error}")
             removed.add((obstacle, task.resource.name, task.slot))
             self._counts[f"obstacle: {obstacle}"] += 1
             self._facts.note_outsiders()
-
-    def _remove_obstacle(self, task):
-        """Do as the error advises, if true state bears the error out."""
-        truth, resource, slot = self._facts.truth, task.resource, task.slot
-        if task.verb == "check":
-            # One resource keeps a table that it adopted once, and another now names it.
-            names = {each.name for each in self._program.resources if each.slot == slot}
-            names |= {entry.resource.name for entry in self._state if entry.slot == slot}
-            self._program.resources = self._program.without(resource.name)
-            return slot.kind == TABLE and len(names) > 1 and "table declared twice"
-        if slot.kind != TABLE:
-            never_ours = task.verb == "create" or not task.entry.record.written
-            if never_ours and truth.get(slot, resource.target) != resource.target:
-                self._program.amend(resource.name, take_over=True)
-                return "slot points elsewhere"
-        elif task.verb == "delete":
-            users = [user for user, target in truth.items() if target == slot.place]
-            for user in users:
-                outsiders.act(self._world, "retarget", user, self._world.shared_tables[0])
-            return users and "table in use"
-        elif slot.place and slot not in truth:
-            self._program.amend(resource.name, slot=table_slot(""))
-            self._wait(SETTLE_SECONDS)
-            return "table deleted"
-        return None
 
     @contextmanager
     def _explaining(self):

@@ -4,13 +4,17 @@ import pytest
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis.stateful import run_state_machine_as_test
 
+from routekeeper.sandbox import Weather
+from routekeeper.slots import Slot
+from routekeeper.tables import table_slot
 from tests.simulation import sabotage
 from tests.simulation.history import History
 from tests.simulation.machine import Machine
 from tests.simulation.outsiders import DEEDS
-from tests.simulation.program import KINDS, Program
+from tests.simulation.program import KINDS, Program, Resource
 from tests.simulation.soak import STEPS_PER_HISTORY, play, soak, steps_of
-from tests.simulation.verdicts import Broken, Promise
+from tests.simulation.verdicts import Broken, Limit, Promise
+from tests.simulation.world import ROUTE, scenery
 
 SEEDS = range(300)
 SEEDED = settings(
@@ -93,3 +97,23 @@ def test_a_seed_fixes_every_call_and_its_time(seed):
     for trace in traces:
         play(seed, steps_of(seed), say=trace.append)
     assert traces[0] == traces[1]
+
+
+def test_a_rename_that_the_engine_never_checks_loses_its_route_until_the_next_up():
+    """Too rare for chance to find: the table fails, so the ledger never hears of the new name."""
+    history = History(0)
+    history.sandbox.weather = Weather(latency_seconds=0.1)
+    slot, gateway = Slot(ROUTE, "route_table#0", "0.0.0.0/0"), scenery().gateways[0]
+
+    def declare(tags, route_name):
+        table = Resource("route_table#0", table_slot(""), tags)
+        history.program.resources = [table, Resource(route_name, slot, gateway)]
+
+    declare("", "old")
+    history.step("up")
+    declare("tier=a", "new")
+    history.sandbox.obstruct("CreateTags", "UnauthorizedOperation", 1)
+    history.step("up", keep_going=True)
+    assert history.counts[f"limit: {Limit.UNCHECKED}"] == 1
+    history.step("wait", seconds=1)
+    history.finish()
