@@ -1,6 +1,7 @@
 """What all our resources share in the program: arguments in, outputs out."""
 
 import copy
+from asyncio import ensure_future
 from collections.abc import Collection, Mapping
 from difflib import get_close_matches
 from typing import Any, ClassVar, Generic, TypedDict, TypeVar
@@ -51,8 +52,8 @@ class Resource(dynamic.Resource):
     _aws_type: ClassVar[str | None] = None
 
     region = output[str]()
-    state: Output[str]
-    adopted: Output[bool]
+    state = output[str]()
+    adopted = output[bool]()
 
     def __init__(
         self,
@@ -73,9 +74,9 @@ class Resource(dynamic.Resource):
             opts.aliases = options.with_aws_aliases(opts.aliases or (), self._aws_type)
         urn = pulumi.create_urn(name, f"pulumi-python:{self._resource_type_name}", opts.parent)
         # Only the value: as an output it would make us depend on all of a parent's children.
-        ours = {"urn": urn.future(), "timeouts": options.timeouts(opts), **ours}
+        ours = {"urn": ensure_future(urn.future()), "timeouts": options.timeouts(opts), **ours}
         self._prop_names = [*props, OURS, "state", "adopted"]
-        bookkeeping = _bookkeeping(ours, props, opts.additional_secret_outputs)
+        bookkeeping = ensure_future(_bookkeeping(ours, props, opts.additional_secret_outputs))
         super().__init__(
             Provider(), name, props | {OURS: bookkeeping, "state": None, "adopted": None}, opts
         )

@@ -32,7 +32,8 @@ class LocalStack:
             (directory / "Pulumi.yaml").write_text("name: test\nruntime: python\n")
         self._directory = directory
         environment = sandbox.environment | {
-            "PULUMI_BACKEND_URL": directory.resolve().as_uri(),
+            # The backend's metadata files are not written atomically, so a crash can empty one.
+            "PULUMI_BACKEND_URL": f"{directory.resolve().as_uri()}?metadata=skip",
             "PULUMI_CONFIG_PASSPHRASE": "sandbox",
             "PULUMI_HOME": str(directory.resolve() / "home"),
             "PULUMI_PYTHON_CMD": sys.executable,

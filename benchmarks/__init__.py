@@ -1,0 +1,1 @@
+"""Routekeeper beside the AWS provider, on one sandbox. Run with `make bench`."""

@@ -1,0 +1,140 @@
+"""The `aws:*` keys, followed all the way to the sandbox's STS."""
+
+import json
+import os
+
+import pytest
+
+from pulumi_routekeeper.config import read_config
+from routekeeper.ec2.connection import connect
+from routekeeper.errors import BadInput, RoutekeeperError
+
+HOME_ACCOUNT = "123456789012"
+
+
+def role(digit):
+    return f"arn:aws:iam::{str(digit) * 12}:role/routing"
+
+
+@pytest.fixture(autouse=True)
+def _only_the_sandbox(sandbox, monkeypatch):
+    for name in os.environ.keys() - sandbox.environment.keys():
+        monkeypatch.delenv(name)
+    for name, value in sandbox.environment.items():
+        monkeypatch.setenv(name, value)
+
+
+def config(**keys):
+    """As the engine hands it over: lists and objects as JSON text."""
+    raw = {f"aws:{k}": v if isinstance(v, str) else json.dumps(v) for k, v in keys.items()}
+    return read_config(raw.get)
+
+
+def connection(access=None, **keys):
+    return connect(config(**keys).aws_for(None, access))
+
+
+@pytest.mark.parametrize(
+    ("keys", "access", "account"),
+    [
+        ({}, None, HOME_ACCOUNT),
+        ({"profile": " ", "assumeRoles": []}, None, HOME_ACCOUNT),
+        ({"assumeRole": {"roleArn": role(2)}}, None, "2" * 12),
+        ({"assumeRoles": [{"roleArn": role(2)}, {"roleArn": role(3)}]}, None, "3" * 12),
+        ({"assumeRoles": [{"roleArn": role(2)}]}, {"roleArn": role(4)}, "4" * 12),
+        (
+            {"assumeRoleWithWebIdentity": {"roleArn": role(5), "webIdentityToken": "token"}},
+            None,
+            "5" * 12,
+        ),
+        ({"allowedAccountIds": [int(HOME_ACCOUNT)]}, None, HOME_ACCOUNT),
+        ({"skipRequestingAccountId": True}, None, ""),
+    ],
+)
+def test_the_account_is_the_one_that_the_keys_lead_to(keys, access, account):
+    assert connection(access, **keys).account_id == account
+
+
+def test_every_setting_of_a_role_reaches_sts():
+    settings = {
+        "roleArn": role(2),
+        "sessionName": "deploy",
+        "externalId": "shibboleth",
+        "duration": "1h",
+        "policyArns": ["arn:aws:iam::aws:policy/ReadOnlyAccess"],
+        "sourceIdentity": "pipeline",
+        "tags": {"team": "net"},
+        "transitiveTagKeys": ["team"],
+    }
+    aws = config(assumeRoles=[settings], accessKey="key", secretKey="classified").aws
+
+    assert json.loads(aws.roles[0].parameters)["DurationSeconds"] == 3600
+    assert connect(aws).account_id == "2" * 12
+    assert "shibboleth" not in repr(aws)
+    assert "classified" not in repr(aws)
+
+
+def test_a_profile_comes_from_the_named_files_and_outranks_the_environment(tmp_path, monkeypatch):
+    monkeypatch.delenv("AWS_REGION")
+    (tmp_path / "config").write_text(
+        f"[profile net]\nregion = eu-north-1\nrole_arn = {role(6)}\nsource_profile = base\n"
+    )
+    (tmp_path / "keys").write_text("[base]\naws_access_key_id = a\naws_secret_access_key = b\n")
+    files = {
+        "sharedConfigFiles": [str(tmp_path / "config")],
+        "sharedCredentialsFiles": [str(tmp_path / "keys")],
+    }
+
+    by_stack = connection(profile="net", **files)
+    by_resource = connection({"profile": "net"}, assumeRoles=[{"roleArn": role(2)}], **files)
+
+    assert by_stack[1:] == by_resource[1:] == ("eu-north-1", "6" * 12)
+
+
+def test_the_region_is_ranked_as_pulumi_aws_ranks_it(monkeypatch):
+    monkeypatch.setenv("AWS_DEFAULT_REGION", "ap-south-1")
+
+    assert connection().region == "us-east-1"
+    assert connection(region=" EU-West-1 ").region == "eu-west-1"
+
+
+def test_endpoints_outrank_the_environment(sandbox, monkeypatch):
+    monkeypatch.setenv("AWS_ENDPOINT_URL", "not a URL")
+
+    connection(endpoints=[{"sts": sandbox.url}, {"ec2": sandbox.url}]).send(
+        "DescribeRouteTables", {}
+    )
+
+    assert sandbox.count("DescribeRouteTables") == 1
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"allowedAccountIds": ["2" * 12]}, "rule out"),
+        ({"forbiddenAccountIds": [HOME_ACCOUNT]}, "rule out"),
+        ({"profile": "absent"}, "Cannot sign in.*absent"),
+    ],
+)
+def test_the_wrong_identity_is_refused(keys, message):
+    with pytest.raises(RoutekeeperError, match=message):
+        connection(**keys)
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"accessKey": "a"}, "go together"),
+        ({"assumeRoles": role(2)}, "--path"),
+        ({"assumeRoles": [{"roleArn": role(2), "externalID": "x"}]}, "no setting externalID"),
+        ({"assumeRoles": [{"sessionName": "x"}]}, "needs a roleArn"),
+        ({"assumeRoles": [], "assumeRole": {}}, "Keep one"),
+        ({"assumeRoleWithWebIdentity": {"roleArn": role(2)}}, "webIdentityToken"),
+        ({"sharedCredentialsFiles": ["a", "b"]}, "Merge them"),
+        ({"skipRequestingAccountId": True, "forbiddenAccountIds": ["1"]}, "no way to check"),
+        ({"noProxy": "localhost"}, "NO_PROXY"),
+    ],
+)
+def test_a_key_that_cannot_be_honoured_is_refused(keys, message):
+    with pytest.raises(BadInput, match=message):
+        config(**keys)

@@ -1,0 +1,118 @@
+"""The root stack, on the real engine, against a sandbox in bad weather. Run with `make demo`."""
+
+import sys
+import time
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from pulumi_routekeeper.testing import LocalStack
+from routekeeper.sandbox import Sandbox, Weather
+
+PROJECT = Path(__file__).parent.parent
+WEATHER = Weather(
+    replica_lag_seconds=(180,),
+    latency_seconds=0.05,
+    throttle_chance=0.1,
+    new_table_seconds=1,
+)
+LEAKED = "10.20.0.0/16"
+
+
+class Demo:
+    def __init__(self, sandbox: Sandbox, directory: Path) -> None:
+        self.sandbox, self.network = sandbox, sandbox.network()
+        network = self.network
+        self.transit_table, attachment = network.new_transit_table(), network.new_attachment()
+        self.transit_routes = {
+            LEAKED: attachment,
+            "10.21.0.0/16": attachment,
+            "10.0.0.0/8": "blackhole",
+        }
+        self.stack = LocalStack(sandbox, directory, PROJECT)
+        config = {
+            "vpcId": network.vpc_id,
+            "internetGatewayId": network.internet_gateway_id,
+            "natGatewayIds": {zone: network.new_nat_gateway() for zone in "abc"},
+            "subnetIds": {
+                tier: {zone: network.new_subnet() for zone in "abc"}
+                for tier in ("public", "private", "data")
+            },
+            "privateRoutes": {
+                "172.20.0.0/16": network.peering_id,
+                "10.16.0.0/12": network.transit_gateway_id,
+            },
+            "transitRouteTableId": self.transit_table,
+            "transitRoutes": self.transit_routes,
+        }
+        self.stack.configure({f"network:{key}": value for key, value in config.items()})
+
+    def play(self) -> None:
+        sandbox, stack = self.sandbox, self.stack
+        sandbox.act(
+            "CreateTransitGatewayRoute",
+            TransitGatewayRouteTableId=self.transit_table,
+            DestinationCidrBlock=LEAKED,
+            TransitGatewayAttachmentId=self.transit_routes[LEAKED],
+        )
+        sandbox.catch_up()
+        sandbox.weather = WEATHER
+        print(
+            f"A simulated EC2: reads {WEATHER.replica_lag_seconds[0]} s behind, "
+            f"{WEATHER.throttle_chance:.0%} of calls throttled, new tables unseen for "
+            f"{WEATHER.new_table_seconds} s.\nLeaked there by an earlier tool: {self.in_ec2()}."
+        )
+        self.step("up: three tiers in three zones, and a transit gateway table", stack.up)
+        self.step("refresh, while no read shows any of those writes", stack.refresh)
+        sandbox.catch_up()
+        self.step("refresh, once reads have caught up", stack.refresh)
+        stack.configure({"network:transitRoutesName": "renamed"})
+        self.step("up: the transit routes are renamed, with no alias", stack.up)
+        self.step("destroy, with reads behind again", stack.destroy)
+
+    def step(self, title: str, command: Callable[[], object]) -> None:
+        print(f"\n{title} ", end="", flush=True)
+        calls = self.sandbox.calls
+        calls.clear()
+        self.sandbox.after_call = lambda _: _progress(len(calls))
+        began = time.monotonic()
+        command()
+        refused = Counter(call.error for call in calls if call.error)
+        stored = {name: each["outputs"] for name, each in self.stack.resources.items()}
+        states = Counter(outputs["state"] for outputs in stored.values() if "state" in outputs)
+        adopted = [name for name, outputs in stored.items() if outputs.get("adopted")]
+        print(f" {time.monotonic() - began:.0f} s")
+        print(f"  writes   {_tally(Counter(self.sandbox.writes))}")
+        if refused:
+            print(f"  refused  {_tally(refused)}")
+        print(
+            f"  state    {_tally(states)}" + (f"; adopted {', '.join(adopted)}" if adopted else "")
+        )
+        print(f"  EC2      {self.in_ec2()}")
+
+    def in_ec2(self) -> str:
+        truth, vpc = self.sandbox.truth, self.network.vpc_id
+        tables = set(truth.tables(vpc)) - {truth.main_table(vpc)}
+        found = {
+            "tables": len(tables),
+            "routes": sum(len(truth.routes(table)) for table in tables),
+            "associations": len(truth.associations(vpc)),
+            "transit routes": len(truth.routes(self.transit_table)),
+        }
+        return _tally(+Counter(found))
+
+
+def _progress(calls: int) -> None:
+    if calls % 10 == 0:
+        sys.stdout.write(".")
+        sys.stdout.flush()
+
+
+def _tally(counts: "Counter[str]") -> str:
+    return ", ".join(f"{name} {count}" for name, count in counts.items()) or "nothing"
+
+
+if __name__ == "__main__":
+    with Sandbox() as started, TemporaryDirectory() as scratch:
+        Demo(started, Path(scratch)).play()
