@@ -195,7 +195,9 @@ def test_options_reach_every_child_and_secrets_stay_out_of_state(stack, sandbox,
         routes = {"10.9.0.0/16": Output.secret(peering)}
         routing = VpcRouting(
             "net",
-            ResourceOptions(custom_timeouts=CustomTimeouts(create="10m")),
+            ResourceOptions(
+                custom_timeouts=CustomTimeouts(create="10m"), retain_on_delete=True, protect=True
+            ),
             vpc_id=network.vpc_id,
             tiers={"app": Tier(subnets={"a": subnet}, egress="none", routes=routes)},
             region="US-EAST-1",
@@ -217,6 +219,7 @@ def test_options_reach_every_child_and_secrets_stay_out_of_state(stack, sandbox,
         assert child["inputs"]["region"] == "us-east-1"
         assert role in json.dumps(child["inputs"]["access"])
         assert child["customTimeouts"]["create"] == 600
+        assert (child["retainOnDelete"], child["protect"]) == (True, True)
 
 
 def test_a_gate_that_times_out_holds_back_workloads_and_keeps_the_routing(stack, sandbox, site):
@@ -244,3 +247,17 @@ def test_an_impossible_layout_fails_with_every_problem_and_no_write(stack, sandb
     for problem in ("needs a NAT gateway", "Set egress_only_gateway_id", "Did you mean 10.9.0.0"):
         assert problem in str(failed.value)
     assert sandbox.calls == []
+
+
+def test_a_rename_without_an_alias_moves_no_subnet_until_asked(stack, sandbox, network, site):
+    stack.up(site.program("a", ["private"]))
+    before = sandbox.truth.associations(network.vpc_id)
+
+    with pytest.raises(CommandError, match="on_conflict"):
+        stack.up(site.program("a", ["private"], name="core"))
+    assert sandbox.truth.associations(network.vpc_id) == before
+
+    stack.up(site.program("a", ["private"], name="core", on_conflict="replace"))
+    assert routes_of(sandbox, network, site.subnet("private", "a")) == {"0.0.0.0/0": site.nat("a")}
+    assert len(sandbox.truth.tables(network.vpc_id)) == 2
+    assert "DisassociateRouteTable" not in sandbox.writes

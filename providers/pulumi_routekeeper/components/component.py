@@ -15,6 +15,11 @@ from routekeeper import values
 # A URN, the name of a resource that had no parent, or an Alias.
 Former: TypeAlias = str | Alias
 
+# More than any component has children.
+_MOST_ALIASES = 20_000
+# Each guess compares a name with every child's.
+_MOST_GUESSES = 5
+
 
 class ComponentOptions(SlotOptions, total=False):
     child_aliases: Mapping[str, Former | Sequence[Former]] | None
@@ -61,14 +66,16 @@ class Component(pulumi.ComponentResource):
 def _read_aliases(
     reader: Reader, given: object, children: Collection[str]
 ) -> dict[str, list[Former]]:
+    entries = reader.mapping("child_aliases", given, _MOST_ALIASES)
+    # An alias that applies to nothing would let the old resource be deleted.
+    for count, stranger in enumerate(key for key in entries if key not in children):
+        candidates = children if count < _MOST_GUESSES else ()
+        guess = get_close_matches(str(stranger)[:256], candidates, n=1)
+        hint = f"Did you mean {guess[0]!r}?" if guess else "See the names in pulumi preview"
+        reader.complain(at("child_aliases", stranger), f"there is no such child. {hint}")
     aliases = {}
-    for child, formers in reader.mapping("child_aliases", given, most=100_000).items():
+    for child, formers in entries.items():
         path = at("child_aliases", child)
-        # An alias that applies to nothing would let the old resource be deleted.
-        if child not in children:
-            guess = get_close_matches(str(child)[:256], children, n=1, cutoff=0)
-            hint = f"Did you mean {guess[0]!r}?" if guess else "Remove it"
-            reader.complain(path, f"there is no such child. {hint}")
         listed = formers if isinstance(formers, list | tuple) else [formers]
         aliases[child] = [a for each in listed if (a := reader.plain(path, each, _alias))]
     return aliases
