@@ -19,6 +19,7 @@ lint: .venv/dev-ready
 soak: .venv/dev-ready
 	$(BIN)/python -m tests.simulation.soak
 	$(BIN)/python -m tests.engine.crashes
+	$(BIN)/pytest tests/terraform/races.py
 
 bench: .venv/dev-ready
 	$(BIN)/python -m benchmarks

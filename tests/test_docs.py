@@ -28,7 +28,7 @@ def blocks(page, language):
 PROGRAMS = {
     f"{page.name}-{number}": block
     for page in PAGES
-    if page.name not in ("terraform.md", "testing.md")
+    if page.name not in ("simulation.md", "terraform.md", "testing.md")
     for number, block in enumerate(blocks(page, "python"))
 }
 
@@ -100,3 +100,11 @@ def test_links_lead_somewhere(page):
     paths = re.findall(r"\]\((?!https:)([^)#]+)", page.read_text())
 
     assert [path for path in paths if not (page.parent / path).exists()] == []
+
+
+def test_the_simulation_pages_replay_runs(capsys):
+    [replay] = blocks(ROOT / "docs/simulation.md", "python")
+
+    exec(replay, {})
+
+    assert "Call(action=" in capsys.readouterr().out

@@ -27,6 +27,7 @@ from routekeeper.tables import TABLE
 from routekeeper.tags import parse_tags
 
 _FOR_CHILDREN = ("routes", "propagating_vgws", "on_conflict")
+Sources = tuple[Output[Any], ...]
 
 
 class RouteTableArguments(SlotOptions, total=False):
@@ -63,6 +64,9 @@ class RouteTable(Resource, module="routekeeper", name="RouteTable"):
         names = tuple(RouteTableArguments.__annotations__)
         self._label = f"RouteTable {resource_name!r}"
         given, opts = gather(self._label, args, opts, arguments, names)
+        for name in ("routes", "propagating_vgws"):
+            if isinstance(given.get(name), str | Mapping):
+                raise RoutekeeperError(f"{self._label}: {name} takes a list. Put it in [ ].")
         own = {name: value for name, value in given.items() if name not in _FOR_CHILDREN}
         ours = {"kind": TABLE, "defaultTags": _default_tags()}
         super().__init__(resource_name, own, opts, names, ours)
@@ -101,7 +105,7 @@ class RouteTable(Resource, module="routekeeper", name="RouteTable"):
         arn = f"arn:{partition_of(region)}:ec2:{region}:{owner}:route-table/{props['id']}"
         return {**known, "arn": arn, "tags": {}, "tags_all": all_tags(props)}
 
-    def _add_route(self, inline: object) -> object:
+    def _add_route(self, inline: object, sources: Sources) -> object:
         if not isinstance(inline, Mapping) and not hasattr(inline, "__dict__"):
             raise RoutekeeperError(
                 f'{self._label}: a route looks like {{"cidr_block": ..., "gateway_id": ...}}.'
@@ -114,15 +118,17 @@ class RouteTable(Resource, module="routekeeper", name="RouteTable"):
             if name in self._routes:
                 raise RoutekeeperError(f"{self._label}: routes has {key} twice. Keep one.")
             ignoring = ResourceOptions(ignore_changes=["target"] if self._ignores_routes else None)
-            arguments = route | self._shared | {"route_table_id": self.id}
+            given = {k: _from(sources, v) for k, v in route.items() if not values.is_unset(v)}
+            arguments = given | self._shared | {"route_table_id": self.id}
             self._routes[name] = Route(name, arguments, self._child_opts.merge(ignoring))
 
         return Output.all(*(route.get(name) for name in forms.ROUTE.keys)).apply(declare)
 
-    def _add_propagation(self, gateway_id: object) -> None:
+    def _add_propagation(self, gateway_id: object, sources: Sources) -> None:
         gateway = str(gateway_id).strip().lower()
         if not values.is_unset(gateway_id) and gateway not in self._propagations:
-            arguments = self._shared | {"route_table_id": self.id, "gateway_id": gateway}
+            pair = {"route_table_id": self.id, "gateway_id": _from(sources, gateway)}
+            arguments = self._shared | pair
             name = child_name(self.pulumi_resource_name, gateway)
             self._propagations[gateway] = Propagation(name, None, self._child_opts, arguments)
 
@@ -134,16 +140,24 @@ def child_name(parent: str, key: str) -> str:
     return f"{parent}-{key.strip().replace(':', '_')}"
 
 
-def _for_each(items: Any, then: Callable[[Any], object]) -> Any:
+def _for_each(items: Any, then: Callable[[Any, Sources], object]) -> object:
     """Resolve the list and its items, but no deeper: an unknown target must not hide its route."""
 
-    def when_known(value: Any, use: Callable[[Any], object]) -> object:
-        is_pending = isinstance(value, Output | Awaitable)
-        return Output.from_input(value).apply(use) if is_pending else use(value)
+    def when_known(value: Any, sources: Sources, use: Callable[[Any, Sources], object]) -> object:
+        if not isinstance(value, Output | Awaitable):
+            return use(value, sources)
+        source = Output.from_input(value)
+        return source.apply(lambda known: use(known, (*sources, source)))
 
-    return when_known(
-        items, lambda known: Output.all(*(when_known(each, then) for each in known or ()))
-    )
+    def for_each(known: Any, sources: Sources) -> object:
+        return Output.all(*(when_known(each, sources, then) for each in known or ()))
+
+    return when_known(items, (), for_each)
+
+
+def _from(sources: Sources, value: object) -> object:
+    """`value` with the dependencies and the secrecy of the outputs that it came out of."""
+    return Output.all(*sources).apply(lambda _: value) if sources else value
 
 
 def _inline(route: Route) -> Output[dict[str, Any]]:

@@ -10,6 +10,7 @@ from pulumi import Input, Output, ResourceOptions, dynamic
 from pulumi_routekeeper.config import StackConfig, read_config
 from pulumi_routekeeper.context import Context, redacted
 from pulumi_routekeeper.gate_handler import GATE
+from pulumi_routekeeper.options import timeouts
 from pulumi_routekeeper.provider import Provider
 from pulumi_routekeeper.resource import SlotResource
 from pulumi_routekeeper.route_table import RouteTable
@@ -46,6 +47,8 @@ class RoutesReady(dynamic.Resource, module="routekeeper", name="RoutesReady"):
                 f"RoutesReady {resource_name!r} takes Routekeeper's resources and components, "
                 f"not a {type(strangers[0]).__name__}. Pass the resource itself, not its ID."
             )
+        if values.is_unset(timeout_seconds):
+            timeout_seconds = timeouts(opts or ResourceOptions()).get("create")
         slots = asyncio.ensure_future(_slots_in(watched))
         props = {OURS: {"kind": GATE}, "failure": self._failure(slots, timeout_seconds)}
         waits = ResourceOptions(depends_on=Output.from_input(slots))

@@ -1,4 +1,3 @@
-# mypy: disable-error-code="import-untyped"
 """Attributes as plain data, and their translation to tf's schemas."""
 
 import json

@@ -1,4 +1,3 @@
-# mypy: disable-error-code="import-untyped"
 """The plugin's process: its handshake, its signals and its end."""
 
 import asyncio

@@ -1,4 +1,3 @@
-# mypy: disable-error-code="import-untyped, misc"
 """The plugin protocol's calls, each handed to the provider or to a resource.
 
 tf's own versions plan no creates, overrule a plan's spelling and carry no private data.
@@ -42,7 +41,7 @@ class _Note:
         return json.dumps(asdict(self)).encode()
 
 
-class Servicer(ProviderServicer):
+class Servicer(ProviderServicer):  # type: ignore[misc]  # tf is untyped
     def __init__(self, provider: Provider) -> None:
         super().__init__(provider)
         self._provider = provider

@@ -1,4 +1,3 @@
-# mypy: disable-error-code="import-untyped"
 """Values and diagnostics, between the plugin protocol and plain Python."""
 
 import traceback

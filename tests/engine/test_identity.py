@@ -85,6 +85,8 @@ def test_a_secret_target_or_tag_stays_secret(stack, sandbox, network, table, tmp
     def program():
         route = Route("r", route_table_id=table, destination=ANYWHERE, target=Output.secret(nat))
         tagged = RouteTable("t", vpc_id=network.vpc_id, tags={"owner": Output.secret("hush-hush")})
+        listed = Output.secret([{"cidr_block": ANYWHERE, "nat_gateway_id": nat}])
+        RouteTable("inline", vpc_id=network.vpc_id, routes=listed)
         pulumi.export("derived", [route.nat_gateway_id, tagged.tags_all])
 
     said = stack.up(program).stdout + stack.refresh().stdout

@@ -40,6 +40,8 @@ def test_the_other_constructs_apply_through_an_alias(empty_workspace, sandbox, n
     transit_table = network.new_transit_table()
     app = cdktn.App(outdir=str(tofu.folder / "out"))
     stack = cdktn.TerraformStack(app, "network")
+    # The default is the working directory, which is the checkout.
+    cdktn.LocalBackend(stack, path=str(tofu.folder / "terraform.tfstate"))
     cdk.RoutekeeperProvider(stack, "elsewhere", region="eu-west-1")
     here = cdk.RoutekeeperProvider(stack, "here", alias="here", timeout_seconds=30)
     table = cdk.RouteTable(

@@ -1,50 +1,14 @@
 """Edits to a configuration that is already applied."""
 
-import json
-
-from routekeeper.sandbox import Weather
+from tests.terraform.races import assert_races_end_right
 from tests.terraform.workspace import provider, resource
 
-TRIALS = 20
 # Known only after apply, whenever terraform_data.later's `triggers_replace` changes.
 LATER = "terraform_data.later.output"
 
 
 def test_a_rename_and_a_count_shift_end_right_in_every_trial(tofu, sandbox, network):
-    renamed, retargeted, shifted = (
-        [sandbox.new_table(network.vpc_id) for _ in range(TRIALS)] for _ in range(3)
-    )
-    peering, gateway = network.peering_id, network.internet_gateway_id
-    two = ["10.1.0.0/16", "10.2.0.0/16"]
-    # Uneven replies shuffle the race between each delete and its create.
-    sandbox.weather = Weather(latency_seconds=0.02, throttle_chance=0.1)
-
-    for name, target, destinations in [("old", peering, two), ("new", gateway, ["::/0", *two])]:
-        tofu.apply(
-            *(
-                resource("route", f"{name}_{t}", route_table_id=t, destination="::/0", target=to)
-                for tables, to in [(renamed, peering), (retargeted, target)]
-                for t in tables
-            ),
-            *(
-                resource(
-                    "route",
-                    table,
-                    f"destination = {json.dumps(destinations)}[count.index]",
-                    count=len(destinations),
-                    route_table_id=table,
-                    target=peering,
-                )
-                for table in shifted
-            ),
-            options=["-refresh=false", "-parallelism=200"],
-        )
-
-    routes = sandbox.truth.routes
-    assert [routes(table) for table in renamed] == [{"::/0": peering}] * TRIALS
-    assert [routes(table) for table in retargeted] == [{"::/0": gateway}] * TRIALS
-    assert [routes(table) for table in shifted] == [dict.fromkeys(destinations, peering)] * TRIALS
-    assert len(tofu.state) == 5 * TRIALS
+    assert_races_end_right(tofu, sandbox, network, trials=20)
 
 
 def test_respelling_and_replacing_write_nothing_and_retargeting_writes_once(
