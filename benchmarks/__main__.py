@@ -5,7 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
 from benchmarks import chart, workloads
-from benchmarks.contenders import CONTENDERS, DoingNothing
+from benchmarks.contenders import CONTENDERS, DoingNothing, Factory
 from benchmarks.founding_cases import CASES, Trial
 from benchmarks.measure import Cost
 from benchmarks.workloads import WORKLOADS
@@ -20,6 +20,12 @@ def print_header(*cells: str) -> None:
     print()
     print_row(*cells)
     print_row(*["---"] * len(cells))
+
+
+def outcome(case: str, make: Factory, work: str) -> str:
+    # A sandbox each, so that every tool meets the same sequence of replicas.
+    with Sandbox() as sandbox:
+        return CASES[case](Trial(sandbox, make(sandbox, Path(mkdtemp(dir=work)))))
 
 
 def main(only: str, work: str, sandbox: Sandbox) -> None:
@@ -41,8 +47,7 @@ def main(only: str, work: str, sandbox: Sandbox) -> None:
 
     print_header("Case", *CONTENDERS)
     for name in (name for name in CASES if only in name):
-        tools = [make(sandbox, Path(mkdtemp(dir=work))) for make in CONTENDERS.values()]
-        print_row(name, *(CASES[name](Trial(sandbox, tool)) for tool in tools))
+        print_row(name, *(outcome(name, make, work) for make in CONTENDERS.values()))
 
 
 if __name__ == "__main__":

@@ -108,9 +108,10 @@ class OnOpenTofu:
         self._tofu("init", f"-plugin-dir={self._plugins()}").check_returncode()
 
     def declare(self, resources: list[Declared], timeout_seconds: int | None = None) -> None:
+        timeouts = {"timeouts": {"create": f"{timeout_seconds}s"}} if timeout_seconds else {}
         blocks: dict[str, dict[str, Any]] = {}
         for kind, name, arguments in resources:
-            blocks.setdefault(self._type(kind), {})[name] = self._timeouts(timeout_seconds) | {
+            blocks.setdefault(self._type(kind), {})[name] = timeouts | {
                 key: f"${{{self._type('route_table')}.{value.table_name}.id}}"
                 if isinstance(value, IdOf)
                 else value
@@ -118,7 +119,6 @@ class OnOpenTofu:
             }
         config = {
             "terraform": {"required_providers": {self._provider: {"source": self._source}}},
-            "provider": {self._provider: self._settings(timeout_seconds)},
         } | ({"resource": blocks} if blocks else {})
         (self._directory / "main.tf.json").write_text(json.dumps(config))
 
@@ -147,12 +147,6 @@ class OnOpenTofu:
     def _type(self, kind: str) -> str:
         return f"routekeeper_{kind}"
 
-    def _settings(self, timeout_seconds: int | None) -> dict[str, Any]:
-        return {"timeout_seconds": timeout_seconds}
-
-    def _timeouts(self, timeout_seconds: int | None) -> dict[str, Any]:
-        return {}
-
 
 class Peer(OnOpenTofu):
     """terraform-provider-aws, the code that pulumi-aws wraps."""
@@ -164,12 +158,6 @@ class Peer(OnOpenTofu):
 
     def _type(self, kind: str) -> str:
         return f"aws_ec2_{kind}" if kind.startswith("transit") else f"aws_{kind}"
-
-    def _settings(self, timeout_seconds: int | None) -> dict[str, Any]:
-        return {}
-
-    def _timeouts(self, timeout_seconds: int | None) -> dict[str, Any]:
-        return {"timeouts": {"create": f"{timeout_seconds}s"}} if timeout_seconds else {}
 
 
 Factory = Callable[[Sandbox, Path], Contender]

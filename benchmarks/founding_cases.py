@@ -15,7 +15,6 @@ class Trial:
         self.table = sandbox.new_table(self.network.vpc_id)
         self._steps: list[str] = []
         self.lag(0)
-        sandbox.calls.clear()
 
     def lag(self, *seconds: float) -> None:
         self.sandbox.weather = replace(CLEAR, replica_lag_seconds=seconds)
@@ -31,7 +30,9 @@ class Trial:
     def outcome(self, in_ec2: int) -> str:
         deletes = sum(action.startswith("Delete") for action in self.sandbox.writes)
         left = f"{self.tool.count_in_state()} in state, {in_ec2} in EC2"
-        return f"{', '.join(self._steps)}; {left}" + (f"; {deletes} deleted" if deletes else "")
+        return f"{', '.join(self._steps)}; {left}" + (
+            f"; {deletes} deleted on the way" if deletes else ""
+        )
 
     def routes_outcome(self) -> str:
         return self.outcome(len(self.sandbox.truth.routes(self.table)))

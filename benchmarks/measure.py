@@ -28,17 +28,13 @@ def measure(sandbox: Sandbox, command: Callable[[], bool]) -> Cost:
 
     def sample() -> None:
         while not done.wait(_SAMPLE_SECONDS):
-            with suppress(psutil.NoSuchProcess):
-                sizes = {
-                    (each.pid, " ".join(each.cmdline())): each.memory_info().rss
-                    for each in psutil.Process().children(recursive=True)
-                }
-                totals.append(sum(sizes.values()))
-                providers.extend(
-                    size
-                    for (_, line), size in sizes.items()
-                    if any(m in line for m in _PROVIDER_MARKS)
-                )
+            sizes = []
+            for process in psutil.Process().children(recursive=True):
+                with suppress(psutil.NoSuchProcess):
+                    sizes.append(process.memory_info().rss)
+                    if any(mark in " ".join(process.cmdline()) for mark in _PROVIDER_MARKS):
+                        providers.append(sizes[-1])
+            totals.append(sum(sizes))
 
     sandbox.calls.clear()
     Thread(target=sample).start()

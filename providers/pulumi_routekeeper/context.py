@@ -14,6 +14,7 @@ class Context:
     def __init__(self, config: StackConfig) -> None:
         self.config = config
         self.run = Run(config.settings, config.ignored_tags)
+        self.tables_from_pulumi_aws: set[str] = set()  # moved over in this run
 
     def scope(self, props: Props, olds: Props | None = None) -> Scope:
         """Where `props` point, pinned to the region and account in `olds`."""

@@ -68,6 +68,8 @@ class Resource(dynamic.Resource):
         if "access" in props:
             props["access"] = access_props(props["access"])
         opts = copy.copy(opts)
+        # Adoption makes it needless, and its deletes come before the ledger has seen the program.
+        opts.delete_before_replace = False
         opts.ignore_changes = options.stored_paths(opts.ignore_changes, names)
         opts.additional_secret_outputs = options.stored_paths(opts.additional_secret_outputs, names)
         if self._aws_type:
@@ -113,6 +115,8 @@ def gather(
     if isinstance(args, ResourceOptions):
         args, opts = None, args
     opts = opts or ResourceOptions()
+    if args is not None and not has_fields(args):
+        raise RoutekeeperError(f"{resource}: give arguments by keyword, as in route_table_id=...")
     given = {**fields_of(args or {}), **keywords}
     arguments = {name: value for name, value in given.items() if not is_unset(value)}
     problems = [_no_such(name, names) for name in given if name not in names]
@@ -132,6 +136,10 @@ def gather(
     if problems:
         raise RoutekeeperError(f"{resource}: {'; '.join(problems)}.")
     return arguments, opts
+
+
+def has_fields(args: object) -> bool:
+    return isinstance(args, Mapping) or type(args).__name__.endswith("Args")
 
 
 def fields_of(args: object) -> dict[str, Any]:

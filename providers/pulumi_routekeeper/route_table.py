@@ -1,5 +1,6 @@
 """A route table. Its inline routes and propagations are children, each a slot of its own."""
 
+from asyncio import ensure_future
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, Unpack
@@ -15,6 +16,7 @@ from pulumi_routekeeper.resource import (
     SlotResource,
     fields_of,
     gather,
+    has_fields,
     output,
 )
 from pulumi_routekeeper.routes import Route
@@ -65,7 +67,7 @@ class RouteTable(Resource, module="routekeeper", name="RouteTable"):
         self._label = f"RouteTable {resource_name!r}"
         given, opts = gather(self._label, args, opts, arguments, names)
         for name in ("routes", "propagating_vgws"):
-            if isinstance(given.get(name), str | Mapping):
+            if not isinstance(given.get(name, []), list | tuple | set | Output | Awaitable):
                 raise RoutekeeperError(f"{self._label}: {name} takes a list. Put it in [ ].")
         own = {name: value for name, value in given.items() if name not in _FOR_CHILDREN}
         ours = {"kind": TABLE, "defaultTags": _default_tags()}
@@ -75,7 +77,9 @@ class RouteTable(Resource, module="routekeeper", name="RouteTable"):
         self._child_opts = ResourceOptions(
             parent=self,
             custom_timeouts=opts.custom_timeouts,
-            retain_on_delete=opts.retain_on_delete,
+            # They go with the table, or stay with it if it is retained or cannot be deleted.
+            deleted_with=self,
+            retain_on_delete=False,
         )
         self._ignores_routes = "routes" in options.stored_paths(opts.ignore_changes, names)
         self._routes: dict[str, Route] = {}
@@ -84,6 +88,8 @@ class RouteTable(Resource, module="routekeeper", name="RouteTable"):
             _for_each(given.get("routes", ()), self._add_route),
             _for_each(given.get("propagating_vgws", ()), self._add_propagation),
         )
+        are_known: Output[bool] = Output.from_input(ensure_future(self._declared.is_known()))
+        are_known.apply(self._guard_children)
 
     @property
     def routes(self) -> Output[list[dict[str, Any]]]:
@@ -105,8 +111,17 @@ class RouteTable(Resource, module="routekeeper", name="RouteTable"):
         arn = f"arn:{partition_of(region)}:ec2:{region}:{owner}:route-table/{props['id']}"
         return {**known, "arn": arn, "tags": {}, "tags_all": all_tags(props)}
 
+    def _guard_children(self, are_known: bool) -> None:
+        """The engine deletes a child that was not declared, unless the program fails."""
+        if are_known:
+            return
+        unknown = f"{self._label}: some routes or propagating_vgws are not known"
+        if not pulumi.runtime.is_dry_run():
+            raise pulumi.RunError(f"{unknown}, as what they come from failed or was left out.")
+        pulumi.log.info(f"{unknown} yet. The preview omits them, or wrongly shows them as deleted.")
+
     def _add_route(self, inline: object, sources: Sources) -> object:
-        if not isinstance(inline, Mapping) and not hasattr(inline, "__dict__"):
+        if not has_fields(inline):
             raise RoutekeeperError(
                 f'{self._label}: a route looks like {{"cidr_block": ..., "gateway_id": ...}}.'
             )

@@ -20,6 +20,8 @@ from routekeeper import values
 from routekeeper.errors import RoutekeeperError
 from routekeeper.readiness import wait_until_ready
 
+Watched = Sequence[pulumi.Resource] | pulumi.Resource | None
+
 _MOST_NAMED = 20
 
 
@@ -35,13 +37,13 @@ class RoutesReady(dynamic.Resource, module="routekeeper", name="RoutesReady"):
         resource_name: str,
         opts: ResourceOptions | None = None,
         *,
-        routes: Sequence[pulumi.Resource] = (),
-        associations: Sequence[pulumi.Resource] = (),
+        routes: Watched = None,
+        associations: Watched = None,
         timeout_seconds: Input[float] | None = None,
         region: object = None,
         access: object = None,
     ) -> None:
-        watched = [*routes, *associations]
+        watched = [*_listed(routes), *_listed(associations)]
         if strangers := [each for each in watched if not isinstance(each, _WATCHABLE)]:
             raise RoutekeeperError(
                 f"RoutesReady {resource_name!r} takes Routekeeper's resources and components, "
@@ -84,6 +86,10 @@ class RoutesReady(dynamic.Resource, module="routekeeper", name="RoutesReady"):
 
 
 _WATCHABLE = (SlotResource, RouteTable, pulumi.ComponentResource)
+
+
+def _listed(watched: Watched) -> Sequence[pulumi.Resource]:
+    return watched if isinstance(watched, Sequence) else [watched] if watched else []
 
 
 async def _slots_in(resources: Sequence[pulumi.Resource]) -> list[SlotResource]:

@@ -43,8 +43,10 @@ class SlotHandler:
         )
 
     def create(self, props: Props) -> CreateResult:
-        scope = self._context.scope(props)
-        record = scope.slots.create(self._want(props), self._context.operation("create", props))
+        scope, op = self._context.scope(props), self._context.operation("create", props)
+        want = self._want(props)
+        inherited = want.slot.place in self._context.tables_from_pulumi_aws
+        record = scope.slots.create(want, op, inherited=inherited)
         return CreateResult(record.slot.id, state.dump_record(props, record, scope))
 
     def read(self, id_: str, props: Props) -> ReadResult:

@@ -77,13 +77,12 @@ class TableHandler:
 
     def update(self, id_: str, olds: Props, news: Props) -> UpdateResult:
         scope, op = self._context.scope(news, olds), self._context.operation("update", news)
-        want = _want(news)
         if state.is_from_pulumi_aws(olds):
-            tags = olds.get("tagsAll") or olds.get("tags") or {}
-            record = scope.tables.inherit(id_, replace(want, tags=tags), op)
+            record = scope.tables.inherit(id_, _want(news), op)
+            self._context.tables_from_pulumi_aws.add(id_)
         else:
-            record = _load(id_, olds)
-        return UpdateResult(_dump(news, scope.tables.update(record, want, op), scope))
+            record = scope.tables.update(_load(id_, olds), _want(news), op)
+        return UpdateResult(_dump(news, record, scope))
 
     def delete(self, id_: str, props: Props) -> None:
         scope, op = self._context.scope(props, props), self._context.operation("delete", props)

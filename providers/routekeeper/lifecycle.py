@@ -34,14 +34,19 @@ class Lifecycle:
         self._ledger = ledger
         self._settle_seconds = settle_seconds
 
-    def create(self, want: Want, op: Operation) -> Record:
-        """Write the entry and return at once; if the slot is taken, adopt, take over or refuse."""
+    def create(self, want: Want, op: Operation, *, inherited: bool = False) -> Record:
+        """Write the entry and return at once; if the slot is taken, adopt, take over or refuse.
+
+        An ignored target excuses another occupant only if the entry is `inherited`: known to have
+        been the user's under another provider.
+        """
         take_over = (
             want.take_over
             or self.kinds[want.slot.kind].always_occupied
             or self._ledger.is_owned_by(want.slot, want.owner)
         )
-        return self._claim(replace(want, take_over=take_over, ignore_target=False), op)
+        ignore_target = inherited and want.ignore_target and not take_over
+        return self._claim(replace(want, take_over=take_over, ignore_target=ignore_target), op)
 
     def read(self, record: Record, op: Operation, *, ignore_target: bool = False) -> Record | None:
         """The record as EC2 now has it, or None if the entry is really gone."""

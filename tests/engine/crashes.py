@@ -20,8 +20,8 @@ from pulumi_routekeeper.testing import LocalStack
 from routekeeper.sandbox import Sandbox, Weather
 from tests.engine.support import ANYWHERE, kill_at, kill_engine
 
-# An up and a destroy of this program each make at least this many calls.
-CALLS = 13
+# The fewest calls that each command makes for this program.
+CALLS = {"up": 15, "destroy": 8}
 
 
 class CrashSite:
@@ -100,7 +100,10 @@ def soak(kills, seed):
                 ("destroy", site.stack.destroy, site.assert_empty),
             ]
             for name, command, check in steps:
-                point = random.randint(1, CALLS), random.choice([0, random.uniform(0.005, 0.1)])
+                point = (
+                    random.randint(1, CALLS[name]),
+                    random.choice([0, random.uniform(0.005, 0.1)]),
+                )
                 died[name] += site.crash(command, *point)
                 print(f"{died.total()}: {name}, call {point[0]} + {point[1]:.3f} s", flush=True)
                 command()

@@ -38,8 +38,12 @@ def fails_saying(*phrases):
 
 def kill_engine():
     """`kill -9` the CLI that this process started, and its plugins."""
-    processes = psutil.Process().children(recursive=True)
-    for process in processes:
+    doomed = []
+    for child in psutil.Process().children():
+        with suppress(psutil.NoSuchProcess):
+            if child.name() == "pulumi":
+                doomed += [child, *child.children(recursive=True)]
+    for process in doomed:
         with suppress(psutil.NoSuchProcess):
             process.kill()
 

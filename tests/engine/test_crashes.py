@@ -36,10 +36,10 @@ def test_a_killed_destroy_can_be_finished_or_undone(stack, sandbox):
     site = CrashSite(sandbox, stack)
     site.up()
 
-    assert site.crash(stack.destroy, 5)
+    assert site.crash(stack.destroy, 4)
     site.up(refresh=True)
     site.assert_deployed()
 
-    assert site.crash(stack.destroy, 9)
+    assert site.crash(stack.destroy, 7)
     stack.destroy()
     site.assert_empty()

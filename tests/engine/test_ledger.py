@@ -1,6 +1,7 @@
 """A route that the program still declares is never deleted, whatever order the engine picks."""
 
 import pytest
+from pulumi import ResourceOptions
 
 from pulumi_routekeeper import Route
 from tests.engine.support import ANYWHERE, default_route, fails_saying
@@ -73,6 +74,25 @@ def test_a_forced_replacement_deletes_nothing(stack, sandbox, network, table, de
     assert retargeted.summary.resource_changes["replace"] == 1
     assert "DeleteRoute" not in sandbox.writes
     assert sandbox.truth.routes(table) == {ANYWHERE: network.peering_id}
+
+
+def test_a_reorder_under_delete_before_replace_deletes_nothing(stack, sandbox, network, table):
+    peering, opts = network.peering_id, ResourceOptions(delete_before_replace=True)
+
+    def program(numbers):
+        for index, n in enumerate(numbers):
+            Route(
+                f"r{index}",
+                opts,
+                route_table_id=table,
+                destination=f"10.{n}.0.0/16",
+                target=peering,
+            )
+
+    stack.up(lambda: program([2, 3, 4]))
+    stack.up(lambda: program([1, 3, 2, 4]))
+
+    assert sandbox.writes == ["CreateRoute"] * 4
 
 
 def test_a_moved_route_is_created_before_the_old_one_goes(stack, sandbox, network, table):

@@ -156,3 +156,21 @@ def test_a_route_in_another_region_is_not_taken_over(stack, network, table, depl
 
     resources = stack.automation.export_stack().deployment["resources"]
     assert [each["id"] for each in resources if each["type"] == aws_state.ROUTE] == ["r-1"]
+
+
+def test_a_table_keeps_its_failover_and_its_providers_tags(
+    stack, sandbox, network, table, deployed_route
+):
+    sandbox.act("CreateTags", Resources=[table], Tags=[{"Key": "CostCentre", "Value": "7"}])
+    state = AwsState()
+    state.resource(
+        aws_state.TABLE, "t", table, {"vpcId": network.vpc_id}, {"tagsAll": {"CostCentre": "7"}}
+    )
+    state.load_into(stack)
+    routes = [{"cidr_block": ANYWHERE, "nat_gateway_id": network.new_nat_gateway()}]
+    opts = ResourceOptions(ignore_changes=["routes"])
+
+    stack.up(lambda: RouteTable("t", opts, vpc_id=network.vpc_id, routes=routes))
+
+    assert sandbox.writes == ["CreateTags"]
+    assert sandbox.truth.tags(table)["CostCentre"] == "7"

@@ -2,7 +2,7 @@ import pulumi
 import pytest
 from pulumi import Alias, ResourceOptions
 
-from pulumi_routekeeper import MainRouteTableAssociation, RouteTable, RouteTableAssociation
+from pulumi_routekeeper import MainRouteTableAssociation, Route, RouteTable, RouteTableAssociation
 from routekeeper.sandbox import Weather
 from tests.engine.support import ANYWHERE, SETTLED, fails_saying, timeout
 
@@ -112,16 +112,19 @@ def test_a_new_table_may_take_the_old_name_of_a_renamed_one(stack, sandbox, netw
 
 @pytest.mark.parametrize("delete_first", [False, True])
 def test_a_forced_replacement_leaks_no_table(stack, sandbox, network, delete_first):
+    routes = [{"cidr_block": ANYWHERE, "nat_gateway_id": network.nat_gateway_id}]
+
     def program(tags):
         opts = ResourceOptions(replacement_trigger=min(tags), delete_before_replace=delete_first)
-        return lambda: RouteTable("t", vpc_id=network.vpc_id, tags=tags, opts=opts)
+        return lambda: RouteTable("t", vpc_id=network.vpc_id, tags=tags, routes=routes, opts=opts)
 
     stack.up(program({"a": "1"}))
-    assert stack.up(program({"b": "2"})).summary.resource_changes["replace"] == 1
+    assert "replace" in stack.up(program({"b": "2"})).summary.resource_changes
     stack.up(replace=[stack.resources["t"]["urn"]])
 
     assert made_tables(sandbox, network) == [stack.resources["t"]["id"]]
     assert user_tags(sandbox, stack.resources["t"]["id"]) == {"b": "2"}
+    assert sandbox.truth.routes(stack.resources["t"]["id"]) == {ANYWHERE: network.nat_gateway_id}
 
 
 def test_an_adopted_table_survives_a_rename(stack, sandbox, network, table):
@@ -148,7 +151,8 @@ def test_a_new_vpc_replaces_the_associations(stack, sandbox, network):
 
 def test_a_table_in_foreign_use_is_not_deleted(stack, sandbox, network):
     opts = ResourceOptions(custom_timeouts=timeout("1s"))
-    stack.up(lambda: RouteTable("t", opts, vpc_id=network.vpc_id))
+    routes = [{"cidr_block": ANYWHERE, "nat_gateway_id": network.nat_gateway_id}]
+    stack.up(lambda: RouteTable("t", opts, vpc_id=network.vpc_id, routes=routes))
     [table] = made_tables(sandbox, network)
     sandbox.act("AssociateRouteTable", RouteTableId=table, SubnetId=network.subnet_id)
 
@@ -156,7 +160,41 @@ def test_a_table_in_foreign_use_is_not_deleted(stack, sandbox, network):
         stack.destroy()
 
     assert sandbox.truth.associations(network.vpc_id) == {network.subnet_id: table}
-    assert stack.resources.keys() == {"t"}
+    assert sandbox.truth.routes(table) == {ANYWHERE: network.nat_gateway_id}
+    assert "t" in stack.resources
+
+
+def test_inline_routes_survive_the_failure_of_their_source(stack, sandbox, network, table):
+    nat = network.nat_gateway_id
+
+    def program(target):
+        source = Route("source", route_table_id=table, destination=ANYWHERE, target=target)
+        routes = source.state.apply(lambda _: [{"cidr_block": ANYWHERE, "nat_gateway_id": nat}])
+        RouteTable("t", vpc_id=network.vpc_id, routes=routes)
+
+    stack.up(lambda: program(nat))
+    sandbox.obstruct("ReplaceRoute", "UnauthorizedOperation")
+    with fails_saying("are not known"):
+        stack.up(lambda: program("pcx-1"), continue_on_error=True)
+
+    assert "DeleteRoute" not in sandbox.writes
+
+
+def test_a_retained_table_drops_a_route_but_keeps_the_rest(stack, sandbox, network):
+    nat = network.nat_gateway_id
+
+    def program(*blocks):
+        routes = [{"cidr_block": block, "nat_gateway_id": nat} for block in blocks]
+        RouteTable(
+            "t", ResourceOptions(retain_on_delete=True), vpc_id=network.vpc_id, routes=routes
+        )
+
+    stack.up(lambda: program(ANYWHERE, "10.9.0.0/16"))
+    stack.up(lambda: program(ANYWHERE))
+    stack.destroy()
+
+    [table] = made_tables(sandbox, network)
+    assert sandbox.truth.routes(table) == {ANYWHERE: nat}
 
 
 def test_a_renamed_main_association_restores_the_first_table(stack, sandbox, network, table):

@@ -146,8 +146,8 @@ class TableCalls:
                 raise
             raise Conflict(
                 f"DeleteRouteTable for {table_id} failed with {error.code}: "
-                f"{self._blockers(table_id, op)}. Nothing was rerouted. Move what uses the "
-                "table to another one, then run again."
+                f"{self._blockers(table_id, op)}. Move what uses it to another table, or "
+                "declare it again, which restores any of its routes that this run deleted."
             ) from None
 
     def _blockers(self, table_id: str, op: Operation) -> str:
