@@ -7,6 +7,8 @@ import pulumi
 from pulumi_routekeeper import Tier, TransitGatewayRoutes, VpcRouting
 
 EGRESS = {"public": "internet", "private": "nat", "data": "none"}
+# Pulumi.yaml's defaults, which the engine hands over as if the stack had set them.
+NEW_VPC_DEFAULTS = {"cidrBlock": "10.0.0.0/16", "zones": ["a", "b", "c"], "sharedNatZone": ""}
 
 config = pulumi.Config()
 
@@ -29,7 +31,14 @@ vpc_id: pulumi.Input[str] = text("vpcId")
 internet_gateway_id: pulumi.Input[str] = text("internetGatewayId")
 subnet_ids, nat_gateway_ids = structure("subnetIds"), structure("natGatewayIds")
 
-if not vpc_id:
+if vpc_id:
+    if unused := [
+        key
+        for key, default in NEW_VPC_DEFAULTS.items()
+        if (value := structure(key) if key == "zones" else text(key)) and value != default
+    ]:
+        raise pulumi.RunError(f"With vpcId, no VPC is built. Remove {', '.join(unused)}.")
+else:
     if internet_gateway_id or subnet_ids or nat_gateway_ids:
         raise pulumi.RunError("Subnet and gateway IDs are for an existing VPC. Set vpcId too.")
     # Imported here, so that routing an existing VPC needs no pulumi-aws plugin.

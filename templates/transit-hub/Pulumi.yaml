@@ -17,7 +17,7 @@ config:
     type: string
     default: 10.0.0.0/8
   spokes:
-    description: Each spoke's block, from /16 to /25, by name. Empty makes apps and shared
+    description: Each spoke's block, from /16 to /25, by name. Set at least one
     type: object
     default: {}
   zones:

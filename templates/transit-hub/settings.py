@@ -13,8 +13,6 @@ SUBNET_BITS = 3
 # EC2's largest VPC, and the smallest that leaves its subnets a /28.
 PREFIX_LENGTHS = range(16, 26)
 MOST_SPOKES = 200
-# Not a default in Pulumi.yaml, which Pulumi would merge into the stack's own spokes.
-EXAMPLE_SPOKES = {"apps": "10.1.0.0/16", "shared": "10.2.0.0/16"}
 
 
 @dataclass(frozen=True)
@@ -34,7 +32,10 @@ def read_settings() -> Settings:
             problems.append(f"{key}: {error}. Give a block like 10.1.0.0/16.")
             return None
 
-    given = config.get_object("spokes") or EXAMPLE_SPOKES
+    # No default: the first spoke that a stack set would take its place, and delete its VPCs.
+    given = config.get_object("spokes") or {}
+    if not given:
+        problems.append("spokes: is empty. Run pulumi config set --path spokes.apps 10.1.0.0/16")
     if len(given) > MOST_SPOKES:
         raise pulumi.RunError(f"spokes: the limit is {MOST_SPOKES}. Split them between stacks.")
     supernet = block("supernet", config.require("supernet"))

@@ -2,10 +2,12 @@
 
 import re
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from pulumi import ResourceOptions
 
 from pulumi_routekeeper import Routes, Tier, TransitGatewayRoutes, Via, VpcRouting
 from pulumi_routekeeper.components import names
@@ -158,6 +160,35 @@ def test_a_tier_can_opt_out_of_ipv6_and_its_tags_win():
     assert table.tags == {"Name": "net-app-b", "team": "app", "env": "prod", "cost": "7"}
 
 
+def test_none_leaves_a_zone_without_the_route():
+    tiers = one_tier(routes={"10.0.1.0/24": {"a": "vpce-1", "b": None}})
+    laid = tables(Vpc(vpc_id="vpc-1", tiers=tiers))
+
+    assert (routes(laid["app", "a"]), routes(laid["app", "b"])) == ({"10.0.1.0/24": "vpce-1"}, {})
+
+
+def test_a_lone_dependency_a_blank_adopt_id_and_an_unused_gateway_are_clean_input():
+    attachment = SimpleNamespace(urn=Later())
+    tiers = one_tier(
+        routes={"::/0": Via("tgw-1", depends_on=attachment)}, adopt_ids={"a": "rtb-1", "b": ""}
+    )
+    a, b = tables(Vpc(vpc_id="vpc-1", egress_only_gateway_id="eigw-1", tiers=tiers)).values()
+
+    assert a.routes[0].depends_on == [attachment]
+    assert (a.adopt_id, b.adopt_id) == ("rtb-1", None)
+
+
+def test_a_nat_gateway_is_known_by_its_id_or_by_being_listed():
+    nat = Later()
+    layout = laid_out(Vpc(vpc_id="vpc-1", nat_gateway_ids=nat, tiers=one_tier()))
+
+    assert list(filter(layout.is_nat, [nat, Later(), "nat-2", "tgw-1"])) == [nat, "nat-2"]
+
+
+def ingress(entries):
+    return {"internet_gateway_id": "igw-1", "ingress_routes": entries}
+
+
 LATER = Later()
 MANY = {f"10.{i // 256}.{i % 256}.0/24": "pcx-1" for i in range(1001)}
 TWICE = {"x": Via("pcx-1", destination=LATER), "y": Via("pcx-1", destination=LATER)}
@@ -205,7 +236,13 @@ TWICE = {"x": Via("pcx-1", destination=LATER), "y": Via("pcx-1", destination=LAT
             },
             "routes['0.0.0.0/0']: tiers['app'].egress routes 0.0.0.0/0 too",
         ),
-        ({"egress_only_gateway_id": "eigw-1"}, "Set ipv6=True"),
+        ({"tiers": one_tier(routes={"::/0": Via("tgw-1", depends_on=["x"])})}, "not their IDs"),
+        ({"tiers": one_tier(routes={"::/0": {"a": "vpce-1", "b": ""}})}, "['b']: is empty"),
+        (ingress({"10.0.1.0/24": "nat-1"}), "cannot lead to nat-1"),
+        (ingress({"web": Via("tgw-1", destination=LATER)}), "cannot lead to tgw-1"),
+        (ingress({"pl-1": "eni-1"}), "takes no prefix list"),
+        ({"opts": {"protect": True}}, "expected ResourceOptions(...), not a dict"),
+        ({"opts": ResourceOptions(ignore_changes=["tiers"])}, 'takes only ["target"]'),
         ({"ingress_routes": {"10.0.1.0/24": "vpce-1"}}, "Set internet_gateway_id"),
         ({"ipv6": LATER}, "must be a plain value"),
         ({"tags": {"aws:x": "y"}}, "reserved prefix"),

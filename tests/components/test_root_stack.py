@@ -81,6 +81,10 @@ def test_the_docs_show_its_diagram_and_an_existing_vpc_needs_no_pulumi_aws():
     [
         ({"internetGatewayId": "igw-1"}, "Set vpcId too"),
         ({"vpcId": "vpc-1"}, "and has none"),
+        (
+            {"vpcId": "vpc-1", "cidrBlock": "10.1.0.0/16", "zones": ["a"], "sharedNatZone": "a"},
+            "Remove cidrBlock, zones, sharedNatZone",
+        ),
         ({"vpcId": "vpc-1", "subnetIds": {"Public": {"a": "subnet-1"}}}, "and has Public"),
         (
             {

@@ -5,7 +5,7 @@ import pytest
 from pulumi import Output, ResourceOptions
 from pulumi.automation import CommandError
 
-from pulumi_routekeeper import Routes, RoutesReady, TransitGatewayRoutes, Via
+from pulumi_routekeeper import Routes, RoutesReady, Tier, TransitGatewayRoutes, Via, VpcRouting
 from tests.components.support import StandIn, made_later, steps_of
 
 
@@ -60,7 +60,7 @@ def test_inside_a_users_component_with_an_awaitable_and_a_gate(stack, sandbox, n
             "hub",
             ResourceOptions(parent=module),
             route_table_id=table_id(),
-            routes={"10.1.0.0/16": Via(hub, depends_on=[StandIn("attachment", "")]), "::/0": hub},
+            routes={"10.1.0.0/16": Via(hub, depends_on=StandIn("attachment", "")), "::/0": hub},
         )
         RoutesReady("gate", routes=[routes])
         pulumi.export("target", routes.routes["::/0"].transit_gateway_id)
@@ -89,3 +89,38 @@ def test_a_transit_target_may_be_unknown_and_turn_out_a_blackhole(stack, sandbox
 
     assert sandbox.writes == ["ReplaceTransitGatewayRoute"]
     assert sandbox.truth.routes(table)["10.1.0.0/16"] == "blackhole"
+
+
+def test_ignoring_the_target_keeps_a_failover_in_every_component(stack, sandbox, network, table):
+    active, standby, block = network.new_interface(), network.new_interface(), "10.9.0.0/16"
+    transit, attachment = network.new_transit_table(), network.new_attachment()
+
+    def program():
+        opts = ResourceOptions(ignore_changes=["target"])
+        tier = Tier(subnets={"a": network.subnet_id}, egress="none", routes={block: active})
+        VpcRouting("net", opts, vpc_id=network.vpc_id, tiers={"app": tier})
+        Routes("peers", opts, route_table_id=table, routes={block: active})
+        TransitGatewayRoutes(
+            "hub", opts, transit_gateway_route_table_id=transit, routes={block: attachment}
+        )
+
+    stack.up(program)
+    tables = [table, stack.resources["net[app][a]"]["id"]]
+    for each in tables:
+        sandbox.act(
+            "ReplaceRoute",
+            RouteTableId=each,
+            DestinationCidrBlock=block,
+            NetworkInterfaceId=standby,
+        )
+    sandbox.act(
+        "ReplaceTransitGatewayRoute",
+        TransitGatewayRouteTableId=transit,
+        DestinationCidrBlock=block,
+        Blackhole=True,
+    )
+
+    stack.up(refresh=True)
+
+    assert [sandbox.truth.routes(each) for each in tables] == [{block: standby}] * 2
+    assert sandbox.truth.routes(transit) == {block: "blackhole"}

@@ -91,6 +91,7 @@ def test_the_hub_template_routes_both_ways_after_each_attachment(generate):
             {"cidrBlock": "10.0.0.0/24", "zones": ["eu-west-1a"], "sharedNatZone": "b"},
             ["Give a /16 to a /23", "letters from a to h", "'b' is not in zones"],
         ),
+        ("transit-hub", {}, ["spokes: is empty"]),
         (
             "transit-hub",
             {"spokes": {"a": "10.1.0.0/16", "b": "10.1.8.0/24", "C": "172.16.0.0/12", "d": ""}},

@@ -261,3 +261,59 @@ def test_a_rename_without_an_alias_moves_no_subnet_until_asked(stack, sandbox, n
     assert routes_of(sandbox, network, site.subnet("private", "a")) == {"0.0.0.0/0": site.nat("a")}
     assert len(sandbox.truth.tables(network.vpc_id)) == 2
     assert "DisassociateRouteTable" not in sandbox.writes
+
+
+def test_a_removed_zone_loses_its_workload_before_its_routing(stack, site):
+    def program(zones):
+        routing = site.program(zones, ["private"])()
+        for zone in zones:
+            StandIn(f"workload-{zone}", routing.subnet_ids_by_zone["private"][zone])
+
+    stack.up(lambda: program("ab"))
+
+    assert [name for _, name in steps_of(stack.up, lambda: program("a"))] == [
+        "workload-b",
+        "net[private][b]-association",
+        "net[private][b]-0.0.0.0/0",
+        "net[private][b]",
+    ]
+
+
+def test_no_route_moves_to_a_nat_gateway_whose_subnet_is_not_routed(stack, sandbox, network, site):
+    stack.up(site.program("a"))
+    sandbox.obstruct("CreateRouteTable", "RouteTableLimitExceeded")
+
+    with pytest.raises(CommandError, match="RouteTableLimitExceeded"):
+        stack.up(site.program("ab", nat_zones="b"), continue_on_error=True)
+
+    assert routes_of(sandbox, network, site.subnet("private", "a")) == {"0.0.0.0/0": site.nat("a")}
+
+
+def test_one_alias_renames_a_tier_and_one_moves_a_subnet(stack, sandbox, network):
+    a, b, nat = network.new_subnet(), network.new_subnet(), network.nat_gateway_id
+
+    def writes_of(aliases, **tiers):
+        sandbox.calls.clear()
+        stack.up(
+            lambda: VpcRouting(
+                "net",
+                vpc_id=network.vpc_id,
+                nat_gateway_ids=nat,
+                tiers=tiers,
+                child_aliases={new: Alias(name=old) for new, old in aliases.items()},
+            )
+        )
+        return sandbox.writes
+
+    both = Tier(subnets={"a": a, "b": b}, egress="nat")
+    writes_of({}, private=both)
+
+    renamed = {f"net[app][{zone}]": f"net[private][{zone}]" for zone in "ab"}
+    assert set(writes_of(renamed, app=both)) == {"CreateTags"}
+
+    assert writes_of(
+        {"net[data][b]-association": "net[app][b]-association"},
+        app=Tier(subnets={"a": a}, egress="nat"),
+        data=Tier(subnets={"b": b}, egress="none"),
+    ) == ["CreateRouteTable", "ReplaceRouteTableAssociation", "DeleteRoute", "DeleteRouteTable"]
+    assert [routes_of(sandbox, network, each) for each in (a, b)] == [{"0.0.0.0/0": nat}, {}]

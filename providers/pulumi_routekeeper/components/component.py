@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Collection, Mapping, Sequence
 from difflib import get_close_matches
-from typing import Any, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
 import pulumi
 from pulumi import Alias, ResourceOptions
@@ -28,6 +28,8 @@ class ComponentOptions(SlotOptions, total=False):
 class Component(pulumi.ComponentResource):
     """Every child is a direct one, since `depends_on` a component reaches no deeper."""
 
+    _target_arguments: ClassVar[Sequence[str]] = ("target",)
+
     def __init__(
         self,
         type_: str,
@@ -38,6 +40,9 @@ class Component(pulumi.ComponentResource):
         children: Collection[str],
     ) -> None:
         """Raises the problems in `reader`, and in `options`, before anything is registered."""
+        if opts and not isinstance(opts, ResourceOptions):
+            reader.complain("opts", f"expected ResourceOptions(...), not a {type(opts).__name__}")
+            opts = None
         names = ComponentOptions.__annotations__
         given, opts = gather(f"{type(self).__name__} {name!r}", None, opts, options, names)
         self._placement: dict[str, Any] = {
@@ -47,6 +52,9 @@ class Component(pulumi.ComponentResource):
         on_conflict = reader.optional("on_conflict", given.get("on_conflict"), values.on_conflict)
         self._slot_options = self._placement | {"on_conflict": on_conflict}
         self._child_aliases = _read_aliases(reader, given.get("child_aliases"), children)
+        self._ignores_targets = bool(opts.ignore_changes)
+        if opts.ignore_changes and set(opts.ignore_changes) != {"target"}:
+            reader.complain("ignore_changes", 'takes only ["target"], which covers every route')
         reader.raise_problems()
 
         self._inherited = ResourceOptions(
@@ -61,6 +69,10 @@ class Component(pulumi.ComponentResource):
             parent=self, aliases=self._child_aliases.get(name), depends_on=list(depends_on)
         )
         return self._inherited.merge(own)
+
+    def _route(self, name: str, depends_on: Sequence[pulumi.Resource]) -> ResourceOptions:
+        ignored = list(self._target_arguments) if self._ignores_targets else None
+        return self._child(name, depends_on).merge(ResourceOptions(ignore_changes=ignored))
 
 
 def _read_aliases(

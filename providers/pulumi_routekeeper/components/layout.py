@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from pulumi_routekeeper.components.reader import BAD, Reader, at, is_deferred
 from pulumi_routekeeper.components.route_layout import (
+    GATEWAY,
     MOST_ZONES,
     VPC,
     Entry,
@@ -40,12 +41,19 @@ class LaidTable:
     routes: Sequence[LaidRoute] = ()
     propagating: Value | None = None
     adopt_id: Value | None = None
+    is_public: bool = False  # egress="internet", which is where NAT gateways live
 
 
 @dataclass(frozen=True)
 class Layout:
     vpc_id: Value
     tables: Sequence[LaidTable]
+    nat_gateways: frozenset[Value]
+
+    def is_nat(self, target: Value) -> bool:
+        if isinstance(target, str):
+            return values.prefix_of(target) == "nat"
+        return target in self.nat_gateways
 
 
 def lay_out(reader: Reader, name: str, vpc: Vpc) -> Layout:
@@ -71,22 +79,18 @@ class _Planner:
         tables = []
         if _is_empty(vpc.tiers):
             reader.complain("tiers", "is empty. Give at least one Tier")
-        tiers = reader.named("tiers", vpc.tiers, MOST_TIERS)
-        for name, tier in tiers.items():
+        for name, tier in reader.named("tiers", vpc.tiers, MOST_TIERS).items():
             tables += self._tier(name, tier)
-        if ingress := lay_out_routes(reader, "ingress_routes", vpc.ingress_routes, VPC):
+        if ingress := lay_out_routes(reader, "ingress_routes", vpc.ingress_routes, GATEWAY):
             gateway = self._gateway("internet_gateway_id", "ingress_routes")
             tables.append(LaidTable(INGRESS, gateway, self._tags_of(INGRESS, {}), ingress))
         if reader.flag("isolate_main_table", vpc.isolate_main_table):
             tables.append(LaidTable(MAIN, vpc_id, self._tags_of(MAIN, {})))
-        says_ipv6 = self._ipv6 or any(getattr(tier, "ipv6", None) for tier in tiers.values())
-        if self._gateways["egress_only_gateway_id"] is not None and not says_ipv6:
-            reader.complain("egress_only_gateway_id", "is for IPv6. Set ipv6=True, or remove it")
         if (count := sum(len(table.routes) for table in tables)) > MOST_ROUTES:
             reader.complain(
                 "tiers", f"make {count} routes; the limit is {MOST_ROUTES}. Use prefix lists"
             )
-        return Layout(vpc_id, tables)
+        return Layout(vpc_id, tables, frozenset(self._nats.values()))
 
     def _tier(self, name: str, tier: object) -> list[LaidTable]:
         reader, path = self._reader, at("tiers", name)
@@ -96,12 +100,13 @@ class _Planner:
         if _is_empty(tier.subnets):
             reader.complain(f"{path}.subnets", "is empty. Give a subnet for each zone")
         subnets = self._claim(f"{path}.subnets", tier.subnets, "subnet")
-        adopt_ids = self._claim(f"{path}.adopt_ids", tier.adopt_ids, "rtb")
+        adopt_ids = self._claim(f"{path}.adopt_ids", tier.adopt_ids, "rtb", optional=True)
         for zone in sorted(adopt_ids.keys() - subnets.keys()):
             reader.complain(at(f"{path}.adopt_ids", zone), "has no subnet. Add one, or remove this")
         zones = list(subnets)
+        egress = reader.plain(f"{path}.egress", tier.egress, _egress)
         entries = [
-            *self._ways_out(path, tier, zones),
+            *self._ways_out(path, tier, egress, zones),
             *read_entries(reader, f"{path}.routes", tier.routes, VPC, zones),
         ]
         refuse_clashes(reader, entries)
@@ -116,13 +121,15 @@ class _Planner:
                 routes_in(zone, entries),
                 vpn,
                 adopt_ids.get(zone),
+                is_public=egress == "internet",
             )
             for zone, subnet in subnets.items()
         ]
 
-    def _ways_out(self, path: str, tier: Tier, zones: Sequence[str]) -> Iterator[Entry]:
+    def _ways_out(
+        self, path: str, tier: Tier, egress: str | None, zones: Sequence[str]
+    ) -> Iterator[Entry]:
         reader, source = self._reader, f"{path}.egress"
-        egress = reader.plain(source, tier.egress, _egress)
         ipv6 = self._ipv6 if values.is_unset(tier.ipv6) else reader.flag(f"{path}.ipv6", tier.ipv6)
         if egress == "internet":
             gateway = dict.fromkeys(zones, self._gateway("internet_gateway_id", source))
@@ -164,10 +171,14 @@ class _Planner:
             )
         return {zone: self._nats.get(zone, BAD) for zone in zones}
 
-    def _claim(self, path: str, given: object, prefix: str) -> dict[str, Value]:
+    def _claim(
+        self, path: str, given: object, prefix: str, *, optional: bool = False
+    ) -> dict[str, Value]:
         """IDs by zone, each of which the whole layout may use once."""
         claimed = {}
         for zone, each in self._reader.named(path, given, MOST_ZONES).items():
+            if optional and values.is_unset(each):
+                continue
             here = at(path, zone)
             claimed[zone] = identifier = self._reader.required(here, each, id_of(prefix))
             first = self._claims.setdefault(identifier, here)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, TypeGuard
 
 from pulumi_routekeeper.components.reader import BAD, Reader, at, is_deferred, name
-from pulumi_routekeeper.components.spec import Value, Via
+from pulumi_routekeeper.components.spec import ResourceLike, Value, Via
 from routekeeper import forms, values
 
 # More than any region has.
@@ -20,7 +20,25 @@ class RouteKind:
     most: int  # the highest that EC2's quota goes
 
 
+def _ingress_destination(given: object) -> str:
+    destination = values.destination(given)
+    if values.destination_argument(destination) == values.PREFIX_LIST:
+        raise ValueError("a gateway's table takes no prefix list. Give a subnet's block")
+    return destination
+
+
+def _ingress_target(given: object) -> str:
+    target = values.target(given)
+    # An instance stands for its interface.
+    if values.prefix_of(target) not in ("vpce", "eni", "i"):
+        raise ValueError(
+            f"a gateway's table cannot lead to {target}. Give a firewall's endpoint or interface"
+        )
+    return target
+
+
 VPC = RouteKind(values.destination, values.target, forms.ROUTE.refusal, 1_000)
+GATEWAY = RouteKind(_ingress_destination, _ingress_target, VPC.refusal, VPC.most)
 TRANSIT = RouteKind(values.cidr, values.transit_target, forms.TRANSIT_ROUTE.refusal, 10_000)
 
 
@@ -34,7 +52,7 @@ class LaidRoute:
 
 @dataclass(frozen=True)
 class Entry:
-    """One line of a layout: a route for every zone, whose target may differ between them."""
+    """One line of a layout: a route for each zone in `targets`."""
 
     source: str  # the argument that asks for it
     destination: Value
@@ -69,7 +87,8 @@ def refuse_clashes(reader: Reader, entries: Sequence[Entry]) -> None:
 
 
 def routes_in(zone: str, entries: Sequence[Entry]) -> list[LaidRoute]:
-    routes = [LaidRoute(e.destination, e.targets[zone], e.name, e.depends_on) for e in entries]
+    here = [entry for entry in entries if zone in entry.targets]
+    routes = [LaidRoute(e.destination, e.targets[zone], e.name, e.depends_on) for e in here]
     return sorted(routes, key=lambda route: route.name or str(route.destination))
 
 
@@ -81,10 +100,21 @@ def _entry(
     for target in filter(_is_text, targets.values()):
         if _is_text(destination) and (reason := kind.refusal(destination, target)):
             reader.complain(path, reason)
-    depends_on = via.depends_on or ()
-    if not isinstance(depends_on, list | tuple):
-        reader.complain(path, "depends_on takes a list of resources")
-    return Entry(path, destination, targets, route_name, depends_on)
+    return Entry(path, destination, targets, route_name, _resources(reader, path, via.depends_on))
+
+
+def _resources(reader: Reader, path: str, given: object) -> Sequence[Any]:
+    if values.is_unset(given):
+        return ()
+    # An Output has every attribute, so it passes for a resource.
+    if isinstance(given, ResourceLike) and not is_deferred(given):
+        return [given]
+    if isinstance(given, list | tuple) and all(
+        isinstance(each, ResourceLike) or is_deferred(each) for each in given
+    ):
+        return given
+    reader.complain(path, "depends_on takes a resource or a list of resources, not their IDs")
+    return ()
 
 
 def _destination_and_name(
@@ -108,10 +138,15 @@ def _targets(
         reader.complain(path, "only a Tier takes targets by zone. Give one target")
         return {"": BAD}
     by_zone = reader.named(path, given, MOST_ZONES)
-    targets = {z: reader.required(at(path, z), each, kind.target) for z, each in by_zone.items()}
-    if missing := [zone for zone in zones if zone not in targets]:
-        reader.complain(path, f"has no target for zone {', '.join(missing)}. Give one a zone")
-    return {zone: targets.get(zone, BAD) for zone in zones}
+    # Only None: a blank is more likely a missing setting, and would delete the route.
+    targets = {
+        zone: reader.required(at(path, zone), each, kind.target)
+        for zone, each in by_zone.items()
+        if each is not None
+    }
+    if missing := ", ".join(zone for zone in zones if zone not in by_zone):
+        reader.complain(path, f"has no target for zone {missing}. Give one, or None for no route")
+    return {zone: targets[zone] for zone in zones if zone in targets}
 
 
 def _is_text(value: Value) -> TypeGuard[str]:

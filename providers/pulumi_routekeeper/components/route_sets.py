@@ -37,7 +37,7 @@ class Routes(Component):
             route.name or str(route.destination): Route(
                 name,
                 shared | {"destination": route.destination, "target": route.target},
-                self._child(name, route.depends_on),
+                self._route(name, route.depends_on),
             )
             for name, route in children.items()
         }
@@ -46,6 +46,8 @@ class Routes(Component):
 
 class TransitGatewayRoutes(Component):
     """Static routes by CIDR, each to an attachment or to "blackhole"."""
+
+    _target_arguments = ("transit_gateway_attachment_id", "blackhole")
 
     def __init__(
         self,
@@ -69,7 +71,7 @@ class TransitGatewayRoutes(Component):
             route.name or str(route.destination): TransitGatewayRoute(
                 name,
                 shared | {"destination_cidr_block": route.destination} | _target(route.target),
-                self._child(name, route.depends_on),
+                self._route(name, route.depends_on),
             )
             for name, route in children.items()
         }

@@ -12,21 +12,31 @@ class OutputLike(Protocol):
     async def is_known(self) -> bool: ...
 
 
+@runtime_checkable
+class ResourceLike(Protocol):
+    """A `pulumi.Resource`."""
+
+    @property
+    def urn(self) -> OutputLike: ...
+
+
 Value: TypeAlias = str | OutputLike | Awaitable[str]
 ByZone: TypeAlias = Mapping[str, Value]
+# None leaves that zone out.
+SomeZones: TypeAlias = Mapping[str, Value | None]
 
 
 @dataclass(frozen=True)
 class Via:
     """A target with more to say. Given a `destination`, the route's key is only its name."""
 
-    target: Value | ByZone
+    target: Value | SomeZones
     _: KW_ONLY
     destination: Value | None = None
-    depends_on: Sequence[Any] = ()
+    depends_on: Sequence[Any] | ResourceLike | None = ()
 
 
-RouteMap: TypeAlias = Mapping[str, Value | ByZone | Via]
+RouteMap: TypeAlias = Mapping[str, Value | SomeZones | Via]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,7 +50,7 @@ class Tier:
     nat64: bool = False
     propagate_vpn: bool = False
     tags: Mapping[str, Value] | None = None
-    adopt_ids: ByZone | None = None
+    adopt_ids: SomeZones | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

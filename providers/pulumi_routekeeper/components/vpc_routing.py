@@ -74,8 +74,10 @@ class VpcRouting(Component):
         super().__init__(type_, resource_name, opts, options, reader, children)
 
         self._slots: list[pulumi.Resource] = []
-        table_ids = {table.path: self._declare(layout.vpc_id, table) for table in layout.tables}
-        # Workloads depend on this one resource, which is never replaced. If they depended on the
+        self._associations: dict[tuple[str, ...], pulumi.Resource] = {}
+        public_first = sorted(layout.tables, key=lambda table: not table.is_public)
+        table_ids = {table.path: self._declare(layout, table) for table in public_first}
+        # Workloads depend on this one resource, which is never replaced. If they depended on all
         # slots, a delete-before-replace of one subnet would replace the workloads of all.
         gate_name = names.part(resource_name, "ready")
         gate = RoutesReady(
@@ -92,14 +94,16 @@ class VpcRouting(Component):
             if table.path not in (MAIN, INGRESS):
                 tier, zone = table.path
                 self.route_table_ids.setdefault(tier, {})[zone] = table_ids[table.path]
-                self.subnet_ids_by_zone.setdefault(tier, {})[zone] = _after(gate, table.serves)
+                # The gate outlives a zone that is removed, so it cannot order that zone's deletes.
+                subnet_id = _after([gate, self._associations[table.path]], table.serves)
+                self.subnet_ids_by_zone.setdefault(tier, {})[zone] = subnet_id
         self.subnet_ids = {tier: [*ids.values()] for tier, ids in self.subnet_ids_by_zone.items()}
         self.diagram = Output.from_input(_diagram(layout))
         self.register_outputs({"routeTableIds": self.route_table_ids})
 
-    def _declare(self, vpc_id: Value, laid: LaidTable) -> Output[str]:
+    def _declare(self, layout: Layout, laid: LaidTable) -> Output[str]:
         name = names.part(self.pulumi_resource_name, *laid.path)
-        arguments = {"vpc_id": vpc_id, "tags": laid.tags, "adopt_id": laid.adopt_id}
+        arguments = {"vpc_id": layout.vpc_id, "tags": laid.tags, "adopt_id": laid.adopt_id}
         table_id = RouteTable(name, self._placement | arguments, self._child(name)).id
         in_table = self._slot_options | {"route_table_id": table_id}
 
@@ -107,12 +111,17 @@ class VpcRouting(Component):
         for route in laid.routes:
             child = names.route(name, route)
             way = {"destination": route.destination, "target": route.target}
-            filling.append(Route(child, in_table | way, self._child(child, route.depends_on)))
+            after = list(route.depends_on)
+            if layout.is_nat(route.target) and not laid.is_public:
+                # A NAT gateway drops traffic until its own subnet is routed.
+                after += [self._associations[t.path] for t in layout.tables if t.is_public]
+            filling.append(Route(child, in_table | way, self._route(child, after)))
         if laid.propagating is not None:
             child, gateway = names.propagation(name), {"gateway_id": laid.propagating}
             filling.append(Propagation(child, None, self._child(child), in_table | gateway))
 
-        self._slots += [*filling, self._associate(name, laid, in_table, filling)]
+        self._associations[laid.path] = self._associate(name, laid, in_table, filling)
+        self._slots += [*filling, self._associations[laid.path]]
         return table_id
 
     def _associate(
@@ -136,9 +145,9 @@ def _child_names(component: str, layout: Layout) -> Iterator[str]:
             yield names.propagation(name)
 
 
-def _after(gate: pulumi.Resource, value: Value) -> Output[str]:
+def _after(resources: Sequence[pulumi.Resource], value: Value) -> Output[str]:
     """A URN carries the dependency and, unlike an ID, is known in every preview."""
-    return Output.all(value, gate.urn).apply(lambda both: both[0])
+    return Output.all(value, *(each.urn for each in resources)).apply(lambda known: known[0])
 
 
 async def _diagram(layout: Layout) -> str:
