@@ -52,7 +52,8 @@ class RoutesReady(dynamic.Resource, module="routekeeper", name="RoutesReady"):
         if values.is_unset(timeout_seconds):
             timeout_seconds = timeouts(opts or ResourceOptions()).get("create")
         slots = asyncio.ensure_future(_slots_in(watched))
-        props = {OURS: {"kind": GATE}, "failure": self._failure(slots, timeout_seconds)}
+        failure = asyncio.ensure_future(self._failure(slots, timeout_seconds))
+        props = {OURS: {"kind": GATE}, "failure": failure}
         waits = ResourceOptions(depends_on=Output.from_input(slots))
         super().__init__(Provider(), resource_name, props, ResourceOptions.merge(opts, waits))
 

@@ -131,7 +131,7 @@ class Lifecycle:
             raise Conflict(
                 f"The {slot} points to {rival.target}, not {want.target}. To take it over in "
                 f'place, set on_conflict="replace". To keep it, declare {rival.target} or remove '
-                "this declaration."
+                "this declaration. If it is yours under an old name, add an alias or moved block."
             )
         if maybe_ours:
             op.say(f"EC2's reply for the {slot} was lost. It is kept in state as unconfirmed.")

@@ -8,6 +8,7 @@ from contextlib import suppress
 from routekeeper.doubt import LOOK_GAP_SECONDS, LOOKS
 from routekeeper.ec2 import codes
 from routekeeper.ec2.client import Ec2, Json
+from routekeeper.ec2.refusals import taken_on
 from routekeeper.ec2.tables import Table, TableCalls, TableMissing, association_state
 from routekeeper.errors import Ec2Error
 from routekeeper.operation import Operation
@@ -32,14 +33,10 @@ class Associations:
     def create(self, slot: Slot, target: str, op: Operation) -> Details:
         field = "SubnetId" if prefix_of(slot.place) == "subnet" else "GatewayId"
         params = {"RouteTableId": target, field: slot.place}
-        try:
+        with taken_on("Resource.AlreadyAssociated"):
             reply = self._ec2.call(
                 "AssociateRouteTable", params, op, about=slot, wait_for=_NOT_VISIBLE_YET
             )
-        except Ec2Error as error:
-            if error.code == "Resource.AlreadyAssociated":
-                raise SlotTaken(maybe_by_us=error.resent) from None
-            raise
         return {ASSOCIATION_ID: reply["AssociationId"]}
 
     def replace(self, slot: Slot, target: str, details: Details, op: Operation) -> Details:

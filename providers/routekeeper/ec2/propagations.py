@@ -2,8 +2,8 @@
 
 from routekeeper.ec2 import codes
 from routekeeper.ec2.client import Ec2, Json
+from routekeeper.ec2.refusals import gone_on
 from routekeeper.ec2.tables import TableCalls
-from routekeeper.errors import Ec2Error
 from routekeeper.forms import PROPAGATING
 from routekeeper.operation import Operation
 from routekeeper.slots import Details, Look, Occupant, Record, Slot
@@ -27,11 +27,8 @@ class Propagations:
         return self.create(slot, target, op)
 
     def delete(self, record: Record, op: Operation) -> None:
-        try:
+        with gone_on(codes.NO_TABLE, *_NO_GATEWAY):
             self._ec2.call("DisableVgwRoutePropagation", _pair(record.slot), op, about=record.slot)
-        except Ec2Error as error:
-            if error.code not in (codes.NO_TABLE, *_NO_GATEWAY):
-                raise
 
     def occupant(self, slot: Slot, op: Operation) -> Occupant | None:
         return self.look(slot, PROPAGATING, op.clock.now(), op).occupant

@@ -3,10 +3,11 @@
 from routekeeper import values
 from routekeeper.ec2 import codes
 from routekeeper.ec2.client import Ec2, Json
+from routekeeper.ec2.refusals import gone_on, taken_on
 from routekeeper.ec2.tables import TableCalls
 from routekeeper.errors import Ec2Error
 from routekeeper.operation import Operation
-from routekeeper.slots import Details, Look, Occupant, Record, Slot, SlotEmpty, SlotTaken
+from routekeeper.slots import Details, Look, Occupant, Record, Slot, SlotEmpty
 
 _NOT_VISIBLE_YET = (codes.NO_TABLE, *codes.NEW_TARGET)
 
@@ -30,12 +31,8 @@ class Routes:
         self._tables = tables
 
     def create(self, slot: Slot, target: str, op: Operation) -> Details:
-        try:
+        with taken_on(codes.ROUTE_EXISTS):
             return self._write("CreateRoute", slot, target, op)
-        except Ec2Error as error:
-            if error.code == codes.ROUTE_EXISTS:
-                raise SlotTaken(maybe_by_us=error.resent) from None
-            raise
 
     def replace(self, slot: Slot, target: str, details: Details, op: Operation) -> Details:
         try:
@@ -47,11 +44,8 @@ class Routes:
             raise
 
     def delete(self, record: Record, op: Operation) -> None:
-        try:
+        with gone_on(codes.NO_ROUTE, codes.NO_TABLE):
             self._ec2.call("DeleteRoute", _address(record.slot), op, about=record.slot)
-        except Ec2Error as error:
-            if error.code not in (codes.NO_ROUTE, codes.NO_TABLE):
-                raise
 
     def occupant(self, slot: Slot, op: Operation) -> Occupant | None:
         return self.look(slot, "", op.clock.now(), op).occupant

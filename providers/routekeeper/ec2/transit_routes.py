@@ -5,9 +5,10 @@ from functools import partial
 from routekeeper.ec2 import codes
 from routekeeper.ec2.client import Ec2, Json, filters
 from routekeeper.ec2.reads import SharedReads
+from routekeeper.ec2.refusals import gone_on, taken_on
 from routekeeper.errors import Ec2Error, RoutekeeperError
 from routekeeper.operation import Operation
-from routekeeper.slots import Details, Look, Occupant, Record, Slot, SlotEmpty, SlotTaken
+from routekeeper.slots import Details, Look, Occupant, Record, Slot, SlotEmpty
 from routekeeper.values import BLACKHOLE
 
 # IncorrectState: the table or the attachment is still being built.
@@ -23,12 +24,8 @@ class TransitRoutes:
         self._reads = SharedReads(partial(self._search, {}))
 
     def create(self, slot: Slot, target: str, op: Operation) -> Details:
-        try:
+        with taken_on(codes.ROUTE_EXISTS):
             return self._write("CreateTransitGatewayRoute", slot, target, op)
-        except Ec2Error as error:
-            if error.code == codes.ROUTE_EXISTS:
-                raise SlotTaken(maybe_by_us=error.resent) from None
-            raise
 
     def replace(self, slot: Slot, target: str, details: Details, op: Operation) -> Details:
         try:
@@ -40,11 +37,8 @@ class TransitRoutes:
 
     def delete(self, record: Record, op: Operation) -> None:
         action, slot = "DeleteTransitGatewayRoute", record.slot
-        try:
+        with gone_on(codes.NO_ROUTE, codes.NO_TABLE):
             self._ec2.call(action, _address(slot), op, about=slot, wait_for=["IncorrectState"])
-        except Ec2Error as error:
-            if error.code not in (codes.NO_ROUTE, codes.NO_TABLE):
-                raise
 
     def occupant(self, slot: Slot, op: Operation) -> Occupant | None:
         # One route, not ten pages of them.
