@@ -13,6 +13,7 @@ from routekeeper.operation import Operation
 from routekeeper.run import Run, Scope
 from routekeeper.settings import Settings
 from routekeeper.slots import Slot
+from terraform_routekeeper.handover import Handovers
 from terraform_routekeeper.interrupt import InterruptibleClock
 from terraform_routekeeper.schema import NUMBER, Attribute, Block, Schema
 from terraform_routekeeper.state import State, has_unknown
@@ -32,6 +33,7 @@ class Task:
     scope: Scope
     op: Operation
     clock: InterruptibleClock
+    handovers: Handovers
 
 
 class Provider:
@@ -43,6 +45,7 @@ class Provider:
         self._aws, settings = read_config(config)
         self._is_known = not has_unknown(config)
         self._run = Run(settings, clock=self.clock)
+        self._handovers = Handovers(self._run.ledger)
         # Not in the run's ledger, where a declaration would fail the delete that a create awaits.
         self._declarers: dict[Slot, str] = {}
 
@@ -62,7 +65,7 @@ class Provider:
         return self._run.scope(replace(self._aws, region=region or self._aws.region), account_id)
 
     def task(self, scope: Scope, say: Callable[[str], None], seconds: float | None = None) -> Task:
-        return Task(scope, self._run.operation(say, seconds), self.clock)
+        return Task(scope, self._run.operation(say, seconds), self.clock, self._handovers)
 
 
 def read_config(config: State) -> tuple[AwsConfig, Settings]:

@@ -18,6 +18,7 @@ STRING_SET = ("set", STRING)
 class Attribute:
     type: object = STRING  # in Terraform's JSON notation
     use: Literal["optional", "required", "computed"] = "optional"
+    sensitive: bool = False
 
     def tf_type(self) -> bytes:
         return json.dumps(self.type).encode()
@@ -42,7 +43,9 @@ def to_tf(schema: Schema) -> Any:
     attributes, blocks = [], []
     for name, part in schema.items():
         if isinstance(part, Attribute):
-            attributes.append(tf.Attribute(name, part, **{part.use: True}))
+            attributes.append(
+                tf.Attribute(name, part, sensitive=part.sensitive, **{part.use: True})
+            )
         else:
             inner = [tf.Attribute(each, Attribute(), optional=True) for each in part.names]
             blocks.append(tf.NestedBlock(name, tf.NestMode.Single, tf.Block(inner)))

@@ -31,7 +31,7 @@ class _Note:
     """
 
     declarer: str = field(default_factory=lambda: uuid4().hex)
-    targets: dict[str, str | None] = field(default_factory=dict)  # by slot ID
+    slot_ids: list[str] = field(default_factory=list)
 
     @classmethod
     def decode(cls, private: bytes) -> Self:
@@ -97,8 +97,8 @@ class Servicer(ProviderServicer):  # type: ignore[misc]  # tf is untyped
             declarer = _Note.decode(request.prior_private).declarer
             plan = resource.plan(decode(request.prior_state), proposed, self._provider)
             self._provider.declare(resource.claims(plan.state), declarer)
-            targets = {d.slot.id: d.target for d in resource.declarations(plan.state) if d.slot}
-            response.planned_private = _Note(declarer, targets).encode()
+            slot_ids = [slot.id for slot in resource.takes_over(plan.state)]
+            response.planned_private = _Note(declarer, slot_ids).encode()
             response.planned_state.CopyFrom(encode(plan.state))
             for name in plan.replaced_by:
                 response.requires_replace.add().steps.add(attribute_name=name)
@@ -115,7 +115,7 @@ class Servicer(ProviderServicer):  # type: ignore[misc]  # tf is untyped
                 if planned:
                     state = resource.write(state, planned, task)
                 else:
-                    resource.delete(state, _Note.decode(request.planned_private).targets, task)
+                    resource.delete(state, _Note.decode(request.planned_private).slot_ids, task)
                     state = None
             except PartlyDone as failure:
                 state = failure.state

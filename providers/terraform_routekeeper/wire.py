@@ -45,7 +45,8 @@ def reporting(response: Any, action: str) -> Iterator[Callable[[str], None]]:
         for error in group.exceptions:
             assert isinstance(error, BadInput)
             for argument, message in error.problems:
-                diagnostics.add_error(f"Invalid {argument}", f"{message}.", [argument])
+                sentence = message if message.endswith("?") else f"{message}."
+                diagnostics.add_error(f"Invalid {argument}", sentence, [argument])
     except* RoutekeeperError as group:
         messages = dict.fromkeys(map(str, group.exceptions))
         diagnostics.add_error(f"Cannot {action}", "\n\n".join(messages))

@@ -11,7 +11,7 @@ def test_a_rename_and_a_count_shift_end_right_in_every_trial(tofu, sandbox, netw
     assert_races_end_right(tofu, sandbox, network, trials=20)
 
 
-def test_respelling_and_replacing_write_nothing_and_retargeting_writes_once(
+def test_respelling_writes_nothing_and_replacing_or_retargeting_writes_in_place(
     tofu, sandbox, network, table
 ):
     gateway, nat = network.internet_gateway_id, network.nat_gateway_id
@@ -34,7 +34,7 @@ def test_respelling_and_replacing_write_nothing_and_retargeting_writes_once(
 
     said = tofu.apply(options=["-replace=routekeeper_route.it", "-replace=routekeeper_routes.it"])
     assert "2 added, 0 changed, 2 destroyed" in said
-    assert sandbox.writes == []
+    assert sandbox.writes == ["ReplaceRoute", "ReplaceRoute"]
 
     tofu.apply(*declare("::/0", "10.1.0.0/16", nat, nat_gateway_id=nat))
     assert sandbox.writes == ["ReplaceRoute", "ReplaceRoute"]
@@ -120,3 +120,28 @@ def test_settled_drift_is_repaired_unless_it_is_ignored(tofu, sandbox, network, 
     assert sorted(sandbox.writes) == ["CreateRoute"] * 2 + ["ReplaceRoute"] * 3
     assert sandbox.truth.routes(table) == declared | {ignored: nat}
     assert sandbox.truth.routes(own_table) == {inline: gateway}
+
+
+def test_a_table_that_stays_in_use_loses_a_maps_routes_one_apply_later(
+    tofu, sandbox, network, table
+):
+    routes, other_table = {"::/0": network.peering_id}, sandbox.new_table(network.vpc_id)
+    sandbox.act("AssociateRouteTable", RouteTableId=table, SubnetId=network.subnet_id)
+    tofu.apply(resource("routes", route_table_id=table, routes=routes))
+
+    tofu.apply(resource("routes", route_table_id=other_table, routes=routes))
+    assert sandbox.writes == ["CreateRoute"]
+
+    tofu.apply()
+    assert sandbox.truth.routes(table) == {}
+    tofu.plan(status=0)
+
+
+def test_a_plan_shows_no_sensitive_target_or_tag(tofu, network, table):
+    secret = f'sensitive("{network.peering_id}")'
+    tofu.apply(
+        resource("routes", body=f'routes = {{ "::/0" = {secret} }}', route_table_id=table),
+        resource("route_table", body=f"tags = {{ Peer = {secret} }}", vpc_id=network.vpc_id),
+    )
+
+    assert network.peering_id not in tofu.run("plan", "-destroy")

@@ -45,7 +45,7 @@ def test_state_holds_what_a_partly_failed_map_wrote(tofu, sandbox, network, tabl
 
     sandbox.weather = Weather(routes_per_table=7)
     assert "is tainted" in tofu.apply()
-    assert sandbox.writes == ["CreateRoute"] * 2
+    assert sorted(sandbox.writes) == ["CreateRoute"] * 2 + ["ReplaceRoute"] * 3
 
     # Route 6 leaves only once its successors are all there.
     assert "RouteLimitExceeded" in tofu.apply(declare(1, 2, 3, 4, 5, 7, 8), status=1)
@@ -65,7 +65,9 @@ def test_a_table_that_someone_uses_keeps_its_routes_through_a_destroy(tofu, sand
     table = tofu.state["route_table.it"]["id"]
     sandbox.act("AssociateRouteTable", RouteTableId=table, SubnetId=network.subnet_id)
 
-    assert f"{network.subnet_id} uses it" in tofu.destroy(status=1)
+    said = tofu.destroy(status=1)
+    assert f"{network.subnet_id} uses it" in said
+    assert "create_before_destroy = true" in said
 
     assert sandbox.truth.routes(table) == {"0.0.0.0/0": gateway}
     assert tofu.state["route_table.it"]["id"] == table

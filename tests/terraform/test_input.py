@@ -36,6 +36,12 @@ CASES = {
         "routes",
         "::/0 is declared 2 times",
     ),
+    "empty_key": (
+        "routes",
+        {"route_table_id": "rtb-1", "routes": {"": "igw-1"}},
+        "routes",
+        "a key is empty",
+    ),
     "beside_an_unknown_table": (
         "routes",
         {"route_table_id": "${uuid()}", "routes": {"::/0": "subnet-1"}},
@@ -72,6 +78,7 @@ def test_a_bad_argument_is_named_with_its_fix(diagnostics, name):
 
     assert found["summary"] == f"Invalid {argument}"
     assert advice in found["detail"]
+    assert not found["detail"].endswith("?.")
     # For a nested block, tofu can only point at the resource.
     assert "body" in given or argument in found["snippet"]["code"]
 

@@ -1,7 +1,9 @@
 from tests.terraform import manual
 
 
-def test_the_first_example_routes_a_subnet(empty_workspace, sandbox, network):
+def test_the_first_example_routes_a_subnet_and_survives_a_new_table(
+    empty_workspace, sandbox, network
+):
     tofu = empty_workspace
     names = ("vpc_id", "subnet_id", "nat_gateway_id", "peering_id")
     tofu.environment |= {f"TF_VAR_{name}": getattr(network, name) for name in names}
@@ -14,3 +16,15 @@ def test_the_first_example_routes_a_subnet(empty_workspace, sandbox, network):
     routes = {"0.0.0.0/0": network.nat_gateway_id, "10.9.0.0/16": network.peering_id}
     assert sandbox.truth.routes(table) == routes
     assert sandbox.writes[-1] == "AssociateRouteTable"
+
+    said = tofu.apply(options=["-replace=routekeeper_route_table.private"])
+
+    assert f"Kept the route 0.0.0.0/0 in {table}" in said
+    assert sandbox.writes == [
+        "CreateRouteTable",
+        *["CreateRoute"] * 2,
+        "ReplaceRouteTableAssociation",
+        "DeleteRouteTable",
+    ]
+    tofu.apply()
+    assert len(tofu.state["routes.private"]["records"]) == 2

@@ -133,3 +133,24 @@ def test_a_map_takes_over_from_a_removed_route_that_a_moved_block_cannot_give_it
     tofu.apply(routes, block("removed", old + "lifecycle { destroy = false }"))
     assert list(tofu.state) == ["routes.it"]
     assert sandbox.writes == []
+
+
+def test_moved_keeps_a_failover(empty_workspace, sandbox, network, table):
+    tofu, first, second = empty_workspace, network.new_interface(), network.new_interface()
+    tofu.init(with_aws=True)
+    body = "lifecycle { ignore_changes = [network_interface_id] }"
+    route = {"route_table_id": table, "destination_cidr_block": "0.0.0.0/0"}
+    tofu.apply(resource("aws_route", "private", body, network_interface_id=first, **route))
+    sandbox.act(
+        "ReplaceRoute",
+        RouteTableId=table,
+        DestinationCidrBlock="0.0.0.0/0",
+        NetworkInterfaceId=second,
+    )
+
+    tofu.apply(
+        resource("route", "private", body, network_interface_id=first, **route), manual.MOVED
+    )
+
+    assert sandbox.writes == []
+    assert tofu.state["route.private"]["network_interface_id"] == second

@@ -1,14 +1,15 @@
 """What every resource is: arguments that declare slots, and a record for each slot it has."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from routekeeper import values
 from routekeeper.arguments import Arguments
 from routekeeper.errors import RoutekeeperError
 from routekeeper.forms import Declaration
-from routekeeper.slots import Slot
+from routekeeper.slots import UNCONFIRMED, Slot
 from routekeeper.values import UNKNOWN
 from terraform_routekeeper.provider import Provider, Task
 from terraform_routekeeper.resources.entries import Entries, plan_records
@@ -23,7 +24,8 @@ _COMMON: Schema = {
     "id": COMPUTED,
     "actual_region": COMPUTED,
     "account_id": COMPUTED,
-    "records": Attribute(STRING_MAP, "computed"),
+    # It repeats the targets, and Terraform does not tell a provider which of those are sensitive.
+    "records": Attribute(STRING_MAP, "computed", sensitive=True),
 }
 _TAINTED = (
     "What was written is in state, and Terraform marks the resource as tainted. Fix the error and "
@@ -88,6 +90,10 @@ class Resource(ABC):
         """What no other resource may declare."""
         return [each.slot for each in self.declarations(state) if each.slot]
 
+    def takes_over(self, planned: State) -> list[Slot]:
+        """What the delete of a replacement leaves in place for its create."""
+        return [each.slot for each in self.declarations(planned) if each.slot]
+
     def plan(self, prior: State | None, proposed: State, provider: Provider) -> Plan:
         declarations = self.declarations(proposed)
         if prior is None:
@@ -106,15 +112,24 @@ class Resource(ABC):
         return Plan(self._plan_update(prior, proposed | outputs, provider))
 
     def write(self, prior: State | None, planned: State, task: Task) -> State | None:
-        entries = Entries(self._records(prior, task) if prior else {}, task)
+        records = (
+            self._records(prior, task) if prior else task.handovers.receive(self._named(planned))
+        )
+        entries = Entries(records, task)
         take_over = Arguments(planned).optional("on_conflict", values.on_conflict) == "replace"
-        entries.write(self._targets(planned), take_over=take_over)
+        entries.write(
+            self._targets(planned), take_over=take_over, table_id=planned["id"] if prior else None
+        )
         if not entries.errors:
             return self._state(planned, entries.records, task)
         if prior:
             raise PartlyDone(self._state(planned, entries.records, task), entries.errors)
         # A failed create is tainted, and destroying it must not take what was there before it.
-        written = {slot: record for slot, record in entries.records.items() if not record.adopted}
+        written = {
+            slot: record
+            for slot, record in entries.records.items()
+            if not record.adopted or task.handovers.keep_or_decline(slot)
+        }
         # A table exists even with no entries; anything else is left out, rather than tainted.
         if not written and planned["id"] is UNKNOWN:
             raise PartlyDone(None, entries.errors)
@@ -122,14 +137,23 @@ class Resource(ABC):
         raise PartlyDone(self._state(planned, written, task), errors)
 
     def read(self, state: State, task: Task) -> State | None:
-        fresh = (task.scope.slots.read(r, task.op) for r in self._records(state, task).values())
-        return self._state(state, {record.slot: record for record in fresh if record}, task)
+        records: Records = {}
+        for slot, record in self._records(state, task).items():
+            if fresh := task.scope.slots.read(record, task.op):
+                records[slot] = fresh
+            elif state["records"] is None:
+                # Its old provider may have only just written it, so the apply finds out.
+                records[slot] = replace(record, written="", state=UNCONFIRMED)
+        return self._state(state, records, task)
 
-    def delete(self, state: State, successor: Mapping[str, str | None], task: Task) -> None:
-        """In a replacement, what the `successor` declares just as it is stays, to be adopted."""
+    def delete(self, state: State, successor: Collection[str], task: Task) -> None:
+        """In a replacement, the slots whose IDs the `successor` declares stay, for its create."""
         records = self._records(state, task)
         entries = Entries(records, task)
-        entries.delete(slot for slot in records if successor.get(slot.id) != records[slot].target)
+        entries.delete(slot for slot in records if slot.id not in successor)
+        # After an error no create follows, so they have to stay in this state.
+        if not entries.errors:
+            entries.hand_over(slot for slot in records if slot.id in successor)
         if entries.errors:
             raise PartlyDone(self._state(state, entries.records, task), entries.errors)
 
@@ -150,15 +174,22 @@ class Resource(ABC):
             if isinstance(part, Attribute) and part.use == "computed"
         }
 
+    def _named(self, state: State) -> list[Slot]:
+        """Every slot that its plan can have declared."""
+        return list(self._targets(state))
+
     def _targets(self, state: State) -> dict[Slot, str]:
         return {d.slot: d.target for d in self.declarations(state) if d.slot and d.target}
 
     def _records(self, state: State, task: Task) -> Records:
         if state["records"] is not None:
             return load_records(state["records"])
-        # Imported or moved here.
+        # Imported or moved here. We wrote nothing, so another target is a failover and not lag.
         inherit, targets = task.scope.slots.inherit, self._targets(state)
-        return {slot: inherit(slot, target, {}, task.op) for slot, target in targets.items()}
+        return {
+            slot: replace(inherit(slot, target, {}, task.op), written_at=0)
+            for slot, target in targets.items()
+        }
 
     def _state(self, state: State, records: Records, task: Task) -> State | None:
         shown = self._show(state, records)

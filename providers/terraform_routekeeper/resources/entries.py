@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 from routekeeper.forms import Declaration
 from routekeeper.lifecycle import needs_write
@@ -14,13 +15,16 @@ from terraform_routekeeper.state import Records, dump
 _AT_ONCE = 10
 # Terraform tells a provider no address. The ledger needs one only for slots declared in it.
 OWNER = "Terraform"
+# In a record's details: the table that its map has moved to.
+_LEFT_FOR = "left_for"
 
 
 def plan_records(records: Records, declarations: Sequence[Declaration]) -> object:
-    """The `records` attribute after an apply: unknown exactly where EC2 will be written."""
+    """The `records` attribute after an apply: unknown where EC2 may be written."""
     planned: dict[str, object] = {}
     for each in declarations:
-        if each.slot is None:
+        # An unknown target may turn out unset, and then its key is absent.
+        if each.slot is None or each.target is None:
             return UNKNOWN
         record = records.get(each.slot)
         planned[each.slot.id] = dump(record) if record and _stands(record, each.target) else UNKNOWN
@@ -40,11 +44,15 @@ class Entries:
         self.errors: list[Exception] = []
         self._task = task
 
-    def write(self, targets: Mapping[Slot, str], *, take_over: bool) -> None:
+    def write(self, targets: Mapping[Slot, str], *, take_over: bool, table_id: str | None) -> None:
+        """`table_id` is where the slots now belong, if some may be in another table."""
         self._for_each(targets, lambda slot: self._write(slot, targets[slot], take_over))
         # What leaves may carry traffic until its successors exist, as when a /16 is split in two.
         if not self.errors:
-            self.delete(self.records.keys() - targets.keys())
+            self._for_each(self.records.keys() - targets.keys(), lambda s: self._leave(s, table_id))
+
+    def hand_over(self, slots: Iterable[Slot]) -> None:
+        self._for_each(slots, self._hand_over)
 
     def delete(self, slots: Iterable[Slot]) -> None:
         self._for_each(slots, self._delete)
@@ -57,8 +65,29 @@ class Entries:
         else:
             self.records[slot] = lifecycle.create(Want(slot, target, OWNER, take_over), op)
 
+    def _leave(self, slot: Slot, table_id: str | None) -> None:
+        record, op = self.records[slot], self._task.op
+        # Subnets follow a map to its new table later in this apply, so the old one keeps its
+        # routes until the next. Only until then, or a subnet that stays would keep them for ever.
+        if table_id and table_id not in (slot.place, record.details.get(_LEFT_FOR)):
+            old_table, _ = self._task.scope.tables.calls.look(slot.place, 0, op)
+            if old_table and old_table.associations:
+                op.say(
+                    f"Kept the {slot}, as that table is still in use. The next apply deletes it."
+                )
+                self.records[slot] = replace(
+                    record, details={**record.details, _LEFT_FOR: table_id}
+                )
+                return
+        self._delete(slot)
+
+    def _hand_over(self, slot: Slot) -> None:
+        self._task.handovers.give(self.records[slot])
+        del self.records[slot]
+
     def _delete(self, slot: Slot) -> None:
         self._task.scope.slots.delete(self.records[slot], OWNER, self._task.op)
+        self._task.handovers.give_if_held(self.records[slot])
         del self.records[slot]
 
     def _for_each(self, slots: Iterable[Slot], act: Callable[[Slot], None]) -> None:

@@ -4,12 +4,13 @@ from routekeeper import forms
 from routekeeper.arguments import Arguments
 from routekeeper.errors import RoutekeeperError
 from routekeeper.forms import Declaration
+from routekeeper.slots import Slot
 from routekeeper.values import UNKNOWN, is_unset, region
 from terraform_routekeeper.provider import Provider, Task
 from terraform_routekeeper.resources.base import Resource
 from terraform_routekeeper.resources.inline import Inline
 from terraform_routekeeper.schema import STRING_MAP, Attribute
-from terraform_routekeeper.state import Records, State
+from terraform_routekeeper.state import Records, State, load_records
 
 _ROUTES = Inline("routes", forms.ROUTE)
 
@@ -31,8 +32,19 @@ class Routes(Resource):
 
     def _declare(self, arguments: Arguments) -> list[Declaration]:
         routes = arguments.optional("routes", dict) or {}
-        items = (_item(*entry) for entry in routes.items() if not is_unset(entry[1]))
+        routes = {key: target for key, target in routes.items() if not is_unset(target)}
+        if any(map(is_unset, routes)):
+            arguments.complain("routes", "a key is empty. Give a destination, like 10.9.0.0/16")
+        items = (_item(key, target) for key, target in routes.items() if not is_unset(key))
         return _ROUTES.declare(arguments, _table_of(arguments), items)
+
+    def _named(self, state: State) -> list[Slot]:
+        # Also the entries that are unset: their targets may have been unknown in the plan.
+        table = {"route_table_id": state["route_table_id"]}
+        named = (
+            forms.ROUTE.read(Arguments(table | _item(key, UNKNOWN))) for key in state["routes"]
+        )
+        return [each.slot for each in named if each.slot]
 
     def _replaced_by(self, prior: State, proposed: State, provider: Provider) -> list[str]:
         # Another table is an update, so that an unknown ID that turns out the same deletes nothing.
@@ -42,7 +54,11 @@ class Routes(Resource):
         return [] if scope.region == prior["actual_region"] else ["route_table_id"]
 
     def _plan_update(self, prior: State, planned: State, provider: Provider) -> State:
-        return planned | {"id": _table_of(Arguments(planned)) or UNKNOWN}
+        table_id = _table_of(Arguments(planned))
+        if any(slot.place != table_id for slot in load_records(prior["records"] or {})):
+            # Only the apply can tell whether the old table keeps its routes for now.
+            planned = planned | {"records": UNKNOWN}
+        return planned | {"id": table_id or UNKNOWN}
 
     def _show(self, state: State, records: Records) -> State:
         table_id, routes = _table_of(Arguments(state)), {}

@@ -6,6 +6,7 @@ from routekeeper.doubt import looks
 from routekeeper.ec2.associations import ASSOCIATION_ID
 from routekeeper.errors import RoutekeeperError
 from routekeeper.forms import Declaration, Form
+from routekeeper.slots import Slot
 from routekeeper.values import BLACKHOLE, UNKNOWN
 from terraform_routekeeper.provider import Provider, Task
 from terraform_routekeeper.resources.base import COMPUTED, Resource
@@ -93,6 +94,10 @@ class Association(Single):
 
     def __init__(self) -> None:
         super().__init__(forms.ASSOCIATION, "aws_route_table_association")
+
+    def takes_over(self, planned: State) -> list[Slot]:
+        # Its table may be replaced too, and EC2 will not delete one that is associated.
+        return [] if planned["route_table_id"] is UNKNOWN else super().takes_over(planned)
 
     def _parse_import_id(self, import_id: str) -> State:
         place, _, table = import_id.partition("/")

@@ -1,11 +1,11 @@
 """`routekeeper_route_table`: a table, with its inline routes and propagations as slots."""
 
-from collections.abc import Mapping
+from collections.abc import Collection
 from uuid import uuid4
 
 from routekeeper import forms, values
 from routekeeper.arguments import Arguments
-from routekeeper.errors import RoutekeeperError
+from routekeeper.errors import Conflict, RoutekeeperError
 from routekeeper.forms import INLINE_ROUTE_NAMES, Declaration
 from routekeeper.slots import Slot
 from routekeeper.tables import TableRecord, TableWant, read_table_arguments
@@ -45,7 +45,8 @@ class RouteTable(Resource):
                 "owner": Attribute(),
                 "route": set_of_objects(_ROUTE_NAMES),
                 "propagating_vgws": Attribute(STRING_SET),
-                **dict.fromkeys(("owner_id", "state", "table_record"), COMPUTED),
+                **dict.fromkeys(("owner_id", "state"), COMPUTED),
+                "table_record": Attribute(use="computed", sensitive=True),  # it repeats the tags
             },
             "aws_route_table",
         )
@@ -78,10 +79,16 @@ class RouteTable(Resource):
         record = task.scope.tables.read(load_table(state["table_record"]), task.op)
         return super().read(_with_table(state, record), task) if record else None
 
-    def delete(self, state: State, successor: Mapping[str, str | None], task: Task) -> None:
+    def delete(self, state: State, successor: Collection[str], task: Task) -> None:
         # Its routes go with it. Deleted first, they would be lost to a subnet that blocks this.
         record = load_table(self._inherited(state, task)["table_record"])
-        task.scope.tables.delete(record, OWNER, task.op)
+        try:
+            task.scope.tables.delete(record, OWNER, task.op)
+        except Conflict as error:
+            raise Conflict(
+                f"{error} To replace a table that is in use, give it lifecycle "
+                "{ create_before_destroy = true }. To rename it, add a moved block."
+            ) from None
 
     def _from_aws(self, source: State) -> State:
         # Its `route` and `propagating_vgws` also list what other resources manage.
