@@ -4,6 +4,7 @@ import fcntl
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,7 +16,9 @@ from routekeeper.errors import RoutekeeperError
 
 VERSION = "3.277.0"
 _PULUMI = "github.com/pulumi/pulumi"
+# Without a `go` line, Go loads the whole unpruned module graph, and fails on parts of it.
 _GO_MOD = f"""module cli
+go 1.26
 tool {_PULUMI}/pkg/v3/cmd/pulumi
 require {_PULUMI}/pkg/v3 v{VERSION}
 require {_PULUMI}/sdk/v3 v{VERSION}
@@ -33,11 +36,10 @@ def pulumi_command() -> PulumiCommand:
     root.mkdir(parents=True, exist_ok=True)
     with (root / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        try:
+        with suppress(OSError, subprocess.CalledProcessError):
             return PulumiCommand.install(str(root), VersionInfo.parse(VERSION))
-        except (OSError, subprocess.CalledProcessError):
-            _build(root / "bin")
-            return PulumiCommand(str(root))
+        _build(root / "bin")
+        return PulumiCommand(str(root))
 
 
 def _build(directory: Path) -> None:
