@@ -7,11 +7,11 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-from pulumi import CustomTimeouts, ResourceOptions, dynamic
+from pulumi import CustomTimeouts, ResourceOptions
 from pulumi.automation import CommandError
 
 import pulumi_routekeeper
-from benchmarks.idle import Idle
+from benchmarks.idle import Idle, IdleResource
 from pulumi_routekeeper.testing import LocalStack
 from routekeeper.sandbox import Sandbox
 from terraform_routekeeper import SOURCE
@@ -87,7 +87,7 @@ class DoingNothing(OnPulumi):
         }
 
     def _make(self, kind: str, name: str, props: dict[str, Any], opts: ResourceOptions) -> object:
-        return dynamic.Resource(Idle(), name, props, opts)
+        return IdleResource(Idle(), name, props, opts)
 
 
 def _succeeds(command: Callable[[], object]) -> bool:

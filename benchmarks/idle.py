@@ -10,3 +10,7 @@ class Idle(dynamic.ResourceProvider):
 
     def create(self, props: dict[str, Any]) -> dynamic.CreateResult:
         return dynamic.CreateResult("idle", props)
+
+
+class IdleResource(dynamic.Resource):
+    """Pulumi gives a type token to subclasses only."""
