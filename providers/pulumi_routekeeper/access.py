@@ -1,6 +1,5 @@
 """Whose credentials one resource uses, when they are not the stack's."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -32,8 +31,8 @@ def parse_access(given: Mapping[str, Any]) -> dict[str, Any]:
         if not values.is_unset(value)
     }
     arn = access.get("roleArn")
-    if isinstance(arn, str) and not re.fullmatch(r"arn:[a-z-]+:iam::\d{12}:role/\S+", arn):
-        raise ValueError(f"expected a role_arn like arn:aws:iam::123456789012:role/x, not {arn!r}")
+    if isinstance(arn, str):
+        values.role_arn(arn)
     if "externalId" in access and arn is None:
         raise ValueError("external_id is for assuming a role. Set role_arn too")
     return access

@@ -131,6 +131,13 @@ def region(value: object) -> str:
     return name
 
 
+def role_arn(value: object) -> str:
+    arn = text(value)
+    if not re.fullmatch(r"arn:[a-z-]+:iam::\d{12}:role/\S+", arn):
+        raise ValueError(f"expected a role_arn like arn:aws:iam::123456789012:role/x, not {arn!r}")
+    return arn
+
+
 def on_conflict(value: object) -> str:
     choice = text(value).lower()
     if choice not in ("adopt", "replace"):

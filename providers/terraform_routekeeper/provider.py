@@ -1,6 +1,5 @@
 """The provider block, and the run that it configures."""
 
-import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from urllib.parse import urlsplit
@@ -100,6 +99,4 @@ def _roles(block: State) -> tuple[Role, ...]:
     arn, external_id, session_name = (
         values.text(given.get(name, "")) for name in ("role_arn", "external_id", "session_name")
     )
-    if not re.fullmatch(r"arn:[a-z-]+:iam::\d{12}:role/\S+", arn):
-        raise ValueError(f"expected a role_arn like arn:aws:iam::123456789012:role/x, not {arn!r}")
-    return (Role.of(arn, ExternalId=external_id, RoleSessionName=session_name),)
+    return (Role.of(values.role_arn(arn), ExternalId=external_id, RoleSessionName=session_name),)
