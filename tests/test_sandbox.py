@@ -36,11 +36,6 @@ def ec2(session, sandbox):
 
 
 @pytest.fixture
-def table(sandbox, network):
-    return sandbox.new_table(network.vpc_id)
-
-
-@pytest.fixture
 def route(table, network):
     nat = network.nat_gateway_id
     return {"RouteTableId": table, "DestinationCidrBlock": BLOCK, "NatGatewayId": nat}

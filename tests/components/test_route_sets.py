@@ -9,11 +9,6 @@ from pulumi_routekeeper import Routes, RoutesReady, Tier, TransitGatewayRoutes, 
 from tests.components.support import StandIn, made_later, steps_of
 
 
-@pytest.fixture
-def table(sandbox, network):
-    return sandbox.new_table(network.vpc_id)
-
-
 def test_inserting_reordering_respelling_and_renaming_delete_nothing(
     stack, sandbox, network, table
 ):

@@ -20,8 +20,3 @@ def empty_workspace(tmp_path, mirror, sandbox):
 def tofu(empty_workspace):
     empty_workspace.init()
     return empty_workspace
-
-
-@pytest.fixture
-def table(sandbox, network):
-    return sandbox.new_table(network.vpc_id)

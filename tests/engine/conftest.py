@@ -1,6 +1,0 @@
-import pytest
-
-
-@pytest.fixture
-def table(sandbox, network):
-    return sandbox.new_table(network.vpc_id)
