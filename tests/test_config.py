@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from pulumi_routekeeper.config import read_config
+from pulumi_routekeeper.plugin.config import read_config
 from routekeeper.ec2.connection import connect
 from routekeeper.errors import BadInput, RoutekeeperError
 

@@ -89,7 +89,9 @@ def test_the_testing_pages_test_passes(tmp_path):
 def test_the_iam_policy_lists_exactly_the_calls_that_we_make():
     [policy] = blocks(ROOT / "docs/reference.md", "json")
     allowed = {action for each in json.loads(policy)["Statement"] for action in each["Action"]}
-    source = "".join(path.read_text() for path in (ROOT / "providers/routekeeper/ec2").glob("*.py"))
+    source = "".join(
+        path.read_text() for path in (ROOT / "providers/routekeeper/ec2").rglob("*.py")
+    )
     verbs = "Create|Replace|Delete|Describe|Search|Associate|Disassociate|Enable|Disable"
 
     assert allowed == {f"ec2:{name}" for name in re.findall(rf'"((?:{verbs})[A-Z]\w+)"', source)}

@@ -9,9 +9,9 @@ import pulumi_aws as aws
 import pytest
 
 import pulumi_routekeeper as ours
-from pulumi_routekeeper.resource import SlotOptions
-from routekeeper import forms
+from pulumi_routekeeper.resources.base import SlotOptions
 from routekeeper.errors import RoutekeeperError
+from routekeeper.model import forms
 
 PAIRS = [
     (aws.ec2.Route, ours.Route),

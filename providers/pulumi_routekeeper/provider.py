@@ -6,19 +6,19 @@ from typing import Any, TypeVar
 
 from pulumi import dynamic
 
-from pulumi_routekeeper import state
-from pulumi_routekeeper.access import parse_access
-from pulumi_routekeeper.config import read_config
-from pulumi_routekeeper.context import Context, redacted
-from pulumi_routekeeper.gate_handler import GATE, GateHandler
-from pulumi_routekeeper.slot_handler import SlotHandler
-from pulumi_routekeeper.state import OURS, Props
-from pulumi_routekeeper.table_handler import TableHandler
-from routekeeper import values
-from routekeeper.arguments import Arguments
+from pulumi_routekeeper.plugin import state
+from pulumi_routekeeper.plugin.config import read_config
+from pulumi_routekeeper.plugin.context import Context, redacted
+from pulumi_routekeeper.plugin.gate_handler import GATE, GateHandler
+from pulumi_routekeeper.plugin.slot_handler import SlotHandler
+from pulumi_routekeeper.plugin.state import OURS, Props
+from pulumi_routekeeper.plugin.table_handler import TableHandler
+from pulumi_routekeeper.resources.access import parse_access
 from routekeeper.errors import BadInput, RoutekeeperError
-from routekeeper.forms import FORMS
-from routekeeper.tables import TABLE
+from routekeeper.model import values
+from routekeeper.model.arguments import Arguments
+from routekeeper.model.forms import FORMS
+from routekeeper.rules.tables import TABLE
 
 T = TypeVar("T")
 Handler = SlotHandler | TableHandler | GateHandler

@@ -4,18 +4,18 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from random import Random
 
-from routekeeper.clock import Clock, SystemClock
 from routekeeper.ec2 import adapters
 from routekeeper.ec2.client import Ec2
 from routekeeper.ec2.connection import AwsConfig, Connection, connect
 from routekeeper.errors import RoutekeeperError
-from routekeeper.ledger import Ledger
-from routekeeper.lifecycle import Lifecycle
-from routekeeper.locks import Locks
-from routekeeper.operation import Operation
-from routekeeper.settings import Settings
-from routekeeper.tables import TableLifecycle
-from routekeeper.tags import IgnoredTags
+from routekeeper.model.settings import Settings
+from routekeeper.model.tags import IgnoredTags
+from routekeeper.rules.clock import Clock, SystemClock
+from routekeeper.rules.ledger import Ledger
+from routekeeper.rules.lifecycle import Lifecycle
+from routekeeper.rules.locks import Locks
+from routekeeper.rules.operation import Operation
+from routekeeper.rules.tables import TableLifecycle
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ def main() -> None:
 
 def _serve() -> None:
     # Imported late, as it needs the extra.
-    from terraform_routekeeper.server import serve
+    from terraform_routekeeper.plugin.server import serve
 
     if not (client_certificate := os.environ.get("PLUGIN_CLIENT_CERT")):
         raise RoutekeeperError(

@@ -8,8 +8,8 @@ from dataclasses import replace
 from threading import Lock
 
 from routekeeper.errors import Conflict
-from routekeeper.ledger import Ledger
-from routekeeper.slots import UNCONFIRMED, Record, Slot
+from routekeeper.model.slots import UNCONFIRMED, Record, Slot
+from routekeeper.rules.ledger import Ledger
 from terraform_routekeeper.state import Records
 
 

@@ -2,8 +2,8 @@
 
 from threading import Event
 
-from routekeeper.clock import SystemClock
 from routekeeper.errors import RoutekeeperError
+from routekeeper.rules.clock import SystemClock
 
 
 class InterruptibleClock(SystemClock):

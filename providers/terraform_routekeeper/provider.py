@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from urllib.parse import urlsplit
 
-from routekeeper import values
-from routekeeper.arguments import Arguments
 from routekeeper.ec2.connection import AwsConfig, Role
 from routekeeper.errors import Conflict, RoutekeeperError
-from routekeeper.operation import Operation
+from routekeeper.model import values
+from routekeeper.model.arguments import Arguments
+from routekeeper.model.settings import Settings
+from routekeeper.model.slots import Slot
+from routekeeper.rules.operation import Operation
 from routekeeper.run import Run, Scope
-from routekeeper.settings import Settings
-from routekeeper.slots import Slot
 from terraform_routekeeper.handover import Handovers
 from terraform_routekeeper.interrupt import InterruptibleClock
 from terraform_routekeeper.schema import NUMBER, Attribute, Block, Schema

@@ -9,9 +9,9 @@ from dataclasses import asdict
 from typing import Any
 
 from routekeeper.errors import RoutekeeperError
-from routekeeper.slots import Record, Slot
-from routekeeper.tables import TableRecord
-from routekeeper.values import UNKNOWN
+from routekeeper.model.slots import Record, Slot
+from routekeeper.model.values import UNKNOWN
+from routekeeper.rules.tables import TableRecord
 
 # A configuration, a plan or a state. In the first two, any value can be UNKNOWN.
 State = dict[str, Any]

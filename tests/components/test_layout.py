@@ -11,11 +11,11 @@ from pulumi import ResourceOptions
 
 from pulumi_routekeeper import Routes, Tier, TransitGatewayRoutes, Via, VpcRouting
 from pulumi_routekeeper.components import names
-from pulumi_routekeeper.components.diagram import mermaid
-from pulumi_routekeeper.components.layout import lay_out
-from pulumi_routekeeper.components.reader import Reader
-from pulumi_routekeeper.components.spec import Vpc
 from routekeeper.errors import BadInput
+from routekeeper.network.diagram import mermaid
+from routekeeper.network.layout import lay_out
+from routekeeper.network.reader import Reader
+from routekeeper.network.spec import Vpc
 
 seeded = settings(derandomize=True, max_examples=60, deadline=None, database=None)
 

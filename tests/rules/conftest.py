@@ -3,10 +3,10 @@ from random import Random
 import pytest
 
 from routekeeper.ec2.connection import AwsConfig
+from routekeeper.model.slots import Want
+from routekeeper.rules.tables import TableWant
 from routekeeper.run import Run
 from routekeeper.sandbox import Sandbox, VirtualClock, Weather
-from routekeeper.slots import Want
-from routekeeper.tables import TableWant
 
 
 class Bench:

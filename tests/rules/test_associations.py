@@ -1,8 +1,8 @@
 import pytest
 
 from routekeeper.errors import Conflict
-from routekeeper.forms import PROPAGATING
-from routekeeper.slots import Slot
+from routekeeper.model.forms import PROPAGATING
+from routekeeper.model.slots import Slot
 from tests.rules.conftest import Bench
 
 

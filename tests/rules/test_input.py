@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from routekeeper import values
 from routekeeper.errors import BadInput
-from routekeeper.forms import FORMS, ROUTE, TRANSIT_ROUTE
-from routekeeper.tags import IgnoredTags, parse_tags
-from routekeeper.values import UNKNOWN
+from routekeeper.model import values
+from routekeeper.model.forms import FORMS, ROUTE, TRANSIT_ROUTE
+from routekeeper.model.tags import IgnoredTags, parse_tags
+from routekeeper.model.values import UNKNOWN
 
 seeded = settings(derandomize=True, database=None, deadline=None)
 GOOD = {"route_table_id": "rtb-1", "destination": "10.9.0.0/16", "target": "nat-1"}

@@ -1,6 +1,6 @@
 import pytest
 
-from routekeeper.slots import Slot
+from routekeeper.model.slots import Slot
 from tests.rules.conftest import Bench
 
 

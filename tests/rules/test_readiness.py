@@ -1,7 +1,7 @@
 import pytest
 
-from routekeeper.readiness import wait_until_ready
-from routekeeper.slots import Slot, Want
+from routekeeper.model.slots import Slot, Want
+from routekeeper.rules.readiness import wait_until_ready
 
 
 def wait(bench, records, seconds=300, **options):

@@ -4,9 +4,9 @@ import pytest
 
 from routekeeper.ec2.connection import AwsConfig
 from routekeeper.errors import Conflict, Ec2Error, RoutekeeperError
-from routekeeper.lifecycle import needs_write
+from routekeeper.model.slots import Slot
+from routekeeper.rules.lifecycle import needs_write
 from routekeeper.sandbox import Sandbox
-from routekeeper.slots import Slot
 from tests.rules.conftest import Bench
 
 BLOCK = "10.9.0.0/16"

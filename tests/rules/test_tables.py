@@ -1,9 +1,9 @@
 import pytest
 
 from routekeeper.errors import Conflict, Ec2Error, RoutekeeperError
-from routekeeper.slots import Slot
-from routekeeper.tables import TableWant
-from routekeeper.tags import OWNER_TAG, IgnoredTags
+from routekeeper.model.slots import Slot
+from routekeeper.model.tags import OWNER_TAG, IgnoredTags
+from routekeeper.rules.tables import TableWant
 
 
 def tables_made(bench):

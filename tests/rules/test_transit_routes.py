@@ -1,7 +1,7 @@
 import pytest
 
 from routekeeper.errors import Conflict
-from routekeeper.slots import Slot
+from routekeeper.model.slots import Slot
 from tests.rules.conftest import Bench
 
 

@@ -4,10 +4,10 @@ from collections import Counter
 from contextlib import contextmanager
 from math import isclose
 
-from routekeeper.ec2.associations import ASSOCIATION_ID, ORIGINAL_TABLE
+from routekeeper.ec2.kinds.association import ASSOCIATION_ID, ORIGINAL_TABLE
 from routekeeper.errors import RoutekeeperError
-from routekeeper.slots import UNCONFIRMED
-from routekeeper.tables import TABLE, table_slot
+from routekeeper.model.slots import UNCONFIRMED
+from routekeeper.rules.tables import TABLE, table_slot
 from tests.simulation.verdicts import Broken, Crash, Limit, Promise
 from tests.simulation.world import MAIN, SETTLE_SECONDS
 

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from math import inf
 
-from routekeeper.slots import Slot
-from routekeeper.tables import TABLE
+from routekeeper.model.slots import Slot
+from routekeeper.rules.tables import TABLE
 from tests.simulation.world import MAIN, ROUTE
 
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 from routekeeper.ec2.connection import AwsConfig
 from routekeeper.errors import RoutekeeperError
-from routekeeper.lifecycle import needs_write
-from routekeeper.operation import Operation
-from routekeeper.slots import Record, Want
-from routekeeper.tables import TABLE, TableRecord, TableWant, table_slot
+from routekeeper.model.slots import Record, Want
+from routekeeper.rules.lifecycle import needs_write
+from routekeeper.rules.operation import Operation
+from routekeeper.rules.tables import TABLE, TableRecord, TableWant, table_slot
 from tests.simulation.program import Resource
 from tests.simulation.world import scenery, tags_in
 

@@ -5,10 +5,10 @@ from collections import Counter
 from contextlib import contextmanager, suppress
 from random import Random
 
+from routekeeper.model.settings import Settings
+from routekeeper.rules.tables import TABLE
 from routekeeper.run import Run
 from routekeeper.sandbox import Weather
-from routekeeper.settings import Settings
-from routekeeper.tables import TABLE
 from tests.simulation import outsiders
 from tests.simulation.auditor import Auditor
 from tests.simulation.chronicle import Chronicle

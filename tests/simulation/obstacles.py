@@ -1,6 +1,6 @@
 """What may rightly fail a command in clear weather, and what a user then does about it."""
 
-from routekeeper.tables import TABLE, table_slot
+from routekeeper.rules.tables import TABLE, table_slot
 from tests.simulation import outsiders
 from tests.simulation.world import SETTLE_SECONDS
 

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, replace
 
-from routekeeper.forms import PROPAGATING
-from routekeeper.slots import Slot
-from routekeeper.tables import TABLE
+from routekeeper.model.forms import PROPAGATING
+from routekeeper.model.slots import Slot
+from routekeeper.rules.tables import TABLE
 from tests.simulation.world import ASSOCIATION, MAIN, PROPAGATION, ROUTE, TRANSIT, scenery
 
 KINDS = (TABLE, ROUTE, TRANSIT, ASSOCIATION, MAIN, PROPAGATION)

@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from routekeeper.errors import Conflict
-from routekeeper.ledger import Ledger
-from routekeeper.lifecycle import Lifecycle
+from routekeeper.model.slots import PENDING
+from routekeeper.rules.ledger import Ledger
+from routekeeper.rules.lifecycle import Lifecycle
 from routekeeper.run import Run
-from routekeeper.slots import PENDING
 
 
 class _ForgetfulLedger(Ledger):

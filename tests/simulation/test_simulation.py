@@ -4,9 +4,9 @@ import pytest
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis.stateful import run_state_machine_as_test
 
+from routekeeper.model.slots import Slot
+from routekeeper.rules.tables import table_slot
 from routekeeper.sandbox import Weather
-from routekeeper.slots import Slot
-from routekeeper.tables import table_slot
 from tests.simulation import sabotage
 from tests.simulation.history import History
 from tests.simulation.machine import Machine

@@ -3,13 +3,13 @@
 from functools import cache
 from types import SimpleNamespace
 
-from routekeeper.forms import FORMS, PROPAGATING
+from routekeeper.model.forms import FORMS, PROPAGATING
+from routekeeper.model.settings import Settings
+from routekeeper.model.slots import Slot
+from routekeeper.model.tags import OWNER_TAG
+from routekeeper.rules.tables import table_slot
 from routekeeper.sandbox import Sandbox, VirtualClock
 from routekeeper.sandbox.vpc_routing import DESTINATIONS, target_of
-from routekeeper.settings import Settings
-from routekeeper.slots import Slot
-from routekeeper.tables import table_slot
-from routekeeper.tags import OWNER_TAG
 
 # No other test has VPCs here, so a history runs alike alone and in the whole suite.
 REGION = "eu-north-1"

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from routekeeper.errors import Conflict
-from routekeeper.ledger import Ledger
-from routekeeper.slots import Record, Slot
+from routekeeper.model.slots import Record, Slot
+from routekeeper.rules.ledger import Ledger
 from terraform_routekeeper.handover import Handovers
 from tests.terraform.workspace import block, provider, resource
 

@@ -8,9 +8,9 @@ from typing import Any, ClassVar, TypeAlias
 import pulumi
 from pulumi import Alias, ResourceOptions
 
-from pulumi_routekeeper.components.reader import Reader, at
-from pulumi_routekeeper.resource import SlotOptions, gather
-from routekeeper import values
+from pulumi_routekeeper.resources.base import SlotOptions, gather
+from routekeeper.model import values
+from routekeeper.network.reader import Reader, at
 
 # A URN, the name of a resource that had no parent, or an Alias.
 Former: TypeAlias = str | Alias

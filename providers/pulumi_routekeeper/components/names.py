@@ -3,8 +3,8 @@
 A tier, zone or route name may hold "-" but never a bracket, so no two children's names can meet.
 """
 
-from pulumi_routekeeper.components.route_layout import LaidRoute
-from pulumi_routekeeper.route_table import child_name
+from pulumi_routekeeper.resources.route_table import child_name
+from routekeeper.network.route_layout import LaidRoute
 
 
 def part(owner: str, *path: str) -> str:

@@ -7,11 +7,11 @@ from pulumi import Input, Output, ResourceOptions
 
 from pulumi_routekeeper.components import names
 from pulumi_routekeeper.components.component import Component, ComponentOptions
-from pulumi_routekeeper.components.reader import Reader
-from pulumi_routekeeper.components.route_layout import TRANSIT, VPC, lay_out_routes
-from pulumi_routekeeper.components.spec import Value, Via
-from pulumi_routekeeper.routes import Route, TransitGatewayRoute
-from routekeeper.values import BLACKHOLE, id_of
+from pulumi_routekeeper.resources.routes import Route, TransitGatewayRoute
+from routekeeper.model.values import BLACKHOLE, id_of
+from routekeeper.network.reader import Reader
+from routekeeper.network.route_layout import TRANSIT, VPC, lay_out_routes
+from routekeeper.network.spec import Value, Via
 
 
 class Routes(Component):

@@ -6,17 +6,20 @@ from typing import Any, Unpack
 import pulumi
 from pulumi import Input, Output, ResourceOptions
 
-from pulumi_routekeeper.associations import MainRouteTableAssociation, RouteTableAssociation
 from pulumi_routekeeper.components import names
 from pulumi_routekeeper.components.component import Component, ComponentOptions
-from pulumi_routekeeper.components.diagram import deferred_in, mermaid
-from pulumi_routekeeper.components.layout import INGRESS, MAIN, LaidTable, Layout, lay_out
-from pulumi_routekeeper.components.reader import Reader
-from pulumi_routekeeper.components.spec import Tier, Value, Via, Vpc
-from pulumi_routekeeper.route_table import Propagation, RouteTable
-from pulumi_routekeeper.routes import Route
-from pulumi_routekeeper.routes_ready import RoutesReady
-from routekeeper import values
+from pulumi_routekeeper.resources.associations import (
+    MainRouteTableAssociation,
+    RouteTableAssociation,
+)
+from pulumi_routekeeper.resources.route_table import Propagation, RouteTable
+from pulumi_routekeeper.resources.routes import Route
+from pulumi_routekeeper.resources.routes_ready import RoutesReady
+from routekeeper.model import values
+from routekeeper.network.diagram import deferred_in, mermaid
+from routekeeper.network.layout import INGRESS, MAIN, LaidTable, Layout, lay_out
+from routekeeper.network.reader import Reader
+from routekeeper.network.spec import Tier, Value, Via, Vpc
 
 
 class VpcRouting(Component):

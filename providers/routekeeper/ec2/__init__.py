@@ -2,14 +2,14 @@
 
 from random import Random
 
-from routekeeper import forms
-from routekeeper.ec2.associations import Associations, MainAssociations
 from routekeeper.ec2.client import Ec2
-from routekeeper.ec2.propagations import Propagations
-from routekeeper.ec2.routes import Routes
-from routekeeper.ec2.tables import TableCalls
-from routekeeper.ec2.transit_routes import TransitRoutes
-from routekeeper.slots import Kind
+from routekeeper.ec2.kinds.association import Associations, MainAssociations
+from routekeeper.ec2.kinds.propagation import Propagations
+from routekeeper.ec2.kinds.route import Routes
+from routekeeper.ec2.kinds.table import TableCalls
+from routekeeper.ec2.kinds.transit_route import TransitRoutes
+from routekeeper.model import forms
+from routekeeper.model.slots import Kind
 
 
 def adapters(ec2: Ec2, random: Random) -> tuple[dict[str, Kind], TableCalls]:

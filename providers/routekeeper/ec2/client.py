@@ -8,7 +8,7 @@ import botocore.exceptions as boto
 from routekeeper.ec2 import codes
 from routekeeper.ec2.pacing import READ_REFILL, WRITE_REFILL, Pacer
 from routekeeper.errors import Ec2Error
-from routekeeper.operation import Operation
+from routekeeper.rules.operation import Operation
 
 Json = dict[str, Any]
 # Makes exactly one attempt at an action, and raises botocore's exceptions.

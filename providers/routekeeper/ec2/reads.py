@@ -4,9 +4,9 @@ from collections import deque
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
-from routekeeper.doubt import LOOK_GAP_SECONDS, LOOKS
-from routekeeper.locks import Locks
-from routekeeper.operation import Operation
+from routekeeper.rules.doubt import LOOK_GAP_SECONDS, LOOKS
+from routekeeper.rules.locks import Locks
+from routekeeper.rules.operation import Operation
 
 T = TypeVar("T")
 

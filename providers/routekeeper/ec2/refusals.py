@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from routekeeper.errors import Ec2Error
-from routekeeper.slots import SlotTaken
+from routekeeper.model.slots import SlotTaken
 
 
 @contextmanager

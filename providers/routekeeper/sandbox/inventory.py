@@ -4,8 +4,8 @@ from typing import Any
 
 from moto.ec2.models import ec2_backends
 
+from routekeeper.model.values import prefix_of
 from routekeeper.sandbox.request import not_found
-from routekeeper.values import prefix_of
 
 # For each kind of ID: where moto keeps it, and EC2's code for one that does not exist.
 _KINDS = {

@@ -15,8 +15,8 @@ import boto3
 from botocore import xform_name
 from botocore.exceptions import ClientError, ConnectionClosedError
 
-from routekeeper.clock import Clock, SystemClock
 from routekeeper.ec2.connection import AwsConfig, Connection
+from routekeeper.rules.clock import Clock, SystemClock
 from routekeeper.sandbox.inventory import Inventory
 from routekeeper.sandbox.network import Network
 from routekeeper.sandbox.request import Json, Request, refusal

@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 
+from routekeeper.model.values import BLACKHOLE
 from routekeeper.sandbox.inventory import Inventory
 from routekeeper.sandbox.request import Json, Request, masked, refusal
 from routekeeper.sandbox.timeline import Timeline
-from routekeeper.values import BLACKHOLE
 
 _MOST_RESULTS = 1000
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
+from routekeeper.model.values import BLACKHOLE
 from routekeeper.sandbox.request import Json
 from routekeeper.sandbox.vpc_routing import DESTINATIONS, target_of
-from routekeeper.values import BLACKHOLE
 
 
 class Truth:

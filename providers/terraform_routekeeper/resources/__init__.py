@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from routekeeper import forms
+from routekeeper.model import forms
 from terraform_routekeeper.resources.base import Resource
 from terraform_routekeeper.resources.routes import Routes
 from terraform_routekeeper.resources.single import Association, Single

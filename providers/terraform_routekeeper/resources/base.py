@@ -5,12 +5,12 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from routekeeper import values
-from routekeeper.arguments import Arguments
 from routekeeper.errors import RoutekeeperError
-from routekeeper.forms import Declaration
-from routekeeper.slots import UNCONFIRMED, Slot
-from routekeeper.values import UNKNOWN
+from routekeeper.model import values
+from routekeeper.model.arguments import Arguments
+from routekeeper.model.forms import Declaration
+from routekeeper.model.slots import UNCONFIRMED, Slot
+from routekeeper.model.values import UNKNOWN
 from terraform_routekeeper.provider import Provider, Task
 from terraform_routekeeper.resources.entries import Entries, plan_records
 from terraform_routekeeper.schema import STRING_MAP, Attribute, Block, Schema

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
-from routekeeper.forms import Declaration
-from routekeeper.lifecycle import needs_write
-from routekeeper.slots import Record, Slot, Want
-from routekeeper.values import UNKNOWN
+from routekeeper.model.forms import Declaration
+from routekeeper.model.slots import Record, Slot, Want
+from routekeeper.model.values import UNKNOWN
+from routekeeper.rules.lifecycle import needs_write
 from terraform_routekeeper.provider import Task
 from terraform_routekeeper.state import Records, dump
 

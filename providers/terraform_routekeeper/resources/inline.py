@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from routekeeper.arguments import Arguments
-from routekeeper.forms import Declaration, Form
-from routekeeper.values import UNKNOWN
+from routekeeper.model.arguments import Arguments
+from routekeeper.model.forms import Declaration, Form
+from routekeeper.model.values import UNKNOWN
 from terraform_routekeeper.state import Records, State
 
 # Stands in for a table whose ID is not known yet, so that its items can be checked already.

@@ -1,11 +1,11 @@
 """`routekeeper_routes`: some of a table's routes, as a map from destination to target."""
 
-from routekeeper import forms
-from routekeeper.arguments import Arguments
 from routekeeper.errors import RoutekeeperError
-from routekeeper.forms import Declaration
-from routekeeper.slots import Slot
-from routekeeper.values import UNKNOWN, is_unset, region
+from routekeeper.model import forms
+from routekeeper.model.arguments import Arguments
+from routekeeper.model.forms import Declaration
+from routekeeper.model.slots import Slot
+from routekeeper.model.values import UNKNOWN, is_unset, region
 from terraform_routekeeper.provider import Provider, Task
 from terraform_routekeeper.resources.base import Resource
 from terraform_routekeeper.resources.inline import Inline

@@ -1,13 +1,13 @@
 """The resources that are exactly one slot: a route, a transit gateway route, an association."""
 
-from routekeeper import forms, values
-from routekeeper.arguments import Arguments
-from routekeeper.doubt import looks
-from routekeeper.ec2.associations import ASSOCIATION_ID
+from routekeeper.ec2.kinds.association import ASSOCIATION_ID
 from routekeeper.errors import RoutekeeperError
-from routekeeper.forms import Declaration, Form
-from routekeeper.slots import Slot
-from routekeeper.values import BLACKHOLE, UNKNOWN
+from routekeeper.model import forms, values
+from routekeeper.model.arguments import Arguments
+from routekeeper.model.forms import Declaration, Form
+from routekeeper.model.slots import Slot
+from routekeeper.model.values import BLACKHOLE, UNKNOWN
+from routekeeper.rules.doubt import looks
 from terraform_routekeeper.provider import Provider, Task
 from terraform_routekeeper.resources.base import COMPUTED, Resource
 from terraform_routekeeper.schema import BOOL, STRING, Attribute

@@ -3,14 +3,14 @@
 from collections.abc import Collection
 from uuid import uuid4
 
-from routekeeper import forms, values
-from routekeeper.arguments import Arguments
 from routekeeper.errors import Conflict, RoutekeeperError
-from routekeeper.forms import INLINE_ROUTE_NAMES, Declaration
-from routekeeper.slots import Slot
-from routekeeper.tables import TableRecord, TableWant, read_table_arguments
-from routekeeper.tags import OWNER_TAG, IgnoredTags
-from routekeeper.values import UNKNOWN, is_unset
+from routekeeper.model import forms, values
+from routekeeper.model.arguments import Arguments
+from routekeeper.model.forms import INLINE_ROUTE_NAMES, Declaration
+from routekeeper.model.slots import Slot
+from routekeeper.model.tags import OWNER_TAG, IgnoredTags
+from routekeeper.model.values import UNKNOWN, is_unset
+from routekeeper.rules.tables import TableRecord, TableWant, read_table_arguments
 from terraform_routekeeper.provider import Provider, Task
 from terraform_routekeeper.resources.base import COMPUTED, Resource
 from terraform_routekeeper.resources.entries import OWNER

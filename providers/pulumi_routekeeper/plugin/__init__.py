@@ -1,0 +1,1 @@
+"""The provider's side: the engine's calls, in the rules' terms."""

@@ -1,0 +1,31 @@
+"""The engine's calls for `RoutesReady`. The program waits; this gives the verdict."""
+
+from pulumi.dynamic import CreateResult, DiffResult, ReadResult, UpdateResult
+
+from pulumi_routekeeper.plugin.state import Props
+from routekeeper.errors import RoutekeeperError
+from routekeeper.model.arguments import Arguments
+
+GATE = "gate"
+
+
+class GateHandler:
+    def check(self, olds: Props, news: Props, arguments: Arguments) -> Props:
+        if failure := news.get("failure"):
+            raise RoutekeeperError(failure)
+        return {}
+
+    def diff(self, id_: str, olds: Props, news: Props) -> DiffResult:
+        return DiffResult(changes=False)
+
+    def create(self, props: Props) -> CreateResult:
+        return CreateResult("ready", props)
+
+    def read(self, id_: str, props: Props) -> ReadResult:
+        return ReadResult(id_, props)
+
+    def update(self, id_: str, olds: Props, news: Props) -> UpdateResult:
+        return UpdateResult(news)
+
+    def delete(self, id_: str, props: Props) -> None:
+        """A gate has nothing in EC2."""

@@ -1,0 +1,1 @@
+"""The program's side: one typed class for each kind."""

@@ -1,0 +1,79 @@
+"""Which table a subnet, a gateway or a whole VPC uses."""
+
+from collections.abc import Sequence
+from typing import Any, Unpack
+
+import pulumi
+from pulumi import Input, Output, ResourceOptions
+
+from pulumi_routekeeper.plugin.state import Props
+from pulumi_routekeeper.resources.base import SlotOptions, SlotResource, output
+from pulumi_routekeeper.resources.route_table import RouteTable
+from routekeeper.model import forms
+
+
+class _Association(SlotResource):
+    route_table_id = output[str]()
+    association_id = output[str]()
+
+    def _ordered(self, arguments: Props, opts: ResourceOptions) -> ResourceOptions:
+        # Traffic must never land on a table that does not have its routes yet.
+        routes: Any = _inline_routes(arguments.get("route_table_id"))
+        return ResourceOptions.merge(opts, ResourceOptions(depends_on=Output.from_input(routes)))
+
+
+async def _inline_routes(table_id: object) -> Sequence[pulumi.Resource]:
+    sources = await table_id.resources() if isinstance(table_id, Output) else ()
+    tables = [source for source in sources if isinstance(source, RouteTable)]
+    return [child for table in tables for child in await table.children()]
+
+
+class RouteTableAssociationArguments(SlotOptions, total=False):
+    route_table_id: Input[str] | None
+    subnet_id: Input[str] | None
+    gateway_id: Input[str] | None
+
+
+class RouteTableAssociation(_Association, module="routekeeper", name="RouteTableAssociation"):
+    """A subnet's or a gateway's table. A change of table is one atomic call."""
+
+    _form = forms.ASSOCIATION
+    _aws_type = "aws:ec2/routeTableAssociation:RouteTableAssociation"
+
+    subnet_id = output[str | None]()
+    gateway_id = output[str | None]()
+
+    def __init__(
+        self,
+        resource_name: str,
+        args: object = None,
+        opts: ResourceOptions | None = None,
+        **arguments: Unpack[RouteTableAssociationArguments],
+    ) -> None:
+        super().__init__(resource_name, args, opts, arguments)
+
+
+class MainRouteTableAssociationArguments(SlotOptions, total=False):
+    route_table_id: Input[str] | None
+    vpc_id: Input[str] | None
+
+
+class MainRouteTableAssociation(
+    _Association, module="routekeeper", name="MainRouteTableAssociation"
+):
+    """A VPC's main table. Deleting this restores the one that it had before."""
+
+    _form = forms.MAIN_ASSOCIATION
+    _aws_type = "aws:ec2/mainRouteTableAssociation:MainRouteTableAssociation"
+
+    vpc_id = output[str]()
+    original_route_table_id = output[str]()
+
+    def __init__(
+        self,
+        resource_name: str,
+        args: object = None,
+        opts: ResourceOptions | None = None,
+        **arguments: Unpack[MainRouteTableAssociationArguments],
+    ) -> None:
+        super().__init__(resource_name, args, opts, arguments)

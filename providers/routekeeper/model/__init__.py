@@ -1,0 +1,1 @@
+"""What can be said: values, arguments, slots and tags."""

@@ -1,0 +1,1 @@
+"""What routing means for traffic: layouts and their diagrams."""

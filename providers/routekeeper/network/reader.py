@@ -1,0 +1,104 @@
+"""Reading nested arguments so that every problem is reported at once, each under its path."""
+
+import asyncio
+import re
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any, TypeVar
+
+from routekeeper.errors import BadInput, Problem
+from routekeeper.model import values
+from routekeeper.network.spec import OutputLike, Value
+
+T = TypeVar("T")
+
+# What stands in for a bad value, so that reading can go on to the next problem.
+BAD = ""
+# Three names and the component's own must fit in a 256-character Name tag.
+_LONGEST_NAME = 63
+_NAME = re.compile(r"[a-z0-9][a-z0-9._-]*")
+
+
+class Reader:
+    def __init__(self, label: str) -> None:
+        self._label = label
+        self._problems: list[Problem] = []
+
+    def complain(self, path: str, message: str) -> None:
+        self._problems.append(Problem(f"{self._label}, {path}", message))
+
+    def raise_problems(self) -> None:
+        if self._problems:
+            raise BadInput(dict.fromkeys(self._problems))
+
+    def plain(self, path: str, given: object, parse: Callable[[Any], T]) -> T | None:
+        """A value that decides which resources exist, and so cannot wait for one."""
+        if is_deferred(given):
+            self.complain(path, "must be a plain value, not an Output: it decides what to declare")
+            return None
+        try:
+            return parse(given)
+        except ValueError as error:
+            self.complain(path, str(error))
+            return None
+
+    def flag(self, path: str, given: object) -> bool:
+        return not values.is_unset(given) and bool(self.plain(path, given, values.flag))
+
+    def optional(self, path: str, given: object, parse: values.Parser) -> Value | None:
+        """Canonical text, or an Output, which the resource that takes it will check."""
+        if values.is_unset(given):
+            return None
+        if isinstance(given, OutputLike):
+            return given
+        if isinstance(given, Awaitable):
+            # Many children may take it, and a coroutine can be awaited only once.
+            return asyncio.ensure_future(given)
+        return self.plain(path, given, parse) or BAD
+
+    def required(self, path: str, given: object, parse: values.Parser) -> Value:
+        value = self.optional(path, given, parse)
+        if value is None:
+            self.complain(path, "is empty. Give it a value")
+        return BAD if value is None else value
+
+    def mapping(self, path: str, given: object, most: int) -> Mapping[Any, Any]:
+        if values.is_unset(given):
+            return {}
+        if is_deferred(given):
+            self.complain(path, "must be a plain dict, not an Output. Its values may be Outputs")
+        elif not isinstance(given, Mapping):
+            self.complain(path, f"expected a dict, not a {type(given).__name__}")
+        elif len(given) > most:
+            self.complain(path, f"has {len(given)} entries; the limit is {most}. Split it up")
+        else:
+            return given
+        return {}
+
+    def named(self, path: str, given: object, most: int) -> dict[str, Any]:
+        """A dict by tier or zone, sorted, so that its order never matters."""
+        entries = self.mapping(path, given, most)
+        for key in entries:
+            self.plain(at(path, key), key, name)
+        return {str(key): entries[key] for key in sorted(entries, key=str)}
+
+
+def is_deferred(value: object) -> bool:
+    return not isinstance(value, str) and isinstance(value, OutputLike | Awaitable)
+
+
+def at(path: str, key: object) -> str:
+    return f"{path}[{'an Output' if is_deferred(key) else repr(key)[:80]}]"
+
+
+def name(value: object) -> str:
+    """Strict rather than tidied, because a name is also a key of the component's outputs."""
+    if not isinstance(value, str):
+        raise ValueError("a name must be text. Put it in quotes")
+    if len(value) > _LONGEST_NAME:
+        raise ValueError(f"a name takes at most {_LONGEST_NAME} characters. Shorten it")
+    if not _NAME.fullmatch(value):
+        tidied = "-".join(re.findall("[a-z0-9]+", value.lower())) or "a"
+        raise ValueError(
+            f"a name takes lowercase letters, digits, '.', '_' and '-'. Write {tidied!r}"
+        )
+    return value

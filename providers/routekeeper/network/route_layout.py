@@ -1,0 +1,153 @@
+"""From a `routes` dict to the routes of one table."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeGuard
+
+from routekeeper.model import forms, values
+from routekeeper.network.reader import BAD, Reader, at, is_deferred, name
+from routekeeper.network.spec import ResourceLike, Value, Via
+
+# More than any region has.
+MOST_ZONES = 16
+
+
+@dataclass(frozen=True)
+class RouteKind:
+    destination: values.Parser
+    target: values.Parser
+    refusal: Callable[[str, str], str | None]
+    most: int  # the highest that EC2's quota goes
+
+
+def _ingress_destination(given: object) -> str:
+    destination = values.destination(given)
+    if values.destination_argument(destination) == values.PREFIX_LIST:
+        raise ValueError("a gateway's table takes no prefix list. Give a subnet's block")
+    return destination
+
+
+def _ingress_target(given: object) -> str:
+    target = values.target(given)
+    # An instance stands for its interface.
+    if values.prefix_of(target) not in ("vpce", "eni", "i"):
+        raise ValueError(
+            f"a gateway's table cannot lead to {target}. Give a firewall's endpoint or interface"
+        )
+    return target
+
+
+VPC = RouteKind(values.destination, values.target, forms.ROUTE.refusal, 1_000)
+GATEWAY = RouteKind(_ingress_destination, _ingress_target, VPC.refusal, VPC.most)
+TRANSIT = RouteKind(values.cidr, values.transit_target, forms.TRANSIT_ROUTE.refusal, 10_000)
+
+
+@dataclass(frozen=True)
+class LaidRoute:
+    destination: Value
+    target: Value
+    name: str = ""  # the key, where a `Via` gives the destination
+    depends_on: Sequence[Any] = ()
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One line of a layout: a route for each zone in `targets`."""
+
+    source: str  # the argument that asks for it
+    destination: Value
+    targets: Mapping[str, Value]
+    name: str = ""
+    depends_on: Sequence[Any] = ()
+
+
+def lay_out_routes(reader: Reader, path: str, given: object, kind: RouteKind) -> list[LaidRoute]:
+    """The routes of a table that belongs to no zone."""
+    entries = read_entries(reader, path, given, kind, zones=None)
+    refuse_clashes(reader, entries)
+    return routes_in("", entries)
+
+
+def read_entries(
+    reader: Reader, path: str, given: object, kind: RouteKind, zones: Sequence[str] | None
+) -> list[Entry]:
+    return [
+        _entry(reader, at(path, key), key, via if isinstance(via, Via) else Via(via), kind, zones)
+        for key, via in reader.mapping(path, given, kind.most).items()
+    ]
+
+
+def refuse_clashes(reader: Reader, entries: Sequence[Entry]) -> None:
+    first: dict[Value, Entry] = {}
+    for entry in entries:
+        rival = first.setdefault(entry.destination, entry)
+        if rival is not entry and entry.destination != BAD:
+            shown = "this destination" if is_deferred(entry.destination) else entry.destination
+            reader.complain(entry.source, f"{rival.source} routes {shown} too. Keep one")
+
+
+def routes_in(zone: str, entries: Sequence[Entry]) -> list[LaidRoute]:
+    here = [entry for entry in entries if zone in entry.targets]
+    routes = [LaidRoute(e.destination, e.targets[zone], e.name, e.depends_on) for e in here]
+    return sorted(routes, key=lambda route: route.name or str(route.destination))
+
+
+def _entry(
+    reader: Reader, path: str, key: object, via: Via, kind: RouteKind, zones: Sequence[str] | None
+) -> Entry:
+    destination, route_name = _destination_and_name(reader, path, key, via, kind)
+    targets = _targets(reader, path, via.target, kind, zones)
+    for target in filter(_is_text, targets.values()):
+        if _is_text(destination) and (reason := kind.refusal(destination, target)):
+            reader.complain(path, reason)
+    return Entry(path, destination, targets, route_name, _resources(reader, path, via.depends_on))
+
+
+def _resources(reader: Reader, path: str, given: object) -> Sequence[Any]:
+    if values.is_unset(given):
+        return ()
+    # An Output has every attribute, so it passes for a resource.
+    if isinstance(given, ResourceLike) and not is_deferred(given):
+        return [given]
+    if isinstance(given, list | tuple) and all(
+        isinstance(each, ResourceLike) or is_deferred(each) for each in given
+    ):
+        return given
+    reader.complain(path, "depends_on takes a resource or a list of resources, not their IDs")
+    return ()
+
+
+def _destination_and_name(
+    reader: Reader, path: str, key: object, via: Via, kind: RouteKind
+) -> tuple[Value, str]:
+    if is_deferred(key):
+        reader.complain(path, 'a key cannot be an Output. Write "name": Via(..., destination=...)')
+        return BAD, ""
+    destination = reader.optional(f"{path}.destination", via.destination, kind.destination)
+    if destination is None:
+        return reader.plain(path, key, kind.destination) or BAD, ""
+    return destination, reader.plain(path, key, name) or "unnamed"
+
+
+def _targets(
+    reader: Reader, path: str, given: object, kind: RouteKind, zones: Sequence[str] | None
+) -> dict[str, Value]:
+    if not isinstance(given, Mapping):
+        return dict.fromkeys(zones or [""], reader.required(path, given, kind.target))
+    if zones is None:
+        reader.complain(path, "only a Tier takes targets by zone. Give one target")
+        return {"": BAD}
+    by_zone = reader.named(path, given, MOST_ZONES)
+    # Only None: a blank is more likely a missing setting, and would delete the route.
+    targets = {
+        zone: reader.required(at(path, zone), each, kind.target)
+        for zone, each in by_zone.items()
+        if each is not None
+    }
+    if missing := ", ".join(zone for zone in zones if zone not in by_zone):
+        reader.complain(path, f"has no target for zone {missing}. Give one, or None for no route")
+    return {zone: targets[zone] for zone in zones if zone in targets}
+
+
+def _is_text(value: Value) -> TypeGuard[str]:
+    return isinstance(value, str) and value != BAD

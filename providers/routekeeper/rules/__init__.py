@@ -1,0 +1,1 @@
+"""What is done, to any kind on any engine. Start at `resource`."""

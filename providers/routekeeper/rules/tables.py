@@ -1,0 +1,175 @@
+"""The lifecycle of a route table, whose ID comes from EC2 and so cannot name a slot in advance."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from hashlib import sha256
+from math import ceil
+
+from routekeeper.ec2.kinds.table import Table, TableCalls, TableMissing
+from routekeeper.errors import Conflict, RoutekeeperError
+from routekeeper.model.arguments import Arguments
+from routekeeper.model.slots import PENDING, UNCONFIRMED, Slot
+from routekeeper.model.tags import OWNER_TAG, IgnoredTags, Tags, parse_tags
+from routekeeper.model.values import id_of
+from routekeeper.rules.doubt import Age, looks
+from routekeeper.rules.ledger import Ledger
+from routekeeper.rules.operation import Operation
+
+TABLE = "route_table"
+# For this long after a write, "no such table" may mean "not yet" rather than "no longer".
+NEW_TABLE_SECONDS = 30.0
+
+
+@dataclass(frozen=True)
+class TableWant:
+    vpc_id: str
+    tags: Tags
+    owner: str
+    adopt_id: str | None = None
+
+    @property
+    def owner_tag(self) -> str:
+        """A digest, as an engine's name for a resource can outgrow a tag."""
+        return sha256(f"{self.owner}\n{self.vpc_id}".encode()).hexdigest()[:32]
+
+
+@dataclass(frozen=True)
+class TableRecord:
+    id: str
+    vpc_id: str
+    tags: Tags
+    owner_tag: str  # as we wrote it
+    written_at: float
+    account_id: str
+    state: str = PENDING
+    adopted: bool = False
+
+
+def table_slot(table_id: str) -> Slot:
+    return Slot(TABLE, table_id)
+
+
+def read_table_arguments(arguments: Arguments) -> tuple[str | None, Tags, str | None]:
+    """The VPC, the tags and the table to adopt, as far as they are known."""
+    return (
+        arguments.one_of({"vpc_id": id_of("vpc")})[1],
+        arguments.optional("tags", parse_tags) or {},
+        arguments.optional("adopt_id", id_of("rtb")),
+    )
+
+
+class TableLifecycle:
+    def __init__(
+        self, calls: TableCalls, ledger: Ledger, settle_seconds: float, ignored: IgnoredTags
+    ) -> None:
+        self.calls = calls
+        self._ledger = ledger
+        self._settle_seconds = settle_seconds
+        self._ignored = ignored
+
+    def create(self, want: TableWant, op: Operation) -> TableRecord:
+        if want.adopt_id:
+            return self._adopt_named(want.adopt_id, want, op, strip=True)
+        for table in self.calls.owned_by(want.owner_tag, want.vpc_id, op):
+            with self._ledger.locks[table_slot(table.id)], suppress(TableMissing):
+                if not self._is_orphan(table, want):
+                    continue
+                # That read may predate a rename, or an association.
+                current = self.calls.read_for_certain(table.id, op)
+                if self._is_orphan(current, want):
+                    return self._adopt(current, want, op, patient_until=0, strip=True)
+        table = self.calls.create(want.vpc_id, {**want.tags, OWNER_TAG: want.owner_tag}, op)
+        return self._hold(table.id, table.account_id, want, op)
+
+    def inherit(self, table_id: str, want: TableWant, op: Operation) -> TableRecord:
+        """Take over a table that another provider's state holds."""
+        return self._adopt_named(table_id, want, op, strip=False)
+
+    def read(self, record: TableRecord, op: Operation) -> TableRecord | None:
+        age = Age(record.written_at, self._settle_seconds, op.clock.now())
+        written = self._ignored.removed_from(record.tags).items()
+        table = None
+        for table in looks(lambda since: self.calls.look(record.id, since, op), age.readable_since):
+            if table and written <= table.tags.items():
+                break
+        else:
+            if age.is_young:
+                return replace(record, state=UNCONFIRMED)
+        if table is None:
+            return None
+        return replace(record, state="active", tags=self._ignored.removed_from(table.tags))
+
+    def needs_write(self, record: TableRecord, want: TableWant) -> bool:
+        return (
+            record.state == UNCONFIRMED
+            or record.owner_tag != want.owner_tag
+            or self._ignored.removed_from(record.tags) != self._ignored.removed_from(want.tags)
+        )
+
+    def update(self, record: TableRecord, want: TableWant, op: Operation) -> TableRecord:
+        if not self.needs_write(record, want):
+            self._ledger.hold(table_slot(record.id))
+            return record
+        try:
+            self._tag(record.id, want, op, record.written_at + NEW_TABLE_SECONDS)
+        except TableMissing:
+            wait = ceil(record.written_at + self._settle_seconds - op.clock.now())
+            when = f"in {wait} s or later" if wait > 0 else "now"
+            raise RoutekeeperError(
+                f"{record.id} no longer exists. A refresh {when} drops it from state, and the "
+                "next run creates a new table."
+            ) from None
+        self.calls.untag(
+            record.id, self._ignored.removed_from(record.tags).keys() - want.tags.keys(), op
+        )
+        return replace(self._hold(record.id, record.account_id, want, op), adopted=record.adopted)
+
+    def delete(self, record: TableRecord, owner: str, op: Operation) -> None:
+        slot = table_slot(record.id)
+        with self._ledger.locks[slot]:
+            if not self._ledger.release(slot, owner):
+                return
+            age = Age(record.written_at, self._settle_seconds, op.clock.now())
+            if not age.is_young:
+                table, _ = self.calls.look(record.id, age.recently, op)
+                if table and table.tags.get(OWNER_TAG, record.owner_tag) != record.owner_tag:
+                    op.say(f"Left {record.id} alone: another resource has adopted it.")
+                    return
+            self.calls.delete(record.id, op, patient_until=record.written_at + NEW_TABLE_SECONDS)
+
+    def _is_orphan(self, table: Table, want: TableWant) -> bool:
+        """Only a crash leaves a table both ours and unused; any other is not ours to take."""
+        ours = table.tags.get(OWNER_TAG) == want.owner_tag
+        return ours and table.is_unused and not self._ledger.is_held(table_slot(table.id))
+
+    def _adopt_named(
+        self, table_id: str, want: TableWant, op: Operation, *, strip: bool
+    ) -> TableRecord:
+        table = self.calls.wait_for(table_id, op)
+        if table.vpc_id != want.vpc_id:
+            raise Conflict(
+                f"{table_id} is in {table.vpc_id}, not {want.vpc_id}. Correct vpc_id or adopt_id."
+            )
+        with self._ledger.locks[table_slot(table_id)]:
+            return self._adopt(table, want, op, op.clock.now() + NEW_TABLE_SECONDS, strip=strip)
+
+    def _adopt(
+        self, table: Table, want: TableWant, op: Operation, patient_until: float, *, strip: bool
+    ) -> TableRecord:
+        """With `strip`, remove the tags that are neither declared nor ignored."""
+        if strip and (extra := self._ignored.removed_from(table.tags).keys() - want.tags.keys()):
+            self.calls.untag(table.id, extra, op, patient_until)
+            op.say(f"Removed undeclared tags from {table.id}: {', '.join(sorted(extra))}.")
+        # The write proves the table alive: the read may show one that is gone.
+        self._tag(table.id, want, op, patient_until)
+        op.say(f"Adopted the existing route table {table.id}.")
+        return replace(self._hold(table.id, table.account_id, want, op), adopted=True)
+
+    def _tag(self, table_id: str, want: TableWant, op: Operation, patient_until: float) -> None:
+        self.calls.tag(table_id, {**want.tags, OWNER_TAG: want.owner_tag}, op, patient_until)
+
+    def _hold(self, table_id: str, account_id: str, want: TableWant, op: Operation) -> TableRecord:
+        self._ledger.hold(table_slot(table_id))
+        return TableRecord(
+            table_id, want.vpc_id, want.tags, want.owner_tag, op.clock.now(), account_id
+        )

@@ -1,0 +1,1 @@
+"""The plugin's process, and the protocol that it speaks."""

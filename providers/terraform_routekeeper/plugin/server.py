@@ -1,0 +1,63 @@
+"""The plugin's process: its handshake, its signals and its end."""
+
+import asyncio
+import os
+import signal
+from base64 import b64encode
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from threading import Event
+from typing import Any
+
+import grpc
+from tf.gen import grpc_controller_pb2, grpc_controller_pb2_grpc, tfplugin_pb2_grpc
+
+from terraform_routekeeper.plugin.relay import Relay
+from terraform_routekeeper.plugin.servicer import Servicer
+from terraform_routekeeper.provider import Provider
+
+# Far above any -parallelism, so that StopProvider never queues behind calls that are waiting.
+_WORKERS = 1024
+_WATCH_SECONDS = 0.02
+
+
+class _Controller:
+    def __init__(self) -> None:
+        self.dismissed = Event()
+
+    def Shutdown(self, request: Any, context: Any) -> Any:
+        self.dismissed.set()
+        return grpc_controller_pb2.Empty()
+
+
+def serve(client_certificate: str) -> None:
+    # These reach the whole process group. Terraform must hear how the calls in flight ended, and
+    # it asks us to stop by StopProvider.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
+    with TemporaryDirectory(prefix="routekeeper") as folder:
+        asyncio.run(_serve(client_certificate, Path(folder)))
+
+
+async def _serve(client_certificate: str, folder: Path) -> None:
+    parent, provider, controller = os.getppid(), Provider(), _Controller()
+    relay = Relay(client_certificate, folder)
+    server = grpc.server(
+        ThreadPoolExecutor(_WORKERS), options=[("grpc.max_receive_message_length", -1)]
+    )
+    tfplugin_pb2_grpc.add_ProviderServicer_to_server(Servicer(provider), server)
+    grpc_controller_pb2_grpc.add_GRPCControllerServicer_to_server(controller, server)
+    only_the_relay = grpc.ssl_server_credentials(
+        [(relay.key_pem, relay.certificate_pem)], relay.certificate_pem, require_client_auth=True
+    )
+    server.add_secure_port(f"unix:{relay.inner_socket}", only_the_relay)
+    server.start()
+    await relay.open()
+    certificate = b64encode(relay.certificate_der).decode().rstrip("=")
+    print(f"1|6|unix|{relay.outer_socket}|grpc|{certificate}", flush=True)
+    # A Terraform that is killed says no goodbye, and writes made after that reach no state.
+    while not controller.dismissed.is_set() and os.getppid() == parent:
+        await asyncio.sleep(_WATCH_SECONDS)
+    provider.clock.interrupt()
+    await asyncio.to_thread(server.stop(grace=1).wait)
