@@ -10,8 +10,8 @@ import pytest
 
 import pulumi_routekeeper as ours
 from pulumi_routekeeper.resources.base import SlotOptions
+from routekeeper.ec2.kinds.route import INLINE_ROUTE_NAMES, ROUTE
 from routekeeper.errors import RoutekeeperError
-from routekeeper.model import forms
 
 PAIRS = [
     (aws.ec2.Route, ours.Route),
@@ -52,7 +52,7 @@ def test_the_alias_is_pulumi_awss_type_token(theirs, mine):
 
 def test_an_inline_route_takes_every_argument():
     inline = parameters(aws.ec2.RouteTableRouteArgs.__init__)
-    assert {forms.INLINE_ROUTE_NAMES.get(name, name) for name in inline} <= set(forms.ROUTE.names)
+    assert {INLINE_ROUTE_NAMES.get(name, name) for name in inline} <= set(ROUTE.names)
 
 
 class Echo(pulumi.runtime.Mocks):

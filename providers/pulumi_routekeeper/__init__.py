@@ -2,7 +2,7 @@
 
 from pulumi_routekeeper.components.route_sets import Routes, TransitGatewayRoutes
 from pulumi_routekeeper.components.vpc_routing import VpcRouting
-from pulumi_routekeeper.resources.access import Access
+from pulumi_routekeeper.plugin.access import Access
 from pulumi_routekeeper.resources.associations import (
     MainRouteTableAssociation,
     RouteTableAssociation,

@@ -7,18 +7,18 @@ from typing import Any, TypeVar
 from pulumi import dynamic
 
 from pulumi_routekeeper.plugin import state
+from pulumi_routekeeper.plugin.access import parse_access
 from pulumi_routekeeper.plugin.config import read_config
-from pulumi_routekeeper.plugin.context import Context, redacted
-from pulumi_routekeeper.plugin.gate_handler import GATE, GateHandler
-from pulumi_routekeeper.plugin.slot_handler import SlotHandler
-from pulumi_routekeeper.plugin.state import OURS, Props
-from pulumi_routekeeper.plugin.table_handler import TableHandler
-from pulumi_routekeeper.resources.access import parse_access
+from pulumi_routekeeper.plugin.gate import GATE, GateHandler
+from pulumi_routekeeper.plugin.slots import SlotHandler
+from pulumi_routekeeper.plugin.state import OURS, Props, redacted
+from pulumi_routekeeper.plugin.tables import TableHandler
+from routekeeper.ec2.kinds import FORMS
 from routekeeper.errors import BadInput, RoutekeeperError
 from routekeeper.model import values
 from routekeeper.model.arguments import Arguments
-from routekeeper.model.forms import FORMS
-from routekeeper.rules.tables import TABLE
+from routekeeper.model.tables import TABLE
+from routekeeper.run import Run
 
 T = TypeVar("T")
 Handler = SlotHandler | TableHandler | GateHandler
@@ -77,9 +77,10 @@ class Provider(dynamic.ResourceProvider):
     def _handler(self, props: Props) -> Handler:
         with _handlers_lock:
             if not _handlers:
-                context = Context(read_config(self._lookup))
-                _handlers.update(dict.fromkeys(FORMS, SlotHandler(context)))
-                _handlers.update({TABLE: TableHandler(context), GATE: GateHandler()})
+                config = read_config(self._lookup)
+                run = Run(config.settings, config.ignored_tags)
+                _handlers.update(dict.fromkeys(FORMS, SlotHandler(config, run)))
+                _handlers.update({TABLE: TableHandler(config, run), GATE: GateHandler()})
         return _handlers[props[OURS]["kind"]]
 
 

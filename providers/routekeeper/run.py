@@ -4,28 +4,20 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from random import Random
 
-from routekeeper.ec2 import adapters
 from routekeeper.ec2.client import Ec2
 from routekeeper.ec2.connection import AwsConfig, Connection, connect
+from routekeeper.ec2.kinds import KINDS
+from routekeeper.ec2.tables import TableCalls
 from routekeeper.errors import RoutekeeperError
 from routekeeper.model.settings import Settings
 from routekeeper.model.tags import IgnoredTags
-from routekeeper.rules.clock import Clock, SystemClock
 from routekeeper.rules.ledger import Ledger
 from routekeeper.rules.lifecycle import Lifecycle
-from routekeeper.rules.locks import Locks
-from routekeeper.rules.operation import Operation
+from routekeeper.rules.resource import Keeper
 from routekeeper.rules.tables import TableLifecycle
-
-
-@dataclass(frozen=True)
-class Scope:
-    """The rules, at work in one account and region."""
-
-    region: str
-    account_id: str
-    slots: Lifecycle
-    tables: TableLifecycle
+from routekeeper.timing.clock import Clock, SystemClock
+from routekeeper.timing.locks import Locks
+from routekeeper.timing.operation import Operation
 
 
 @dataclass
@@ -36,34 +28,38 @@ class Run:
     random: Random = field(default_factory=Random)
     connect: Callable[[AwsConfig], Connection] = connect
     ledger: Ledger = field(default_factory=Ledger)
-    _scopes: dict[AwsConfig, Scope] = field(default_factory=dict, init=False, repr=False)
+    writes_at_once: int = 10  # within one resource; Terraform's own default for separate ones
+    _keepers: dict[AwsConfig, Keeper] = field(default_factory=dict, init=False, repr=False)
     _locks: Locks = field(default_factory=Locks, init=False, repr=False)
 
     def operation(self, say: Callable[[str], None], seconds: float | None = None) -> Operation:
         timeout = self.settings.timeout_seconds if seconds is None else seconds
         return Operation(timeout, self.clock, self.random, say)
 
-    def scope(self, aws: AwsConfig, account_id: str | None = None) -> Scope:
+    def keeper(self, aws: AwsConfig, account_id: str | None = None) -> Keeper:
         """Connect, and refuse unless that reaches `account_id`, which state recorded."""
         with self._locks[aws]:
-            if aws not in self._scopes:
-                self._scopes[aws] = self._open(self.connect(aws))
-        scope = self._scopes[aws]
+            if aws not in self._keepers:
+                self._keepers[aws] = self._open(self.connect(aws))
+        keeper = self._keepers[aws]
         # In another account every table is absent, and the rules would forget every route.
-        if account_id and scope.account_id and account_id != scope.account_id:
+        if account_id and keeper.account_id and account_id != keeper.account_id:
             raise RoutekeeperError(
                 f"This resource lives in account {account_id}, but the credentials are for "
-                f"account {scope.account_id}. Nothing was changed. Use credentials for "
+                f"account {keeper.account_id}. Nothing was changed. Use credentials for "
                 f"{account_id}."
             )
-        return scope
+        return keeper
 
-    def _open(self, connection: Connection) -> Scope:
-        kinds, table_calls = adapters(Ec2(connection.send, connection.region), self.random)
-        settle_seconds = self.settings.settle_seconds
-        return Scope(
+    def _open(self, connection: Connection) -> Keeper:
+        ec2, settle_seconds = Ec2(connection.send, connection.region), self.settings.settle_seconds
+        tables = TableCalls(ec2, self.random)
+        kinds = {kind.form.kind: kind(ec2, tables) for kind in KINDS}
+        return Keeper(
             connection.region,
             connection.account_id,
+            self.ledger,
             Lifecycle(kinds, self.ledger, settle_seconds),
-            TableLifecycle(table_calls, self.ledger, settle_seconds, self.ignored_tags),
+            TableLifecycle(tables, self.ledger, settle_seconds, self.ignored_tags),
+            self.writes_at_once,
         )

@@ -4,20 +4,16 @@ Records are not kept in private state, which Terraform withholds from a tainted 
 """
 
 import json
-from collections.abc import Mapping
-from dataclasses import asdict
 from typing import Any
 
-from routekeeper.errors import RoutekeeperError
-from routekeeper.model.slots import Record, Slot
+from routekeeper.model.slots import Record
+from routekeeper.model.tables import TableRecord
 from routekeeper.model.values import UNKNOWN
-from routekeeper.rules.tables import TableRecord
+from routekeeper.rules import records
+from routekeeper.rules.plan import Stored
 
 # A configuration, a plan or a state. In the first two, any value can be UNKNOWN.
 State = dict[str, Any]
-Records = dict[Slot, Record]
-
-_FORMAT = "v1"
 
 
 def has_unknown(value: object) -> bool:
@@ -27,27 +23,16 @@ def has_unknown(value: object) -> bool:
 
 
 def dump(record: Record | TableRecord) -> str:
-    return f"{_FORMAT} {json.dumps(asdict(record), sort_keys=True)}"
+    return f"v{records.FORMAT} {json.dumps(records.encode(record), sort_keys=True)}"
 
 
-def dump_records(records: Records) -> dict[str, str]:
-    return {slot.id: dump(record) for slot, record in records.items()}
-
-
-def load_records(texts: Mapping[str, str]) -> Records:
-    records = (Record(Slot(*each.pop("slot")), **each) for each in map(_fields, texts.values()))
-    return {record.slot: record for record in records}
-
-
-def load_table(text: str) -> TableRecord:
-    return TableRecord(**_fields(text))
+def load(state: State) -> Stored:
+    entries = (records.decode(_fields(text)) for text in (state["records"] or {}).values())
+    table = state.get("table_record")
+    return Stored({each.slot: each for each in entries}, table and TableRecord(**_fields(table)))
 
 
 def _fields(text: str) -> dict[str, Any]:
     version, _, fields = text.partition(" ")
-    if version != _FORMAT:
-        raise RoutekeeperError(
-            f"This resource's state has format {version}, and this Routekeeper reads {_FORMAT}. "
-            "Upgrade Routekeeper."
-        )
+    records.check_format(int(version.removeprefix("v")))
     return dict(json.loads(fields))

@@ -8,7 +8,7 @@ import pytest
 from pulumi.automation import Deployment
 
 from pulumi_routekeeper import Tier, TransitGatewayRoutes, VpcRouting
-from pulumi_routekeeper.plugin.state import FORMAT
+from routekeeper.rules.records import FORMAT
 
 
 def deploy(stack, sandbox, network):

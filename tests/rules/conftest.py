@@ -3,8 +3,9 @@ from random import Random
 import pytest
 
 from routekeeper.ec2.connection import AwsConfig
-from routekeeper.model.slots import Want
-from routekeeper.rules.tables import TableWant
+from routekeeper.model.forms import Declaration
+from routekeeper.model.tables import TableWant, owner_tag
+from routekeeper.rules.plan import Declared, Stored, plan
 from routekeeper.run import Run
 from routekeeper.sandbox import Sandbox, VirtualClock, Weather
 
@@ -31,10 +32,14 @@ class Bench:
         self.clock.sleep(after_seconds)
         self.sandbox.calls.clear()
         self.run = Run(
-            clock=self.clock, random=self._random, connect=self.sandbox.connect, **options
+            writes_at_once=1,
+            clock=self.clock,
+            random=self._random,
+            connect=self.sandbox.connect,
+            **options,
         )
-        scope = self.run.scope(AwsConfig())
-        self.slots, self.tables = scope.slots, scope.tables
+        self.keeper = self.run.keeper(AwsConfig())
+        self.slots, self.tables = self.keeper.slots, self.keeper.tables
         self._began = self.clock.now()
 
     def settle(self):
@@ -51,25 +56,49 @@ class Bench:
     def op(self, seconds=None):
         return self.run.operation(self.said.append, seconds)
 
+    def plan(self, targets, stored=None, **options):
+        entries = [Declaration(slot, target) for slot, target in targets.items()]
+        return plan(Declared(entries, **options), stored, self.run.ignored_tags)
+
+    def apply(self, targets, stored=None, owner="a", seconds=None, **options):
+        return self.keeper.apply(self.plan(targets, stored, **options), owner, self.op(seconds))
+
     def create(self, slot, target, owner="a", seconds=None, **options):
-        return self.slots.create(Want(slot, target, owner, **options), self.op(seconds))
+        return whole(self.apply({slot: target}, None, owner, seconds, **options)).records[slot]
 
     def read(self, record, **options):
-        return self.slots.read(record, self.op(), **options)
+        return self.keeper.refresh(alone(record), self.op(), **options).records.get(record.slot)
+
+    def needs_write(self, record, target, **options):
+        return not self.plan({record.slot: target}, alone(record), **options).is_empty
 
     def update(self, record, target, **options):
-        return self.slots.update(record, Want(record.slot, target, "a", **options), self.op())
+        result = self.apply({record.slot: target}, alone(record), **options)
+        return whole(result).records[record.slot]
 
-    def delete(self, record, owner="a"):
-        self.slots.delete(record, owner, self.op())
+    def delete(self, record, owner="a", seconds=None):
+        whole(self.keeper.delete(alone(record), owner, self.op(seconds)))
 
-    def create_table(self, owner="a", tags=None, adopt_id=None, seconds=None):
-        return self.tables.create(
-            TableWant(self.vpc, tags or {}, owner, adopt_id), self.op(seconds)
-        )
+    def create_table(self, owner="a", tags=None, adopt_id=None, vpc=None):
+        want = TableWant(vpc or self.vpc, tags or {}, owner_tag(owner, self.vpc), adopt_id)
+        return whole(self.apply({}, None, owner, table=want)).table
 
     def update_table(self, record, owner="a", tags=None):
-        return self.tables.update(record, TableWant(self.vpc, tags or {}, owner), self.op())
+        want = TableWant(self.vpc, tags or {}, owner_tag(owner, self.vpc))
+        return whole(self.apply({}, Stored(table=record), owner, table=want)).table
+
+    def delete_table(self, record, owner="a", seconds=None):
+        whole(self.keeper.delete(Stored(table=record), owner, self.op(seconds)))
+
+
+def alone(record):
+    return Stored({record.slot: record})
+
+
+def whole(result):
+    if result.errors:
+        raise result.errors[0]
+    return result
 
 
 @pytest.fixture(scope="package")

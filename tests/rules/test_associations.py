@@ -62,7 +62,7 @@ def test_an_update_follows_a_superseded_id_through_stale_reads(bench, slot, othe
     bench.weather(replica_lag_seconds=(90,))
     bench.update(record, other)
     assert bench.truth.associations(bench.vpc) == {slot.place: other}
-    assert bench.sandbox.count("ReplaceRouteTableAssociation") == 2
+    assert bench.sandbox.writes == ["ReplaceRouteTableAssociation"]
 
 
 @pytest.mark.parametrize("taken_over", [False, True])

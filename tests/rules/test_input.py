@@ -4,9 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from routekeeper.ec2.kinds import FORMS
+from routekeeper.ec2.kinds.route import ROUTE
+from routekeeper.ec2.kinds.transit_route import TRANSIT_ROUTE
 from routekeeper.errors import BadInput
 from routekeeper.model import values
-from routekeeper.model.forms import FORMS, ROUTE, TRANSIT_ROUTE
 from routekeeper.model.tags import IgnoredTags, parse_tags
 from routekeeper.model.values import UNKNOWN
 

@@ -4,8 +4,8 @@ import pytest
 
 from routekeeper.ec2.connection import AwsConfig
 from routekeeper.errors import Conflict, Ec2Error, RoutekeeperError
+from routekeeper.model.outcome import Ending
 from routekeeper.model.slots import Slot
-from routekeeper.rules.lifecycle import needs_write
 from routekeeper.sandbox import Sandbox
 from tests.rules.conftest import Bench
 
@@ -109,9 +109,9 @@ def test_a_write_whose_reply_is_lost_reaches_state_though_no_read_shows_it(bench
     bench.weather(lost_reply_chance=1, replica_lag_seconds=(600,))
     bench.sandbox.after_call = lambda _: bench.weather(replica_lag_seconds=(600,))
     record = bench.create(slot, nat)
-    assert (record.state, record.written) == ("unconfirmed", "")
+    assert (record.state, record.ending) == ("unconfirmed", Ending.UNKNOWN)
     bench.settle()
-    assert bench.read(record).written == nat
+    assert bench.read(record).ending is Ending.DONE
 
 
 def test_each_retarget_is_one_replace_with_one_target(bench, slot, network, nat, igw):
@@ -140,7 +140,7 @@ def test_a_failover_of_an_ignored_target_is_not_undone(bench, slot, nat, igw):
     record = bench.create(slot, nat)
     someone(bench, "ReplaceRoute", GatewayId=igw)
     seen = bench.read(record, ignore_target=True)
-    assert not needs_write(seen, nat, ignore_target=True)
+    assert not bench.needs_write(seen, nat, ignore_target=True)
     bench.update(replace(seen, state="unconfirmed"), nat, ignore_target=True)
     assert bench.truth.routes(bench.table) == {BLOCK: igw}
 
@@ -166,7 +166,7 @@ def test_a_refresh_recognises_each_target(bench, slot, network, new_target):
     target = new_target(network)
     record = bench.create(slot, target)
     bench.settle()
-    assert not needs_write(bench.read(record), target)
+    assert not bench.needs_write(bench.read(record), target)
 
 
 def test_a_propagated_route_is_never_taken_for_ours(network, nat):
@@ -278,4 +278,4 @@ def test_a_route_stays_in_state_while_its_new_declarer_has_not_taken_it(bench, s
 
 def test_another_account_is_refused(bench):
     with pytest.raises(RoutekeeperError, match="lives in account 210987654321"):
-        bench.run.scope(AwsConfig(), "210987654321")
+        bench.run.keeper(AwsConfig(), "210987654321")

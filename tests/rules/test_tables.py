@@ -3,7 +3,6 @@ import pytest
 from routekeeper.errors import Conflict, Ec2Error, RoutekeeperError
 from routekeeper.model.slots import Slot
 from routekeeper.model.tags import OWNER_TAG, IgnoredTags
-from routekeeper.rules.tables import TableWant
 
 
 def tables_made(bench):
@@ -61,7 +60,7 @@ def test_a_table_that_never_reached_state_is_taken_back_and_a_deleted_one_is_not
     assert tables_made(bench) == [lost.id] == [record.id]
     assert user_tags(bench, record.id) == {"new": "1"}
     bench.next_run()
-    bench.tables.delete(record, "a", bench.op())
+    bench.delete_table(record)
     assert tables_made(bench) == []
     again = bench.create_table()
     assert tables_made(bench) == [again.id]
@@ -107,13 +106,13 @@ def test_an_adopted_table_gets_the_declared_tags_and_keeps_the_ignored_ones(benc
 
 def test_a_table_from_another_providers_state_loses_no_tag(bench):
     someone_tags(bench, bench.table, stray="1")
-    bench.tables.inherit(bench.table, TableWant(bench.vpc, {}, "a"), bench.op())
-    assert user_tags(bench, bench.table) == {"stray": "1"}
+    assert bench.tables.inherit(bench.table, bench.vpc, bench.op()).tags == {"stray": "1"}
+    assert bench.sandbox.writes == []
 
 
 def test_a_table_in_another_vpc_is_not_adopted(bench):
     with pytest.raises(Conflict, match="not vpc-0123abcd"):
-        bench.tables.create(TableWant("vpc-0123abcd", {}, "a", bench.table), bench.op())
+        bench.create_table(adopt_id=bench.table, vpc="vpc-0123abcd")
 
 
 def test_a_delete_waits_for_a_new_table_and_fails_if_time_is_too_short(bench):
@@ -121,8 +120,8 @@ def test_a_delete_waits_for_a_new_table_and_fails_if_time_is_too_short(bench):
     record = bench.create_table()
     bench.next_run()
     with pytest.raises(Ec2Error, match="at the 8 s timeout"):
-        bench.tables.delete(record, "a", bench.op(8))
-    bench.tables.delete(record, "a", bench.op())
+        bench.delete_table(record, seconds=8)
+    bench.delete_table(record)
     assert tables_made(bench) == []
 
 
@@ -138,7 +137,7 @@ def test_a_table_in_use_is_not_deleted_and_nobody_is_rerouted(bench, network, ki
     bench.create(Slot(kind, user), record.id, "someone")
     bench.next_run()
     with pytest.raises(Conflict, match=blocker.format(user)):
-        bench.tables.delete(record, "a", bench.op())
+        bench.delete_table(record)
     assert bench.sandbox.writes == []
 
 
@@ -146,5 +145,5 @@ def test_a_delete_leaves_a_settled_table_that_another_resource_adopted(bench):
     record = bench.create_table("a")
     bench.create_table("b", adopt_id=record.id)
     bench.settle()
-    bench.tables.delete(record, "a", bench.op())
+    bench.delete_table(record)
     assert tables_made(bench) == [record.id]

@@ -4,10 +4,11 @@ from collections import Counter
 from contextlib import contextmanager
 from math import isclose
 
-from routekeeper.ec2.kinds.association import ASSOCIATION_ID, ORIGINAL_TABLE
+from routekeeper.ec2.kinds.association import ASSOCIATION_ID
+from routekeeper.ec2.kinds.main_association import ORIGINAL_TABLE
 from routekeeper.errors import RoutekeeperError
 from routekeeper.model.slots import UNCONFIRMED
-from routekeeper.rules.tables import TABLE, table_slot
+from routekeeper.model.tables import TABLE, table_slot
 from tests.simulation.verdicts import Broken, Crash, Limit, Promise
 from tests.simulation.world import MAIN, SETTLE_SECONDS
 
@@ -88,7 +89,7 @@ class Auditor:
         if task.verb == "delete":
             record = task.entry.record
             allowed = slot not in self._facts.theirs or (
-                slot.kind != TABLE and before == (record.written or record.target)
+                slot.kind != TABLE and before == record.written
             )
             if self._now < record.written_at + SETTLE_SECONDS:
                 limit = Limit.YOUNG_TAKEOVER
@@ -96,7 +97,7 @@ class Auditor:
                 limit = Limit.HIDDEN_TAKEOVER
         elif slot.kind in (TABLE, MAIN):
             allowed = True  # both always replace; see _check_table_adoption
-        elif task.verb == "update" and task.entry.record.written:
+        elif task.verb == "update" and task.entry.record.ending.name == "DONE":
             allowed = not resource.ignore_target
         else:
             allowed = resource.take_over or task.replaces_itself
@@ -173,7 +174,7 @@ class Auditor:
             return None
         if slot.kind == MAIN and table_slot(record.details[ORIGINAL_TABLE]) not in facts.truth:
             return Limit.NO_ORIGINAL
-        if not record.written:
+        if record.ending.name == "UNKNOWN":
             return stale and Limit.UNANSWERED
         renumbered = record.details.get(ASSOCIATION_ID) != facts.marks.get(slot)
         return stale and renumbered and Limit.HIDDEN_ASSOCIATION

@@ -4,7 +4,7 @@ from collections import defaultdict
 from math import inf
 
 from routekeeper.model.slots import Slot
-from routekeeper.rules.tables import TABLE
+from routekeeper.model.tables import TABLE
 from tests.simulation.world import MAIN, ROUTE
 
 

@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 
 from routekeeper.ec2.connection import AwsConfig
 from routekeeper.errors import RoutekeeperError
-from routekeeper.model.slots import Record, Want
-from routekeeper.rules.lifecycle import needs_write
-from routekeeper.rules.operation import Operation
-from routekeeper.rules.tables import TABLE, TableRecord, TableWant, table_slot
+from routekeeper.model.forms import Declaration
+from routekeeper.model.slots import Record
+from routekeeper.model.tables import TABLE, TableRecord, TableWant, owner_tag, table_slot
+from routekeeper.rules.plan import Declared, Stored, plan
+from routekeeper.timing.operation import Operation
 from tests.simulation.program import Resource
 from tests.simulation.world import scenery, tags_in
 
@@ -49,7 +50,7 @@ class Command:
         self.unchecked = []  # resources that the rules never heard of, as their table failed
         self._run, self._state, self._program = run, state, program
         self._watch, self._say = watch, say
-        self._scope = run.scope(AwsConfig())
+        self._scope = run.keeper(AwsConfig())
 
     def declared(self):
         """The program by slot, as far as its tables exist."""
@@ -140,22 +141,23 @@ class Command:
         return task.entry
 
     def _call_rules(self, task):
-        resource, is_table = task.resource, task.resource.kind == TABLE
-        rules = self._scope.tables if is_table else self._scope.slots
-        match task.verb:
-            case "create":
-                return rules.create(_want(resource), task.op)
-            case "update":
-                return rules.update(task.entry.record, _want(resource), task.op)
-            case "delete":
-                return rules.delete(task.entry.record, resource.name, task.op)
-        options = {} if is_table else {"ignore_target": resource.ignore_target}
-        return rules.read(task.entry.record, task.op, **options)
+        resource, keeper = task.resource, self._scope
+        stored = task.entry and _stored(task.entry.record)
+        if task.verb == "read":
+            result = keeper.refresh(stored, task.op, ignore_target=resource.ignore_target)
+        elif task.verb == "delete":
+            result = keeper.delete(stored, resource.name, task.op)
+        else:
+            result = keeper.apply(self._plan(resource, stored), resource.name, task.op)
+        for error in getattr(result, "errors", ()):
+            raise error
+        return result.table or next(iter(result.records.values()), None)
 
     def _needs_write(self, record, resource):
-        if resource.kind == TABLE:
-            return self._scope.tables.needs_write(record, _want(resource))
-        return needs_write(record, resource.target, ignore_target=resource.ignore_target)
+        return not self._plan(resource, _stored(record)).is_empty
+
+    def _plan(self, resource, stored):
+        return plan(_declared(resource), stored, self._run.ignored_tags)
 
     def _entry_of(self, resource):
         live = {entry.resource.name: entry for entry in self._state if not entry.replaced}
@@ -171,7 +173,14 @@ class Command:
         return any(table_id in (user.slot.place, user.target) for user in users)
 
 
-def _want(r):
+def _stored(record):
+    return Stored({record.slot: record}) if isinstance(record, Record) else Stored(table=record)
+
+
+def _declared(r):
     if r.kind == TABLE:
-        return TableWant(scenery().vpc, tags_in(r.target), r.name, r.slot.place or None)
-    return Want(r.slot, r.target, r.name, r.take_over, r.ignore_target)
+        vpc = scenery().vpc
+        return Declared(
+            table=TableWant(vpc, tags_in(r.target), owner_tag(r.name, vpc), r.slot.place or None)
+        )
+    return Declared([Declaration(r.slot, r.target)], None, r.take_over, r.ignore_target)

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from random import Random
 
 from routekeeper.model.settings import Settings
-from routekeeper.rules.tables import TABLE
+from routekeeper.model.tables import TABLE
 from routekeeper.run import Run
 from routekeeper.sandbox import Weather
 from tests.simulation import outsiders

@@ -1,6 +1,6 @@
 """What may rightly fail a command in clear weather, and what a user then does about it."""
 
-from routekeeper.rules.tables import TABLE, table_slot
+from routekeeper.model.tables import TABLE, table_slot
 from tests.simulation import outsiders
 from tests.simulation.world import SETTLE_SECONDS
 
@@ -15,7 +15,7 @@ def remove_obstacle(task, world, program, state):
         program.resources = program.without(resource.name)
         return slot.kind == TABLE and len(names) > 1 and "table declared twice"
     if slot.kind != TABLE:
-        never_ours = task.verb == "create" or not task.entry.record.written
+        never_ours = task.verb == "create" or task.entry.record.ending.name == "UNKNOWN"
         if never_ours and truth.get(slot, resource.target) != resource.target:
             program.amend(resource.name, take_over=True)
             return "slot points elsewhere"

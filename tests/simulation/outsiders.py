@@ -2,8 +2,8 @@
 
 from botocore.exceptions import ClientError
 
+from routekeeper.model.tables import TABLE
 from routekeeper.model.tags import OWNER_TAG
-from routekeeper.rules.tables import TABLE
 from tests.simulation.program import any_target
 from tests.simulation.world import ASSOCIATION, MAIN, PROPAGATION, ROUTE, TRANSIT, scenery
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from routekeeper.model.forms import PROPAGATING
 from routekeeper.model.slots import Slot
-from routekeeper.rules.tables import TABLE
+from routekeeper.model.tables import TABLE
 from tests.simulation.world import ASSOCIATION, MAIN, PROPAGATION, ROUTE, TRANSIT, scenery
 
 KINDS = (TABLE, ROUTE, TRANSIT, ASSOCIATION, MAIN, PROPAGATION)

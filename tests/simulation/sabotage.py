@@ -48,8 +48,8 @@ class AdoptsAnything(Lifecycle):
 
 @_run_with
 class AlwaysTakesOver(Lifecycle):
-    def create(self, want, op):
-        return super().create(replace(want, take_over=True), op)
+    def create(self, want, owner, op):
+        return super().create(replace(want, take_over=True), owner, op)
 
 
 @_run_with
@@ -67,7 +67,7 @@ class IgnoresYoungDrift(Lifecycle):
 
 @_run_with
 class ReadsBack(Lifecycle):
-    def create(self, want, op):
-        record = super().create(want, op)
+    def create(self, want, owner, op):
+        record = super().create(want, owner, op)
         self.kinds[want.slot.kind].occupant(want.slot, op)
         return record

@@ -5,7 +5,7 @@ from hypothesis import HealthCheck, Phase, settings
 from hypothesis.stateful import run_state_machine_as_test
 
 from routekeeper.model.slots import Slot
-from routekeeper.rules.tables import table_slot
+from routekeeper.model.tables import table_slot
 from routekeeper.sandbox import Weather
 from tests.simulation import sabotage
 from tests.simulation.history import History

@@ -3,11 +3,12 @@
 from functools import cache
 from types import SimpleNamespace
 
-from routekeeper.model.forms import FORMS, PROPAGATING
+from routekeeper.ec2.kinds import FORMS
+from routekeeper.model.forms import PROPAGATING
 from routekeeper.model.settings import Settings
 from routekeeper.model.slots import Slot
+from routekeeper.model.tables import table_slot
 from routekeeper.model.tags import OWNER_TAG
-from routekeeper.rules.tables import table_slot
 from routekeeper.sandbox import Sandbox, VirtualClock
 from routekeeper.sandbox.vpc_routing import DESTINATIONS, target_of
 

@@ -9,7 +9,7 @@ import cdktn
 import pytest
 
 from terraform_routekeeper import cdk
-from terraform_routekeeper.provider import SCHEMA
+from terraform_routekeeper.config import SCHEMA
 from terraform_routekeeper.resources import RESOURCES
 from tests.terraform import manual
 

@@ -7,22 +7,24 @@ Arguments sit at the top under pulumi-aws's camelCase names. Ours sit in one pro
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any
 
 from pulumi.output import UNKNOWN as PULUMI_UNKNOWN
 from pulumi.output import Unknown
 
-from routekeeper.errors import RoutekeeperError
-from routekeeper.model.forms import FORMS, Form
-from routekeeper.model.slots import Record, Slot
+from routekeeper.ec2.kinds import FORMS
+from routekeeper.model.forms import Form
+from routekeeper.model.slots import Record
+from routekeeper.model.tables import TABLE, TableRecord
 from routekeeper.model.values import UNKNOWN
-from routekeeper.run import Scope
+from routekeeper.rules import records
+from routekeeper.rules.plan import Stored
+from routekeeper.rules.resource import Keeper
 
 Props = dict[str, Any]
 
-FORMAT = 1
 OURS = "routekeeper"
 _OUTPUTS_ONLY = ("state", "adopted", "__provider")
 
@@ -69,41 +71,69 @@ def is_mocked(props: Props) -> bool:
 
 def stored(props: Props) -> Props:
     record: Props = props[OURS]["record"]
-    if record["format"] > FORMAT:
-        raise RoutekeeperError("A newer Routekeeper wrote this state. Upgrade the package.")
+    records.check_format(record["format"])
     return record
 
 
-def outputs(inputs: Props, scope: Scope, state: str, adopted: bool, record: Props) -> Props:
-    identity = {"format": FORMAT, "region": scope.region, "account": scope.account_id}
-    ours = inputs[OURS] | {"record": identity | record}
-    return inputs | {"state": state, "adopted": adopted, OURS: ours}
+def pinned(props: Props) -> tuple[str | None, str | None]:
+    """The region and the account."""
+    if is_from_pulumi_aws(props):
+        return props.get("region") or None, None
+    return stored(props)["region"], stored(props)["account"]
 
 
 def form_of(props: Props) -> Form:
     return FORMS[props[OURS]["kind"]]
 
 
-def slot_and_target(form: Form, arguments: Mapping[str, Any]) -> tuple[Slot, str]:
-    declaration = form.parse(arguments)
-    if declaration.slot is None or declaration.target is None:
-        raise AssertionError("only a preview has unknown values")
-    return declaration.slot, declaration.target
+def ignores_target(props: Props) -> bool:
+    return bool(props[OURS].get("ignoreTarget"))
+
+
+def all_tags(props: Props) -> dict[str, str]:
+    return dict(props[OURS].get("defaultTags", {})) | (props.get("tags") or {})
+
+
+def load(id_: str, props: Props) -> Stored:
+    if props[OURS]["kind"] != TABLE:
+        record = load_record(props)
+        return Stored({record.slot: record})
+    fields = _fields(props)
+    fields |= {"owner_tag": fields.pop("written"), "account_id": fields.pop("details")["owner_id"]}
+    return Stored(table=TableRecord(id_, props["vpcId"], all_tags(props), **fields))
 
 
 def load_record(props: Props) -> Record:
-    record = stored(props)
-    return Record(
-        *slot_and_target(form_of(props), arguments_of(props)),
-        written=record["written"],
-        written_at=record["writtenAt"],
-        state=props["state"],
-        adopted=props["adopted"],
-        details=record.get("details", {}),
-    )
+    declared = form_of(props).parse(arguments_of(props))
+    return records.decode(_fields(props) | {"slot": declared.slot, "target": declared.target})
 
 
-def dump_record(inputs: Props, record: Record, scope: Scope) -> Props:
-    fields = {"written": record.written, "writtenAt": record.written_at}
-    details = {"details": dict(record.details)} if record.details else {}
-    return outputs(inputs, scope, record.state, record.adopted, fields | details)
+def _fields(props: Props) -> Props:
+    kept = {"details": {}, **props, **arguments_of(stored(props))}
+    return {name: kept[name] for name in ("written", "written_at", "details", "state", "adopted")}
+
+
+def dump(inputs: Props, what: Stored, keeper: Keeper) -> Props:
+    fields = records.encode(what.table or what.records[min(what.records)])
+    if what.table:
+        fields |= {"written": what.table.owner_tag, "details": {"owner_id": what.table.account_id}}
+    record = {"format": records.FORMAT, "region": keeper.region, "account": keeper.account_id}
+    record |= {"written": fields["written"], "writtenAt": fields["written_at"]}
+    record |= {"details": fields["details"]} if fields["details"] else {}
+    ours = inputs[OURS] | {"record": record}
+    return inputs | {"state": fields["state"], "adopted": fields["adopted"], OURS: ours}
+
+
+def redacted(message: str, props: Props) -> str:
+    for name in props[OURS].get("secrets", ()):
+        for secret in _texts(props.get(name)):
+            message = message.replace(secret, "[secret]")
+    return message
+
+
+def _texts(value: object) -> Iterator[str]:
+    if isinstance(value, dict):
+        for each in value.values():
+            yield from _texts(each)
+    elif isinstance(value, str) and value.strip():
+        yield from (value.strip(), value.strip().lower())

@@ -9,7 +9,8 @@ from pulumi import Input, Output, ResourceOptions
 from pulumi_routekeeper.plugin.state import Props
 from pulumi_routekeeper.resources.base import SlotOptions, SlotResource, output
 from pulumi_routekeeper.resources.route_table import RouteTable
-from routekeeper.model import forms
+from routekeeper.ec2.kinds.association import ASSOCIATION
+from routekeeper.ec2.kinds.main_association import MAIN_ASSOCIATION
 
 
 class _Association(SlotResource):
@@ -37,7 +38,7 @@ class RouteTableAssociationArguments(SlotOptions, total=False):
 class RouteTableAssociation(_Association, module="routekeeper", name="RouteTableAssociation"):
     """A subnet's or a gateway's table. A change of table is one atomic call."""
 
-    _form = forms.ASSOCIATION
+    _form = ASSOCIATION
     _aws_type = "aws:ec2/routeTableAssociation:RouteTableAssociation"
 
     subnet_id = output[str | None]()
@@ -63,7 +64,7 @@ class MainRouteTableAssociation(
 ):
     """A VPC's main table. Deleting this restores the one that it had before."""
 
-    _form = forms.MAIN_ASSOCIATION
+    _form = MAIN_ASSOCIATION
     _aws_type = "aws:ec2/mainRouteTableAssociation:MainRouteTableAssociation"
 
     vpc_id = output[str]()

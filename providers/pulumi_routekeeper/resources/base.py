@@ -10,10 +10,10 @@ import pulumi
 from pulumi import Input, Output, ResourceOptions, dynamic
 
 from pulumi_routekeeper.plugin import state
+from pulumi_routekeeper.plugin.access import Access, access_props
 from pulumi_routekeeper.plugin.state import OURS, Props, camel
 from pulumi_routekeeper.provider import Provider
 from pulumi_routekeeper.resources import options
-from pulumi_routekeeper.resources.access import Access, access_props
 from routekeeper.errors import RoutekeeperError
 from routekeeper.model.forms import Form
 from routekeeper.model.values import is_unset

@@ -10,8 +10,7 @@ from pulumi import Input, Output, ResourceOptions
 
 from pulumi_routekeeper.plugin import state
 from pulumi_routekeeper.plugin.config import structured
-from pulumi_routekeeper.plugin.state import Props
-from pulumi_routekeeper.plugin.table_handler import all_tags
+from pulumi_routekeeper.plugin.state import Props, all_tags
 from pulumi_routekeeper.resources import options
 from pulumi_routekeeper.resources.base import (
     Resource,
@@ -24,10 +23,12 @@ from pulumi_routekeeper.resources.base import (
 )
 from pulumi_routekeeper.resources.routes import Route
 from routekeeper.ec2.connection import partition_of
+from routekeeper.ec2.kinds.propagation import PROPAGATION
+from routekeeper.ec2.kinds.route import INLINE_ROUTE_NAMES, ROUTE
 from routekeeper.errors import RoutekeeperError
-from routekeeper.model import forms, values
+from routekeeper.model import values
+from routekeeper.model.tables import TABLE
 from routekeeper.model.tags import parse_tags
-from routekeeper.rules.tables import TABLE
 
 _FOR_CHILDREN = ("routes", "propagating_vgws", "on_conflict")
 Sources = tuple[Output[Any], ...]
@@ -42,7 +43,7 @@ class RouteTableArguments(SlotOptions, total=False):
 
 
 class Propagation(SlotResource, module="routekeeper", name="Propagation"):
-    _form = forms.PROPAGATION
+    _form = PROPAGATION
 
 
 class RouteTable(Resource, module="routekeeper", name="RouteTable"):
@@ -126,7 +127,7 @@ class RouteTable(Resource, module="routekeeper", name="RouteTable"):
             raise RoutekeeperError(
                 f'{self._label}: a route looks like {{"cidr_block": ..., "gateway_id": ...}}.'
             )
-        route = {forms.INLINE_ROUTE_NAMES.get(k, k): v for k, v in fields_of(inline).items()}
+        route = {INLINE_ROUTE_NAMES.get(k, k): v for k, v in fields_of(inline).items()}
 
         def declare(destinations: list[object]) -> None:
             key = next((each for each in destinations if not values.is_unset(each)), "route")
@@ -138,7 +139,7 @@ class RouteTable(Resource, module="routekeeper", name="RouteTable"):
             arguments = given | self._shared | {"route_table_id": self.id}
             self._routes[name] = Route(name, arguments, self._child_opts.merge(ignoring))
 
-        return Output.all(*(route.get(name) for name in forms.ROUTE.keys)).apply(declare)
+        return Output.all(*(route.get(name) for name in ROUTE.keys)).apply(declare)
 
     def _add_propagation(self, gateway_id: object, sources: Sources) -> None:
         gateway = str(gateway_id).strip().lower()
@@ -177,7 +178,7 @@ def _from(sources: Sources, value: object) -> object:
 
 
 def _inline(route: Route) -> Output[dict[str, Any]]:
-    inline_names = {name: inline for inline, name in forms.INLINE_ROUTE_NAMES.items()}
+    inline_names = {name: inline for inline, name in INLINE_ROUTE_NAMES.items()}
 
     def describe(props: Props) -> dict[str, Any]:
         record = state.load_record(props)

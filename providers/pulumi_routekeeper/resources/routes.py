@@ -8,7 +8,9 @@ from pulumi import Input, ResourceOptions
 from pulumi_routekeeper.plugin import state
 from pulumi_routekeeper.plugin.state import Props
 from pulumi_routekeeper.resources.base import SlotOptions, SlotResource, output
-from routekeeper.model import forms, values
+from routekeeper.ec2.kinds.route import ROUTE
+from routekeeper.ec2.kinds.transit_route import TRANSIT_ROUTE
+from routekeeper.model import values
 
 
 class RouteArguments(SlotOptions, total=False):
@@ -35,7 +37,7 @@ class RouteArguments(SlotOptions, total=False):
 class Route(SlotResource, module="routekeeper", name="Route"):
     """One destination and one target, by pulumi-aws's names or as `destination` and `target`."""
 
-    _form = forms.ROUTE
+    _form = ROUTE
     _aws_type = "aws:ec2/route:Route"
 
     route_table_id = output[str]()
@@ -90,7 +92,7 @@ class TransitGatewayRouteArguments(SlotOptions, total=False):
 class TransitGatewayRoute(SlotResource, module="routekeeper", name="TransitGatewayRoute"):
     """A static IPv4 or IPv6 route to an attachment, or a blackhole."""
 
-    _form = forms.TRANSIT_ROUTE
+    _form = TRANSIT_ROUTE
     _aws_type = "aws:ec2transitgateway/route:Route"
 
     transit_gateway_route_table_id = output[str]()

@@ -8,17 +8,25 @@ import pulumi
 from pulumi import Input, Output, ResourceOptions, dynamic
 
 from pulumi_routekeeper.plugin.config import StackConfig, read_config
-from pulumi_routekeeper.plugin.context import Context, redacted
-from pulumi_routekeeper.plugin.gate_handler import GATE
-from pulumi_routekeeper.plugin.slot_handler import want_of
-from pulumi_routekeeper.plugin.state import OURS, Props, is_mocked
+from pulumi_routekeeper.plugin.gate import GATE
+from pulumi_routekeeper.plugin.slots import SlotHandler
+from pulumi_routekeeper.plugin.state import (
+    OURS,
+    Props,
+    ignores_target,
+    is_mocked,
+    load_record,
+    redacted,
+)
 from pulumi_routekeeper.provider import Provider
 from pulumi_routekeeper.resources.base import SlotResource
 from pulumi_routekeeper.resources.options import timeouts
 from pulumi_routekeeper.resources.route_table import RouteTable
 from routekeeper.errors import RoutekeeperError
 from routekeeper.model import values
+from routekeeper.model.slots import Want
 from routekeeper.rules.readiness import wait_until_ready
+from routekeeper.run import Run
 
 Watched = Sequence[pulumi.Resource] | pulumi.Resource | None
 
@@ -111,12 +119,12 @@ def _wait(
     def without_secrets(message: str) -> str:
         return reduce(redacted, stored, message)
 
-    context = Context(config)
-    wants = [
-        (context.scope(props, props).slots.kinds[props[OURS]["kind"]], want_of(props))
-        for props in stored
-    ]
-    op = context.run.operation(lambda progress: say(without_secrets(progress)), seconds)
+    run, wants = Run(config.settings), []
+    for props in stored:
+        record, keeper = load_record(props), SlotHandler(config, run).keeper(props, props)
+        want = Want(record.slot, record.target, ignore_target=ignores_target(props))
+        wants.append((keeper.slots.kinds[record.slot.kind], want))
+    op = run.operation(lambda progress: say(without_secrets(progress)), seconds)
     if not (problems := wait_until_ready(wants, op)):
         return None
     more = f"; and {len(problems) - _MOST_NAMED} more" if len(problems) > _MOST_NAMED else ""

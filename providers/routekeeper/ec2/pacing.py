@@ -2,7 +2,7 @@
 
 from threading import Lock
 
-from routekeeper.rules.operation import Operation
+from routekeeper.timing.operation import Operation
 
 # EC2's documented refill rates, in calls a second.
 WRITE_REFILL = 5.0

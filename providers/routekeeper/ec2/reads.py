@@ -4,9 +4,9 @@ from collections import deque
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
-from routekeeper.rules.doubt import LOOK_GAP_SECONDS, LOOKS
-from routekeeper.rules.locks import Locks
-from routekeeper.rules.operation import Operation
+from routekeeper.timing.doubt import LOOK_GAP_SECONDS, LOOKS
+from routekeeper.timing.locks import Locks
+from routekeeper.timing.operation import Operation
 
 T = TypeVar("T")
 
@@ -38,3 +38,8 @@ class SharedReads(Generic[T]):
             began = op.clock.now()
             reads.append((self._fetch(table_id, op), began))
             return reads[-1]
+
+    def sighting(self, table_id: str, op: Operation) -> T:
+        """The table as any read of this run saw it, or else as a new one does."""
+        seen = self.after(table_id, 0, op)[0]
+        return self.after(table_id, op.clock.now(), op)[0] if seen is None else seen

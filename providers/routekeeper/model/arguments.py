@@ -1,4 +1,4 @@
-"""Reading a set of arguments so that every problem is reported at once."""
+"""Reading arguments so that every problem is reported at once."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
@@ -9,21 +9,38 @@ from routekeeper.model.values import UNKNOWN, Parser, is_unset
 T = TypeVar("T")
 
 
-class Arguments:
-    def __init__(self, given: Mapping[str, Any]) -> None:
-        self.given = {name: value for name, value in given.items() if not is_unset(value)}
+class Problems:
+    def __init__(self, label: str = "") -> None:
         self.problems: list[Problem] = []
+        self._prefix = label and f"{label}, "
+
+    def parsed(self, name: str, given: object, parse: Callable[[Any], T]) -> T | None:
+        """The parsed value, or None if it is bad."""
+        try:
+            return parse(given)
+        except ValueError as error:
+            self.complain(name, str(error))
+            return None
+
+    def complain(self, name: str, message: str) -> None:
+        self.problems.append(Problem(self._prefix + name, message))
+
+    def raise_problems(self) -> None:
+        if self.problems:
+            raise BadInput(dict.fromkeys(self.problems))
+
+
+class Arguments(Problems):
+    """The flat arguments of one resource, any of which may be unknown."""
+
+    def __init__(self, given: Mapping[str, Any]) -> None:
+        super().__init__()
+        self.given = {name: value for name, value in given.items() if not is_unset(value)}
 
     def optional(self, name: str, parse: Callable[[Any], T]) -> T | None:
         """The parsed value, or None if it is unset, unknown or bad."""
         value = self.given.get(name, UNKNOWN)
-        if value is UNKNOWN:
-            return None
-        try:
-            return parse(value)
-        except ValueError as error:
-            self.complain(name, str(error))
-            return None
+        return None if value is UNKNOWN else self.parsed(name, value, parse)
 
     def one_of(self, choices: Mapping[str, Parser]) -> tuple[str, str | None]:
         """Which one of `choices` was given, and its value unless that is unknown or bad."""
@@ -37,10 +54,3 @@ class Arguments:
         elif len(known) > 1:
             self.complain(name, f"{' and '.join(known)} exclude each other. Keep one")
         return name, parsed[0] if len(parsed) == 1 else None
-
-    def complain(self, name: str, message: str) -> None:
-        self.problems.append(Problem(name, message))
-
-    def raise_problems(self) -> None:
-        if self.problems:
-            raise BadInput(self.problems)

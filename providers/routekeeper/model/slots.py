@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
-from routekeeper.rules.operation import Operation
+from routekeeper.model.outcome import Ending
 
 PENDING = "pending"
 UNCONFIRMED = "unconfirmed"
@@ -32,7 +32,6 @@ Details = Mapping[str, str]
 class Want:
     slot: Slot
     target: str
-    owner: str  # the engine's name for the declaring resource
     take_over: bool = False
     ignore_target: bool = False
 
@@ -57,45 +56,9 @@ class Record:
 
     slot: Slot
     target: str  # as last written or believed
-    written: str  # what we put there, which no read changes; empty if we cannot tell that we did
+    written: str  # what we put there, which no read changes
     written_at: float
     state: str = PENDING
     adopted: bool = False
     details: Details = field(default_factory=dict)
-
-
-class Look(NamedTuple):
-    occupant: Occupant | None
-    began: float
-
-
-class SlotTaken(Exception):
-    def __init__(self, *, maybe_by_us: bool = False) -> None:
-        self.maybe_by_us = maybe_by_us
-
-
-class SlotEmpty(Exception):
-    """The entry that a replace meant to change is not there."""
-
-
-class Kind(Protocol):
-    """EC2's calls for one kind of slot. Each is safe to repeat."""
-
-    always_occupied: bool
-
-    def create(self, slot: Slot, target: str, op: Operation) -> Details:
-        """Fill an empty slot, or raise SlotTaken."""
-
-    def replace(self, slot: Slot, target: str, details: Details, op: Operation) -> Details:
-        """Retarget atomically, or raise SlotEmpty."""
-
-    def delete(self, record: Record, op: Operation) -> None:
-        """Empty the slot. Absent means done."""
-
-    def occupant(self, slot: Slot, op: Operation) -> Occupant | None:
-        """Read the slot, with a call that begins now."""
-
-    def look(self, slot: Slot, target: str, since: float, op: Operation) -> Look:
-        """Read the slot as of a time after `since`, sharing the call with its table."""
-
-    def table_is_visible(self, slot: Slot, target: str, op: Operation) -> bool: ...
+    ending: Ending = Ending.DONE  # of that write

@@ -42,6 +42,16 @@ TARGET_ARGUMENTS = {
 IPV4 = "destination_cidr_block"
 IPV6 = "destination_ipv6_cidr_block"
 PREFIX_LIST = "destination_prefix_list_id"
+_REFUSED_PAIRS = {
+    (PREFIX_LIST, "vpc_endpoint_id"): (
+        "a prefix list cannot be routed to an endpoint. A gateway endpoint writes its own "
+        "route: add this table to the endpoint's route_table_ids"
+    ),
+    (IPV6, "carrier_gateway_id"): "a carrier gateway takes IPv4 only. Use an IPv4 destination",
+    (IPV4, "egress_only_gateway_id"): (
+        "an egress-only gateway takes IPv6 only. For IPv4, use a NAT gateway"
+    ),
+}
 
 
 def is_unset(value: object) -> bool:
@@ -118,6 +128,11 @@ def target(value: object) -> str:
 
 def target_argument(canonical: str) -> str:
     return TARGET_ARGUMENTS[prefix_of(canonical)]
+
+
+def refusal(destination: str, target: str) -> str | None:
+    """Why EC2 would refuse a VPC route from the one to the other."""
+    return _REFUSED_PAIRS.get((destination_argument(destination), target_argument(target)))
 
 
 def transit_target(value: object) -> str:

@@ -1,12 +1,12 @@
-"""Reading nested arguments so that every problem is reported at once, each under its path."""
+"""Reading a layout's nested arguments, with each problem under its path."""
 
 import asyncio
 import re
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, TypeVar
 
-from routekeeper.errors import BadInput, Problem
 from routekeeper.model import values
+from routekeeper.model.arguments import Problems
 from routekeeper.network.spec import OutputLike, Value
 
 T = TypeVar("T")
@@ -18,28 +18,13 @@ _LONGEST_NAME = 63
 _NAME = re.compile(r"[a-z0-9][a-z0-9._-]*")
 
 
-class Reader:
-    def __init__(self, label: str) -> None:
-        self._label = label
-        self._problems: list[Problem] = []
-
-    def complain(self, path: str, message: str) -> None:
-        self._problems.append(Problem(f"{self._label}, {path}", message))
-
-    def raise_problems(self) -> None:
-        if self._problems:
-            raise BadInput(dict.fromkeys(self._problems))
-
+class Reader(Problems):
     def plain(self, path: str, given: object, parse: Callable[[Any], T]) -> T | None:
         """A value that decides which resources exist, and so cannot wait for one."""
         if is_deferred(given):
             self.complain(path, "must be a plain value, not an Output: it decides what to declare")
             return None
-        try:
-            return parse(given)
-        except ValueError as error:
-            self.complain(path, str(error))
-            return None
+        return self.parsed(path, given, parse)
 
     def flag(self, path: str, given: object) -> bool:
         return not values.is_unset(given) and bool(self.plain(path, given, values.flag))

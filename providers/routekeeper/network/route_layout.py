@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeGuard
 
-from routekeeper.model import forms, values
+from routekeeper.model import values
 from routekeeper.network.reader import BAD, Reader, at, is_deferred, name
 from routekeeper.network.spec import ResourceLike, Value, Via
 
@@ -13,7 +13,7 @@ MOST_ZONES = 16
 
 
 @dataclass(frozen=True)
-class RouteKind:
+class Routable:
     destination: values.Parser
     target: values.Parser
     refusal: Callable[[str, str], str | None]
@@ -37,9 +37,9 @@ def _ingress_target(given: object) -> str:
     return target
 
 
-VPC = RouteKind(values.destination, values.target, forms.ROUTE.refusal, 1_000)
-GATEWAY = RouteKind(_ingress_destination, _ingress_target, VPC.refusal, VPC.most)
-TRANSIT = RouteKind(values.cidr, values.transit_target, forms.TRANSIT_ROUTE.refusal, 10_000)
+VPC = Routable(values.destination, values.target, values.refusal, 1_000)
+GATEWAY = Routable(_ingress_destination, _ingress_target, VPC.refusal, VPC.most)
+TRANSIT = Routable(values.cidr, values.transit_target, lambda _block, _target: None, 10_000)
 
 
 @dataclass(frozen=True)
@@ -61,19 +61,21 @@ class Entry:
     depends_on: Sequence[Any] = ()
 
 
-def lay_out_routes(reader: Reader, path: str, given: object, kind: RouteKind) -> list[LaidRoute]:
+def lay_out_routes(reader: Reader, path: str, given: object, allowed: Routable) -> list[LaidRoute]:
     """The routes of a table that belongs to no zone."""
-    entries = read_entries(reader, path, given, kind, zones=None)
+    entries = read_entries(reader, path, given, allowed, zones=None)
     refuse_clashes(reader, entries)
     return routes_in("", entries)
 
 
 def read_entries(
-    reader: Reader, path: str, given: object, kind: RouteKind, zones: Sequence[str] | None
+    reader: Reader, path: str, given: object, allowed: Routable, zones: Sequence[str] | None
 ) -> list[Entry]:
     return [
-        _entry(reader, at(path, key), key, via if isinstance(via, Via) else Via(via), kind, zones)
-        for key, via in reader.mapping(path, given, kind.most).items()
+        _entry(
+            reader, at(path, key), key, via if isinstance(via, Via) else Via(via), allowed, zones
+        )
+        for key, via in reader.mapping(path, given, allowed.most).items()
     ]
 
 
@@ -93,12 +95,12 @@ def routes_in(zone: str, entries: Sequence[Entry]) -> list[LaidRoute]:
 
 
 def _entry(
-    reader: Reader, path: str, key: object, via: Via, kind: RouteKind, zones: Sequence[str] | None
+    reader: Reader, path: str, key: object, via: Via, allowed: Routable, zones: Sequence[str] | None
 ) -> Entry:
-    destination, route_name = _destination_and_name(reader, path, key, via, kind)
-    targets = _targets(reader, path, via.target, kind, zones)
+    destination, route_name = _destination_and_name(reader, path, key, via, allowed)
+    targets = _targets(reader, path, via.target, allowed, zones)
     for target in filter(_is_text, targets.values()):
-        if _is_text(destination) and (reason := kind.refusal(destination, target)):
+        if _is_text(destination) and (reason := allowed.refusal(destination, target)):
             reader.complain(path, reason)
     return Entry(path, destination, targets, route_name, _resources(reader, path, via.depends_on))
 
@@ -118,29 +120,29 @@ def _resources(reader: Reader, path: str, given: object) -> Sequence[Any]:
 
 
 def _destination_and_name(
-    reader: Reader, path: str, key: object, via: Via, kind: RouteKind
+    reader: Reader, path: str, key: object, via: Via, allowed: Routable
 ) -> tuple[Value, str]:
     if is_deferred(key):
         reader.complain(path, 'a key cannot be an Output. Write "name": Via(..., destination=...)')
         return BAD, ""
-    destination = reader.optional(f"{path}.destination", via.destination, kind.destination)
+    destination = reader.optional(f"{path}.destination", via.destination, allowed.destination)
     if destination is None:
-        return reader.plain(path, key, kind.destination) or BAD, ""
+        return reader.plain(path, key, allowed.destination) or BAD, ""
     return destination, reader.plain(path, key, name) or "unnamed"
 
 
 def _targets(
-    reader: Reader, path: str, given: object, kind: RouteKind, zones: Sequence[str] | None
+    reader: Reader, path: str, given: object, allowed: Routable, zones: Sequence[str] | None
 ) -> dict[str, Value]:
     if not isinstance(given, Mapping):
-        return dict.fromkeys(zones or [""], reader.required(path, given, kind.target))
+        return dict.fromkeys(zones or [""], reader.required(path, given, allowed.target))
     if zones is None:
         reader.complain(path, "only a Tier takes targets by zone. Give one target")
         return {"": BAD}
     by_zone = reader.named(path, given, MOST_ZONES)
     # Only None: a blank is more likely a missing setting, and would delete the route.
     targets = {
-        zone: reader.required(at(path, zone), each, kind.target)
+        zone: reader.required(at(path, zone), each, allowed.target)
         for zone, each in by_zone.items()
         if each is not None
     }

@@ -1,31 +1,16 @@
 """The one lifecycle of every slot: trust writes, doubt reads."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import replace
+from math import inf
 
+from routekeeper.ec2.kind import Kind
 from routekeeper.errors import Conflict, RoutekeeperError
-from routekeeper.model.slots import (
-    UNCONFIRMED,
-    Details,
-    Kind,
-    Occupant,
-    Record,
-    Slot,
-    SlotEmpty,
-    SlotTaken,
-    Want,
-)
-from routekeeper.rules.doubt import LOOK_GAP_SECONDS, LOOKS, Age, looks
+from routekeeper.model.outcome import Ending, Found
+from routekeeper.model.slots import UNCONFIRMED, Details, Occupant, Record, Slot, Want
 from routekeeper.rules.ledger import Ledger
-from routekeeper.rules.operation import Operation
-
-
-def needs_write(record: Record, target: str | None, *, ignore_target: bool = False) -> bool:
-    if record.state == UNCONFIRMED:
-        return True
-    # Drift that the program has come to agree with is written too, or a delete would disown it.
-    return not ignore_target and not target == record.target == record.written
+from routekeeper.timing.doubt import LOOK_GAP_SECONDS, LOOKS, Age, looks
+from routekeeper.timing.operation import Operation
 
 
 class Lifecycle:
@@ -34,17 +19,15 @@ class Lifecycle:
         self._ledger = ledger
         self._settle_seconds = settle_seconds
 
-    def create(self, want: Want, op: Operation, *, inherited: bool = False) -> Record:
-        """Write the entry and return at once; if the slot is taken, adopt, take over or refuse.
-
-        An ignored target excuses another occupant only if the entry is `inherited`: known to have
-        been the user's under another provider.
-        """
+    def create(self, want: Want, owner: str, op: Operation) -> Record:
+        """Write the entry and return at once; if the slot is taken, adopt, take over or refuse."""
         take_over = (
             want.take_over
             or self.kinds[want.slot.kind].always_occupied
-            or self._ledger.is_owned_by(want.slot, want.owner)
+            or self._ledger.is_owned_by(want.slot, owner)
         )
+        # An ignored target excuses another occupant only if that is known to be the user's.
+        inherited = want.slot.place in self._ledger.inherited_tables
         ignore_target = inherited and want.ignore_target and not take_over
         return self._claim(replace(want, take_over=take_over, ignore_target=ignore_target), op)
 
@@ -57,42 +40,38 @@ class Lifecycle:
             lambda since: kind.look(record.slot, record.target, since, op), age.readable_since
         ):
             if occupant and _agrees(occupant, record.target, ignore_target):
-                return replace(_seen(record, occupant), written=record.written or record.target)
+                return replace(_seen(record, occupant), ending=Ending.DONE)
         if age.is_young:
             return replace(record, state=UNCONFIRMED)
-        if occupant is None or occupant.reserved_for or not record.written:
+        if occupant is None or occupant.reserved_for or record.ending is Ending.UNKNOWN:
             return None
         return replace(_seen(record, occupant), target=occupant.target)
 
     def update(self, record: Record, want: Want, op: Operation) -> Record:
         """Retarget in place, or write an unconfirmed entry again."""
-        if not needs_write(record, want.target, ignore_target=want.ignore_target):
-            self._ledger.hold(want.slot)
-            return record
         # A blind replace would undo a failover, or overwrite an entry that was never ours.
-        if want.ignore_target or not record.written:
-            return self._claim(replace(want, take_over=want.take_over and not record.written), op)
-        try:
-            with self._ledger.locks[want.slot]:
-                updated = self._replace(want, record.details, op)
-        except SlotEmpty:
-            updated = self._claim(replace(want, take_over=True), op)
+        if want.ignore_target or record.ending is Ending.UNKNOWN:
+            take_over = want.take_over and record.ending is Ending.UNKNOWN
+            return self._claim(replace(want, take_over=take_over), op)
+        with self._ledger.locks[want.slot]:
+            updated = self._replace(want, record.details, op)
+        updated = updated or self._claim(replace(want, take_over=True), op)
         return replace(updated, adopted=record.adopted)
 
     def delete(self, record: Record, owner: str, op: Operation) -> None:
         kind, slot = self.kinds[record.slot.kind], record.slot
         with self._ledger.locks[slot]:
             if not self._ledger.release(slot, owner):
+                self._ledger.give(record)
                 return
             age = self._age(record, op)
             # While an entry is young, another target may only be its own past.
-            if not age.is_young or not record.written:
-                ours = record.written or record.target
-                occupant = kind.look(slot, ours, age.recently, op).occupant
-                if occupant and not occupant.points_to(ours):
+            if not age.is_young or record.ending is Ending.UNKNOWN:
+                occupant = kind.look(slot, record.written, age.recently, op).occupant
+                if occupant and not occupant.points_to(record.written):
                     op.say(f"Left the {slot} alone: it now points to {occupant.target}.")
                     return
-            kind.delete(record, op)
+            kind.delete(record, op).unless(Found.EMPTY)
 
     def inherit(self, slot: Slot, target: str, details: Details, op: Operation) -> Record:
         """Take on an entry from another provider's state, once sure that we reach its table."""
@@ -102,25 +81,27 @@ class Lifecycle:
                 f"Cannot take over the {slot}: its table is not visible in this account and "
                 "region. Give the resource the region and access that its old provider had."
             )
-        return Record(slot, target, target, op.clock.now(), adopted=True, details=details)
+        record = Record(slot, target, target, written_at=0, adopted=True, details=details)
+        # We wrote nothing, so another target is a failover and not lag.
+        if kind.look(slot, target, 0, op).occupant:
+            return record
+        # Its old provider may have only just written it.
+        return replace(record, written_at=op.clock.now(), ending=Ending.UNKNOWN)
 
     def _claim(self, want: Want, op: Operation) -> Record:
         # Every round writes first: a read alone may show an entry that has since gone.
         kind, slot = self.kinds[want.slot.kind], want.slot
-        maybe_ours, rival, patience_ends = False, None, float("inf")
+        maybe_ours, rival, patience_ends = False, None, inf
         for _ in op.rounds():
             with self._ledger.locks[slot]:
-                try:
-                    return self._hold(want, kind.create(slot, want.target, op), op)
-                except SlotTaken as refusal:
-                    maybe_ours |= refusal.maybe_by_us
-                occupant = kind.occupant(slot, op)
-                if occupant is None:
-                    continue
-                with suppress(SlotEmpty):
+                outcome = kind.create(slot, want.target, op).unless(Found.TAKEN)
+                if outcome.ending is Ending.DONE:
+                    return self._hold(want, outcome.reply, op)
+                maybe_ours |= outcome.ending is Ending.UNKNOWN
+                if occupant := kind.occupant(slot, op):
                     if record := self._settle_with(occupant, want, op):
                         return record
-                    rival = occupant
+                    rival = rival if want.take_over else occupant
             # The rival may be a stale view of our own entry, most of all after a lost reply.
             if rival and not maybe_ours:
                 now = op.clock.now()
@@ -135,7 +116,7 @@ class Lifecycle:
             )
         if maybe_ours:
             op.say(f"EC2's reply for the {slot} was lost. It is kept in state as unconfirmed.")
-            return replace(self._hold(want, {}, op), written="", state=UNCONFIRMED)
+            return replace(self._hold(want, {}, op), ending=Ending.UNKNOWN, state=UNCONFIRMED)
         raise RoutekeeperError(
             f"The {slot} is taken, but no read showed by what within {op.timeout_seconds:g} s. "
             "Run again once EC2's reads have caught up, or raise the timeout."
@@ -152,19 +133,18 @@ class Lifecycle:
         if want.take_over:
             # Written even if it looks identical, because the read may be stale.
             record = self._replace(want, occupant.details, op)
-        elif identical:
-            record = _seen(self._hold(want, {}, op), occupant)
         else:
-            return None
-        if identical:
+            record = _seen(self._hold(want, {}, op), occupant) if identical else None
+        if record and identical:
             op.say(f"Adopted the existing {want.slot}, which points to {occupant.target}.")
-        else:
+        elif record:
             op.say(f"Took over the {want.slot}: it pointed to {occupant.target}.")
-        return replace(record, adopted=identical)
+        return record and replace(record, adopted=identical)
 
-    def _replace(self, want: Want, details: Details, op: Operation) -> Record:
+    def _replace(self, want: Want, details: Details, op: Operation) -> Record | None:
         kind = self.kinds[want.slot.kind]
-        return self._hold(want, kind.replace(want.slot, want.target, details, op), op)
+        outcome = kind.replace(want.slot, want.target, details, op).unless(Found.EMPTY)
+        return None if outcome.found else self._hold(want, outcome.reply, op)
 
     def _hold(self, want: Want, details: Details, op: Operation) -> Record:
         self._ledger.hold(want.slot)

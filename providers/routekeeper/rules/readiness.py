@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from routekeeper.model.slots import Kind, Occupant, Want
+from routekeeper.ec2.kind import Kind
+from routekeeper.model.slots import Occupant, Want
 from routekeeper.model.values import BLACKHOLE
-from routekeeper.rules.operation import Operation
+from routekeeper.timing.operation import Operation
 
 _WORKING_STATES = ("active", "associated")
 

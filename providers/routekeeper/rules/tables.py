@@ -1,61 +1,20 @@
-"""The lifecycle of a route table, whose ID comes from EC2 and so cannot name a slot in advance."""
+"""The lifecycle of a route table."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from hashlib import sha256
+from dataclasses import replace
 from math import ceil
 
-from routekeeper.ec2.kinds.table import Table, TableCalls, TableMissing
+from routekeeper.ec2.tables import Table, TableCalls, TableMissing
 from routekeeper.errors import Conflict, RoutekeeperError
-from routekeeper.model.arguments import Arguments
-from routekeeper.model.slots import PENDING, UNCONFIRMED, Slot
-from routekeeper.model.tags import OWNER_TAG, IgnoredTags, Tags, parse_tags
-from routekeeper.model.values import id_of
-from routekeeper.rules.doubt import Age, looks
+from routekeeper.model.slots import UNCONFIRMED
+from routekeeper.model.tables import TableRecord, TableWant, table_slot
+from routekeeper.model.tags import OWNER_TAG, IgnoredTags
 from routekeeper.rules.ledger import Ledger
-from routekeeper.rules.operation import Operation
+from routekeeper.timing.doubt import Age, looks
+from routekeeper.timing.operation import Operation
 
-TABLE = "route_table"
 # For this long after a write, "no such table" may mean "not yet" rather than "no longer".
 NEW_TABLE_SECONDS = 30.0
-
-
-@dataclass(frozen=True)
-class TableWant:
-    vpc_id: str
-    tags: Tags
-    owner: str
-    adopt_id: str | None = None
-
-    @property
-    def owner_tag(self) -> str:
-        """A digest, as an engine's name for a resource can outgrow a tag."""
-        return sha256(f"{self.owner}\n{self.vpc_id}".encode()).hexdigest()[:32]
-
-
-@dataclass(frozen=True)
-class TableRecord:
-    id: str
-    vpc_id: str
-    tags: Tags
-    owner_tag: str  # as we wrote it
-    written_at: float
-    account_id: str
-    state: str = PENDING
-    adopted: bool = False
-
-
-def table_slot(table_id: str) -> Slot:
-    return Slot(TABLE, table_id)
-
-
-def read_table_arguments(arguments: Arguments) -> tuple[str | None, Tags, str | None]:
-    """The VPC, the tags and the table to adopt, as far as they are known."""
-    return (
-        arguments.one_of({"vpc_id": id_of("vpc")})[1],
-        arguments.optional("tags", parse_tags) or {},
-        arguments.optional("adopt_id", id_of("rtb")),
-    )
 
 
 class TableLifecycle:
@@ -67,9 +26,14 @@ class TableLifecycle:
         self._settle_seconds = settle_seconds
         self._ignored = ignored
 
-    def create(self, want: TableWant, op: Operation) -> TableRecord:
+    def write(self, record: TableRecord | None, want: TableWant, op: Operation) -> TableRecord:
+        return self._update(record, want, op) if record else self._create(want, op)
+
+    def _create(self, want: TableWant, op: Operation) -> TableRecord:
         if want.adopt_id:
-            return self._adopt_named(want.adopt_id, want, op, strip=True)
+            table = self._find(want.adopt_id, want.vpc_id, op)
+            with self._ledger.locks[table_slot(table.id)]:
+                return self._adopt(table, want, op, op.clock.now() + NEW_TABLE_SECONDS)
         for table in self.calls.owned_by(want.owner_tag, want.vpc_id, op):
             with self._ledger.locks[table_slot(table.id)], suppress(TableMissing):
                 if not self._is_orphan(table, want):
@@ -77,13 +41,16 @@ class TableLifecycle:
                 # That read may predate a rename, or an association.
                 current = self.calls.read_for_certain(table.id, op)
                 if self._is_orphan(current, want):
-                    return self._adopt(current, want, op, patient_until=0, strip=True)
+                    return self._adopt(current, want, op, patient_until=0)
         table = self.calls.create(want.vpc_id, {**want.tags, OWNER_TAG: want.owner_tag}, op)
         return self._hold(table.id, table.account_id, want, op)
 
-    def inherit(self, table_id: str, want: TableWant, op: Operation) -> TableRecord:
-        """Take over a table that another provider's state holds."""
-        return self._adopt_named(table_id, want, op, strip=False)
+    def inherit(self, table_id: str, vpc_id: str | None, op: Operation) -> TableRecord:
+        """Take on a table that another provider's state holds. It writes nothing."""
+        table = self._find(table_id, vpc_id, op)
+        self._ledger.inherited_tables.add(table.id)
+        tags, mark = self._ignored.removed_from(table.tags), table.tags.get(OWNER_TAG, "")
+        return TableRecord(table.id, table.vpc_id, tags, mark, op.clock.now(), table.account_id)
 
     def read(self, record: TableRecord, op: Operation) -> TableRecord | None:
         age = Age(record.written_at, self._settle_seconds, op.clock.now())
@@ -99,17 +66,7 @@ class TableLifecycle:
             return None
         return replace(record, state="active", tags=self._ignored.removed_from(table.tags))
 
-    def needs_write(self, record: TableRecord, want: TableWant) -> bool:
-        return (
-            record.state == UNCONFIRMED
-            or record.owner_tag != want.owner_tag
-            or self._ignored.removed_from(record.tags) != self._ignored.removed_from(want.tags)
-        )
-
-    def update(self, record: TableRecord, want: TableWant, op: Operation) -> TableRecord:
-        if not self.needs_write(record, want):
-            self._ledger.hold(table_slot(record.id))
-            return record
+    def _update(self, record: TableRecord, want: TableWant, op: Operation) -> TableRecord:
         try:
             self._tag(record.id, want, op, record.written_at + NEW_TABLE_SECONDS)
         except TableMissing:
@@ -142,22 +99,18 @@ class TableLifecycle:
         ours = table.tags.get(OWNER_TAG) == want.owner_tag
         return ours and table.is_unused and not self._ledger.is_held(table_slot(table.id))
 
-    def _adopt_named(
-        self, table_id: str, want: TableWant, op: Operation, *, strip: bool
-    ) -> TableRecord:
+    def _find(self, table_id: str, vpc_id: str | None, op: Operation) -> Table:
         table = self.calls.wait_for(table_id, op)
-        if table.vpc_id != want.vpc_id:
+        if vpc_id not in (None, table.vpc_id):
             raise Conflict(
-                f"{table_id} is in {table.vpc_id}, not {want.vpc_id}. Correct vpc_id or adopt_id."
+                f"{table_id} is in {table.vpc_id}, not {vpc_id}. Correct vpc_id or adopt_id."
             )
-        with self._ledger.locks[table_slot(table_id)]:
-            return self._adopt(table, want, op, op.clock.now() + NEW_TABLE_SECONDS, strip=strip)
+        return table
 
     def _adopt(
-        self, table: Table, want: TableWant, op: Operation, patient_until: float, *, strip: bool
+        self, table: Table, want: TableWant, op: Operation, patient_until: float
     ) -> TableRecord:
-        """With `strip`, remove the tags that are neither declared nor ignored."""
-        if strip and (extra := self._ignored.removed_from(table.tags).keys() - want.tags.keys()):
+        if extra := self._ignored.removed_from(table.tags).keys() - want.tags.keys():
             self.calls.untag(table.id, extra, op, patient_until)
             op.say(f"Removed undeclared tags from {table.id}: {', '.join(sorted(extra))}.")
         # The write proves the table alive: the read may show one that is gone.

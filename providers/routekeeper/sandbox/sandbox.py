@@ -16,7 +16,6 @@ from botocore import xform_name
 from botocore.exceptions import ClientError, ConnectionClosedError
 
 from routekeeper.ec2.connection import AwsConfig, Connection
-from routekeeper.rules.clock import Clock, SystemClock
 from routekeeper.sandbox.inventory import Inventory
 from routekeeper.sandbox.network import Network
 from routekeeper.sandbox.request import Json, Request, refusal
@@ -25,6 +24,7 @@ from routekeeper.sandbox.transit_routing import TransitRouting
 from routekeeper.sandbox.truth import Truth
 from routekeeper.sandbox.vpc_routing import VpcRouting
 from routekeeper.sandbox.weather import TokenBucket, Weather
+from routekeeper.timing.clock import Clock, SystemClock
 
 ACCOUNT_ID = "123456789012"  # moto's, for any key that it did not issue
 REGION = "us-east-1"

@@ -15,7 +15,6 @@ from tf.gen import grpc_controller_pb2, grpc_controller_pb2_grpc, tfplugin_pb2_g
 
 from terraform_routekeeper.plugin.relay import Relay
 from terraform_routekeeper.plugin.servicer import Servicer
-from terraform_routekeeper.provider import Provider
 
 # Far above any -parallelism, so that StopProvider never queues behind calls that are waiting.
 _WORKERS = 1024
@@ -41,12 +40,12 @@ def serve(client_certificate: str) -> None:
 
 
 async def _serve(client_certificate: str, folder: Path) -> None:
-    parent, provider, controller = os.getppid(), Provider(), _Controller()
+    parent, servicer, controller = os.getppid(), Servicer(), _Controller()
     relay = Relay(client_certificate, folder)
     server = grpc.server(
         ThreadPoolExecutor(_WORKERS), options=[("grpc.max_receive_message_length", -1)]
     )
-    tfplugin_pb2_grpc.add_ProviderServicer_to_server(Servicer(provider), server)
+    tfplugin_pb2_grpc.add_ProviderServicer_to_server(servicer, server)
     grpc_controller_pb2_grpc.add_GRPCControllerServicer_to_server(controller, server)
     only_the_relay = grpc.ssl_server_credentials(
         [(relay.key_pem, relay.certificate_pem)], relay.certificate_pem, require_client_auth=True
@@ -59,5 +58,5 @@ async def _serve(client_certificate: str, folder: Path) -> None:
     # A Terraform that is killed says no goodbye, and writes made after that reach no state.
     while not controller.dismissed.is_set() and os.getppid() == parent:
         await asyncio.sleep(_WATCH_SECONDS)
-    provider.clock.interrupt()
+    servicer.clock.interrupt()
     await asyncio.to_thread(server.stop(grace=1).wait)

@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 
-from routekeeper.model import forms
+from routekeeper.ec2.kinds.route import ROUTE
+from routekeeper.ec2.kinds.transit_route import TRANSIT_ROUTE
 from terraform_routekeeper.resources.base import Resource
 from terraform_routekeeper.resources.routes import Routes
 from terraform_routekeeper.resources.single import Association, Single
@@ -10,10 +11,8 @@ from terraform_routekeeper.resources.table import RouteTable
 
 RESOURCES: Mapping[str, Resource] = {
     "routekeeper_routes": Routes(),
-    "routekeeper_route": Single(forms.ROUTE, "aws_route"),
+    "routekeeper_route": Single(ROUTE, "aws_route"),
     "routekeeper_route_table": RouteTable(),
     "routekeeper_route_table_association": Association(),
-    "routekeeper_transit_gateway_route": Single(
-        forms.TRANSIT_ROUTE, "aws_ec2_transit_gateway_route"
-    ),
+    "routekeeper_transit_gateway_route": Single(TRANSIT_ROUTE, "aws_ec2_transit_gateway_route"),
 }

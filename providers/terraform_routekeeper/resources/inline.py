@@ -2,16 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from routekeeper.model.arguments import Arguments
 from routekeeper.model.forms import Declaration, Form
+from routekeeper.model.tables import SOME_TABLE
 from routekeeper.model.values import UNKNOWN
-from terraform_routekeeper.state import Records, State
-
-# Stands in for a table whose ID is not known yet, so that its items can be checked already.
-_SOME_TABLE = "rtb-0"
-_UNKNOWN_ITEMS = Declaration(slot=None, target=None, target_argument="", canonical={})
+from routekeeper.rules.plan import Stored
+from terraform_routekeeper.state import State
 
 
 @dataclass(frozen=True)
@@ -25,10 +23,10 @@ class Inline:
         self, arguments: Arguments, table_id: str | None, items: Iterable[State]
     ) -> list[Declaration]:
         if arguments.given.get(self.argument) is UNKNOWN:
-            return [_UNKNOWN_ITEMS]
+            return [Declaration(slot=None, target=None)]
         declarations = []
         for item in items:
-            inner = Arguments(item | {"route_table_id": table_id or _SOME_TABLE})
+            inner = Arguments(item | {"route_table_id": table_id or SOME_TABLE})
             declarations.append(self.form.read(inner))
             label = next(
                 (v for k in self.form.keys if isinstance(v := inner.given.get(k), str)), ""
@@ -39,11 +37,11 @@ class Inline:
         for key, count in Counter(each.slot.key for each in declarations if each.slot).items():
             if count > 1:
                 arguments.complain(self.argument, f"{key} is declared {count} times. Keep one")
-        return declarations if table_id else [replace(each, slot=None) for each in declarations]
+        return declarations
 
-    def show(self, table_id: str, item: State, records: Records) -> State | None:
+    def show(self, table_id: str, item: State, stored: Stored) -> State | None:
         """The item as its record has it, or None if it has none."""
         declared = self.form.parse(item | {"route_table_id": table_id})
-        if declared.slot is None or (record := records.get(declared.slot)) is None:
+        if declared.slot is None or (record := stored.records.get(declared.slot)) is None:
             return None
         return item if record.target == declared.target else self.form.retarget(item, record.target)

@@ -1,17 +1,21 @@
 """The resources that are exactly one slot: a route, a transit gateway route, an association."""
 
-from routekeeper.ec2.kinds.association import ASSOCIATION_ID
+from collections.abc import Callable
+
+from routekeeper.ec2.kinds.association import ASSOCIATION, ASSOCIATION_ID
 from routekeeper.errors import RoutekeeperError
-from routekeeper.model import forms, values
+from routekeeper.model import values
 from routekeeper.model.arguments import Arguments
-from routekeeper.model.forms import Declaration, Form
+from routekeeper.model.forms import Form
 from routekeeper.model.slots import Slot
 from routekeeper.model.values import BLACKHOLE, UNKNOWN
-from routekeeper.rules.doubt import looks
-from terraform_routekeeper.provider import Provider, Task
+from routekeeper.rules.plan import Declared, Plan, Stored
+from routekeeper.rules.resource import Keeper
+from routekeeper.timing.doubt import looks
+from routekeeper.timing.operation import Operation
 from terraform_routekeeper.resources.base import COMPUTED, Resource
 from terraform_routekeeper.schema import BOOL, STRING, Attribute
-from terraform_routekeeper.state import Records, State
+from terraform_routekeeper.state import State
 
 
 class Single(Resource):
@@ -27,7 +31,7 @@ class Single(Resource):
         arguments = {name: Attribute(BOOL if name == BLACKHOLE else STRING) for name in form.names}
         super().__init__(arguments | self._outputs, aws_type)
 
-    def find(self, import_id: str, task: Task) -> State:
+    def find(self, import_id: str, keeper: Keeper, op: Operation) -> State:
         try:
             given = self._parse_import_id(import_id)
         except ValueError as error:
@@ -35,9 +39,9 @@ class Single(Resource):
                 f"{import_id!r} is not an import ID of the form {self._import_id}: {error}."
             ) from None
         named = self._form.read(Arguments(given))
-        slot, kind = named.slot, task.scope.slots.kinds[self._form.kind]
+        slot, kind = named.slot, keeper.slots.kinds[self._form.kind]
         assert slot
-        for found in looks(lambda since: kind.look(slot, named.target or "", since, task.op), 0):
+        for found in looks(lambda since: kind.look(slot, named.target or "", since, op), 0):
             if found and found.points_to(named.target or found.target):
                 return self._arguments(self._form.retarget(given, found.target))
         raise RoutekeeperError(
@@ -63,24 +67,23 @@ class Single(Resource):
         assert declaration.slot
         return {**declaration.canonical, "id": declaration.slot.id}
 
-    def _declare(self, arguments: Arguments) -> list[Declaration]:
-        return [self._form.read(arguments)]
+    def _declare(self, arguments: Arguments, prior: State | None) -> Declared:
+        return Declared([self._form.read(arguments)])
 
-    def _replaced_by(self, prior: State, proposed: State, provider: Provider) -> list[str]:
+    def replaced_by(self, prior: State, proposed: State, region: Callable[[], str]) -> list[str]:
         if self._form.parse(prior).slot == self._form.parse(proposed).slot:
             return []
         return [*self._form.places, *self._form.keys]
 
-    def _plan_update(self, prior: State, planned: State, provider: Provider) -> State:
+    def _plan_outputs(self, prior: State, planned: State, plan: Plan) -> State:
         before, after = self._form.parse(prior).canonical, self._form.parse(planned).canonical
         respelled = {name: prior[name] for name in after if before.get(name) == after[name]}
-        writes = planned["records"] != prior["records"]
-        return planned | respelled | dict.fromkeys(self._outputs if writes else (), UNKNOWN)
+        return planned | respelled | dict.fromkeys(() if plan.is_empty else self._outputs, UNKNOWN)
 
-    def _show(self, state: State, records: Records) -> State | None:
-        if not records:
+    def _show(self, state: State, stored: Stored) -> State | None:
+        if not stored.records:
             return None
-        [record] = records.values()
+        [record] = stored.records.values()
         if record.target != self._form.parse(state).target:
             state = self._form.retarget(state, record.target)
         details = {name: record.details.get(name) for name in self._details}
@@ -93,7 +96,7 @@ class Association(Single):
     _details = (ASSOCIATION_ID,)
 
     def __init__(self) -> None:
-        super().__init__(forms.ASSOCIATION, "aws_route_table_association")
+        super().__init__(ASSOCIATION, "aws_route_table_association")
 
     def takes_over(self, planned: State) -> list[Slot]:
         # Its table may be replaced too, and EC2 will not delete one that is associated.

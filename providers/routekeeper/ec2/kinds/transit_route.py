@@ -1,44 +1,63 @@
-"""A transit gateway route as a slot."""
+"""A static route in a transit gateway's table."""
 
 from functools import partial
 
-from routekeeper.ec2 import codes
 from routekeeper.ec2.client import Ec2, Json, filters
+from routekeeper.ec2.codes import NO_TABLE, Codes
+from routekeeper.ec2.kind import Kind, Look
 from routekeeper.ec2.reads import SharedReads
-from routekeeper.ec2.refusals import gone_on, taken_on
+from routekeeper.ec2.tables import TableCalls
 from routekeeper.errors import Ec2Error, RoutekeeperError
-from routekeeper.model.slots import Details, Look, Occupant, Record, Slot, SlotEmpty
-from routekeeper.model.values import BLACKHOLE
-from routekeeper.rules.operation import Operation
+from routekeeper.model import values
+from routekeeper.model.forms import Form
+from routekeeper.model.outcome import Outcome
+from routekeeper.model.slots import Details, Occupant, Record, Slot
+from routekeeper.model.values import BLACKHOLE, IPV4, id_of
+from routekeeper.timing.operation import Operation
 
-# IncorrectState: the table or the attachment is still being built.
-_NOT_READY_YET = (codes.NO_TABLE, "InvalidTransitGatewayAttachmentID.NotFound", "IncorrectState")
+
+def _blackhole(value: object) -> str:
+    values.flag(value)
+    return BLACKHOLE
+
+
+_ATTACHMENT = "transit_gateway_attachment_id"
+TRANSIT_ROUTE = Form(
+    "transit_gateway_route",
+    places={"transit_gateway_route_table_id": id_of("tgw-rtb")},
+    keys={IPV4: values.cidr},
+    targets={_ATTACHMENT: id_of("tgw-attach"), BLACKHOLE: _blackhole},
+    argument_for=lambda target: BLACKHOLE if target == BLACKHOLE else _ATTACHMENT,
+)
+
+_BEING_BUILT = "IncorrectState"
+_ADVICE = {_BEING_BUILT: "Wait until the table and the attachment are available, then run again."}
+_WRITE = Codes(
+    taken="RouteAlreadyExists",
+    empty="InvalidRoute.NotFound",
+    not_yet=f"{NO_TABLE}|InvalidTransitGatewayAttachmentID.NotFound|{_BEING_BUILT}",
+    advice=_ADVICE,
+)
+_DELETE = Codes(empty=f"InvalidRoute.NotFound|{NO_TABLE}", not_yet=_BEING_BUILT, advice=_ADVICE)
 _PAGE_SIZE = 1000
 
 
-class TransitRoutes:
-    always_occupied = False
+class TransitRoute(Kind):
+    form = TRANSIT_ROUTE
 
-    def __init__(self, ec2: Ec2) -> None:
-        self._ec2 = ec2
+    def __init__(self, ec2: Ec2, tables: TableCalls) -> None:
+        super().__init__(ec2, tables)
         self._reads = SharedReads(partial(self._search, {}))
 
-    def create(self, slot: Slot, target: str, op: Operation) -> Details:
-        with taken_on(codes.ROUTE_EXISTS):
-            return self._write("CreateTransitGatewayRoute", slot, target, op)
+    def create(self, slot: Slot, target: str, op: Operation) -> Outcome:
+        return self._write("CreateTransitGatewayRoute", slot, _route(slot, target), _WRITE, op)
 
-    def replace(self, slot: Slot, target: str, details: Details, op: Operation) -> Details:
-        try:
-            return self._write("ReplaceTransitGatewayRoute", slot, target, op)
-        except Ec2Error as error:
-            if error.code == codes.NO_ROUTE:
-                raise SlotEmpty from None
-            raise
+    def replace(self, slot: Slot, target: str, details: Details, op: Operation) -> Outcome:
+        return self._write("ReplaceTransitGatewayRoute", slot, _route(slot, target), _WRITE, op)
 
-    def delete(self, record: Record, op: Operation) -> None:
-        action, slot = "DeleteTransitGatewayRoute", record.slot
-        with gone_on(codes.NO_ROUTE, codes.NO_TABLE):
-            self._ec2.call(action, _address(slot), op, about=slot, wait_for=["IncorrectState"])
+    def delete(self, record: Record, op: Operation) -> Outcome:
+        slot = record.slot
+        return self._write("DeleteTransitGatewayRoute", slot, _address(slot), _DELETE, op)
 
     def occupant(self, slot: Slot, op: Operation) -> Occupant | None:
         # One route, not ten pages of them.
@@ -50,13 +69,7 @@ class TransitRoutes:
         return Look((routes or {}).get(slot.key), began)
 
     def table_is_visible(self, slot: Slot, target: str, op: Operation) -> bool:
-        times = (0, op.clock.now())
-        return any(self._reads.after(slot.place, since, op)[0] is not None for since in times)
-
-    def _write(self, action: str, slot: Slot, target: str, op: Operation) -> Details:
-        way = {"Blackhole": True} if target == BLACKHOLE else {"TransitGatewayAttachmentId": target}
-        self._ec2.call(action, _address(slot) | way, op, about=slot, wait_for=_NOT_READY_YET)
-        return {}
+        return self._reads.sighting(slot.place, op) is not None
 
     def _search(
         self, wanted: dict[str, str], table_id: str, op: Operation
@@ -69,9 +82,9 @@ class TransitRoutes:
         }
         about = f"transit gateway route table {table_id}"
         try:
-            pages = list(self._ec2.pages("SearchTransitGatewayRoutes", params, op, about=about))
+            pages = list(self._ec2.pages("SearchTransitGatewayRoutes", params, about, op))
         except Ec2Error as error:
-            if error.code == codes.NO_TABLE:
+            if error.code == NO_TABLE:
                 return None
             raise
         # Routes missing from a cut-off answer would be taken for deleted.
@@ -90,6 +103,11 @@ class TransitRoutes:
 
 def _address(slot: Slot) -> Json:
     return {"TransitGatewayRouteTableId": slot.place, "DestinationCidrBlock": slot.key}
+
+
+def _route(slot: Slot, target: str) -> Json:
+    way = {"Blackhole": True} if target == BLACKHOLE else {"TransitGatewayAttachmentId": target}
+    return _address(slot) | way
 
 
 def _occupant(route: Json) -> Occupant:

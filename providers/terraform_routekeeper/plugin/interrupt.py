@@ -3,7 +3,7 @@
 from threading import Event
 
 from routekeeper.errors import RoutekeeperError
-from routekeeper.rules.clock import SystemClock
+from routekeeper.timing.clock import SystemClock
 
 
 class InterruptibleClock(SystemClock):
@@ -16,9 +16,5 @@ class InterruptibleClock(SystemClock):
         self._interrupted.set()
 
     def sleep(self, seconds: float) -> None:
-        self._interrupted.wait(seconds)
-        self.raise_if_interrupted()
-
-    def raise_if_interrupted(self) -> None:
-        if self._interrupted.is_set():
+        if self._interrupted.wait(seconds):
             raise RoutekeeperError("Interrupted. Apply again to finish.")

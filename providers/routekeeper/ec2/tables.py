@@ -1,21 +1,34 @@
-"""EC2's calls on a VPC route table, and what a read of one shows."""
+"""A VPC route table: its arguments, its calls, and what a read of one shows."""
 
 from collections.abc import Collection
-from functools import cached_property
+from functools import cached_property, partial
 from random import Random
 
-from routekeeper.ec2 import codes
 from routekeeper.ec2.client import Ec2, Json, filters
+from routekeeper.ec2.codes import NO_TABLE, Codes, matches
 from routekeeper.ec2.reads import SharedReads
 from routekeeper.errors import Conflict, Ec2Error, RoutekeeperError
-from routekeeper.model.tags import OWNER_TAG, PROBE_TAG, Tags
-from routekeeper.rules.operation import Operation
+from routekeeper.model.arguments import Arguments
+from routekeeper.model.outcome import Found
+from routekeeper.model.tags import OWNER_TAG, PROBE_TAG, Tags, parse_tags
+from routekeeper.model.values import id_of
+from routekeeper.timing.operation import Operation
 
 DESTINATION_FIELDS = ("DestinationCidrBlock", "DestinationIpv6CidrBlock", "DestinationPrefixListId")
 # EC2 may refuse to delete a table for a moment after its last association goes.
 _DISASSOCIATION_SECONDS = 15.0
 # Some accounts refuse a describe that is not paginated. This is the largest page.
 _PAGE_SIZE = 100
+_IN_USE = "DependencyViolation"
+
+
+def read_table_arguments(arguments: Arguments) -> tuple[str | None, Tags, str | None]:
+    """The VPC, the tags and the table to adopt, as far as they are known."""
+    return (
+        arguments.one_of({"vpc_id": id_of("vpc")})[1],
+        arguments.optional("tags", parse_tags) or {},
+        arguments.optional("adopt_id", id_of("rtb")),
+    )
 
 
 class TableMissing(RoutekeeperError):
@@ -66,21 +79,21 @@ class TableCalls:
         self._random = random
         self._reads = SharedReads(self._fetch)
 
-    def find(self, wanted: dict[str, str], op: Operation, *, about: object) -> list[Table]:
+    def find(self, wanted: dict[str, str], about: object, op: Operation) -> list[Table]:
         # By filter, because a miss by ID is an error and a miss by filter is an empty list.
         params = {"Filters": filters(wanted), "MaxResults": _PAGE_SIZE}
-        pages = self._ec2.pages("DescribeRouteTables", params, op, about=about)
+        pages = self._ec2.pages("DescribeRouteTables", params, about, op)
         return [Table(table) for page in pages for table in page["RouteTables"]]
 
     def look(self, table_id: str, since: float, op: Operation) -> tuple[Table | None, float]:
         return self._reads.after(table_id, since, op)
 
     def is_visible(self, table_id: str, op: Operation) -> bool:
-        return self._sighting(table_id, op) is not None
+        return self._reads.sighting(table_id, op) is not None
 
     def wait_for(self, table_id: str, op: Operation) -> Table:
         for _ in op.rounds():
-            if table := self._sighting(table_id, op):
+            if table := self._reads.sighting(table_id, op):
                 return table
         raise TableMissing(
             f"No read showed {table_id} in {self._ec2.region} within {op.timeout_seconds:g} s. "
@@ -89,7 +102,7 @@ class TableCalls:
 
     def owned_by(self, owner_tag: str, vpc_id: str, op: Operation) -> list[Table]:
         wanted = {"vpc-id": vpc_id, f"tag:{OWNER_TAG}": owner_tag}
-        return self.find(wanted, op, about=f"route tables of {vpc_id}")
+        return self.find(wanted, f"route tables of {vpc_id}", op)
 
     def read_for_certain(self, table_id: str, op: Operation) -> Table:
         """The table as it is now: a read that shows a tag just written cannot be stale."""
@@ -113,11 +126,9 @@ class TableCalls:
             # One token for every attempt, or a lost reply makes a second table.
             "ClientToken": self._random.randbytes(16).hex(),
         }
-        about = f"new route table in {vpc_id}"
-        reply = self._ec2.call(
-            "CreateRouteTable", params, op, about=about, wait_for=["InvalidVpcID.NotFound"]
-        )
-        return Table(reply["RouteTable"])
+        codes, about = Codes(not_yet="InvalidVpcID.NotFound"), f"new route table in {vpc_id}"
+        outcome = self._ec2.call("CreateRouteTable", params, codes, about, op)
+        return Table(outcome.unless().reply["RouteTable"])
 
     def tag(self, table_id: str, tags: Tags, op: Operation, patient_until: float) -> None:
         params = {"Resources": [table_id], "Tags": _tag_list(tags)}
@@ -136,18 +147,18 @@ class TableCalls:
         try:
             op.retry(
                 lambda: self._write("DeleteRouteTable", table_id, params, op, patient_until),
-                _is_in_use,
+                partial(matches, _IN_USE),
                 until=op.clock.now() + _DISASSOCIATION_SECONDS,
             )
         except TableMissing:
             return
         except Ec2Error as error:
-            if not _is_in_use(error):
+            if error.code != _IN_USE:
                 raise
             raise Conflict(
                 f"DeleteRouteTable for {table_id} failed with {error.code}: "
                 f"{self._blockers(table_id, op)}. Move what uses it to another table, or "
-                "declare it again, which restores any of its routes that this run deleted."
+                "declare it again. To replace it under Terraform, set create_before_destroy = true."
             ) from None
 
     def _blockers(self, table_id: str, op: Operation) -> str:
@@ -162,30 +173,16 @@ class TableCalls:
     def _write(
         self, action: str, table_id: str, params: Json, op: Operation, patient_until: float
     ) -> None:
-        about = f"route table {table_id}"
-        try:
-            self._ec2.call(
-                action, params, op, about=about, wait_for=[codes.NO_TABLE], wait_until=patient_until
-            )
-        except Ec2Error as error:
-            if error.code != codes.NO_TABLE:
-                raise
-            # The timeout cut the wait short, so the table may only be new.
-            if op.clock.now() < patient_until:
-                raise
-            raise TableMissing(str(error)) from None
-
-    def _sighting(self, table_id: str, op: Operation) -> Table | None:
-        """The table as any read of this run saw it, or else as a new one does."""
-        return self.look(table_id, 0, op)[0] or self.look(table_id, op.clock.now(), op)[0]
+        codes, about = Codes(empty=NO_TABLE, not_yet=NO_TABLE), f"route table {table_id}"
+        outcome = self._ec2.call(action, params, codes, about, op, patient_until)
+        # If the timeout cut the wait short, the table may only be new.
+        if outcome.found is Found.EMPTY and op.clock.now() >= patient_until:
+            raise TableMissing(str(outcome.error))
+        outcome.unless()
 
     def _fetch(self, table_id: str, op: Operation) -> Table | None:
-        found = self.find({"route-table-id": table_id}, op, about=f"route table {table_id}")
+        found = self.find({"route-table-id": table_id}, f"route table {table_id}", op)
         return found[0] if found else None
-
-
-def _is_in_use(error: BaseException) -> bool:
-    return isinstance(error, Ec2Error) and error.code == "DependencyViolation"
 
 
 def _tag_list(tags: Tags) -> list[Json]:

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import tenacity
 
-from routekeeper.rules.clock import Clock
+from routekeeper.timing.clock import Clock
 
 T = TypeVar("T")
 

@@ -1,0 +1,68 @@
+"""A resource that is one slot, of any kind."""
+
+from pulumi_routekeeper.plugin import state
+from pulumi_routekeeper.plugin.handler import Handler
+from pulumi_routekeeper.plugin.state import OURS, Props
+from routekeeper.ec2.kinds.association import ASSOCIATION_ID
+from routekeeper.ec2.kinds.main_association import ORIGINAL_TABLE
+from routekeeper.model import values
+from routekeeper.model.arguments import Arguments
+from routekeeper.model.forms import Declaration, Form
+from routekeeper.rules.plan import Declared, Stored
+from routekeeper.rules.resource import Keeper
+from routekeeper.timing.operation import Operation
+
+
+class SlotHandler(Handler):
+    def check(self, olds: Props, news: Props, arguments: Arguments) -> Props:
+        form = state.form_of(news)
+        declaration = form.read(arguments)
+        on_conflict = arguments.optional("on_conflict", values.on_conflict)
+        arguments.raise_problems()
+        if slot := declaration.slot:
+            owned = _declaration(form, olds).slot == slot
+            self._run.ledger.declare(slot, news[OURS]["urn"], owned=owned)
+        return state.props_of(declaration.canonical) | (
+            {"onConflict": on_conflict} if on_conflict else {}
+        )
+
+    def declared(self, props: Props) -> Declared:
+        return Declared(
+            [_declaration(state.form_of(props), props)],
+            take_over=props.get("onConflict", self._run.settings.on_conflict) == "replace",
+            ignore_target=state.ignores_target(props),
+        )
+
+    def _replaced_by(self, id_: str, olds: Props, news: Props) -> list[str]:
+        form = state.form_of(news)
+        if _declaration(form, news).slot == _declaration(form, olds).slot:
+            return []
+        names = map(state.camel, (*form.places, *form.keys))
+        return [name for name in names if (olds.get(name) or None) != news.get(name)]
+
+    def _inherit(self, id_: str, olds: Props, news: Props, keeper: Keeper, op: Operation) -> Stored:
+        [(slot, wanted)] = self.declared(news).targets.items()
+        details = {
+            ASSOCIATION_ID: id_ if id_.startswith("rtbassoc-") else None,
+            ORIGINAL_TABLE: olds.get("originalRouteTableId"),
+            "instance_id": olds.get("instanceId"),
+            "instance_owner_id": olds.get("instanceOwnerId"),
+        }
+        target = _declaration(state.form_of(news), olds).target or wanted
+        known = {name: value for name, value in details.items() if value}
+        return Stored({slot: keeper.slots.inherit(slot, target, known, op)})
+
+    def _drifted(self, inputs: Props, before: Stored, seen: Stored) -> Props | None:
+        [record] = seen.records.values()
+        if record.target == before.records[record.slot].target:
+            return None
+        arguments = state.arguments_of(inputs)
+        return state.props_of(state.form_of(inputs).retarget(arguments, record.target))
+
+
+def _declaration(form: Form, props: Props) -> Declaration:
+    arguments = state.arguments_of(props)
+    # pulumi-aws stores the instance behind an interface as well.
+    if state.is_from_pulumi_aws(props) and arguments.get("network_interface_id"):
+        arguments.pop("instance_id", None)
+    return form.read(Arguments(arguments))

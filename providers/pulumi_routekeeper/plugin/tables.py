@@ -1,0 +1,75 @@
+"""A resource that is a route table."""
+
+from dataclasses import replace
+
+from pulumi_routekeeper.plugin import state
+from pulumi_routekeeper.plugin.config import StackConfig
+from pulumi_routekeeper.plugin.handler import Handler
+from pulumi_routekeeper.plugin.state import OURS, Props, all_tags
+from routekeeper.ec2.tables import read_table_arguments
+from routekeeper.model.arguments import Arguments
+from routekeeper.model.tables import TableWant, owner_tag, table_slot
+from routekeeper.model.tags import MOST_TAGS, Tags
+from routekeeper.model.values import UNKNOWN
+from routekeeper.rules.plan import Declared, Stored
+from routekeeper.rules.resource import Keeper
+from routekeeper.run import Run
+from routekeeper.timing.operation import Operation
+
+
+class TableHandler(Handler):
+    def __init__(self, config: StackConfig, run: Run) -> None:
+        super().__init__(config, run)
+        self._kept: dict[str, str | None] = {}  # by checked URN, the table that it keeps
+
+    def check(self, olds: Props, news: Props, arguments: Arguments) -> Props:
+        vpc_id, tags, adopt_id = read_table_arguments(arguments)
+        if len(all_tags(news | {"tags": tags})) > MOST_TAGS:
+            arguments.complain("tags", f"with aws:defaultTags, there are more than {MOST_TAGS}")
+        arguments.raise_problems()
+        self._kept[news[OURS]["urn"]] = None
+        if adopt_id:
+            self._run.ledger.declare(table_slot(adopt_id), news[OURS]["urn"])
+        given_tags = news.get("tags")
+        checked = {
+            "vpc_id": vpc_id or UNKNOWN,
+            "adopt_id": adopt_id or arguments.given.get("adopt_id"),
+            # Tags that are still unknown stay as they came.
+            "tags": given_tags | dict(tags) if isinstance(given_tags, dict) else given_tags,
+        }
+        return state.props_of({name: value for name, value in checked.items() if value})
+
+    def declared(self, props: Props) -> Declared:
+        vpc_id, urn = props["vpcId"], props[OURS]["urn"]
+        # A forced replacement keeps its table, since the ledger will not let the delete through.
+        adopt_id = props.get("adoptId") or self._kept.get(urn)
+        return Declared(table=TableWant(vpc_id, all_tags(props), owner_tag(urn, vpc_id), adopt_id))
+
+    def _replaced_by(self, id_: str, olds: Props, news: Props) -> list[str]:
+        changed = {
+            "vpcId": olds["vpcId"] != news["vpcId"],
+            "adoptId": news.get("adoptId", id_) != id_,
+        }
+        urn = news[OURS]["urn"]
+        # Only here is the ID known. A refresh diffs too, but it has not checked the program.
+        if urn in self._kept and not any(changed.values()):
+            self._run.ledger.declare(table_slot(id_), urn, owned=True)
+            self._kept[urn] = id_
+        return [name for name in changed if changed[name]]
+
+    def _inherit(self, id_: str, olds: Props, news: Props, keeper: Keeper, op: Operation) -> Stored:
+        # The move removes no tag: an explicit provider's default tags never reach us.
+        return Stored(table=replace(keeper.tables.inherit(id_, news["vpcId"], op), tags={}))
+
+    def _drifted(self, inputs: Props, before: Stored, seen: Stored) -> Props | None:
+        assert seen.table
+        found, declared = seen.table.tags, inputs.get("tags", {})
+        if found == self._run.ignored_tags.removed_from(all_tags(inputs)):
+            return None
+        defaults = {k: v for k, v in inputs[OURS].get("defaultTags", {}).items() if k in found}
+        tags = {k: v for k, v in found.items() if k in declared or defaults.get(k) != v}
+        return _with(inputs, "tags", tags) | {OURS: _with(inputs[OURS], "defaultTags", defaults)}
+
+
+def _with(props: Props, name: str, value: Tags) -> Props:
+    return {k: v for k, v in (props | {name: value}).items() if k != name or value}

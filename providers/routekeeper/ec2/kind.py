@@ -1,0 +1,60 @@
+"""What a kind of slot supplies. The rules order the calls, and each is safe to repeat."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, ClassVar, NamedTuple
+
+from routekeeper.ec2.client import Ec2, Json
+from routekeeper.ec2.codes import Codes
+from routekeeper.ec2.tables import TableCalls
+from routekeeper.model.forms import Form
+from routekeeper.model.outcome import Outcome
+from routekeeper.model.slots import Details, Occupant, Record, Slot
+from routekeeper.timing.operation import Operation
+
+
+class Look(NamedTuple):
+    occupant: Occupant | None
+    began: float
+
+
+class Kind(ABC):
+    """The reply in a write's outcome is the entry's details."""
+
+    form: ClassVar[Form]
+    always_occupied: ClassVar[bool] = False
+
+    def __init__(self, ec2: Ec2, tables: TableCalls) -> None:
+        self._ec2 = ec2
+        self._tables = tables
+
+    @abstractmethod
+    def create(self, slot: Slot, target: str, op: Operation) -> Outcome:
+        """Fill the slot, or find it taken."""
+
+    @abstractmethod
+    def replace(self, slot: Slot, target: str, details: Details, op: Operation) -> Outcome:
+        """Retarget atomically, or find the slot empty."""
+
+    @abstractmethod
+    def delete(self, record: Record, op: Operation) -> Outcome:
+        """Empty the slot, or find it so."""
+
+    @abstractmethod
+    def look(self, slot: Slot, target: str, since: float, op: Operation) -> Look:
+        """Read the slot as of a time after `since`, sharing the call with its table."""
+
+    def occupant(self, slot: Slot, op: Operation) -> Occupant | None:
+        """Read the slot, with a call that begins now."""
+        return self.look(slot, "", op.clock.now(), op).occupant
+
+    def table_is_visible(self, slot: Slot, target: str, op: Operation) -> bool:
+        return self._tables.is_visible(slot.place if slot.key else target, op)
+
+    def _write(self, action: str, slot: Slot, params: Json, codes: Codes, op: Operation) -> Outcome:
+        outcome = self._ec2.call(action, params, codes, slot, op)
+        return replace(outcome, reply=self._details(outcome.reply))
+
+    def _details(self, reply: Mapping[str, Any]) -> Details:
+        return {}

@@ -1,0 +1,60 @@
+"""A VPC's main table. There always is one, so a create replaces and a delete restores."""
+
+from contextlib import suppress
+from dataclasses import replace
+from math import inf
+
+from routekeeper.ec2.kinds.association import Association
+from routekeeper.ec2.tables import Table, TableMissing
+from routekeeper.model.forms import Form
+from routekeeper.model.outcome import Ending, Found, Outcome
+from routekeeper.model.slots import Details, Occupant, Record, Slot
+from routekeeper.model.tags import ORIGINAL_MAIN_TAG
+from routekeeper.model.values import id_of
+from routekeeper.timing.operation import Operation
+
+MAIN_ASSOCIATION = Form(
+    "main_association", places={"vpc_id": id_of("vpc")}, targets={"route_table_id": id_of("rtb")}
+)
+ORIGINAL_TABLE = "original_route_table_id"
+
+
+class MainAssociation(Association):
+    form = MAIN_ASSOCIATION
+    always_occupied = True
+
+    def create(self, slot: Slot, target: str, op: Operation) -> Outcome:
+        return Outcome(Ending.REFUSED, found=Found.TAKEN)
+
+    def replace(self, slot: Slot, target: str, details: Details, op: Operation) -> Outcome:
+        original = details[ORIGINAL_TABLE]
+        # A create sees no earlier state, so after a rename or a crash only this tag remembers.
+        if original != target:
+            self._tables.tag(target, {ORIGINAL_MAIN_TAG: original}, op, patient_until=inf)
+        outcome = super().replace(slot, target, details, op)
+        return replace(outcome, reply={**outcome.reply, ORIGINAL_TABLE: original})
+
+    def _vacate(self, record: Record, details: Details, op: Operation) -> Outcome:
+        original = record.details[ORIGINAL_TABLE]
+        if original == record.written:
+            op.say(f"{original} stays the main table of {record.slot.place}, as it was before.")
+            return Outcome(Ending.DONE)
+        try:
+            # Also proves the table alive, so that a deleted one is not waited for.
+            self._tables.untag(original, [ORIGINAL_MAIN_TAG], op)
+        except TableMissing:
+            op.say(f"Left the main table of {record.slot.place} as it is: {original} is gone.")
+            return Outcome(Ending.DONE)
+        outcome = super().replace(record.slot, original, details, op)
+        if outcome.ending is Ending.DONE:
+            with suppress(TableMissing):
+                self._tables.untag(record.written, [ORIGINAL_MAIN_TAG], op)
+        return outcome
+
+    def _filter(self, slot: Slot) -> dict[str, str]:
+        return {"vpc-id": slot.place, "association.main": "true"}
+
+    def _occupant_in(self, table: Table, slot: Slot) -> Occupant | None:
+        occupant = super()._occupant_in(table, slot)
+        original = {ORIGINAL_TABLE: table.tags.get(ORIGINAL_MAIN_TAG, table.id)}
+        return occupant and replace(occupant, details={**occupant.details, **original})

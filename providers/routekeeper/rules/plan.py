@@ -1,0 +1,89 @@
+"""A resource is a set of entries, perhaps with their table. A plan names its writes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from routekeeper.model.forms import Declaration
+from routekeeper.model.slots import UNCONFIRMED, Record, Slot
+from routekeeper.model.tables import SOME_TABLE, TableRecord, TableWant
+from routekeeper.model.tags import IgnoredTags
+
+
+@dataclass(frozen=True)
+class Declared:
+    """What the program asks of one resource."""
+
+    entries: Sequence[Declaration] = ()
+    table: TableWant | None = None
+    take_over: bool = False
+    # None if the engine hides ignore_changes, and passes drift off as the user's wish instead.
+    ignore_target: bool | None = False
+    place: str | None = None  # where a set's entries belong, if it can move to another table
+
+    @property
+    def known_slots(self) -> list[Slot]:
+        slots = (each.slot for each in self.entries if each.target != "")
+        return [slot for slot in slots if slot and slot.place != SOME_TABLE]
+
+    @property
+    def targets(self) -> dict[Slot, str]:
+        return {each.slot: each.target for each in self.entries if each.slot and each.target}
+
+
+@dataclass(frozen=True)
+class Stored:
+    """What state keeps of one resource."""
+
+    records: Mapping[Slot, Record] = field(default_factory=dict)
+    table: TableRecord | None = None
+
+
+@dataclass(frozen=True)
+class Plan:
+    declared: Declared
+    stored: Stored | None
+    writes_table: bool
+    writes: Mapping[Slot, str]
+    removals: Sequence[Slot]
+    is_certain: bool  # unless an unknown value hides more
+
+    @property
+    def is_empty(self) -> bool:
+        return self.is_certain and not (self.writes_table or self.writes or self.removals)
+
+
+def plan(declared: Declared, stored: Stored | None, ignored_tags: IgnoredTags) -> Plan:
+    records, table = (stored.records, stored.table) if stored else ({}, None)
+    targets = declared.targets
+    return Plan(
+        declared,
+        stored,
+        writes_table=bool(
+            declared.table and not _table_stands(table, declared.table, ignored_tags)
+        ),
+        writes={
+            slot: target
+            for slot, target in targets.items()
+            if not _stands(records.get(slot), target, declared.ignore_target)
+        },
+        removals=[slot for slot in records if slot not in targets],
+        is_certain=all(each.slot and each.target is not None for each in declared.entries),
+    )
+
+
+def _stands(record: Record | None, target: str, ignore_target: bool | None) -> bool:
+    if record is None or record.state == UNCONFIRMED:
+        return False
+    if ignore_target is None:
+        return target == record.target
+    # Drift that the program has come to agree with is written too, or a delete would disown it.
+    return ignore_target or target == record.target == record.written
+
+
+def _table_stands(record: TableRecord | None, want: TableWant, ignored: IgnoredTags) -> bool:
+    return (
+        record is not None
+        and record.state != UNCONFIRMED
+        and record.owner_tag == want.owner_tag
+        and ignored.removed_from(record.tags) == ignored.removed_from(want.tags)
+    )

@@ -1,0 +1,30 @@
+"""The stored form of a record, for both engines. Names and meanings here are permanent."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+from routekeeper.errors import RoutekeeperError
+from routekeeper.model.outcome import Ending
+from routekeeper.model.slots import Record, Slot
+from routekeeper.model.tables import TableRecord
+
+FORMAT = 1
+
+
+def encode(record: Record | TableRecord) -> dict[str, Any]:
+    fields = asdict(record)
+    if fields.pop("ending", None) is Ending.UNKNOWN:
+        fields["written"] = ""
+    return fields
+
+
+def decode(fields: Mapping[str, Any]) -> Record:
+    ending = Ending.DONE if fields["written"] else Ending.UNKNOWN
+    own = {"slot": Slot(*fields["slot"]), "written": fields["written"] or fields["target"]}
+    return Record(**{**fields, **own}, ending=ending)
+
+
+def check_format(version: float) -> None:
+    if version > FORMAT:
+        raise RoutekeeperError("A newer Routekeeper wrote this state. Upgrade the package.")

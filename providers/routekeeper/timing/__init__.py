@@ -1,0 +1,1 @@
+"""Clocks, deadlines, locks, and how long a read is doubted."""
