@@ -4,7 +4,6 @@ from typing import Any
 
 from moto.ec2.models import ec2_backends
 
-from routekeeper.model.values import prefix_of
 from routekeeper.sandbox.request import not_found
 
 # For each kind of ID: where moto keeps it, and EC2's code for one that does not exist.
@@ -27,6 +26,10 @@ _KINDS = {
 }
 # Any account in the region can use these, as if they had been shared with it.
 _SHARED = ("tgw", "tgw-attach", "pcx")
+
+
+def prefix_of(identifier: str) -> str:
+    return identifier.rpartition("-")[0]
 
 
 class Inventory:

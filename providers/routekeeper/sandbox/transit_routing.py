@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 
-from routekeeper.model.values import BLACKHOLE
 from routekeeper.sandbox.inventory import Inventory
 from routekeeper.sandbox.request import Json, Request, masked, refusal
 from routekeeper.sandbox.timeline import Timeline
 
+BLACKHOLE = "blackhole"
 _MOST_RESULTS = 1000
 
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from routekeeper.model.values import BLACKHOLE
 from routekeeper.sandbox.request import Json
+from routekeeper.sandbox.transit_routing import BLACKHOLE
 from routekeeper.sandbox.vpc_routing import DESTINATIONS, target_of
 
 
