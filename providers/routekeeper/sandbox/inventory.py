@@ -48,7 +48,8 @@ class Inventory:
     def find(self, identifier: str) -> Any:
         prefix = prefix_of(identifier)
         if prefix == "i":
-            return self._backend.get_instance_by_id(identifier)
+            instance = self._backend.get_instance_by_id(identifier)
+            return instance if instance and instance.state != "terminated" else None
         backends = [self._backend]
         if prefix in _SHARED:
             accounts = list(ec2_backends.values())
@@ -58,6 +59,14 @@ class Inventory:
             shelves = list(shelves[0].values())
         found = next((shelf[identifier] for shelf in shelves if identifier in shelf), None)
         return None if getattr(found, "state", "") == "deleted" else found
+
+    def vpc_of(self, identifier: str) -> str | None:
+        """The VPC of a subnet, or the one that an internet gateway is attached to."""
+        self.require(identifier)
+        found = self.find(identifier)
+        if prefix_of(identifier) == "subnet":
+            return str(found.vpc_id)
+        return str(found.vpc.id) if found.vpc else None
 
     def main_tables(self) -> dict[str, str]:
         """The table that moto made with each VPC, by VPC."""

@@ -32,6 +32,10 @@ class Network:
         made = self._ec2.create_network_interface(SubnetId=self.subnet_id)
         return str(made["NetworkInterface"]["NetworkInterfaceId"])
 
+    def new_instance(self) -> str:
+        made = self._ec2.run_instances(MinCount=1, MaxCount=1, SubnetId=self.subnet_id)
+        return str(made["Instances"][0]["InstanceId"])
+
     def new_endpoint(self) -> str:
         made = self._ec2.create_vpc_endpoint(
             VpcId=self.vpc_id, VpcEndpointType="GatewayLoadBalancer", ServiceName="firewall"

@@ -7,6 +7,7 @@ from typing import Any
 
 from botocore.exceptions import ClientError
 
+from routekeeper.sandbox.log import Call, Change, Kind
 from routekeeper.sandbox.weather import Weather
 
 Json = dict[str, Any]
@@ -19,6 +20,12 @@ class Request:
     as_of: float  # how far the replica that serves a read has got
     weather: Weather
     faults: Counter[str] = field(default_factory=Counter)
+    history: list[Change] = field(default_factory=list)
+    call: Call | None = None
+
+    @property
+    def seen_at(self) -> float:
+        return min(self.as_of, self.now)
 
     @property
     def filters(self) -> dict[str, list[str]]:
@@ -27,6 +34,27 @@ class Request:
     def accepts_identical_create(self) -> bool:
         self.faults[f"identical create {self.weather.identical_create}"] += 1
         return self.weather.identical_create == "accepted"
+
+    def misses_entry(self, created_at: float) -> bool:
+        """Whether a route or an association is too new for this write to see."""
+        seconds = self.weather.new_entry_seconds
+        is_missed = seconds > 0 and self.now < created_at + seconds
+        if is_missed:
+            self.faults["unseen new entry"] += 1
+        return is_missed
+
+    def count_state(self, state: str) -> None:
+        """Note a state that a read is about to show."""
+        if state in ("pending", "associating"):
+            self.faults["pending entry"] += 1
+        elif state in ("deleting", "disassociating"):
+            self.faults["leaving entry"] += 1
+
+    def record(
+        self, kind: Kind, place: str, key: str, before: str | None, after: str | None
+    ) -> None:
+        if before != after:
+            self.history.append(Change(self.now, kind, place, key, before, after, self.call))
 
     def page(self, items: list[Json], default_size: int) -> tuple[list[Json], Json]:
         start = int(self.params.get("NextToken", 0))

@@ -2,52 +2,38 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from dataclasses import replace
+from functools import cached_property
+from itertools import chain, count, repeat
 from math import inf
 from random import Random
 from threading import RLock
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
 import boto3
-from botocore import xform_name
 from botocore.exceptions import ClientError, ConnectionClosedError
 
-from routekeeper.ec2.connection import AwsConfig, Connection
+from routekeeper.ec2.connection import Connection
 from routekeeper.rules.clock import Clock, SystemClock
+from routekeeper.sandbox.backend import ACTIONS, Backend, Home
 from routekeeper.sandbox.inventory import Inventory
+from routekeeper.sandbox.log import Call, Change
 from routekeeper.sandbox.network import Network
+from routekeeper.sandbox.replies import RawReply, foreign_reply, metadata, read
 from routekeeper.sandbox.request import Json, Request, refusal
 from routekeeper.sandbox.server import Server
-from routekeeper.sandbox.transit_routing import TransitRouting
 from routekeeper.sandbox.truth import Truth
-from routekeeper.sandbox.vpc_routing import VpcRouting
 from routekeeper.sandbox.weather import TokenBucket, Weather
 
 ACCOUNT_ID = "123456789012"  # moto's, for any key that it did not issue
 REGION = "us-east-1"
-_READS = ("DescribeRouteTables", "SearchTransitGatewayRoutes")
-_ACTIONS = [
-    name.title().replace("_", "")
-    for service in (VpcRouting, TransitRouting)
-    for name in vars(service)
-    if not name.startswith("_")
-]
 
 
-@dataclass(frozen=True)
-class Call:
-    action: str
-    params: Json
-    at: float
-    error: str | None = None  # EC2's code
-    reply_lost: bool = False
-
+class Regional(Protocol):
     @property
-    def is_write(self) -> bool:
-        return self.action not in _READS
+    def region(self) -> str | None: ...
 
 
 class Sandbox:
@@ -68,18 +54,20 @@ class Sandbox:
         self.faults: Counter[str] = Counter()
         # Runs once a call has taken effect and before its reply: the place to stage a crash.
         self.after_call: Callable[[Call], None] = lambda _: None
-        self.truth = Truth(self.act)
+        self.truth = Truth(self.act, self._vpc_of)
         self._random = Random(seed)
         # Apart from the weather's, so that looking at the truth never changes a run.
-        self._ids = Random(self._random.random())
-        self._regions: dict[tuple[str, str], tuple[VpcRouting, TransitRouting]] = {}
+        self._backend = Backend(ids=Random(self._random.random()))
+        self._history: list[Change] = []
+        self._request_numbers = count(1)
         self._buckets: dict[tuple[str, tuple[float, float]], TokenBucket] = {}
-        self._obstacles: dict[str, tuple[str, float]] = {}
+        self._obstacles: dict[str, tuple[str, str, float]] = {}
+        self._garbles: dict[str, Iterator[tuple[RawReply, bool]]] = {}
         self._caught_up_at = -inf
         self._lock = RLock()
 
     def __enter__(self) -> Self:
-        self._server = Server(_ACTIONS, self._answer)
+        self._server = Server(ACTIONS, self._answer, before=self._advance)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -115,8 +103,9 @@ class Sandbox:
     def new_table(self, vpc_id: str) -> str:
         """A table made long ago, which every replica shows."""
         with self._lock:
-            request = Request({"VpcId": vpc_id}, -inf, inf, Weather())
-            reply = self._apply("CreateRouteTable", request, ACCOUNT_ID, self.region)
+            self._advance()
+            request = Request({"VpcId": vpc_id}, -inf, inf, Weather(), history=self._history)
+            reply = self._backend.apply("CreateRouteTable", request, (ACCOUNT_ID, self.region))
         return str(reply["RouteTable"]["RouteTableId"])
 
     def act(
@@ -125,23 +114,41 @@ class Sandbox:
         """Make a routing call as someone else: unlogged, and spared the weather."""
         with self._lock:
             clear = Weather(routes_per_table=self.weather.routes_per_table)
-            request = Request(params, self.clock.now(), inf, clear)
-            return self._apply(action, request, account_id, region or self.region)
+            request = Request(params, self._advance(), inf, clear, history=self._history)
+            return self._backend.apply(action, request, (account_id, region or self.region))
 
-    def connect(self, aws: AwsConfig) -> Connection:
-        """A connection with no HTTP in between, for a `Run` in this process."""
+    def connect(self, aws: Regional, timeout_seconds: float | None = None) -> Connection:
+        """A connection with no HTTP in between, and so no use for the timeout."""
         region = aws.region or self.region
-        return Connection(
-            partial(self._answer, account_id=ACCOUNT_ID, region=region), region, ACCOUNT_ID
-        )
+
+        def send(action: str, params: Json) -> Json:
+            reply = self._answer(action, params, ACCOUNT_ID, region)
+            return read(action, reply) if isinstance(reply, RawReply) else reply
+
+        return Connection(send, region, ACCOUNT_ID)
 
     def catch_up(self) -> None:
         """Bring every replica up to this moment."""
         self._caught_up_at = self.clock.now()
 
-    def obstruct(self, action: str, code: str, seconds: float = inf) -> None:
+    def obstruct(
+        self,
+        action: str,
+        code: str,
+        seconds: float = inf,
+        message: str = "The sandbox was told to give this answer.",
+    ) -> None:
         """Answer `action` with the error `code` for a while."""
-        self._obstacles[action] = (code, self.clock.now() + seconds)
+        self._obstacles[action] = (code, message, self.clock.now() + seconds)
+
+    def garble(
+        self, action: str, status: int, body: str | bytes, *, applied: bool = True, times: int = 1
+    ) -> None:
+        """Answer the next calls of `action` with these bytes, once earlier garbles are spent."""
+        reply = RawReply(status, body.encode() if isinstance(body, str) else body)
+        with self._lock:
+            earlier = self._garbles.get(action, ())
+            self._garbles[action] = chain(earlier, repeat((reply, applied), times))
 
     def count(self, action: str) -> int:
         return sum(call.action == action for call in self.calls)
@@ -149,28 +156,31 @@ class Sandbox:
     @property
     def writes(self) -> list[str]:
         """The action of each logged write that EC2 accepted."""
-        return [call.action for call in self.calls if call.is_write and not call.error]
+        self._advance()
+        return [call.action for call in self.calls if call.applied]
 
-    def _answer(self, action: str, params: Json, account_id: str, region: str) -> Json:
+    @property
+    def history(self) -> list[Change]:
+        """Every true change so far, in order."""
+        self._advance()
+        return self._history
+
+    def _advance(self) -> float:
+        """The time, by which every late write that is due has landed."""
+        with self._lock:
+            now = self.clock.now()
+            self._backend.land_late_writes(now)
+            return now
+
+    def _vpc_of(self, subnet_id: str) -> str:
+        return str(Inventory(ACCOUNT_ID, self.region).vpc_of(subnet_id))
+
+    def _answer(self, action: str, params: Json, account_id: str, region: str) -> Json | RawReply:
         self.clock.sleep(self.weather.latency_seconds / 2)
         call = Call(action, params, self.clock.now())
         try:
             with self._lock:
-                request = self._admit(call)
-                if call.is_write and self._chance(self.weather.lost_reply_chance):
-                    self.faults["lost reply"] += 1
-                    call = replace(call, reply_lost=True)
-                reply = self._apply(action, request, account_id, region)
-                if request.as_of < request.now:
-                    # A table that has since gone is an error by ID, and so differs too.
-                    fresh = None
-                    with suppress(ClientError):
-                        fresh = self._apply(action, replace(request, as_of=inf), account_id, region)
-                    self.faults["stale read"] += reply != fresh
-                return reply
-        except ClientError as error:
-            call = replace(call, error=error.response["Error"]["Code"])
-            raise
+                return self._reply(call, (account_id, region), self._advance())
         finally:
             self.calls.append(call)
             self.after_call(call)
@@ -178,18 +188,64 @@ class Sandbox:
             if call.reply_lost:
                 raise ConnectionClosedError(endpoint_url="the sandbox")
 
-    def _admit(self, call: Call) -> Request:
-        weather, now = self.weather, self.clock.now()
+    def _reply(self, call: Call, home: Home, now: float) -> Json | RawReply:
+        request_id = f"00000000-0000-4000-8000-{next(self._request_numbers):012x}"
+        garbled, reaches_ec2 = self._interference(call, request_id)
+        if garbled:
+            self.faults["foreign reply"] += 1
+            call.reply_garbled = True
+        try:
+            result = self._serve(call, self._admit(call, now), home) if reaches_ec2 else {}
+        except ClientError as error:
+            call.error = error.response["Error"]["Code"]
+            if garbled:
+                return garbled
+            response: Any = dict(error.response) | metadata(request_id, call.error)
+            raise ClientError(response, call.action) from None
+        return garbled or result | metadata(request_id)
+
+    def _interference(self, call: Call, request_id: str) -> tuple[RawReply | None, bool]:
+        """The reply that takes the place of EC2's, and whether the call gets through."""
+        if call.action in self._garbles and (scripted := next(self._garbles[call.action], None)):
+            return scripted
+        if self._chance_if_any(self.weather.foreign_reply_chance):
+            return foreign_reply(self._random, request_id), self._chance(0.5)
+        return None, True
+
+    def _admit(self, call: Call, now: float) -> Request:
+        weather = self.weather
         if self._chance(weather.throttle_chance) or not self._has_token(call):
             self.faults["throttle"] += 1
             raise refusal("RequestLimitExceeded", "Request limit exceeded.")
-        code, until = self._obstacles.get(call.action, ("", -inf))
+        code, message, until = self._obstacles.get(call.action, ("", "", -inf))
         if now < until:
-            raise refusal(code, "The sandbox was told to give this answer.")
+            raise refusal(code, message)
         lag = 0 if call.is_write else self._random.choice(weather.replica_lag_seconds)
         if lag:
             self.faults["lagging read"] += 1
-        return Request(call.params, now, max(now - lag, self._caught_up_at), weather, self.faults)
+        as_of = max(now - lag, self._caught_up_at)
+        return Request(call.params, now, as_of, weather, self.faults, self._history, call)
+
+    def _serve(self, call: Call, request: Request, home: Home) -> Json:
+        if call.is_write and not call.reply_garbled:
+            if self._chance_if_any(self.weather.late_write_chance):
+                self.faults["late write"] += 1
+                landing = request.now + self.weather.late_write_seconds
+                call.reply_lost, call.lands_at = True, landing
+                late = replace(request, now=landing, as_of=landing)
+                self._backend.postpone(call.action, late, home)
+                return {}
+            if self._chance(self.weather.lost_reply_chance):
+                self.faults["lost reply"] += 1
+                call.reply_lost = True
+        reply = self._backend.apply(call.action, request, home)
+        if request.as_of < request.now:
+            # A table that has since gone is an error by ID, and so differs too.
+            fresh, unlagged = None, replace(request, as_of=inf, faults=Counter())
+            with suppress(ClientError):
+                fresh = self._backend.apply(call.action, unlagged, home)
+            self.faults["stale read"] += reply != fresh
+        return reply
 
     def _has_token(self, call: Call) -> bool:
         limit, now = self.weather.write_bucket, self.clock.now()
@@ -200,11 +256,6 @@ class Sandbox:
     def _chance(self, chance: float) -> bool:
         return self._random.random() < chance
 
-    def _apply(self, action: str, request: Request, account_id: str, region: str) -> Json:
-        if (account_id, region) not in self._regions:
-            inventory = Inventory(account_id, region)
-            services = VpcRouting(inventory, account_id, self._ids), TransitRouting(inventory)
-            self._regions[account_id, region] = services
-        service = self._regions[account_id, region]["TransitGateway" in action]
-        handler: Callable[[Request], Json] = getattr(service, xform_name(action))
-        return handler(request)
+    def _chance_if_any(self, chance: float) -> bool:
+        """Draws nothing for a fault that is off, so that adding one changes no seed's run."""
+        return chance > 0 and self._chance(chance)

@@ -2,14 +2,15 @@
 
 from collections.abc import Callable
 
-from routekeeper.sandbox.request import Json
+from routekeeper.sandbox.request import Json, masked
+from routekeeper.sandbox.table import DESTINATIONS, target_of
 from routekeeper.sandbox.transit_routing import BLACKHOLE
-from routekeeper.sandbox.vpc_routing import DESTINATIONS, target_of
 
 
 class Truth:
-    def __init__(self, act: Callable[..., Json]) -> None:
-        self._act = act
+    def __init__(self, act: Callable[..., Json], vpc_of: Callable[[str], str]) -> None:
+        # `act` reads in clear weather, where nothing lingers after its removal.
+        self._act, self._vpc_of = act, vpc_of
 
     def tables(self, vpc_id: str) -> list[str]:
         """The VPC's tables, its main one included."""
@@ -26,12 +27,18 @@ class Truth:
             if name in route and route["Origin"] == "CreateRoute"
         }
 
+    def subnet_routes(self, subnet_id: str) -> dict[str, str]:
+        """The static routes that a subnet uses: its own table's, or else the main table's."""
+        vpc_id = self._vpc_of(subnet_id)
+        return self.routes(self.associations(vpc_id).get(subnet_id) or self.main_table(vpc_id))
+
     def associations(self, vpc_id: str) -> dict[str, str]:
         """The table of each explicitly associated subnet and gateway."""
         return {
-            each.get("SubnetId") or each["GatewayId"]: each["RouteTableId"]
+            each[name]: each["RouteTableId"]
             for each in self._associations(vpc_id)
-            if not each["Main"]
+            for name in ("SubnetId", "GatewayId")
+            if name in each and each["AssociationState"]["State"] != "failed"
         }
 
     def main_table(self, vpc_id: str) -> str:
@@ -63,7 +70,7 @@ class Truth:
             MaxResults=1_000_000,
         )
         return {
-            route["DestinationCidrBlock"]: next(
+            masked(route["DestinationCidrBlock"]): next(
                 (
                     a["TransitGatewayAttachmentId"]
                     for a in route.get("TransitGatewayAttachments", ())

@@ -1,48 +1,21 @@
 """VPC route tables as EC2 keeps them. Each public method is the action of that name."""
 
-from dataclasses import dataclass, field
+from dataclasses import replace
 from math import inf
 from random import Random
 
+from routekeeper.sandbox.associations import MAIN, Association, Associations
 from routekeeper.sandbox.inventory import Inventory
 from routekeeper.sandbox.request import Json, Request, masked, not_found, refusal
+from routekeeper.sandbox.table import DESTINATIONS, TARGETS, Table, target_of
 from routekeeper.sandbox.timeline import Timeline
-
-DESTINATIONS = ("DestinationCidrBlock", "DestinationIpv6CidrBlock", "DestinationPrefixListId")
-TARGETS = (
-    *("GatewayId", "NatGatewayId", "TransitGatewayId", "VpcPeeringConnectionId"),
-    *("NetworkInterfaceId", "InstanceId", "EgressOnlyInternetGatewayId", "VpcEndpointId"),
-    *("CarrierGatewayId", "LocalGatewayId", "CoreNetworkArn", "OdbNetworkArn"),
-)
-
-
-@dataclass
-class Table:
-    id: str
-    vpc_id: str
-    created_at: float
-    routes: Timeline[Json] = field(default_factory=Timeline)
-    learned: Timeline[Json] = field(default_factory=Timeline)
-    tags: Timeline[str] = field(default_factory=Timeline)
-    propagating: Timeline[bool] = field(default_factory=Timeline)
-
-
-@dataclass(frozen=True)
-class Association:
-    id: str
-    table_id: str
-
-
-def target_of(route: Json) -> str:
-    return str(next(route[name] for name in TARGETS if name in route))
 
 
 class VpcRouting:
     def __init__(self, inventory: Inventory, account_id: str, random: Random) -> None:
         self._inventory, self._account_id, self._random = inventory, account_id, random
         self._tables: Timeline[Table] = Timeline()
-        # By subnet or gateway, and each main association by VPC.
-        self._associations: Timeline[Association] = Timeline()
+        self._associations = Associations()
         self._tokens: dict[str, Json] = {}
 
     def create_route_table(self, request: Request) -> Json:
@@ -50,10 +23,11 @@ class VpcRouting:
         if token not in self._tokens:
             self._inventory.require(request.params["VpcId"])
             table = self._add_table(self._new_id("rtb"), request.params["VpcId"], request.now)
+            request.record("table", table.id, "", None, table.vpc_id)
             for specification in request.params.get("TagSpecifications", ()):
                 for tag in specification["Tags"]:
-                    table.tags.put(tag["Key"], tag.get("Value", ""), request.now)
-            self._tokens[token] = {"RouteTable": self._describe(table, {}, inf)}
+                    table.set_tag(request, tag["Key"], tag.get("Value", ""))
+            self._tokens[token] = {"RouteTable": self._describe(table, [], request)}
         return self._tokens[token]
 
     def delete_route_table(self, request: Request) -> Json:
@@ -61,26 +35,27 @@ class VpcRouting:
         if any(each.table_id == table.id for each in self._associations.now.values()):
             message = f"The routeTable '{table.id}' has dependencies and cannot be deleted."
             raise refusal("DependencyViolation", message)
+        table.empty(request)
         self._tables.put(table.id, None, request.now)
+        request.record("table", table.id, "", table.vpc_id, None)
         return {}
 
     def create_tags(self, request: Request) -> Json:
         for table_id in request.params["Resources"]:
             for tag in request.params["Tags"]:
-                self._table(request, table_id).tags.put(
-                    tag["Key"], tag.get("Value", ""), request.now
-                )
+                self._table(request, table_id).set_tag(request, tag["Key"], tag.get("Value", ""))
         return {}
 
     def delete_tags(self, request: Request) -> Json:
         for table_id in request.params["Resources"]:
-            tags = self._table(request, table_id).tags
-            for key in [tag["Key"] for tag in request.params.get("Tags", ())] or list(tags.now):
-                tags.put(key, None, request.now)
+            table = self._table(request, table_id)
+            keys = [tag["Key"] for tag in request.params.get("Tags", ())]
+            for key in keys or list(table.tags.now):
+                table.set_tag(request, key, None)
         return {}
 
     def create_route(self, request: Request) -> Json:
-        table, (destination, route) = self._table(request), self._route(request)
+        table, destination, route = self._route(request)
         existing = table.routes.now.get(destination)
         if existing == route and request.accepts_identical_create():
             return {"Return": True}
@@ -90,54 +65,69 @@ class VpcRouting:
         static = sum(each["Origin"] == "CreateRoute" for each in table.routes.now.values())
         if static >= request.weather.routes_per_table:
             raise refusal("RouteLimitExceeded", "The maximum number of routes has been reached.")
-        table.routes.put(destination, route, request.now)
+        table.set_route(request, destination, route)
         return {"Return": True}
 
     def replace_route(self, request: Request) -> Json:
-        table, (destination, route) = self._table(request), self._route(request)
-        if destination not in table.routes.now:
+        table, destination, route = self._route(request)
+        if not _sees_route(request, table, destination):
             message = f"There is no route defined for '{destination}' in the route table."
             raise refusal("InvalidParameterValue", message)
         origin = table.routes.now[destination]["Origin"]
-        table.routes.put(destination, route | {"Origin": origin}, request.now)
+        table.set_route(request, destination, route | {"Origin": origin})
         return {}
 
     def delete_route(self, request: Request) -> Json:
         table, (_, destination) = self._table(request), _destination(request.params)
-        if destination not in table.routes.now:
+        if not _sees_route(request, table, destination):
             raise refusal("InvalidRoute.NotFound", f"no route to {destination} in {table.id}")
         if table.routes.now[destination]["Origin"] == "CreateRouteTable":
             raise refusal("InvalidParameterValue", f"cannot remove local route {destination}")
-        table.routes.put(destination, None, request.now)
+        table.set_route(request, destination, None)
         return {}
 
     def learn_route(self, request: Request) -> Json:
         """Not an EC2 action: a gateway advertises a route over BGP."""
-        destination, route = self._route(request)
+        table, destination, route = self._route(request)
         learned = route | {"Origin": "EnableVgwRoutePropagation"}
-        self._table(request).learned.put(destination, learned, request.now)
+        table.learned.put(destination, learned, request.now)
         return {}
 
     def associate_route_table(self, request: Request) -> Json:
-        table = self._table(request)
-        user = request.params.get("SubnetId") or request.params["GatewayId"]
+        table, (role, user) = self._table(request), _user(request.params)
         self._require_in_vpc(user, table)
-        if existing := self._associations.now.get(user):
-            if existing.table_id == table.id and request.accepts_identical_create():
-                return {"AssociationId": existing.id}
+        association = self._associations.now.get(user)
+        if association is None:
+            association = self._associate(request, role, user, table)
+        elif association.table_id != table.id or not request.accepts_identical_create():
             raise refusal("Resource.AlreadyAssociated", f"{user} already has a route table")
-        return {"AssociationId": self._associate(user, table.id, request.now)}
+        return {"AssociationId": association.id, "AssociationState": association.state(request)}
 
     def replace_route_table_association(self, request: Request) -> Json:
-        user, table = self._user_of(request), self._table(request)
-        self._require_in_vpc(user, table)
-        return {"NewAssociationId": self._associate(user, table.id, request.now)}
+        old, table = self._association(request), self._table(request)
+        self._require_in_vpc(old.user, table)
+        new = self._associate(request, old.role, old.user, table)
+        return {"NewAssociationId": new.id, "AssociationState": new.state(request)}
 
     def disassociate_route_table(self, request: Request) -> Json:
-        user = self._user_of(request)
-        if user.startswith("vpc-"):
+        association = self._association(request)
+        if association.role == MAIN:
             raise refusal("InvalidParameterValue", "cannot disassociate the main route table")
-        self._associations.put(user, None, request.now)
+        self._associations.change(request, association.user, None)
+        return {}
+
+    def associate_pool(self, request: Request) -> Json:
+        """Not an EC2 action: a table gains an association with neither subnet nor gateway."""
+        role, table = "PublicIpv4Pool", self._table(request)
+        return {"AssociationId": self._associate(request, role, request.params[role], table).id}
+
+    def fail_association(self, request: Request) -> Json:
+        """Not an EC2 action: a subnet's or gateway's association stays listed, to no effect."""
+        _, user = _user(request.params)
+        if user not in self._associations.now:
+            raise refusal("InvalidAssociationID.NotFound", f"{user} has no association")
+        failed = replace(self._associations.now[user], failure=request.params["StatusMessage"])
+        self._associations.change(request, user, failed)
         return {}
 
     def enable_vgw_route_propagation(self, request: Request) -> Json:
@@ -146,11 +136,11 @@ class VpcRouting:
         attachments = self._inventory.find(gateway_id).attachments
         if table.vpc_id not in attachments or attachments[table.vpc_id].state != "attached":
             raise refusal("Gateway.NotAttached", f"{gateway_id} is not attached to {table.vpc_id}")
-        table.propagating.put(gateway_id, True, request.now)
+        table.set_propagation(request, gateway_id, enabled=True)
         return {}
 
     def disable_vgw_route_propagation(self, request: Request) -> Json:
-        self._table(request).propagating.put(request.params["GatewayId"], None, request.now)
+        self._table(request).set_propagation(request, request.params["GatewayId"], enabled=False)
         return {}
 
     def describe_route_tables(self, request: Request) -> Json:
@@ -159,12 +149,10 @@ class VpcRouting:
         wanted = request.params.get("RouteTableIds") or list(tables)
         if missing := set(wanted) - set(tables):
             raise not_found("InvalidRouteTableID.NotFound", min(missing))
-        users: dict[str, dict[str, Association]] = {table_id: {} for table_id in tables}
-        for user, association in self._associations.at(request.as_of).items():
-            users[association.table_id][user] = association
+        users = self._associations.by_table(request)
         filters = request.filters.items()
         found = [
-            self._describe(table, users[table.id], request.as_of)
+            self._describe(table, users[table.id], request)
             for table in (tables[table_id] for table_id in wanted)
             if all(
                 set(values) & _filter_values(name, table, users[table.id], request.as_of)
@@ -174,7 +162,8 @@ class VpcRouting:
         page, more = request.page(found, len(found))
         return {"RouteTables": page} | more
 
-    def _describe(self, table: Table, users: dict[str, Association], as_of: float) -> Json:
+    def _describe(self, table: Table, users: list[Association], request: Request) -> Json:
+        as_of = request.as_of
         routes = [*table.routes.at(as_of).values(), *table.learned.at(as_of).values()]
         if table.learned.now and int(table.id[-1], 16) % 2:
             # EC2 promises no order between a learned and a static route to one destination.
@@ -184,14 +173,18 @@ class VpcRouting:
             "RouteTableId": table.id,
             "VpcId": table.vpc_id,
             "OwnerId": self._account_id,
-            "Routes": [
-                route | {"State": "active" if alive[target_of(route)] else "blackhole"}
-                for route in routes
-            ],
-            "Associations": [_describe_association(*each) for each in users.items()],
+            "Routes": [self._describe_route(route, alive[target_of(route)]) for route in routes],
+            "Associations": [each.describe(request) for each in users],
             "PropagatingVgws": [{"GatewayId": each} for each in table.propagating.at(as_of)],
             "Tags": [{"Key": key, "Value": value} for key, value in table.tags.at(as_of).items()],
         }
+
+    def _describe_route(self, route: Json, is_alive: bool) -> Json:
+        if "InstanceId" in route and not self._inventory.is_alive(route["InstanceId"]):
+            # EC2 forgets a terminated instance, and names only the interface that it had.
+            route = {name: route[name] for name in route if not name.startswith("Instance")}
+            is_alive = False
+        return route | {"State": "active" if is_alive else "blackhole"}
 
     def _table(self, request: Request, table_id: str | None = None) -> Table:
         table_id = table_id or request.params["RouteTableId"]
@@ -205,14 +198,17 @@ class VpcRouting:
             raise not_found("InvalidRouteTableID.NotFound", table_id)
         return table
 
-    def _route(self, request: Request) -> tuple[str, Json]:
-        name, destination = _destination(request.params)
+    def _route(self, request: Request) -> tuple[Table, str, Json]:
+        table, (name, destination) = self._table(request), _destination(request.params)
         targets = {each: request.params[each] for each in TARGETS if each in request.params}
         if len(targets) != 1:
             raise refusal("InvalidParameterCombination", "The request needs exactly one target")
         [(target_name, target)] = targets.items()
         self._inventory.require(destination)
         self._inventory.require(target)
+        if target.startswith("igw-") and self._inventory.vpc_of(target) != table.vpc_id:
+            pair = f"route table {table.id} and network gateway {target}"
+            raise refusal("InvalidParameterValue", f"{pair} belong to different networks")
         if target_name == "VpcEndpointId":
             targets = {"GatewayId": target}
         elif target_name in ("NetworkInterfaceId", "InstanceId"):
@@ -224,14 +220,11 @@ class VpcRouting:
                     "InstanceId": interface.instance.id,
                     "InstanceOwnerId": self._account_id,
                 }
-        return destination, {name: destination, "Origin": "CreateRoute"} | targets
+        return table, destination, {name: destination, "Origin": "CreateRoute"} | targets
 
-    def _user_of(self, request: Request) -> str:
+    def _association(self, request: Request) -> Association:
         self._notice_new_vpcs()
-        for user, association in self._associations.now.items():
-            if association.id == request.params["AssociationId"]:
-                return user
-        raise not_found("InvalidAssociationID.NotFound", request.params["AssociationId"])
+        return self._associations.named_by(request)
 
     def _require_in_vpc(self, user: str, table: Table) -> None:
         self._inventory.require(user)
@@ -240,16 +233,17 @@ class VpcRouting:
             message = f"{table.id} and {user} belong to different networks"
             raise refusal("InvalidParameterValue", message)
 
-    def _associate(self, user: str, table_id: str, time: float) -> str:
-        association = Association(self._new_id("rtbassoc"), table_id)
-        self._associations.put(user, association, time)
-        return association.id
+    def _associate(self, request: Request, role: str, user: str, table: Table) -> Association:
+        association = Association(self._new_id("rtbassoc"), table.id, role, user, request.now)
+        self._associations.change(request, user, association)
+        return association
 
     def _notice_new_vpcs(self) -> None:
         for vpc_id, table_id in self._inventory.main_tables().items():
             if vpc_id not in self._associations.now and self._inventory.is_alive(vpc_id):
                 self._add_table(table_id, vpc_id, -inf)
-                self._associate(vpc_id, table_id, -inf)
+                main = Association(self._new_id("rtbassoc"), table_id, MAIN, vpc_id, -inf)
+                self._associations.put(vpc_id, main, -inf)
 
     def _add_table(self, table_id: str, vpc_id: str, time: float) -> Table:
         table = Table(table_id, vpc_id, time)
@@ -271,18 +265,20 @@ def _destination(params: Json) -> tuple[str, str]:
     return names[0], given if given.startswith("pl-") else masked(given)
 
 
-def _describe_association(user: str, association: Association) -> Json:
-    kind = user.partition("-")[0]
-    return {
-        "RouteTableAssociationId": association.id,
-        "RouteTableId": association.table_id,
-        "Main": kind == "vpc",
-        "AssociationState": {"State": "associated"},
-    } | ({} if kind == "vpc" else {"SubnetId" if kind == "subnet" else "GatewayId": user})
+def _user(params: Json) -> tuple[str, str]:
+    role = "SubnetId" if params.get("SubnetId") else "GatewayId"
+    return role, params[role]
+
+
+def _sees_route(request: Request, table: Table, destination: str) -> bool:
+    route = table.routes.now.get(destination)
+    if route and route["Origin"] == "CreateRoute":
+        return not request.misses_entry(table.routes.added_at(destination))
+    return route is not None
 
 
 def _filter_values(
-    name: str, table: Table, users: dict[str, Association], as_of: float
+    name: str, table: Table, users: list[Association], as_of: float
 ) -> set[str | None]:
     if name.startswith("tag:"):
         return {table.tags.at(as_of).get(name.removeprefix("tag:"))}
@@ -292,9 +288,9 @@ def _filter_values(
         case "vpc-id":
             return {table.vpc_id}
         case "association.subnet-id" | "association.gateway-id":
-            return set(users)
+            return {each.user for each in users}
         case "association.main":
-            return {str(table.vpc_id in users).lower()}
+            return {str(any(each.role == MAIN for each in users)).lower()}
         case "association.route-table-association-id":
-            return {association.id for association in users.values()}
+            return {each.id for each in users}
     raise refusal("InvalidParameterValue", f"The sandbox has no filter '{name}'")

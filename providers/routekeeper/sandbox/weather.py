@@ -19,6 +19,17 @@ class Weather:
     # EC2 gives both answers to a create that repeats what is there.
     identical_create: Literal["refused", "accepted"] = "refused"
     routes_per_table: int = 500
+    # How long writes cannot see a new route or association, though a repeated create can.
+    new_entry_seconds: float = 0
+    # The connection drops first, and the write reaches EC2 that many seconds later.
+    late_write_chance: float = 0
+    late_write_seconds: float = 0
+    # How long reads show a transit route or an association as coming or going.
+    pending_seconds: float = 0
+    # A call, applied or not, is answered by a server error or by a proxy's page.
+    foreign_reply_chance: float = 0
+    # The most routes that a transit search gives, with no next page for the rest.
+    search_cut_off: int | None = None
 
 
 class TokenBucket:

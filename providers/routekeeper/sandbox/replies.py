@@ -1,0 +1,90 @@
+"""Replies as bytes: EC2's own, those of whatever stands in between, and botocore's reading."""
+
+from random import Random
+from typing import Any, NamedTuple
+from xml.sax.saxutils import escape
+
+from botocore.exceptions import ClientError
+from botocore.parsers import EC2QueryParser
+from moto.core.utils import get_service_model
+
+from routekeeper.sandbox.request import Json
+
+_STATUSES = {
+    "AuthFailure": 401,
+    "UnauthorizedOperation": 403,
+    **dict.fromkeys(["InternalError", "InternalFailure", "ServerInternal"], 500),
+    **dict.fromkeys(["ServiceUnavailable", "Unavailable", "RequestLimitExceeded"], 503),
+    **dict.fromkeys(["Throttling", "ThrottlingException", "RequestThrottled"], 503),
+    "EC2ThrottledException": 503,
+}
+# botocore makes an error code of the first and the last, and cannot parse the others.
+_PROXY_PAGES = (
+    b"<html><body><h1>The upstream server did not answer</h1></body></html>",
+    b"<!DOCTYPE html>\n<html><head><meta charset=utf-8></head><body>Try again<br></body></html>",
+    b"upstream connect error or disconnect/reset before headers",
+    b"",
+)
+
+
+class RawReply(NamedTuple):
+    status: int
+    body: bytes
+
+
+def metadata(request_id: str, error_code: str | None = None) -> Json:
+    status = 200 if error_code is None else _STATUSES.get(error_code, 400)
+    return {"ResponseMetadata": {"RequestId": request_id, "HTTPStatusCode": status}}
+
+
+def foreign_reply(random: Random, request_id: str) -> RawReply:
+    status = random.choice((500, 502, 503, 504))
+    if status != 500:
+        return RawReply(status, random.choice(_PROXY_PAGES))
+    error = {"Code": "ServerInternal", "Message": "An internal error has occurred"}
+    return write_error({"Error": error} | metadata(request_id, error["Code"]))
+
+
+def write_error(response: Json) -> RawReply:
+    error, about = response["Error"], response["ResponseMetadata"]
+    body = (
+        f"<Response><Errors><Error><Code>{escape(error['Code'])}</Code>"
+        f"<Message>{escape(error['Message'])}</Message></Error></Errors>"
+        f"<RequestID>{about['RequestId']}</RequestID></Response>"
+    )
+    return RawReply(about["HTTPStatusCode"], body.encode())
+
+
+def write_result(action: str, response: Json) -> RawReply:
+    result, shape = dict(response), operation(action).output_shape
+    content = f"<requestId>{result.pop('ResponseMetadata')['RequestId']}</requestId>"
+    content += _xml(shape, result) if shape else ""
+    return RawReply(200, f"<{action}Response>{content}</{action}Response>".encode())
+
+
+def read(action: str, reply: RawReply) -> Json:
+    """Return or raise what a botocore client would."""
+    response = {"status_code": reply.status, "headers": {}, "body": reply.body}
+    parsed: Any = EC2QueryParser().parse(response, operation(action).output_shape)
+    parsed["ResponseMetadata"]["RetryAttempts"] = 0
+    if reply.status >= 300:
+        raise ClientError(parsed, action)
+    return dict(parsed)
+
+
+def operation(action: str) -> Any:
+    return get_service_model("ec2").operation_model(action)
+
+
+def _xml(shape: Any, value: Any) -> str:
+    """moto's own serializer is slow enough on a full table to be what a benchmark measures."""
+    if shape.type_name == "structure":
+        parts = [(shape.members[name], member) for name, member in value.items()]
+    elif shape.type_name == "list":
+        parts = [(shape.member, item) for item in value]
+    else:
+        return str(value).lower() if shape.type_name == "boolean" else escape(value)
+    return "".join(
+        "<{0}>{1}</{0}>".format(part.serialization["name"], _xml(part, content))
+        for part, content in parts
+    )
