@@ -1,64 +1,18 @@
-"""The sandbox over HTTP: where it corrects moto, and each kind of weather."""
+"""The sandbox over HTTP on a clear day: where it corrects moto."""
 
-import boto3
 import pytest
-from botocore.config import Config
-from botocore.exceptions import ClientError, ConnectionClosedError
+from botocore.exceptions import ClientError
 
-from routekeeper.sandbox import Sandbox, VirtualClock, Weather
-
-BLOCK = "10.9.0.0/16"
-STATIC = [{"Name": "type", "Values": ["static"]}]
-
-
-@pytest.fixture(scope="module")
-def session():
-    return boto3.Session("sandbox", "sandbox")
-
-
-@pytest.fixture(scope="module")
-def network():
-    with Sandbox() as maker:
-        yield maker.network()
-
-
-@pytest.fixture
-def sandbox():
-    with Sandbox(clock=VirtualClock()) as started:
-        yield started
-
-
-@pytest.fixture
-def ec2(session, sandbox):
-    """Without retries, so that each answer shows."""
-    config = Config(retries={"total_max_attempts": 1})
-    return session.client("ec2", sandbox.region, endpoint_url=sandbox.url, config=config)
-
-
-@pytest.fixture
-def route(table, network):
-    nat = network.nat_gateway_id
-    return {"RouteTableId": table, "DestinationCidrBlock": BLOCK, "NatGatewayId": nat}
-
-
-@pytest.fixture
-def transit_route(network):
-    table = network.new_transit_table()
-    return {"TransitGatewayRouteTableId": table, "DestinationCidrBlock": BLOCK}
-
-
-def code_of(call, **params):
-    """EC2's error code, or None for success."""
-    try:
-        call(**params)
-    except ClientError as error:
-        return error.response["Error"]["Code"]
-    return None
-
-
-def static_routes(ec2, table):
-    [found] = ec2.describe_route_tables(RouteTableIds=[table])["RouteTables"]
-    return [route for route in found["Routes"] if route["Origin"] == "CreateRoute"]
+from routekeeper.sandbox import Weather
+from tests.sandbox.support import (
+    BLOCK,
+    STATIC,
+    associations,
+    code_of,
+    search,
+    slot_of,
+    static_routes,
+)
 
 
 @pytest.mark.parametrize(
@@ -159,73 +113,76 @@ def test_only_an_attached_gateway_propagates(sandbox, ec2, table, network):
     assert sandbox.truth.propagating(table) == {network.vpn_gateway_id}
 
 
-def test_reads_hit_and_miss_until_every_replica_has_caught_up(sandbox, ec2, table, route):
-    sandbox.weather = Weather(replica_lag_seconds=(0, 90))
-    ec2.create_route(**route)
-    sandbox.clock.sleep(89)
-    seen = [len(static_routes(ec2, table)) for _ in range(20)]
-    assert set(seen) == {0, 1}
-    sandbox.clock.sleep(1)
-    assert all(static_routes(ec2, table) for _ in range(20))
-    assert sandbox.faults["stale read"] == seen.count(0)
+@pytest.mark.parametrize(
+    ("block", "listed"),
+    [("2001:db8::/56", "2001:db8:0:0:0:0:0:0/56"), ("::/0", "0:0:0:0:0:0:0:0/0")],
+)
+def test_a_transit_search_spells_ipv6_out(sandbox, ec2, transit_route, block, listed):
+    transit_route["DestinationCidrBlock"] = block
+    ec2.create_transit_gateway_route(**transit_route, Blackhole=True)
+    exact = [{"Name": "route-search.exact-match", "Values": [block]}]
+    [found] = search(ec2, transit_route, Filters=exact)["Routes"]
+    assert found["DestinationCidrBlock"] == listed
+    assert sandbox.truth.routes(transit_route["TransitGatewayRouteTableId"]) == {block: "blackhole"}
 
 
-def test_replicas_can_be_told_to_catch_up(sandbox, ec2, table, route):
-    sandbox.weather = Weather(replica_lag_seconds=(90,))
-    ec2.create_route(**route)
-    assert not static_routes(ec2, table)
-    sandbox.catch_up()
-    assert static_routes(ec2, table)
+def test_a_terminated_instance_leaves_a_blackhole_to_its_interface(ec2, table, network, route):
+    instance = network.new_instance()
+    ec2.create_route(**slot_of(route), InstanceId=instance)
+    [before] = static_routes(ec2, table)
+    ec2.terminate_instances(InstanceIds=[instance])
+    assert (before["InstanceId"], before["State"]) == (instance, "active")
+    assert static_routes(ec2, table) == [
+        {
+            "DestinationCidrBlock": BLOCK,
+            "NetworkInterfaceId": before["NetworkInterfaceId"],
+            "Origin": "CreateRoute",
+            "State": "blackhole",
+        }
+    ]
 
 
-def test_a_call_takes_the_latency(sandbox, ec2, route):
-    sandbox.weather, began = Weather(latency_seconds=3), sandbox.clock.now()
-    ec2.create_route(**route)
-    assert sandbox.clock.now() - began == 3
+@pytest.mark.parametrize("action", ["create_route", "replace_route"])
+def test_an_internet_gateway_must_be_attached_to_the_tables_vpc(sandbox, ec2, table, route, action):
+    loose = ec2.create_internet_gateway()["InternetGateway"]["InternetGatewayId"]
+    for gateway in (loose, sandbox.network("10.1").internet_gateway_id):
+        words = f"route table {table} and network gateway {gateway} belong to different networks"
+        with pytest.raises(ClientError, match=f"InvalidParameterValue.*{words}"):
+            getattr(ec2, action)(**slot_of(route), GatewayId=gateway)
 
 
-def test_a_throttled_write_has_no_effect(sandbox, ec2, table, route):
-    sandbox.weather = Weather(throttle_chance=1)
-    assert code_of(ec2.create_route, **route) == "RequestLimitExceeded"
-    assert sandbox.truth.routes(table) == {}
+def test_a_failed_association_gives_its_reason_and_has_no_effect(
+    sandbox, ec2, table, network, association
+):
+    ec2.associate_route_table(**association)
+    sandbox.act("FailAssociation", SubnetId=network.subnet_id, StatusMessage="No room")
+    [listed] = associations(ec2, table)
+    assert listed["AssociationState"] == {"State": "failed", "StatusMessage": "No room"}
+    assert sandbox.truth.associations(network.vpc_id) == {}
+    by_id = {"AssociationId": listed["RouteTableAssociationId"]}
+    ec2.replace_route_table_association(**by_id, RouteTableId=table)
+    assert sandbox.truth.associations(network.vpc_id) == {network.subnet_id: table}
 
 
-def test_each_write_action_has_a_bucket_that_refills(sandbox, ec2, route):
-    sandbox.weather = Weather(write_bucket=(2, 1))
-    ec2.create_route(**route)
-    codes = [code_of(ec2.replace_route, **route) for _ in range(3)]
-    assert codes == [None, None, "RequestLimitExceeded"]
-    sandbox.clock.sleep(1)
-    assert code_of(ec2.replace_route, **route) is None
+def test_a_pools_association_has_no_subnet_and_is_not_main(sandbox, ec2, table, network):
+    made = sandbox.act("AssociatePool", RouteTableId=table, PublicIpv4Pool="ipv4pool-ec2-1")
+    assert associations(ec2, table) == [
+        {
+            "RouteTableAssociationId": made["AssociationId"],
+            "RouteTableId": table,
+            "PublicIpv4Pool": "ipv4pool-ec2-1",
+            "Main": False,
+            "AssociationState": {"State": "associated"},
+        }
+    ]
+    assert sandbox.truth.associations(network.vpc_id) == {}
+    assert code_of(ec2.delete_route_table, RouteTableId=table) == "DependencyViolation"
 
 
-def test_a_write_is_applied_or_refused_though_its_reply_is_lost(sandbox, ec2, table, route):
-    sandbox.weather = Weather(lost_reply_chance=1)
-    for _ in range(2):
-        with pytest.raises(ConnectionClosedError):
-            ec2.create_route(**route)
-    assert [call.error for call in sandbox.calls] == [None, "RouteAlreadyExists"]
-    assert BLOCK in sandbox.truth.routes(table)
-
-
-def test_writes_do_not_see_a_new_table_at_first(sandbox, ec2, network, route):
-    sandbox.weather = Weather(new_table_seconds=5)
-    made = ec2.create_route_table(VpcId=network.vpc_id)
-    route["RouteTableId"] = made["RouteTable"]["RouteTableId"]
-    assert code_of(ec2.create_route, **route) == "InvalidRouteTableID.NotFound"
-    sandbox.clock.sleep(5)
-    assert code_of(ec2.create_route, **route) is None
-
-
-def test_a_full_table_takes_no_more(sandbox, ec2, route):
-    sandbox.weather = Weather(routes_per_table=1)
-    ec2.create_route(**route)
-    second = route | {"DestinationCidrBlock": "10.8.0.0/16"}
-    assert code_of(ec2.create_route, **second) == "RouteLimitExceeded"
-
-
-def test_an_obstacle_clears(sandbox, ec2, route):
-    sandbox.obstruct("CreateRoute", "IncorrectState", 5)
-    assert code_of(ec2.create_route, **route) == "IncorrectState"
-    sandbox.clock.sleep(5)
-    assert code_of(ec2.create_route, **route) is None
+def test_a_subnet_uses_its_own_table_or_else_the_main_one(sandbox, network, route, association):
+    main = {"RouteTableId": sandbox.truth.main_table(network.vpc_id)}
+    sandbox.act("CreateRoute", **route | main | {"DestinationCidrBlock": "0.0.0.0/0"})
+    sandbox.act("CreateRoute", **route)
+    assert sandbox.truth.subnet_routes(network.subnet_id) == {"0.0.0.0/0": network.nat_gateway_id}
+    sandbox.act("AssociateRouteTable", **association)
+    assert sandbox.truth.subnet_routes(network.subnet_id) == {BLOCK: network.nat_gateway_id}

@@ -1,0 +1,47 @@
+import boto3
+import pytest
+from botocore.config import Config
+
+from routekeeper.sandbox import Sandbox, VirtualClock
+from tests.sandbox.support import BLOCK
+
+
+@pytest.fixture(scope="package")
+def session():
+    return boto3.Session("sandbox", "sandbox")
+
+
+@pytest.fixture(scope="package")
+def network():
+    with Sandbox() as maker:
+        yield maker.network()
+
+
+@pytest.fixture
+def sandbox():
+    with Sandbox(clock=VirtualClock()) as started:
+        yield started
+
+
+@pytest.fixture
+def ec2(session, sandbox):
+    """Without retries, so that each answer shows."""
+    config = Config(retries={"total_max_attempts": 1})
+    return session.client("ec2", sandbox.region, endpoint_url=sandbox.url, config=config)
+
+
+@pytest.fixture
+def route(table, network):
+    nat = network.nat_gateway_id
+    return {"RouteTableId": table, "DestinationCidrBlock": BLOCK, "NatGatewayId": nat}
+
+
+@pytest.fixture
+def transit_route(network):
+    table = network.new_transit_table()
+    return {"TransitGatewayRouteTableId": table, "DestinationCidrBlock": BLOCK}
+
+
+@pytest.fixture
+def association(table, network):
+    return {"RouteTableId": table, "SubnetId": network.subnet_id}
