@@ -34,9 +34,10 @@ class Run:
     ignored_tags: IgnoredTags = field(default_factory=IgnoredTags)
     clock: Clock = field(default_factory=SystemClock)
     random: Random = field(default_factory=Random)
-    connect: Callable[[AwsConfig], Connection] = connect
+    connect: Callable[[AwsConfig, float], Connection] = connect
     ledger: Ledger = field(default_factory=Ledger)
     _scopes: dict[AwsConfig, Scope] = field(default_factory=dict, init=False, repr=False)
+    _failed_sign_ins: dict[AwsConfig, str] = field(default_factory=dict, init=False, repr=False)
     _locks: Locks = field(default_factory=Locks, init=False, repr=False)
 
     def operation(self, say: Callable[[str], None], seconds: float | None = None) -> Operation:
@@ -47,7 +48,7 @@ class Run:
         """Connect, and refuse unless that reaches `account_id`, which state recorded."""
         with self._locks[aws]:
             if aws not in self._scopes:
-                self._scopes[aws] = self._open(self.connect(aws))
+                self._scopes[aws] = self._open(self._connect_once(aws))
         scope = self._scopes[aws]
         # In another account every table is absent, and the rules would forget every route.
         if account_id and scope.account_id and account_id != scope.account_id:
@@ -57,6 +58,15 @@ class Run:
                 f"{account_id}."
             )
         return scope
+
+    def _connect_once(self, aws: AwsConfig) -> Connection:
+        """A failure is remembered, or every resource in turn would wait out a silent STS."""
+        if aws not in self._failed_sign_ins:
+            try:
+                return self.connect(aws, self.settings.timeout_seconds)
+            except RoutekeeperError as error:
+                self._failed_sign_ins[aws] = str(error)
+        raise RoutekeeperError(self._failed_sign_ins[aws])
 
     def _open(self, connection: Connection) -> Scope:
         kinds, table_calls = adapters(Ec2(connection.send, connection.region), self.random)

@@ -9,7 +9,7 @@ import pulumi
 from pulumi import Input, Output, ResourceOptions
 
 from pulumi_routekeeper.plugin import state
-from pulumi_routekeeper.plugin.config import structured
+from pulumi_routekeeper.plugin.config import read_default_tags
 from pulumi_routekeeper.plugin.state import Props
 from pulumi_routekeeper.plugin.table_handler import all_tags
 from pulumi_routekeeper.resources import options
@@ -26,7 +26,6 @@ from pulumi_routekeeper.resources.routes import Route
 from routekeeper.ec2.connection import partition_of
 from routekeeper.errors import RoutekeeperError
 from routekeeper.model import forms, values
-from routekeeper.model.tags import parse_tags
 from routekeeper.rules.tables import TABLE
 
 _FOR_CHILDREN = ("routes", "propagating_vgws", "on_conflict")
@@ -191,9 +190,5 @@ def _inline(route: Route) -> Output[dict[str, Any]]:
 
 
 def _default_tags() -> Input[Mapping[str, str]]:
-    key = "aws:defaultTags"
-    try:
-        tags = parse_tags(dict(structured(pulumi.runtime.get_config(key) or {})).get("tags", {}))
-    except (TypeError, ValueError) as error:
-        raise RoutekeeperError(f'{key} takes {{"tags": {{...}}}}: {error}.') from None
-    return Output.secret(tags) if pulumi.runtime.is_config_secret(key) else tags
+    tags = read_default_tags(pulumi.runtime.get_config)
+    return Output.secret(tags) if pulumi.runtime.is_config_secret("aws:defaultTags") else tags

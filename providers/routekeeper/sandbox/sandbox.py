@@ -128,7 +128,7 @@ class Sandbox:
             request = Request(params, self.clock.now(), inf, clear)
             return self._apply(action, request, account_id, region or self.region)
 
-    def connect(self, aws: AwsConfig) -> Connection:
+    def connect(self, aws: AwsConfig, timeout_seconds: float = 0) -> Connection:
         """A connection with no HTTP in between, for a `Run` in this process."""
         region = aws.region or self.region
         return Connection(

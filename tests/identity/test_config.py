@@ -1,13 +1,12 @@
 """The `aws:*` keys, followed all the way to the sandbox's STS."""
 
 import json
-import os
 
 import pytest
 
-from pulumi_routekeeper.plugin.config import read_config
 from routekeeper.ec2.connection import connect
 from routekeeper.errors import BadInput, RoutekeeperError
+from tests.identity.support import config, connection
 
 HOME_ACCOUNT = "123456789012"
 
@@ -17,21 +16,8 @@ def role(digit):
 
 
 @pytest.fixture(autouse=True)
-def _only_the_sandbox(sandbox, monkeypatch):
-    for name in os.environ.keys() - sandbox.environment.keys():
-        monkeypatch.delenv(name)
-    for name, value in sandbox.environment.items():
-        monkeypatch.setenv(name, value)
-
-
-def config(**keys):
-    """As the engine hands it over: lists and objects as JSON text."""
-    raw = {f"aws:{k}": v if isinstance(v, str) else json.dumps(v) for k, v in keys.items()}
-    return read_config(raw.get)
-
-
-def connection(access=None, **keys):
-    return connect(config(**keys).aws_for(None, access))
+def _only_the_sandbox(sandbox, setenv):
+    setenv(**sandbox.environment)
 
 
 @pytest.mark.parametrize(
@@ -48,6 +34,8 @@ def connection(access=None, **keys):
             "5" * 12,
         ),
         ({"allowedAccountIds": [int(HOME_ACCOUNT)]}, None, HOME_ACCOUNT),
+        ({"allowedAccountIds": ["1234-5678-9012", "to come"]}, None, HOME_ACCOUNT),
+        ({"assumeRoles": [{"roleArn": role(2), "tags": None, "policyArns": None}]}, None, "2" * 12),
         ({"skipRequestingAccountId": True}, None, ""),
     ],
 )
@@ -69,7 +57,7 @@ def test_every_setting_of_a_role_reaches_sts():
     aws = config(assumeRoles=[settings], accessKey="key", secretKey="classified").aws
 
     assert json.loads(aws.roles[0].parameters)["DurationSeconds"] == 3600
-    assert connect(aws).account_id == "2" * 12
+    assert connect(aws, 300).account_id == "2" * 12
     assert "shibboleth" not in repr(aws)
     assert "classified" not in repr(aws)
 
@@ -113,6 +101,11 @@ def test_endpoints_outrank_the_environment(sandbox, monkeypatch):
     [
         ({"allowedAccountIds": ["2" * 12]}, "rule out"),
         ({"forbiddenAccountIds": [HOME_ACCOUNT]}, "rule out"),
+        ({"forbiddenAccountIds": ["1234-5678-9012"]}, "rule out"),
+        ({"forbiddenAccountIds": ["1234 5678 9012"]}, "rule out"),
+        ({"forbiddenAccountIds": [float(HOME_ACCOUNT)]}, "rule out"),
+        ({"forbiddenAccountIds": [f"{'2' * 12}, {HOME_ACCOUNT}"]}, "rule out"),
+        ({"allowedAccountIds": ["production"]}, "rule out"),
         ({"profile": "absent"}, "Cannot sign in.*absent"),
     ],
 )
@@ -129,7 +122,21 @@ def test_the_wrong_identity_is_refused(keys, message):
         ({"assumeRoles": [{"roleArn": role(2), "externalID": "x"}]}, "no setting externalID"),
         ({"assumeRoles": [{"sessionName": "x"}]}, "needs a roleArn"),
         ({"assumeRoles": [], "assumeRole": {}}, "Keep one"),
-        ({"assumeRoleWithWebIdentity": {"roleArn": role(2)}}, "webIdentityToken"),
+        ({"assumeRoles": [{"role_arn": role(2)}]}, "no setting role_arn"),
+        ({"assumeRoles": [{"roleArn": role(2), "policyArns": "x"}]}, "policyArns: expected a list"),
+        ({"assumeRoles": [{"roleArn": role(2), "tags": ["x"]}]}, "tags: expected an object"),
+        ({"assumeRoles": [{"roleArn": role(2), "duration": 900}]}, "duration: expected"),
+        ({"assumeRoleWithWebIdentity": {"rolArn": role(2)}}, "no setting rolArn"),
+        ({"assumeRoleWithWebIdentity": {"externalId": "x"}}, "no setting externalId"),
+        ({"assumeRoleWithWebIdentity": [{"roleArn": role(2)}] * 2}, "one object"),
+        (
+            {"assumeRoleWithWebIdentity": {"webIdentityToken": "a", "webIdentityTokenFile": "b"}},
+            "not both",
+        ),
+        ({"forbiddenAccountIds": ["production"]}, "12 digits"),
+        ({"forbiddenAccountIds": ["1234567890123"]}, "12 digits"),
+        ({"forbiddenAccountIds": ["1234-5678-901"]}, "12 digits"),
+        ({"forbiddenAccountIds": [{"id": HOME_ACCOUNT}]}, "expected text"),
         ({"sharedCredentialsFiles": ["a", "b"]}, "Merge them"),
         ({"skipRequestingAccountId": True, "forbiddenAccountIds": ["1"]}, "no way to check"),
         ({"noProxy": "localhost"}, "NO_PROXY"),

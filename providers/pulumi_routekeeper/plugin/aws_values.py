@@ -1,0 +1,162 @@
+"""The values of `aws:*` keys. Each parser understands its value or raises ValueError.
+
+`refresh` and `destroy` replay the config of the last `up`, where the user cannot correct it, so
+a slip whose meaning is plain is understood.
+"""
+
+import json
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from routekeeper.ec2.aws_config import Role, WebIdentity
+from routekeeper.model import values
+from routekeeper.model.tags import IgnoredTags, as_text, parse_tags
+
+
+def token(value: object) -> str:
+    """Unlike other text, it has no limit on its length."""
+    return str(value).strip()
+
+
+def only_file(value: object) -> str | None:
+    files = _list(value)
+    if len(files) > 1:
+        raise ValueError("botocore reads one such file, not several. Merge them")
+    return values.text(files[0]) if files else None
+
+
+def endpoints(value: object) -> dict[str, str]:
+    return {_folded(name): values.text(url) for name, url in _fields(value) if url}
+
+
+def accounts(value: object) -> tuple[str, ...]:
+    return tuple(_account(part) for entry in _texts(value) for part in entry.split(","))
+
+
+def forbidden_accounts(value: object) -> tuple[str, ...]:
+    # An entry that matches no account would let in the one that it was meant to keep out.
+    listed = accounts(value)
+    if wrong := [account for account in listed if not re.fullmatch("[0-9]{12}", account)]:
+        raise ValueError(f"an account ID has 12 digits, unlike {wrong[0]!r}. Correct it")
+    return listed
+
+
+def _account(entry: str) -> str:
+    typed = entry.strip()
+    if re.fullmatch(r"\d{4}([- ]\d{4}){2}", typed):  # as the AWS console shows it
+        return re.sub("[- ]", "", typed)
+    # YAML reads an unquoted account ID as a number, which drops its leading zeros.
+    return typed.zfill(12) if re.fullmatch(r"\d*", typed) else typed
+
+
+def default_tags(value: object) -> dict[str, str]:
+    given = dict(_fields(value))
+    if [_folded(name) for name in given] == ["tags"]:
+        return parse_tags(_structured(given.popitem()[1] or {}))
+    return parse_tags(given)
+
+
+def ignored_tags(value: object) -> IgnoredTags:
+    lists: dict[str, list[str]] = {"keys": [], "keyprefixes": []}
+    for name, entries in _fields(value):
+        if _folded(name) not in lists:
+            raise ValueError(f"has no setting {name}. Use keys or keyPrefixes")
+        lists[_folded(name)] += _texts(entries or [])
+    return IgnoredTags(tuple(lists["keys"]), tuple(lists["keyprefixes"]))
+
+
+def roles(value: object) -> list[Role]:
+    listed = [_role(each, _ROLE_SETTINGS) for each in _objects(value) if each]
+    if not all(role.arn for role in listed):
+        raise ValueError("a role needs a roleArn")
+    return listed
+
+
+def web_identity(value: object) -> WebIdentity | None:
+    blocks = [dict(each) for each in _objects(value) if each]
+    if not blocks:
+        return None
+    if len(blocks) > 1:
+        raise ValueError("expected one object, not several. Put further roles in aws:assumeRoles")
+    [given] = blocks
+    inline, file = (token(given.pop(name, None) or "") for name in _TOKEN_SOURCES)
+    if inline and file:
+        raise ValueError(f"set {' or '.join(_TOKEN_SOURCES)}, not both")
+    return WebIdentity(_role(given, _WEB_IDENTITY_SETTINGS), inline, file)
+
+
+def _role(given: Mapping[str, Any], settings: "_Settings") -> Role:
+    if unknown := [name for name in given if name not in settings]:
+        raise ValueError(f"a role has no setting {', '.join(unknown)}. Use {', '.join(settings)}")
+    parameters = {}
+    for name, (parameter, parse) in settings.items():
+        try:
+            parameters[parameter] = parse(given[name]) if given.get(name) else ""
+        except ValueError as error:
+            raise ValueError(f"{name}: {error}") from None
+    return Role.of(parameters.pop("RoleArn"), **parameters)
+
+
+def _session_tags(value: object) -> list[dict[str, str]]:
+    return [{"Key": key, "Value": _scalar(tag)} for key, tag in _fields(value)]
+
+
+def _structured(value: object) -> Any:
+    """Lists and objects reach us as JSON text. Errors never quote it: it may be a secret."""
+    try:
+        return json.loads(value) if isinstance(value, str) else value
+    except ValueError:
+        raise ValueError("expected a list or an object. Set it with --path") from None
+
+
+def _objects(value: object) -> list[dict[str, Any]]:
+    parsed = _structured(value)
+    objects = parsed if isinstance(parsed, list) else [parsed]
+    if not all(isinstance(each, dict) for each in objects):
+        raise ValueError("expected an object, or a list of them. Set it with --path")
+    return objects
+
+
+def _fields(value: object) -> list[tuple[str, Any]]:
+    return [field for each in _objects(value) for field in each.items()]
+
+
+def _list(value: object) -> list[Any]:
+    if not isinstance(parsed := _structured(value), list):
+        raise ValueError("expected a list. Set it with --path")
+    return parsed
+
+
+def _texts(value: object) -> list[str]:
+    return [_scalar(entry) for entry in _list(value) if entry is not None]
+
+
+def _scalar(value: object) -> str:
+    """The text that YAML read as a number or a flag."""
+    if not isinstance(value, str | int | float):
+        raise ValueError(f"expected text, not a {type(value).__name__}")
+    return as_text(value)
+
+
+def _folded(name: str) -> str:
+    return re.sub("[-_]", "", name).lower()
+
+
+_TOKEN_SOURCES = ("webIdentityToken", "webIdentityTokenFile")
+# A role's settings, each with its STS parameter and its parser.
+_Settings = Mapping[str, tuple[str, Callable[[Any], Any]]]
+_WEB_IDENTITY_SETTINGS: _Settings = {
+    "roleArn": ("RoleArn", values.text),
+    "sessionName": ("RoleSessionName", _scalar),
+    "duration": ("DurationSeconds", lambda value: int(values.duration(value))),
+    "policy": ("Policy", _scalar),
+    "policyArns": ("PolicyArns", lambda value: [{"arn": arn} for arn in _texts(value)]),
+}
+_ROLE_SETTINGS: _Settings = {
+    **_WEB_IDENTITY_SETTINGS,
+    "externalId": ("ExternalId", _scalar),
+    "sourceIdentity": ("SourceIdentity", _scalar),
+    "tags": ("Tags", _session_tags),
+    "transitiveTagKeys": ("TransitiveTagKeys", _texts),
+}

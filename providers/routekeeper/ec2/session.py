@@ -1,0 +1,103 @@
+"""Where calls go, and through what."""
+
+import os
+from fnmatch import fnmatch
+from functools import partial
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import getproxies
+
+import botocore.session
+from botocore.config import Config
+from botocore.configprovider import BOTOCORE_DEFAUT_SESSION_VARIABLES
+from botocore.utils import should_bypass_proxies
+
+from routekeeper.ec2.aws_config import AwsConfig
+from routekeeper.errors import RoutekeeperError
+
+# The variables that the AWS provider reads for a setting, best first, where botocore's differ.
+_VARIABLES = {
+    "region": ["AWS_REGION", "AWS_DEFAULT_REGION"],
+    "profile": ["AWS_PROFILE", "AWS_DEFAULT_PROFILE"],
+    "ec2_metadata_service_endpoint": ["AWS_EC2_METADATA_SERVICE_ENDPOINT", "AWS_METADATA_URL"],
+}
+# botocore's three attempts would give up on a throttled STS within seconds.
+_DEFAULTS = {"max_attempts": 8}
+
+
+class Session(botocore.session.Session):
+    """Its settings reach every client, also those that botocore makes for a profile's role."""
+
+    def __init__(self, aws: AwsConfig, timeout_seconds: float) -> None:
+        # botocore takes an empty variable for a value; the AWS provider takes it for unset.
+        self.environment = {k: v.strip() for k, v in os.environ.items() if v.strip()}
+        super().__init__(_session_variables(self.environment), profile=aws.profile)
+        for name, value in aws.session_variables:
+            self.set_config_variable(name, value)
+        if ca_bundle := self.get_config_variable("ca_bundle"):
+            self.set_config_variable("ca_bundle", str(expanded(ca_bundle)))
+        self.region: str = aws.region or self.get_config_variable("region")
+        if not self.region:
+            raise RoutekeeperError(
+                "No AWS region is set. Set it in the provider's configuration (for Pulumi, "
+                "aws:region) or in AWS_REGION."
+            )
+        self.credentials: Any = None
+        self._aws = aws
+        self._timeouts = Config(
+            connect_timeout=min(10, timeout_seconds), read_timeout=min(30, timeout_seconds)
+        )
+
+    def get_credentials(self) -> Any:
+        return self.credentials
+
+    def create_client(self, service_name: str, **options: Any) -> Any:  # type: ignore[override]
+        aws = self._aws
+        if service_name == "sts":
+            options |= {
+                "region_name": aws.sts_region or self.region,
+                "endpoint_url": aws.sts_endpoint,
+            }
+        elif service_name == "ec2":
+            options |= {"region_name": self.region, "endpoint_url": aws.ec2_endpoint}
+        if aws.insecure:
+            options["verify"] = False
+        config = self._timeouts.merge(options.pop("config", None) or Config())
+        create = partial(super().create_client, service_name, **options)
+        proxies = _proxies(aws)
+        client = create(config=config.merge(Config(proxies=proxies)))
+        # botocore ignores NO_PROXY once it is handed proxies, and only a client knows its URL.
+        if proxies and _is_exempt(client.meta.endpoint_url):
+            return create(config=config.merge(Config(proxies={})))
+        return client
+
+
+def expanded(path: str) -> Path:
+    return Path(os.path.expandvars(path)).expanduser()
+
+
+def _session_variables(environment: dict[str, str]) -> dict[str, Any]:
+    variables = {}
+    for setting, (key, names, default, convert) in BOTOCORE_DEFAUT_SESSION_VARIABLES.items():
+        ranked = _VARIABLES.get(setting) or ([names] if isinstance(names, str) else names or [])
+        present = [name for name in ranked if name in environment]
+        variables[setting] = (key, present, _DEFAULTS.get(setting, default), convert)
+    return variables
+
+
+def _proxies(aws: AwsConfig) -> dict[str, Any]:
+    ambient = getproxies()
+    chosen = {
+        "http": aws.http_proxy or ambient.get("http"),
+        # The AWS provider sends HTTPS through a configured HTTP proxy when it has no other.
+        "https": aws.https_proxy or ambient.get("https") or aws.http_proxy,
+    }
+    return {scheme: url for scheme, url in chosen.items() if url}
+
+
+def _is_exempt(url: str) -> bool:
+    # The AWS provider also takes "*.example.com", and "*" among other entries. Python does not.
+    patterns = [entry.strip().lower() for entry in getproxies().get("no", "").split(",")]
+    host = urlsplit(url).hostname or ""
+    return should_bypass_proxies(url) or any(fnmatch(host, pattern) for pattern in patterns)
