@@ -26,10 +26,11 @@ class Run:
     ignored_tags: IgnoredTags = field(default_factory=IgnoredTags)
     clock: Clock = field(default_factory=SystemClock)
     random: Random = field(default_factory=Random)
-    connect: Callable[[AwsConfig], Connection] = connect
+    connect: Callable[[AwsConfig, float], Connection] = connect
     ledger: Ledger = field(default_factory=Ledger)
     writes_at_once: int = 10  # within one resource; Terraform's own default for separate ones
     _keepers: dict[AwsConfig, Keeper] = field(default_factory=dict, init=False, repr=False)
+    _failed_sign_ins: dict[AwsConfig, str] = field(default_factory=dict, init=False, repr=False)
     _locks: Locks = field(default_factory=Locks, init=False, repr=False)
 
     def operation(self, say: Callable[[str], None], seconds: float | None = None) -> Operation:
@@ -40,7 +41,7 @@ class Run:
         """Connect, and refuse unless that reaches `account_id`, which state recorded."""
         with self._locks[aws]:
             if aws not in self._keepers:
-                self._keepers[aws] = self._open(self.connect(aws))
+                self._keepers[aws] = self._open(self._connect_once(aws))
         keeper = self._keepers[aws]
         # In another account every table is absent, and the rules would forget every route.
         if account_id and keeper.account_id and account_id != keeper.account_id:
@@ -50,6 +51,15 @@ class Run:
                 f"{account_id}."
             )
         return keeper
+
+    def _connect_once(self, aws: AwsConfig) -> Connection:
+        """A failure is remembered, or every resource in turn would wait out a silent STS."""
+        if aws not in self._failed_sign_ins:
+            try:
+                return self.connect(aws, self.settings.timeout_seconds)
+            except RoutekeeperError as error:
+                self._failed_sign_ins[aws] = str(error)
+        raise RoutekeeperError(self._failed_sign_ins[aws])
 
     def _open(self, connection: Connection) -> Keeper:
         ec2, settle_seconds = Ec2(connection.send, connection.region), self.settings.settle_seconds

@@ -9,7 +9,7 @@ import pulumi
 from pulumi import Input, Output, ResourceOptions
 
 from pulumi_routekeeper.plugin import state
-from pulumi_routekeeper.plugin.config import structured
+from pulumi_routekeeper.plugin.config import read_default_tags
 from pulumi_routekeeper.plugin.state import Props, all_tags
 from pulumi_routekeeper.resources import options
 from pulumi_routekeeper.resources.base import (
@@ -28,7 +28,6 @@ from routekeeper.ec2.kinds.route import INLINE_ROUTE_NAMES, ROUTE
 from routekeeper.errors import RoutekeeperError
 from routekeeper.model import values
 from routekeeper.model.tables import TABLE
-from routekeeper.model.tags import parse_tags
 
 _FOR_CHILDREN = ("routes", "propagating_vgws", "on_conflict")
 Sources = tuple[Output[Any], ...]
@@ -192,9 +191,5 @@ def _inline(route: Route) -> Output[dict[str, Any]]:
 
 
 def _default_tags() -> Input[Mapping[str, str]]:
-    key = "aws:defaultTags"
-    try:
-        tags = parse_tags(dict(structured(pulumi.runtime.get_config(key) or {})).get("tags", {}))
-    except (TypeError, ValueError) as error:
-        raise RoutekeeperError(f'{key} takes {{"tags": {{...}}}}: {error}.') from None
-    return Output.secret(tags) if pulumi.runtime.is_config_secret(key) else tags
+    tags = read_default_tags(pulumi.runtime.get_config)
+    return Output.secret(tags) if pulumi.runtime.is_config_secret("aws:defaultTags") else tags
