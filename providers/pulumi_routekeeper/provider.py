@@ -13,6 +13,7 @@ from pulumi_routekeeper.plugin.gate import GATE, GateHandler
 from pulumi_routekeeper.plugin.slots import SlotHandler
 from pulumi_routekeeper.plugin.state import OURS, Props, redacted
 from pulumi_routekeeper.plugin.tables import TableHandler
+from pulumi_routekeeper.plugin.words import WORDS
 from routekeeper.ec2.kinds import FORMS
 from routekeeper.errors import BadInput, RoutekeeperError
 from routekeeper.model import values
@@ -78,7 +79,7 @@ class Provider(dynamic.ResourceProvider):
         with _handlers_lock:
             if not _handlers:
                 config = read_config(self._lookup)
-                run = Run(config.settings, config.ignored_tags)
+                run = Run(config.settings, config.ignored_tags, WORDS)
                 _handlers.update(dict.fromkeys(FORMS, SlotHandler(config, run)))
                 _handlers.update({TABLE: TableHandler(config, run), GATE: GateHandler()})
         return _handlers[props[OURS]["kind"]]

@@ -1,16 +1,18 @@
 """One run of an engine: one ledger, and one connection for each identity and region."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from random import Random
 
 from routekeeper.ec2.client import Ec2
 from routekeeper.ec2.connection import AwsConfig, Connection, connect
 from routekeeper.ec2.kinds import KINDS
+from routekeeper.ec2.session import NoRegion
 from routekeeper.ec2.tables import TableCalls
 from routekeeper.errors import RoutekeeperError
 from routekeeper.model.settings import Settings
 from routekeeper.model.tags import IgnoredTags
+from routekeeper.model.words import Words
 from routekeeper.rules.ledger import Ledger
 from routekeeper.rules.lifecycle import Lifecycle
 from routekeeper.rules.resource import Keeper
@@ -24,6 +26,7 @@ from routekeeper.timing.operation import Operation
 class Run:
     settings: Settings = field(default_factory=Settings)
     ignored_tags: IgnoredTags = field(default_factory=IgnoredTags)
+    words: Words = field(default_factory=Words)
     clock: Clock = field(default_factory=SystemClock)
     random: Random = field(default_factory=Random)
     connect: Callable[[AwsConfig, float], Connection] = connect
@@ -31,11 +34,12 @@ class Run:
     writes_at_once: int = 10  # within one resource; Terraform's own default for separate ones
     _keepers: dict[AwsConfig, Keeper] = field(default_factory=dict, init=False, repr=False)
     _failed_sign_ins: dict[AwsConfig, str] = field(default_factory=dict, init=False, repr=False)
+    _waits: dict[Hashable, float] = field(default_factory=dict, init=False, repr=False)
     _locks: Locks = field(default_factory=Locks, init=False, repr=False)
 
     def operation(self, say: Callable[[str], None], seconds: float | None = None) -> Operation:
         timeout = self.settings.timeout_seconds if seconds is None else seconds
-        return Operation(timeout, self.clock, self.random, say)
+        return Operation(timeout, self.clock, self.random, say, self.words, self._waits)
 
     def keeper(self, aws: AwsConfig, account_id: str | None = None) -> Keeper:
         """Connect, and refuse unless that reaches `account_id`, which state recorded."""
@@ -57,12 +61,18 @@ class Run:
         if aws not in self._failed_sign_ins:
             try:
                 return self.connect(aws, self.settings.timeout_seconds)
+            except NoRegion:
+                message = f"No AWS region is set. Set {self.words.region}, or AWS_REGION."
+                self._failed_sign_ins[aws] = message
             except RoutekeeperError as error:
                 self._failed_sign_ins[aws] = str(error)
         raise RoutekeeperError(self._failed_sign_ins[aws])
 
     def _open(self, connection: Connection) -> Keeper:
-        ec2, settle_seconds = Ec2(connection.send, connection.region), self.settings.settle_seconds
+        ec2, settle_seconds = (
+            Ec2(connection.send, connection.region, connection.endpoint),
+            self.settings.settle_seconds,
+        )
         tables = TableCalls(ec2, self.random)
         kinds = {kind.form.kind: kind(ec2, tables) for kind in KINDS}
         return Keeper(

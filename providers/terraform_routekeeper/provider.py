@@ -1,26 +1,42 @@
 """One provider configuration: Terraform's calls, as the rules' plan, apply, refresh and delete."""
 
-import json
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
-from uuid import uuid4
 
 from routekeeper.errors import RoutekeeperError
 from routekeeper.model import values
 from routekeeper.model.arguments import Arguments
+from routekeeper.model.tags import IgnoredTags
 from routekeeper.model.values import UNKNOWN
+from routekeeper.model.words import Words
 from routekeeper.rules.ledger import Ledger
 from routekeeper.rules.plan import Stored, plan
 from routekeeper.rules.resource import Keeper, Result
 from routekeeper.run import Run
 from routekeeper.timing.operation import Operation
 from terraform_routekeeper.config import read_config
+from terraform_routekeeper.handover import Handover
 from terraform_routekeeper.resources.base import Resource, timeouts_of
 from terraform_routekeeper.state import State, has_unknown, load
 
 Say = Callable[[str], None]
 
+_WORDS = Words(
+    if_ours="If it is yours under an old address, add a moved block from that address.",
+    take_over='set on_conflict = "replace"',
+    timeout="timeout_seconds, or the resource's timeouts",
+    refresh="An apply",
+    region="region in the routekeeper provider block",
+    placement="Copy the region and the credentials of the aws provider block to routekeeper's.",
+    table_in_use=(
+        "Move what uses it to another table and apply again, or declare it again. If another "
+        "provider's association is to follow it to a new table, give the table lifecycle "
+        "{ create_before_destroy = true }."
+    ),
+)
 _TAINTED = (
     "What was written is in state, and Terraform marks the resource as tainted. Fix the error and "
     "apply again, which replaces it, or run `untaint` on it first to update it in place."
@@ -28,10 +44,8 @@ _TAINTED = (
 
 
 class Planned(NamedTuple):
-    state: State
+    state: State | None
     replaced_by: Sequence[str]
-    # Terraform hands this to a replacement's second plan and to its delete, and never to state.
-    # That is the only sign that those calls are about one resource.
     private: bytes
 
 
@@ -41,31 +55,42 @@ class Applied(NamedTuple):
 
 
 class Provider:
-    def __init__(self, config: State, new_run: Callable[..., Run]) -> None:
+    def __init__(self, config: State, new_run: Callable[..., Run], data_folder: Path) -> None:
         self._aws, settings = read_config(config)
         self._is_known = not has_unknown(config)
-        self._run = new_run(settings, ledger=Ledger(deletes_last=False))
+        ignored_tags = IgnoredTags().with_environment(os.environ)
+        self._run = new_run(settings, ignored_tags, _WORDS, ledger=Ledger(deletes_last=False))
+        self._handover = Handover(self._run, data_folder / "routekeeper")
+
+    def upgrade(self, resource: Resource, stored: State) -> State:
+        """Terraform starts with this for every resource that it takes from state."""
+        state = resource.complete(stored)
+        self._handover.sight(load(state))
+        return state
 
     def plan(
-        self, resource: Resource, prior: State | None, proposed: State, private: bytes
+        self, resource: Resource, prior: State | None, proposed: State | None, private: bytes
     ) -> Planned:
+        stored, declarer = load(prior) if prior else None, self._handover.declarer(private)
+        if proposed is None:
+            return Planned(None, (), self._handover.plan(declarer, stored, None, stays=False))
         replaced_by = self._replaced_by(resource, prior, proposed) if prior else []
         if prior is None or replaced_by:
             planned = resource.as_new(proposed)
         else:
-            writes = plan(resource.declared(proposed, prior), load(prior), self._run.ignored_tags)
+            writes = plan(resource.declared(proposed, prior), stored, self._run.ignored_tags)
             planned = resource.as_updated(prior, proposed, writes)
-        declarer = json.loads(private or "{}").get("declarer") or uuid4().hex
         for slot in resource.claims(planned):
             self._run.ledger.declare(slot, declarer)
-        note = {"declarer": declarer, "slot_ids": [s.id for s in resource.takes_over(planned)]}
-        return Planned(planned, replaced_by, json.dumps(note).encode())
+        stays = bool(prior and not replaced_by)
+        private = self._handover.plan(declarer, stored, resource.declared(planned), stays=stays)
+        return Planned(planned, replaced_by, private)
 
     def write(self, resource: Resource, prior: State | None, planned: State, say: Say) -> Applied:
         keeper, op = self._begin(planned, "update" if prior else "create", say)
         prior = prior and resource.inherited(prior, keeper, op)
-        declared = resource.declared(planned, prior)
-        stored = load(prior) if prior else None
+        declared, stored = resource.declared(planned, prior), load(prior) if prior else None
+        self._handover.before_write(stored, declared)
         result = keeper.apply(plan(declared, stored, self._run.ignored_tags), "", op)
         if result.errors and not prior:
             if result.stored == Stored():
@@ -80,8 +105,8 @@ class Provider:
 
     def delete(self, resource: Resource, state: State, private: bytes, say: Say) -> Applied:
         keeper, op = self._begin(state, "delete", say)
-        successor = json.loads(private or "{}").get("slot_ids", ())
-        result = keeper.delete(load(resource.inherited(state, keeper, op)), "", op, successor)
+        stored = load(resource.inherited(state, keeper, op))
+        result = keeper.delete(self._handover.before_delete(stored, private), "", op)
         return _applied(resource, state, result, keeper) if result.errors else Applied(None)
 
     def find(self, resource: Resource, import_id: str, say: Say) -> State:
@@ -89,6 +114,9 @@ class Provider:
         keeper, op = self._begin({"region": region}, "read", say)
         found = resource.find(identifier, keeper, op)
         return resource.complete(found | {"actual_region": keeper.region})
+
+    def close(self) -> None:
+        self._handover.close()
 
     def _replaced_by(self, resource: Resource, prior: State, proposed: State) -> list[str]:
         asked, actual = (

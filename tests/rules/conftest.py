@@ -4,10 +4,13 @@ import pytest
 
 from routekeeper.ec2.connection import AwsConfig
 from routekeeper.model.forms import Declaration
+from routekeeper.model.slots import Slot
 from routekeeper.model.tables import TableWant, owner_tag
 from routekeeper.rules.plan import Declared, Stored, plan
 from routekeeper.run import Run
 from routekeeper.sandbox import Sandbox, VirtualClock, Weather
+
+BLOCK = "10.9.0.0/16"
 
 
 class Bench:
@@ -91,6 +94,14 @@ class Bench:
         whole(self.keeper.delete(Stored(table=record), owner, self.op(seconds)))
 
 
+def many(bench, count):
+    return [Slot("route", bench.table, f"10.100.{n}.0/24") for n in range(count)]
+
+
+def someone(bench, action, **target):
+    bench.sandbox.act(action, RouteTableId=bench.table, DestinationCidrBlock=BLOCK, **target)
+
+
 def alone(record):
     return Stored({record.slot: record})
 
@@ -111,3 +122,18 @@ def network():
 @pytest.fixture
 def bench(network):
     return Bench(network)
+
+
+@pytest.fixture
+def slot(bench):
+    return Slot("route", bench.table, BLOCK)
+
+
+@pytest.fixture
+def nat(network):
+    return network.nat_gateway_id
+
+
+@pytest.fixture
+def igw(network):
+    return network.internet_gateway_id

@@ -1,8 +1,9 @@
 import pytest
 
-from routekeeper.errors import Conflict
+from routekeeper.errors import Conflict, RoutekeeperError
 from routekeeper.model.forms import PROPAGATING
-from routekeeper.model.slots import Slot
+from routekeeper.model.slots import Slot, Want
+from routekeeper.rules.readiness import wait_until_ready
 from tests.rules.conftest import Bench
 
 
@@ -22,11 +23,11 @@ def other(bench):
 
 
 def someone_moves(bench, record, table):
-    bench.sandbox.act(
+    return bench.sandbox.act(
         "ReplaceRouteTableAssociation",
         AssociationId=record.details["association_id"],
         RouteTableId=table,
-    )
+    )["NewAssociationId"]
 
 
 def test_three_tables_and_six_associations_survive_reads_that_hit_then_miss(network):
@@ -103,3 +104,46 @@ def test_a_propagation_waits_for_its_gateway_and_is_removed(bench, network):
     bench.next_run()
     bench.delete(record)
     assert bench.truth.propagating(bench.table) == set()
+
+
+@pytest.mark.parametrize("is_moved", [False, True])
+def test_a_settled_association_gives_its_present_id(bench, slot, other, is_moved):
+    record = bench.create(slot, bench.table)
+    present = someone_moves(bench, record, other if is_moved else bench.table)
+    bench.settle()
+    assert bench.read(record).details == {"association_id": present}
+
+
+def test_a_settled_main_association_remembers_the_original_table(bench, main, other):
+    original = bench.truth.main_table(bench.vpc)
+    record = bench.create(main, bench.table)
+    someone_moves(bench, record, other)
+    bench.settle()
+    assert bench.read(record).details["original_route_table_id"] == original
+
+
+def test_an_association_that_failed_shows_why(bench, network):
+    record = bench.create(Slot("association", network.subnet_id), bench.table)
+    bench.sandbox.act("FailAssociation", SubnetId=network.subnet_id, StatusMessage="No room")
+    assert bench.read(record).state == "unconfirmed"
+    assert "No room" in bench.said[-1]
+    wants = [(bench.slots.kinds["association"], Want(record.slot, record.target))]
+    assert wait_until_ready(wants, bench.op(1)) == [f"the {record.slot} failed: No room"]
+
+
+def test_an_association_that_comes_back_failed_is_an_error(bench, slot):
+    reply = (
+        "<Reply><requestId>1</requestId><associationId>rtbassoc-1</associationId><associationState>"
+        "<state>failed</state><statusMessage>No room</statusMessage></associationState></Reply>"
+    )
+    bench.sandbox.garble("AssociateRouteTable", 200, reply, applied=False)
+    with pytest.raises(RoutekeeperError, match="No room"):
+        bench.create(slot, bench.table)
+
+
+def test_a_pools_association_is_not_taken_for_the_main_one(bench, main, other):
+    record = bench.create(main, bench.table)
+    someone_moves(bench, record, other)
+    bench.sandbox.act("AssociatePool", RouteTableId=bench.table, PublicIpv4Pool="ipv4pool-ec2-1")
+    bench.settle()
+    assert bench.read(record).target == other

@@ -6,33 +6,7 @@ from routekeeper.ec2.connection import AwsConfig
 from routekeeper.errors import Conflict, Ec2Error, RoutekeeperError
 from routekeeper.model.outcome import Ending
 from routekeeper.model.slots import Slot
-from routekeeper.sandbox import Sandbox
-from tests.rules.conftest import Bench
-
-BLOCK = "10.9.0.0/16"
-
-
-@pytest.fixture
-def slot(bench):
-    return Slot("route", bench.table, BLOCK)
-
-
-@pytest.fixture
-def nat(network):
-    return network.nat_gateway_id
-
-
-@pytest.fixture
-def igw(network):
-    return network.internet_gateway_id
-
-
-def many(bench, count):
-    return [Slot("route", bench.table, f"10.100.{n}.0/24") for n in range(count)]
-
-
-def someone(bench, action, **target):
-    bench.sandbox.act(action, RouteTableId=bench.table, DestinationCidrBlock=BLOCK, **target)
+from tests.rules.conftest import BLOCK, Bench, many, someone
 
 
 @pytest.mark.parametrize("lag", [0, 5, 10_000])
@@ -145,17 +119,11 @@ def test_a_failover_of_an_ignored_target_is_not_undone(bench, slot, nat, igw):
     assert bench.truth.routes(bench.table) == {BLOCK: igw}
 
 
-def an_instance(network):
-    with Sandbox() as sandbox:
-        made = sandbox.ec2.run_instances(MinCount=1, MaxCount=1, SubnetId=network.subnet_id)
-    return made["Instances"][0]["InstanceId"]
-
-
 @pytest.mark.parametrize(
     "new_target",
     [
         pytest.param(lambda network: network.new_interface(), id="interface"),
-        pytest.param(an_instance, id="instance"),
+        pytest.param(lambda network: network.new_instance(), id="instance"),
         pytest.param(lambda network: network.new_endpoint(), id="endpoint"),
         pytest.param(lambda _: "lgw-0123abcd", id="local gateway"),
         pytest.param(lambda _: "arn:aws:networkmanager::1:core-network/c-1", id="core network"),
@@ -279,3 +247,47 @@ def test_a_route_stays_in_state_while_its_new_declarer_has_not_taken_it(bench, s
 def test_another_account_is_refused(bench):
     with pytest.raises(RoutekeeperError, match="lives in account 210987654321"):
         bench.run.keeper(AwsConfig(), "210987654321")
+
+
+def test_a_delete_does_not_go_by_the_read_of_its_runs_refresh(bench, slot, nat, igw):
+    record = bench.create(slot, nat)
+    bench.settle()
+    record = bench.read(record)
+    someone(bench, "ReplaceRoute", GatewayId=igw)
+    bench.delete(record)
+    assert bench.truth.routes(bench.table) == {BLOCK: igw}
+
+
+def test_a_route_known_to_be_taken_over_is_left_though_a_read_misses_it(bench, slot, nat, igw):
+    record = bench.create(slot, nat)
+    someone(bench, "ReplaceRoute", GatewayId=igw)
+    bench.settle()
+    record = bench.read(record)
+    bench.weather(replica_lag_seconds=(10_000,))
+    bench.next_run()
+    bench.delete(record)
+    assert bench.truth.routes(bench.table) == {BLOCK: igw}
+
+
+def test_the_blackhole_of_a_terminated_instance_is_still_ours(bench, slot, network, sandbox):
+    instance = network.new_instance()
+    record = bench.create(slot, instance)
+    sandbox.ec2.terminate_instances(InstanceIds=[instance])
+    bench.settle()
+    record = bench.read(record)
+    assert (record.target, record.state) == (instance, "blackhole")
+    with pytest.raises(Conflict):
+        bench.create(slot, network.new_instance(), "another")
+    bench.next_run()
+    bench.delete(record)
+    assert bench.truth.routes(bench.table) == {}
+
+
+def test_a_settled_route_gives_its_present_instance(bench, slot, network, nat):
+    first, second = network.new_instance(), network.new_instance()
+    record = bench.read(bench.create(slot, first))
+    for target, instance in [({"InstanceId": second}, second), ({"NatGatewayId": nat}, None)]:
+        someone(bench, "ReplaceRoute", **target)
+        bench.settle()
+        record = bench.read(record)
+        assert record.details.get("instance_id") == instance

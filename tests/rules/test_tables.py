@@ -91,7 +91,7 @@ def test_an_orphan_that_reads_cannot_confirm_is_neither_taken_nor_doubled(bench)
     orphan = bench.create_table()
     bench.settle()
     bench.weather(replica_lag_seconds=(400,))
-    with pytest.raises(RoutekeeperError, match=f"{orphan.id} may be left from an interrupted run"):
+    with pytest.raises(RoutekeeperError, match=f"No read of {orphan.id} .* was recent enough"):
         bench.create_table()
     assert tables_made(bench) == [orphan.id]
 

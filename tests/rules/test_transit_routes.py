@@ -47,3 +47,22 @@ def test_a_route_moves_between_an_attachment_and_a_blackhole_in_place(bench, tab
     bench.update(record, attachment)
     assert bench.sandbox.writes[1:] == ["ReplaceTransitGatewayRoute"] * 2
     assert bench.truth.routes(table) == {slot.key: attachment}
+
+
+def test_ec2s_spelling_of_ipv6_is_understood(bench, table, attachment):
+    slot = Slot("transit_gateway_route", table, "2001:db8::/56")
+    record = bench.create(slot, attachment)
+    bench.settle()
+    assert bench.read(record).state == "active"
+    assert bench.create(slot, attachment, "renamed").adopted
+
+
+def test_a_search_that_is_cut_off_falls_back_on_exact_ones(bench, table):
+    records = [bench.create(slot, "blackhole") for slot in many(table, 5)]
+    bench.weather(search_cut_off=3)
+    bench.settle()
+    assert all(bench.read(record) for record in records)
+    assert bench.sandbox.count("SearchTransitGatewayRoutes") == 3
+    for record in records:
+        bench.delete(record)
+    assert bench.truth.routes(table) == {}

@@ -2,11 +2,6 @@
 
 import json
 
-import pytest
-
-from routekeeper.errors import Conflict
-from routekeeper.model.slots import Record, Slot
-from routekeeper.rules.ledger import Ledger
 from tests.terraform.workspace import block, provider, resource
 
 A, B, C = (f"10.{n}.0.0/16" for n in range(1, 4))
@@ -33,19 +28,6 @@ def test_a_failed_rename_leaves_the_route_in_state(tofu, sandbox, network, table
 
     assert [each["routes"] for each in tofu.state.values()] == [routes]
     assert sandbox.truth.routes(table) == routes
-
-
-def test_either_side_of_a_failed_rename_keeps_the_route():
-    # tofu picks the order of a rename's delete and create, so here are both.
-    record = Record(Slot("route", "rtb-1", A), "igw-1", "igw-1", 0)
-    delete_first, create_first = Ledger(deletes_last=False), Ledger(deletes_last=False)
-
-    delete_first.give(record)
-    assert delete_first.keep_or_decline(record.slot)
-
-    assert not create_first.keep_or_decline(record.slot)
-    with pytest.raises(Conflict, match="was not deleted"):
-        create_first.release(record.slot, "")
 
 
 def test_unknown_targets_may_turn_out_unchanged_or_unset(tofu, sandbox, network, table):

@@ -12,6 +12,8 @@ from routekeeper.rules.plan import Declared, Stored
 from routekeeper.rules.resource import Keeper
 from routekeeper.timing.operation import Operation
 
+_COMPONENT_CHILD = "routekeeper:index:VpcRouting$"
+
 
 class SlotHandler(Handler):
     def check(self, olds: Props, news: Props, arguments: Arguments) -> Props:
@@ -32,6 +34,13 @@ class SlotHandler(Handler):
             take_over=props.get("onConflict", self._run.settings.on_conflict) == "replace",
             ignore_target=state.ignores_target(props),
         )
+
+    def delete(self, id_: str, props: Props) -> None:
+        # The engine gives no sign of a delete to come. But a component's table has one association,
+        # and is leaving if that has gone and the program has not declared the table.
+        fate = self._run.ledger.fate(state.load_record(props).slot.place)
+        fate.is_leaving |= bool(fate.moved_out) and _COMPONENT_CHILD in props[OURS]["urn"]
+        super().delete(id_, props)
 
     def _replaced_by(self, id_: str, olds: Props, news: Props) -> list[str]:
         form = state.form_of(news)

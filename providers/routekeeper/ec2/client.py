@@ -1,29 +1,32 @@
 """One EC2 call, retried within the operation's deadline and explained if it fails."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from math import inf
 from typing import Any
 
-import botocore.exceptions as boto
-
-from routekeeper.ec2.codes import NO_REPLY, OUTCOME_UNKNOWN, THROTTLED, Codes, matches
+from routekeeper.ec2 import faults
+from routekeeper.ec2.codes import Codes
+from routekeeper.ec2.faults import Fault
 from routekeeper.ec2.pacing import READ_REFILL, WRITE_REFILL, Pacer
-from routekeeper.errors import Ec2Error
+from routekeeper.errors import Ec2Error, RoutekeeperError
 from routekeeper.model.outcome import Ending, Outcome
+from routekeeper.model.values import prefix_of
 from routekeeper.timing.operation import Operation
 
 Json = dict[str, Any]
 # Makes exactly one attempt at an action, and raises botocore's exceptions.
 Send = Callable[[str, Json], Json]
 
+MAY_BE_LIVE = "An attempt got no answer from EC2, so the change may be live all the same."
 # A wait shorter than this is routine, and not worth a message.
 _QUIET_SECONDS = 10.0
 
 
 class Ec2:
-    def __init__(self, send: Send, region: str) -> None:
+    def __init__(self, send: Send, region: str, endpoint: str) -> None:
         self.region = region
         self._send = send
+        self._endpoint = endpoint
         self._pacers: dict[str, Pacer] = {}
 
     def call(
@@ -36,38 +39,43 @@ class Ec2:
         patient_until: float = inf,
     ) -> Outcome:
         """Send until EC2 answers, sitting through the "not yet" codes up to `patient_until`."""
-        refill = READ_REFILL if action.startswith(("Describe", "Search")) else WRITE_REFILL
-        pacer = self._pacers.setdefault(action, Pacer(refill))
-        speak_at, ending = op.clock.now() + _QUIET_SECONDS, Ending.REFUSED
-
-        def may_pass(error: BaseException) -> bool:
-            nonlocal speak_at, ending
-            if not isinstance(error, Ec2Error):
-                return False
-            if error.code == THROTTLED:
-                pacer.throttled()
-            elif error.code in OUTCOME_UNKNOWN:
-                ending = Ending.UNKNOWN
-            elif not (matches(codes.not_yet, error) and op.clock.now() < patient_until):
-                return False
-            if op.clock.now() >= speak_at:
-                speak_at, left = inf, f"{op.seconds_left:.0f} s left"
-                op.say(f"Retrying {action} for the {about} after {error.code}; {left}.")
-            return True
-
+        is_read = action.startswith(("Describe", "Search"))
+        pacer = self._pacers.setdefault(action, Pacer(READ_REFILL if is_read else WRITE_REFILL))
+        speak_at, ending, late = op.clock.now() + _QUIET_SECONDS, Ending.REFUSED, ""
+        obstacle: Hashable = None
         try:
-            reply = op.retry(lambda: self._attempt(action, params, pacer, op), may_pass)
-        except Ec2Error as error:
-            late = "" if op.seconds_left else f" at the {op.timeout_seconds:g} s timeout"
-            explained = Ec2Error(
-                f"{action} for the {about} ({self.region}) failed{late} with {error.code}: "
-                f"{error.detail.rstrip('.')}. {codes.advise(error).format(action=action)}",
-                code=error.code,
-                detail=error.detail,
-                resent=ending is Ending.UNKNOWN,
-            )
-            return Outcome(ending, error=explained, found=codes.found(error))
-        return Outcome(Ending.DONE, reply)
+            for attempts in op.rounds():
+                answer = self._attempt(action, params, pacer, op)
+                waited_for, obstacle = obstacle, self._obstacle(answer, params)
+                op.got_past({waited_for, self._endpoint} - {obstacle})
+                if not isinstance(answer, Fault):
+                    return Outcome(Ending.DONE, answer)
+                if answer.may_have_applied and not is_read:
+                    ending = Ending.UNKNOWN
+                is_early = codes.is_early(answer) and op.clock.now() < patient_until
+                is_renewable = attempts == 1 and faults.is_expired_token(answer)
+                if not (answer.is_transient or is_early or is_renewable):
+                    break
+                if not op.is_patient_with(obstacle):
+                    late = f" at the {op.timeout_seconds:g} s timeout"
+                    break
+                if op.clock.now() >= speak_at:
+                    speak_at, left = inf, f"{op.seconds_left:.0f} s left"
+                    op.say(f"Retrying {action} for the {about} after {answer}; {left}.")
+        except RoutekeeperError as error:
+            # An interrupt, or credentials that cannot be renewed.
+            return Outcome(ending, error=error)
+        assert isinstance(answer, Fault)
+        advice = codes.advise(answer).format(action=action, words=op.words)
+        doubt = f"{MAY_BE_LIVE} " if ending is Ending.UNKNOWN else ""
+        explained = Ec2Error(
+            f"{action} for the {about} ({self.region}) failed{late} with "
+            f"{str(answer).rstrip('.')}. {doubt}{advice}",
+            code=answer.code,
+            detail=answer.detail,
+            resent=ending is Ending.UNKNOWN,
+        )
+        return Outcome(ending, error=explained, found=codes.found(answer))
 
     def pages(
         self, action: str, params: Json, about: object, op: Operation
@@ -80,18 +88,28 @@ class Ec2:
                 return
             more = {"NextToken": page["NextToken"]}
 
-    def _attempt(self, action: str, params: Json, pacer: Pacer, op: Operation) -> Json:
+    def _attempt(self, action: str, params: Json, pacer: Pacer, op: Operation) -> Json | Fault:
         pacer.wait_for_turn(op)
         try:
-            return self._send(action, params)
-        except boto.ClientError as error:
-            reply = error.response.get("Error", {})
-            code, detail = reply.get("Code", ""), reply.get("Message", "")
-        except (boto.ConnectionError, boto.HTTPClientError) as error:
-            code, detail = NO_REPLY, str(error)
-        except boto.BotoCoreError as error:
-            code, detail = type(error).__name__, str(error)
-        raise Ec2Error(detail, code=code, detail=detail, resent=False)
+            reply = self._send(action, params)
+        except faults.BOTOCORE_ERRORS as error:
+            fault = faults.fault_of(error, self._endpoint)
+            if fault.is_throttle:
+                pacer.throttled()
+            return fault
+        # botocore reads any well-formed page as an empty success.
+        if reply.pop("ResponseMetadata", {}).get("RequestId") or reply:
+            return reply
+        return faults.foreign_reply(self._endpoint, is_transient=False)
+
+    def _obstacle(self, answer: Json | Fault, params: Json) -> Hashable:
+        """What stands in the way, if other calls may be waiting for the same thing."""
+        if not isinstance(answer, Fault) or (answer.is_transient and answer.is_from_ec2):
+            return None
+        if not answer.is_from_ec2:
+            return self._endpoint
+        ids = [each for each in params.values() if isinstance(each, str) and prefix_of(each)]
+        return answer.code, *([each for each in ids if each in answer.detail] or ids)
 
 
 def filters(wanted: dict[str, str]) -> list[Json]:

@@ -2,6 +2,7 @@
 
 from functools import cache
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
 import botocore.session
 from botocore import xform_name
@@ -30,6 +31,7 @@ class Connection(NamedTuple):
     send: Send  # raises RoutekeeperError, with nothing sent, if the credentials cannot be renewed
     region: str
     account_id: str  # empty if the user chose not to ask
+    endpoint: str
 
 
 def connect(aws: AwsConfig, timeout_seconds: float) -> Connection:
@@ -45,7 +47,9 @@ def connect(aws: AwsConfig, timeout_seconds: float) -> Connection:
     def send(action: str, params: Json) -> Json:
         return dict(getattr(ec2, xform_name(action))(**params))
 
-    return Connection(send, session.region, account_id)
+    # Without any user name or password in it.
+    shown = urlsplit(ec2.meta.endpoint_url).netloc.rpartition("@")[2]
+    return Connection(send, session.region, account_id, shown)
 
 
 def _check_account(aws: AwsConfig, account_id: str) -> None:

@@ -49,8 +49,11 @@ class Kind(ABC):
         """Read the slot, with a call that begins now."""
         return self.look(slot, "", op.clock.now(), op).occupant
 
-    def table_is_visible(self, slot: Slot, target: str, op: Operation) -> bool:
-        return self._tables.is_visible(slot.place if slot.key else target, op)
+    def table_of(self, slot: Slot, target: str) -> str:
+        return slot.place
+
+    def is_visible(self, table_id: str, op: Operation) -> bool:
+        return self._tables.sighting(table_id, op) is not None
 
     def _write(self, action: str, slot: Slot, params: Json, codes: Codes, op: Operation) -> Outcome:
         outcome = self._ec2.call(action, params, codes, slot, op)

@@ -26,6 +26,10 @@ _VARIABLES = {
 _DEFAULTS = {"max_attempts": 8}
 
 
+class NoRegion(RoutekeeperError):
+    """Only the front end knows what its setting is called."""
+
+
 class Session(botocore.session.Session):
     """Its settings reach every client, also those that botocore makes for a profile's role."""
 
@@ -39,10 +43,7 @@ class Session(botocore.session.Session):
             self.set_config_variable("ca_bundle", str(expanded(ca_bundle)))
         self.region: str = aws.region or self.get_config_variable("region")
         if not self.region:
-            raise RoutekeeperError(
-                "No AWS region is set. Set it in the provider's configuration (for Pulumi, "
-                "aws:region) or in AWS_REGION."
-            )
+            raise NoRegion
         self.credentials: Any = None
         self._aws = aws
         self._timeouts = Config(

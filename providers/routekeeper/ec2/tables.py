@@ -1,25 +1,25 @@
 """A VPC route table: its arguments, its calls, and what a read of one shows."""
 
-from collections.abc import Collection
-from functools import cached_property, partial
+from collections.abc import Collection, Mapping
+from functools import cached_property
 from random import Random
+from typing import Any
 
 from routekeeper.ec2.client import Ec2, Json, filters
-from routekeeper.ec2.codes import NO_TABLE, Codes, matches
+from routekeeper.ec2.codes import NO_TABLE, Codes
 from routekeeper.ec2.reads import SharedReads
-from routekeeper.errors import Conflict, Ec2Error, RoutekeeperError
+from routekeeper.errors import RoutekeeperError
 from routekeeper.model.arguments import Arguments
-from routekeeper.model.outcome import Found
+from routekeeper.model.outcome import Found, Outcome
 from routekeeper.model.tags import OWNER_TAG, PROBE_TAG, Tags, parse_tags
-from routekeeper.model.values import id_of
+from routekeeper.model.values import as_sent, id_of
 from routekeeper.timing.operation import Operation
 
 DESTINATION_FIELDS = ("DestinationCidrBlock", "DestinationIpv6CidrBlock", "DestinationPrefixListId")
-# EC2 may refuse to delete a table for a moment after its last association goes.
-_DISASSOCIATION_SECONDS = 15.0
 # Some accounts refuse a describe that is not paginated. This is the largest page.
 _PAGE_SIZE = 100
-_IN_USE = "DependencyViolation"
+_LIVE = ("associating", "associated")
+_CODES = Codes(taken="DependencyViolation", empty=NO_TABLE, not_yet=NO_TABLE)
 
 
 def read_table_arguments(arguments: Arguments) -> tuple[str | None, Tags, str | None]:
@@ -48,7 +48,7 @@ class Table:
     def routes(self) -> dict[str, Json]:
         """By destination. A learned route can share one with a static route, so is left out."""
         return {
-            route[field]: route
+            as_sent(route[field]): route
             for route in self._described.get("Routes", ())
             for field in DESTINATION_FIELDS
             if field in route and route["Origin"] in ("CreateRoute", "CreateRouteTable")
@@ -56,28 +56,45 @@ class Table:
 
     @cached_property
     def associations(self) -> dict[str, Json]:
-        """The live ones, by subnet or gateway; the main one, by VPC."""
+        """By subnet, gateway or pool; the main one, by VPC. A live one hides a failed one."""
         return {
-            each.get("SubnetId") or each.get("GatewayId") or self.vpc_id: each
+            self._user(each): each
+            for states in (("failed",), _LIVE)
             for each in self._described.get("Associations", ())
-            if association_state(each) in ("associating", "associated")
+            if association_state(each) in states
         }
+
+    @property
+    def users(self) -> set[str]:
+        return {user for user, each in self.associations.items() if not failure_of(each)}
 
     @property
     def is_unused(self) -> bool:
         static = any(route["Origin"] == "CreateRoute" for route in self.routes.values())
-        return not static and not self.associations
+        return not static and not self.users
+
+    def _user(self, association: Json) -> str:
+        if association.get("Main"):
+            return self.vpc_id
+        fields = ("SubnetId", "GatewayId", "PublicIpv4Pool", "RouteTableAssociationId")
+        return next(str(association[field]) for field in fields if association.get(field))
 
 
-def association_state(association: Json) -> str:
+def association_state(association: Mapping[str, Any]) -> str:
     return str(association.get("AssociationState", {}).get("State", "associated"))
+
+
+def failure_of(association: Mapping[str, Any]) -> str:
+    if association_state(association) != "failed":
+        return ""
+    return str(association["AssociationState"].get("StatusMessage") or "EC2 gave no reason")
 
 
 class TableCalls:
     def __init__(self, ec2: Ec2, random: Random) -> None:
         self._ec2 = ec2
         self._random = random
-        self._reads = SharedReads(self._fetch)
+        self._reads = SharedReads(self.fetch)
 
     def find(self, wanted: dict[str, str], about: object, op: Operation) -> list[Table]:
         # By filter, because a miss by ID is an error and a miss by filter is an empty list.
@@ -88,13 +105,12 @@ class TableCalls:
     def look(self, table_id: str, since: float, op: Operation) -> tuple[Table | None, float]:
         return self._reads.after(table_id, since, op)
 
-    def is_visible(self, table_id: str, op: Operation) -> bool:
-        return self._reads.sighting(table_id, op) is not None
+    def sighting(self, table_id: str, op: Operation) -> Table | None:
+        return self._reads.sighting(table_id, op)
 
     def wait_for(self, table_id: str, op: Operation) -> Table:
-        for _ in op.rounds():
-            if table := self._reads.sighting(table_id, op):
-                return table
+        if table := op.waits_for(table_id, lambda: self.sighting(table_id, op)):
+            return table
         raise TableMissing(
             f"No read showed {table_id} in {self._ec2.region} within {op.timeout_seconds:g} s. "
             "Check the ID, the region and the account."
@@ -109,14 +125,14 @@ class TableCalls:
         probe = self._random.randbytes(8).hex()
         self.tag(table_id, {PROBE_TAG: probe}, op, patient_until=0)
         for _ in op.rounds():
-            table = self._fetch(table_id, op)
+            table = self.fetch(table_id, op)
             if table and table.tags.get(PROBE_TAG) == probe:
                 self.untag(table_id, [PROBE_TAG], op)
                 return table
         raise RoutekeeperError(
-            f"{table_id} may be left from an interrupted run, but no read within "
-            f"{op.timeout_seconds:g} s was recent enough to tell. Run again once EC2's reads have "
-            "caught up, or raise the timeout."
+            f"No read of {table_id} within {op.timeout_seconds:g} s was recent enough to tell "
+            f"whether it is in use. Run again once EC2's reads have caught up, or raise "
+            f"{op.words.timeout}."
         )
 
     def create(self, vpc_id: str, tags: Tags, op: Operation) -> Table:
@@ -132,7 +148,7 @@ class TableCalls:
 
     def tag(self, table_id: str, tags: Tags, op: Operation, patient_until: float) -> None:
         params = {"Resources": [table_id], "Tags": _tag_list(tags)}
-        self._write("CreateTags", table_id, params, op, patient_until)
+        self._write("CreateTags", table_id, params, op, patient_until).unless()
 
     def untag(
         self, table_id: str, keys: Collection[str], op: Operation, patient_until: float = 0
@@ -140,47 +156,28 @@ class TableCalls:
         # With no keys at all, DeleteTags would remove every tag.
         if keys:
             params = {"Resources": [table_id], "Tags": [{"Key": key} for key in sorted(keys)]}
-            self._write("DeleteTags", table_id, params, op, patient_until)
+            self._write("DeleteTags", table_id, params, op, patient_until).unless()
 
-    def delete(self, table_id: str, op: Operation, patient_until: float) -> None:
+    def delete(self, table_id: str, op: Operation, patient_until: float) -> bool:
+        """Tell whether it is gone. If not, it is in use."""
         params = {"RouteTableId": table_id}
         try:
-            op.retry(
-                lambda: self._write("DeleteRouteTable", table_id, params, op, patient_until),
-                partial(matches, _IN_USE),
-                until=op.clock.now() + _DISASSOCIATION_SECONDS,
-            )
+            outcome = self._write("DeleteRouteTable", table_id, params, op, patient_until)
         except TableMissing:
-            return
-        except Ec2Error as error:
-            if error.code != _IN_USE:
-                raise
-            raise Conflict(
-                f"DeleteRouteTable for {table_id} failed with {error.code}: "
-                f"{self._blockers(table_id, op)}. Move what uses it to another table, or "
-                "declare it again. To replace it under Terraform, set create_before_destroy = true."
-            ) from None
-
-    def _blockers(self, table_id: str, op: Operation) -> str:
-        table = self._fetch(table_id, op)
-        if table is None or not table.associations:
-            return "it has an association that reads do not show yet"
-        return "; ".join(
-            f"it is the main table of {user}" if user == table.vpc_id else f"{user} uses it"
-            for user in table.associations
-        )
+            return True
+        return not outcome.unless(Found.TAKEN).found
 
     def _write(
         self, action: str, table_id: str, params: Json, op: Operation, patient_until: float
-    ) -> None:
-        codes, about = Codes(empty=NO_TABLE, not_yet=NO_TABLE), f"route table {table_id}"
-        outcome = self._ec2.call(action, params, codes, about, op, patient_until)
+    ) -> Outcome:
+        about = f"route table {table_id}"
+        outcome = self._ec2.call(action, params, _CODES, about, op, patient_until)
         # If the timeout cut the wait short, the table may only be new.
         if outcome.found is Found.EMPTY and op.clock.now() >= patient_until:
             raise TableMissing(str(outcome.error))
-        outcome.unless()
+        return outcome
 
-    def _fetch(self, table_id: str, op: Operation) -> Table | None:
+    def fetch(self, table_id: str, op: Operation) -> Table | None:
         found = self.find({"route-table-id": table_id}, f"route table {table_id}", op)
         return found[0] if found else None
 

@@ -42,12 +42,26 @@ class Occupant:
 
     target: str
     state: str
-    details: Details = field(default_factory=dict)
+    details: Details = field(default_factory=dict)  # an empty value says that there is none
+    guesses: Details = field(default_factory=dict)  # details that a record knows better
     also_known_as: str = ""  # the instance behind an interface
+    lost_target: str = ""  # the kind of ID that it may have had, if that target is gone
     reserved_for: str = ""  # who manages it, if it is not a static entry
+    failure: str = ""  # why EC2 gave up on it
+
+    @property
+    def is_static(self) -> bool:
+        return not self.reserved_for and not self.failure
 
     def points_to(self, target: str) -> bool:
-        return not self.reserved_for and target in (self.target, self.also_known_as)
+        return self.is_static and target in (self.target, self.also_known_as)
+
+    def is_left_by(self, written: str) -> bool:
+        """Whether this is what became of an entry that was written so."""
+        return self.points_to(written) or written.partition("-")[0] == self.lost_target
+
+    def details_over(self, known: Details) -> Details:
+        return {k: v for k, v in {**self.guesses, **known, **self.details}.items() if v}
 
 
 @dataclass(frozen=True)

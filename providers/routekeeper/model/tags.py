@@ -9,6 +9,7 @@ from routekeeper.model.values import UNKNOWN
 Tags = Mapping[str, str]
 
 OWNER_TAG = "routekeeper:owner"
+RETIRED = "retired"  # in place of an owner, on a table that is to go once nothing uses it
 ORIGINAL_MAIN_TAG = "routekeeper:original-main-table"
 PROBE_TAG = "routekeeper:probe"
 _RESERVED_PREFIXES = ("aws:", "routekeeper:")

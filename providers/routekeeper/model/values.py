@@ -102,6 +102,13 @@ def destination(value: object) -> str:
     return id_of("pl")(value) if text(value).lower().startswith("pl-") else cidr(value)
 
 
+def as_sent(destination: str) -> str:
+    """The canonical form of a destination as EC2 sends it, which may be IPv6 without "::"."""
+    return (
+        str(ipaddress.ip_network(destination, strict=False)) if ":" in destination else destination
+    )
+
+
 def destination_argument(canonical: str) -> str:
     if canonical.startswith("pl-"):
         return PREFIX_LIST

@@ -1,15 +1,33 @@
-"""Who declares and who holds each slot in this run.
+"""Who declares and who holds each slot and each table in this run.
 
 A rename is a create, which adopts the live route, and a delete. Without this record the delete
 would remove the route.
 """
 
-from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass, field
 
 from routekeeper.errors import Conflict
-from routekeeper.model.slots import UNCONFIRMED, Record, Slot
+from routekeeper.model.slots import Record, Slot
 from routekeeper.timing.locks import Locks
+
+
+@dataclass
+class Fate:
+    """What this run has done to one table, and knows that it will do."""
+
+    is_new: bool = False
+    is_inherited: bool = False  # from another provider
+    is_leaving: bool = False
+    is_handed_over: bool = False  # out of state, and to be deleted once nothing uses it
+    moving_out: set[str] = field(default_factory=set)  # subnets and gateways
+    moved_out: set[str] = field(default_factory=set)
+    moves_are_unknown: bool = False
+    deleted: list[Record] = field(default_factory=list)  # its entries
+    spared: list[Record] = field(default_factory=list)  # those left to go with it
+
+    @property
+    def awaits_moves(self) -> bool:
+        return not self.moving_out <= self.moved_out
 
 
 class Ledger:
@@ -17,12 +35,15 @@ class Ledger:
         """Pulumi deletes last. Terraform may run a slot's delete before or beside its create."""
         self.deletes_last = deletes_last
         self.locks = Locks()
-        self.inherited_tables: set[str] = set()  # taken on from another provider in this run
         self._declarers: dict[Slot, str] = {}
         self._owners: dict[Slot, str] = {}
         self._held: set[Slot] = set()
+        self._expected: dict[Slot, bool] = {}
+        self._offered: dict[Slot, Record] = {}
         self._given: dict[Slot, Record] = {}
         self._declined: set[Slot] = set()
+        self._fates: dict[str, Fate] = {}
+        self._deletes_began: float | None = None
 
     def declare(self, slot: Slot, owner: str, *, owned: bool = False) -> None:
         """Note that the program wants `slot`; `owned` if `owner` has it from an earlier run."""
@@ -30,15 +51,29 @@ class Ledger:
         if first != owner:
             by = f"by {first} and by {owner}" if self.deletes_last else "here and elsewhere"
             raise Conflict(f"The {slot} is declared twice: {by}. Keep one.")
+        self.expect(slot)
         if owned:
             self._owners[slot] = owner
             self.hold(slot)
+
+    def expect(self, slot: Slot) -> None:
+        """Note that some resource wants `slot`, though this run may never show which."""
+        self._expected.setdefault(slot, True)
+
+    def withdraw(self, slot: Slot) -> Record | None:
+        """Its target turned out unset. Gives the entry if that has passed to its declarer."""
+        with self.locks[slot]:
+            self._expected[slot] = False
+            return self._given.pop(slot, None)
 
     def hold(self, slot: Slot) -> None:
         self._held.add(slot)
 
     def is_held(self, slot: Slot) -> bool:
         return slot in self._held
+
+    def is_wanted(self, slot: Slot) -> bool:
+        return self.is_held(slot) or self._expected.get(slot, False)
 
     def is_owned_by(self, slot: Slot, owner: str) -> bool:
         """Whether a create by `owner` only replaces its own earlier entry."""
@@ -56,19 +91,33 @@ class Ledger:
                 f"The {slot} was not deleted: {declarer or 'another resource'} declares it, but "
                 "has not taken it over. Fix that resource's error and run again."
             )
-        return not self.is_held(slot)
+        return not self.is_wanted(slot)
+
+    def offer(self, record: Record) -> None:
+        """Note an entry of ours whose resource is going to give it up."""
+        self._offered[record.slot] = record
 
     def give(self, record: Record) -> None:
-        """Pass an entry on, so that it stays in some state even if its new owner fails."""
+        """Note that its resource has given it up, so that its new one must keep it."""
         self._given[record.slot] = record
 
-    def receive(self, slots: Iterable[Slot]) -> dict[Slot, Record]:
-        """Those of `slots` that were given, unconfirmed so that they are written in place."""
-        return {s: replace(self._given[s], state=UNCONFIRMED) for s in slots if s in self._given}
+    def predecessor(self, slot: Slot) -> Record | None:
+        return self._given.get(slot) or self._offered.get(slot)
 
-    def keep_or_decline(self, slot: Slot) -> bool:
-        """Whether a failed create keeps a slot that it adopted. If not, no one may give it now."""
+    def is_given(self, slot: Slot) -> bool:
+        return slot in self._given
+
+    def keep_or_decline(self, slot: Slot) -> Record | None:
+        """What a failed resource was given. If nothing, the entry stays with its old resource."""
         with self.locks[slot]:
             if slot not in self._given:
                 self._declined.add(slot)
-            return slot in self._given
+            return self._given.get(slot)
+
+    def fate(self, table_id: str) -> Fate:
+        return self._fates.setdefault(table_id, Fate())
+
+    def deletes_began(self, now: float) -> float:
+        """A read from before this, such as a refresh's, is too old for a delete to go by."""
+        self._deletes_began = self._deletes_began or now
+        return self._deletes_began

@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from math import inf
 
 from routekeeper.ec2.kind import Kind
-from routekeeper.errors import Conflict, RoutekeeperError
+from routekeeper.errors import RoutekeeperError
 from routekeeper.model.outcome import Ending, Found
 from routekeeper.model.slots import UNCONFIRMED, Details, Occupant, Record, Slot, Want
+from routekeeper.rules.claim import Claim, adoption
 from routekeeper.rules.ledger import Ledger
-from routekeeper.timing.doubt import LOOK_GAP_SECONDS, LOOKS, Age, looks
+from routekeeper.timing.doubt import Age, looks
 from routekeeper.timing.operation import Operation
 
 
@@ -19,67 +19,77 @@ class Lifecycle:
         self._ledger = ledger
         self._settle_seconds = settle_seconds
 
-    def create(self, want: Want, owner: str, op: Operation) -> Record:
-        """Write the entry and return at once; if the slot is taken, adopt, take over or refuse."""
-        take_over = (
-            want.take_over
-            or self.kinds[want.slot.kind].always_occupied
-            or self._ledger.is_owned_by(want.slot, owner)
-        )
+    def create(self, want: Want, owner: str, op: Operation, *, look_first: bool = False) -> Record:
+        """EC2 may accept a create that repeats what is there. Only `look_first` can tell."""
+        kind, slot, ledger = self.kinds[want.slot.kind], want.slot, self._ledger
+        fate, before = ledger.fate(slot.place), ledger.predecessor(slot)
+        take_over = want.take_over or kind.always_occupied or ledger.is_owned_by(slot, owner)
         # An ignored target excuses another occupant only if that is known to be the user's.
-        inherited = want.slot.place in self._ledger.inherited_tables
-        ignore_target = inherited and want.ignore_target and not take_over
-        return self._claim(replace(want, take_over=take_over, ignore_target=ignore_target), op)
-
-    def read(self, record: Record, op: Operation, *, ignore_target: bool = False) -> Record | None:
-        """The record as EC2 now has it, or None if the entry is really gone."""
-        kind = self.kinds[record.slot.kind]
-        age = self._age(record, op)
-        occupant = None
-        for occupant in looks(
-            lambda since: kind.look(record.slot, record.target, since, op), age.readable_since
-        ):
-            if occupant and _agrees(occupant, record.target, ignore_target):
-                return replace(_seen(record, occupant), ending=Ending.DONE)
-        if age.is_young:
-            return replace(record, state=UNCONFIRMED)
-        if occupant is None or occupant.reserved_for or record.ending is Ending.UNKNOWN:
-            return None
-        return replace(_seen(record, occupant), target=occupant.target)
+        ignore_target = fate.is_inherited and want.ignore_target and not take_over
+        want = replace(want, take_over=take_over, ignore_target=ignore_target)
+        # Reads may not show a young entry that is passing to us, so it is written as our own.
+        passes = before and (
+            ledger.is_given(slot) or {before.written, before.target} != {want.target}
+        )
+        if before and passes and self._age(before, op).is_young:
+            return Claim(kind, want, before, ledger, op).make()
+        was_there = look_first and not fate.is_new and kind.look(slot, want.target, 0, op).occupant
+        record = Claim(kind, want, None, ledger, op).make()
+        if was_there and was_there.points_to(want.target) and not record.adopted:
+            op.say(adoption(want, was_there))
+            return replace(record, adopted=True)
+        return record
 
     def update(self, record: Record, want: Want, op: Operation) -> Record:
         """Retarget in place, or write an unconfirmed entry again."""
-        # A blind replace would undo a failover, or overwrite an entry that was never ours.
-        if want.ignore_target or record.ending is Ending.UNKNOWN:
-            take_over = want.take_over and record.ending is Ending.UNKNOWN
-            return self._claim(replace(want, take_over=take_over), op)
-        with self._ledger.locks[want.slot]:
-            updated = self._replace(want, record.details, op)
-        updated = updated or self._claim(replace(want, take_over=True), op)
-        return replace(updated, adopted=record.adopted)
+        want = replace(want, take_over=want.take_over and record.ending is Ending.UNKNOWN)
+        return Claim(self.kinds[want.slot.kind], want, record, self._ledger, op).make()
 
-    def delete(self, record: Record, owner: str, op: Operation) -> None:
-        kind, slot = self.kinds[record.slot.kind], record.slot
-        with self._ledger.locks[slot]:
-            if not self._ledger.release(slot, owner):
-                self._ledger.give(record)
-                return
-            age = self._age(record, op)
-            # While an entry is young, another target may only be its own past.
-            if not age.is_young or record.ending is Ending.UNKNOWN:
-                occupant = kind.look(slot, record.written, age.recently, op).occupant
-                if occupant and not occupant.points_to(record.written):
-                    op.say(f"Left the {slot} alone: it now points to {occupant.target}.")
-                    return
-            kind.delete(record, op).unless(Found.EMPTY)
+    def read(self, record: Record, op: Operation, *, ignore_target: bool = False) -> Record | None:
+        """The record as EC2 now has it, or None if the entry is really gone."""
+        kind, slot, age = self.kinds[record.slot.kind], record.slot, self._age(record, op)
+        occupant = None
+        for occupant in looks(lambda t: kind.look(slot, record.target, t, op), age.readable_since):
+            if occupant and occupant.is_left_by(
+                occupant.target if ignore_target else record.target
+            ):
+                return replace(_seen(record, occupant, age), ending=Ending.DONE)
+        if occupant and occupant.failure:
+            op.say(f"The {slot} failed: {occupant.failure}")
+        if age.is_young:
+            return replace(record, state=UNCONFIRMED)
+        if occupant and occupant.is_static and record.ending is Ending.DONE:
+            return replace(_seen(record, occupant, age), target=occupant.target)
+        return None
+
+    def delete(self, record: Record, op: Operation) -> bool:
+        """Tell whether EC2 had it. An entry that someone has taken over stays."""
+        kind, slot, age = self.kinds[record.slot.kind], record.slot, self._age(record, op)
+        since = max(age.recently, self._ledger.deletes_began(op.clock.now()))
+        # While an entry is young, another target may only be its own past.
+        if not age.is_young or record.ending is Ending.UNKNOWN:
+            occupant = kind.look(slot, record.written, since, op).occupant
+            present = occupant.target if occupant and not occupant.failure else record.target
+            if present != record.written and not (occupant and occupant.is_left_by(record.written)):
+                op.say(f"Left the {slot} alone: it now points to {present}.")
+                return False
+        for _ in op.rounds():
+            outcome = kind.delete(record, op).unless(Found.EMPTY)
+            if not outcome.found or not self._may_be_unseen(record, op):
+                return outcome.ending is not Ending.REFUSED
+        raise RoutekeeperError(
+            f"EC2 cannot find the {slot}, but it is too new to be sure that it is gone, so it "
+            f"stays in state. Run again in a few minutes, or raise {op.words.timeout}."
+        )
 
     def inherit(self, slot: Slot, target: str, details: Details, op: Operation) -> Record:
         """Take on an entry from another provider's state, once sure that we reach its table."""
         kind = self.kinds[slot.kind]
-        if not any(kind.table_is_visible(slot, target, op) for _ in op.rounds()):
+        table_id = kind.table_of(slot, target)
+        if not op.waits_for(table_id, lambda: kind.is_visible(table_id, op)):
             raise RoutekeeperError(
                 f"Cannot take over the {slot}: its table is not visible in this account and "
-                "region. Give the resource the region and access that its old provider had."
+                f"region. {op.words.placement}"
             )
         record = Record(slot, target, target, written_at=0, adopted=True, details=details)
         # We wrote nothing, so another target is a failover and not lag.
@@ -88,76 +98,20 @@ class Lifecycle:
         # Its old provider may have only just written it.
         return replace(record, written_at=op.clock.now(), ending=Ending.UNKNOWN)
 
-    def _claim(self, want: Want, op: Operation) -> Record:
-        # Every round writes first: a read alone may show an entry that has since gone.
-        kind, slot = self.kinds[want.slot.kind], want.slot
-        maybe_ours, rival, patience_ends = False, None, inf
-        for _ in op.rounds():
-            with self._ledger.locks[slot]:
-                outcome = kind.create(slot, want.target, op).unless(Found.TAKEN)
-                if outcome.ending is Ending.DONE:
-                    return self._hold(want, outcome.reply, op)
-                maybe_ours |= outcome.ending is Ending.UNKNOWN
-                if occupant := kind.occupant(slot, op):
-                    if record := self._settle_with(occupant, want, op):
-                        return record
-                    rival = rival if want.take_over else occupant
-            # The rival may be a stale view of our own entry, most of all after a lost reply.
-            if rival and not maybe_ours:
-                now = op.clock.now()
-                patience_ends = min(patience_ends, now + LOOK_GAP_SECONDS * (LOOKS - 1))
-                if now >= patience_ends:
-                    break
-        if rival:
-            raise Conflict(
-                f"The {slot} points to {rival.target}, not {want.target}. To take it over in "
-                f'place, set on_conflict="replace". To keep it, declare {rival.target} or remove '
-                "this declaration. If it is yours under an old name, add an alias or moved block."
-            )
-        if maybe_ours:
-            op.say(f"EC2's reply for the {slot} was lost. It is kept in state as unconfirmed.")
-            return replace(self._hold(want, {}, op), ending=Ending.UNKNOWN, state=UNCONFIRMED)
-        raise RoutekeeperError(
-            f"The {slot} is taken, but no read showed by what within {op.timeout_seconds:g} s. "
-            "Run again once EC2's reads have caught up, or raise the timeout."
-        )
-
-    def _settle_with(self, occupant: Occupant, want: Want, op: Operation) -> Record | None:
-        """Take over or adopt what is in the slot, if we may."""
-        if occupant.reserved_for:
-            raise Conflict(
-                f"The {want.slot} belongs to {occupant.reserved_for}, so it can be neither "
-                "adopted nor replaced. Remove this declaration, or use another destination."
-            )
-        identical = _agrees(occupant, want.target, want.ignore_target)
-        if want.take_over:
-            # Written even if it looks identical, because the read may be stale.
-            record = self._replace(want, occupant.details, op)
-        else:
-            record = _seen(self._hold(want, {}, op), occupant) if identical else None
-        if record and identical:
-            op.say(f"Adopted the existing {want.slot}, which points to {occupant.target}.")
-        elif record:
-            op.say(f"Took over the {want.slot}: it pointed to {occupant.target}.")
-        return record and replace(record, adopted=identical)
-
-    def _replace(self, want: Want, details: Details, op: Operation) -> Record | None:
-        kind = self.kinds[want.slot.kind]
-        outcome = kind.replace(want.slot, want.target, details, op).unless(Found.EMPTY)
-        return None if outcome.found else self._hold(want, outcome.reply, op)
-
-    def _hold(self, want: Want, details: Details, op: Operation) -> Record:
-        self._ledger.hold(want.slot)
-        return Record(want.slot, want.target, want.target, op.clock.now(), details=details)
+    def _may_be_unseen(self, record: Record, op: Operation) -> bool:
+        """Whether "no such entry" may only mean that writes cannot see it yet."""
+        age = self._age(record, op)
+        if age.is_new or not age.is_young:
+            return age.is_new
+        occupant = self.kinds[record.slot.kind].occupant(record.slot, op)
+        return occupant is not None and occupant.is_left_by(record.written)
 
     def _age(self, record: Record, op: Operation) -> Age:
         return Age(record.written_at, self._settle_seconds, op.clock.now())
 
 
-def _agrees(occupant: Occupant, target: str, ignore_target: bool) -> bool:
-    return occupant.points_to(occupant.target if ignore_target else target)
-
-
-def _seen(record: Record, occupant: Occupant) -> Record:
-    # What a write told us outranks a read: a stale one shows an association's former ID.
-    return replace(record, state=occupant.state, details={**occupant.details, **record.details})
+def _seen(record: Record, occupant: Occupant, age: Age) -> Record:
+    details = occupant.details_over(record.details)
+    # What a young write told us outranks a read: a stale one shows an association's former ID.
+    known = record.details if age.is_young else {}
+    return replace(record, state=occupant.state, details={**details, **known})

@@ -21,9 +21,14 @@ class Declared:
     place: str | None = None  # where a set's entries belong, if it can move to another table
 
     @property
-    def known_slots(self) -> list[Slot]:
-        slots = (each.slot for each in self.entries if each.target != "")
-        return [slot for slot in slots if slot and slot.place != SOME_TABLE]
+    def is_set(self) -> bool:
+        return bool(self.place or self.table)
+
+    @property
+    def known_targets(self) -> dict[Slot, str | None]:
+        """For each slot that is known and wanted. None where the target is unknown."""
+        wanted = (each for each in self.entries if each.target != "")
+        return {e.slot: e.target for e in wanted if e.slot and e.slot.place != SOME_TABLE}
 
     @property
     def targets(self) -> dict[Slot, str]:

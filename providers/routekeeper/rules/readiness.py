@@ -35,7 +35,9 @@ def wait_until_ready(wants: Sequence[tuple[Kind, Want]], op: Operation) -> list[
 def _obstacle(want: Want, occupant: Occupant | None) -> str | None:
     if occupant is None:
         return "is not visible yet"
-    if not want.ignore_target and not occupant.points_to(want.target):
+    if occupant.failure:
+        return f"failed: {occupant.failure}"
+    if not want.ignore_target and not occupant.is_left_by(want.target):
         return f"points to {occupant.target}, not {want.target}"
     if occupant.state == BLACKHOLE and want.target != BLACKHOLE:
         return f"is a blackhole: its target {occupant.target} is gone or detached"

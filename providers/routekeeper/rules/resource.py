@@ -1,14 +1,17 @@
 """Apply, refresh and delete: the same for one route as for a table with a thousand."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
-from routekeeper.model.slots import Record, Slot, Want
-from routekeeper.model.tables import TableRecord
+from routekeeper.model.slots import UNCONFIRMED, Record, Slot, Want
+from routekeeper.model.tables import TableRecord, table_slot
+from routekeeper.rules.claim import Unconfirmed
 from routekeeper.rules.ledger import Ledger
 from routekeeper.rules.lifecycle import Lifecycle
 from routekeeper.rules.plan import Declared, Plan, Stored
+from routekeeper.rules.retirement import Retirement
 from routekeeper.rules.tables import TableLifecycle
 from routekeeper.timing.operation import Operation
 
@@ -28,53 +31,57 @@ class Result:
     def stored(self) -> Stored:
         return Stored(self.records, self.table)
 
+    @contextmanager
+    def collecting(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            self.errors.append(error)
+            if isinstance(error, Unconfirmed):
+                self.records[error.record.slot] = error.record
 
-@dataclass(frozen=True)
+
 class Keeper:
     """The rules, at work in one account and region."""
 
-    region: str
-    account_id: str
-    ledger: Ledger
-    slots: Lifecycle
-    tables: TableLifecycle
-    writes_at_once: int
+    def __init__(
+        self,
+        region: str,
+        account_id: str,
+        ledger: Ledger,
+        slots: Lifecycle,
+        tables: TableLifecycle,
+        writes_at_once: int,
+    ) -> None:
+        self.region, self.account_id = region, account_id
+        self.slots, self.tables = slots, tables
+        self._ledger, self._writes_at_once = ledger, writes_at_once
+        self._retirement = Retirement(ledger, slots, tables)
 
     def apply(self, plan: Plan, owner: str, op: Operation) -> Result:
-        """Never raises after its first write, and removes nothing unless every write succeeded."""
-        declared = plan.declared
-        stored = plan.stored or Stored(
-            self.ledger.receive(e.slot for e in declared.entries if e.slot)
-        )
+        """Never raises, and removes nothing unless every write succeeded."""
+        declared, stored = plan.declared, plan.stored or Stored()
         result = Result(dict(stored.records), stored.table)
         if declared.table and plan.writes_table:
-            result.table = self.tables.write(stored.table, declared.table, op)
+            with result.collecting():
+                result.table = self.tables.write(stored.table, declared.table, op)
         targets = _in_table(declared.targets, result.table)
-
-        def write(slot: Slot) -> None:
-            want = Want(slot, targets[slot], declared.take_over, bool(declared.ignore_target))
-            record = result.records.get(slot)
-            result.records[slot] = (
-                self.slots.update(record, want, op)
-                if record
-                else self.slots.create(want, owner, op)
-            )
-
-        writes = _in_table(dict(plan.writes), result.table)
+        writes = _in_table(plan.writes, result.table)
         for slot in targets.keys() - writes.keys():
-            self.ledger.hold(slot)
-        self._for_each(writes, write, result, op)
-        # What leaves may carry traffic until its successors exist, as when a /16 is split in two.
+            self._ledger.hold(slot)
+        for entry in declared.entries:
+            if entry.slot and entry.target == "" and (given := self._ledger.withdraw(entry.slot)):
+                result.records.setdefault(entry.slot, given)
         if not result.errors:
-            removals = [slot for slot in result.records if slot not in targets]
             self._for_each(
-                removals, lambda s: self._leave(s, declared, result, owner, op), result, op
+                writes, lambda s: self._write(s, writes[s], declared, result, owner, op), result, op
             )
-        elif plan.stored is None:
-            # Destroying a failed create must not take what was there before it.
-            for slot, record in list(result.records.items()):
-                if record.adopted and not self.ledger.keep_or_decline(slot):
-                    del result.records[slot]
+        if result.errors:
+            self._disown_what_was_there(writes.keys() - stored.records.keys(), result)
+            return result
+        # What leaves may carry traffic until its successors exist, as when a /16 is split in two.
+        removals = [slot for slot in result.records if slot not in targets]
+        self._for_each(removals, lambda s: self._leave(s, declared, result, owner, op), result, op)
         return result
 
     def refresh(self, stored: Stored, op: Operation, *, ignore_target: bool = False) -> Stored:
@@ -87,21 +94,43 @@ class Keeper:
         )
         return Stored({record.slot: record for record in seen if record}, table)
 
-    def delete(
-        self, stored: Stored, owner: str, op: Operation, successor: Collection[str] = ()
-    ) -> Result:
-        """In a replacement, the slots whose IDs the `successor` declares stay, for its create."""
+    def delete(self, stored: Stored, owner: str, op: Operation) -> Result:
+        """Never raises. What the program still declares stays in EC2."""
+        result = Result(dict(stored.records), stored.table)
         if stored.table:
-            # Its routes go with it. Deleted first, they would be lost to a subnet that blocks this.
-            self.tables.delete(stored.table, owner, op)
-            return Result({}, None)
-        result = Result(dict(stored.records), None)
-        leaving = [slot for slot in stored.records if slot.id not in successor]
-        self._for_each(leaving, lambda slot: self._remove(slot, result, owner, op), result, op)
-        # After an error no create follows, so they have to stay in this state.
-        while result.records and not result.errors:
-            self.ledger.give(result.records.popitem()[1])
-        return result
+            with result.collecting():
+                self._delete_table(stored.table, result, owner, op)
+        # After an error no replacement follows, so what passes to one has to go last.
+        for passes in (False, True):
+            slots = [slot for slot in result.records if self._ledger.is_wanted(slot) == passes]
+            if not result.errors:
+                self._for_each(
+                    slots, lambda slot: self._remove(slot, result, owner, op), result, op
+                )
+        return result if result.errors else Result({}, None)
+
+    def _write(
+        self, slot: Slot, target: str, declared: Declared, result: Result, owner: str, op: Operation
+    ) -> None:
+        want = Want(slot, target, declared.take_over, bool(declared.ignore_target))
+        if before := result.records.get(slot):
+            result.records[slot] = self.slots.update(before, want, op)
+        else:
+            # A set can fail in part, and must then know which entries are its own.
+            result.records[slot] = self.slots.create(want, owner, op, look_first=declared.is_set)
+            before = self._ledger.predecessor(slot)
+        if before and before.written != target:
+            self._note_move(before, op)
+
+    def _disown_what_was_there(self, new: Collection[Slot], result: Result) -> None:
+        """Undoing a failed change must not delete what it adopted, nor lose what it was given."""
+        for slot in new:
+            record = result.records.get(slot)
+            if record is None or record.adopted:
+                if given := self._ledger.keep_or_decline(slot):
+                    result.records[slot] = record or replace(given, state=UNCONFIRMED)
+                else:
+                    result.records.pop(slot, None)
 
     def _leave(
         self, slot: Slot, declared: Declared, result: Result, owner: str, op: Operation
@@ -109,33 +138,61 @@ class Keeper:
         record = result.records[slot]
         # Subnets follow a set to its new table later in this run, so the old one keeps its routes
         # until the next. Only until then, or a subnet that stays would keep them for ever.
-        if declared.place and declared.place not in (slot.place, record.details.get(_LEFT_FOR)):
+        moves = declared.place and declared.place not in (slot.place, record.details.get(_LEFT_FOR))
+        if (
+            moves
+            and not self._ledger.fate(slot.place).is_leaving
+            and not self._ledger.is_wanted(slot)
+        ):
             old_table, _ = self.tables.calls.look(slot.place, 0, op)
-            if old_table and old_table.associations:
+            if old_table and old_table.users:
                 op.say(f"Kept the {slot}, as that table is still in use. The next run deletes it.")
-                details = {**record.details, _LEFT_FOR: declared.place}
+                details = {**record.details, _LEFT_FOR: str(declared.place)}
                 result.records[slot] = replace(record, details=details)
                 return
         self._remove(slot, result, owner, op)
 
     def _remove(self, slot: Slot, result: Result, owner: str, op: Operation) -> None:
-        self.slots.delete(result.records[slot], owner, op)
+        record = result.records[slot]
+        with self._ledger.locks[slot]:
+            if is_unwanted := self._ledger.release(slot, owner):
+                self._retirement.delete_entry(record, op)
+            else:
+                self._ledger.give(record)
         del result.records[slot]
+        if is_unwanted:
+            self._note_move(record, op)
+
+    def _delete_table(self, table: TableRecord, result: Result, owner: str, op: Operation) -> None:
+        slot, fate = table_slot(table.id), self._ledger.fate(table.id)
+        with self._ledger.locks[slot]:
+            try:
+                if self._ledger.release(slot, owner):
+                    # Its entries go with it. Deleted first, they would be lost to a subnet that
+                    # blocks this.
+                    self._retirement.delete_table(table, op)
+                    result.records.clear()
+                    fate.spared.clear()
+            finally:
+                result.records |= {record.slot: record for record in fate.spared}
+
+    def _note_move(self, record: Record, op: Operation) -> None:
+        table_id = self.slots.kinds[record.slot.kind].table_of(record.slot, record.written)
+        if table_id != record.slot.place:
+            self._retirement.note_move(record.slot.place, table_id, op)
 
     def _for_each(
         self, slots: Collection[Slot], act: Callable[[Slot], None], result: Result, op: Operation
     ) -> None:
         def attempt(slot: Slot) -> None:
-            try:
+            with result.collecting():
                 op.clock.sleep(0)  # a clock that was interrupted refuses, so nothing new begins
                 act(slot)
-            except Exception as error:
-                result.errors.append(error)
 
-        with ThreadPoolExecutor(self.writes_at_once) as pool:
-            list((pool.map if min(len(slots), self.writes_at_once) > 1 else map)(attempt, slots))
+        with ThreadPoolExecutor(self._writes_at_once) as pool:
+            list((pool.map if min(len(slots), self._writes_at_once) > 1 else map)(attempt, slots))
 
 
-def _in_table(targets: dict[Slot, str], table: TableRecord | None) -> dict[Slot, str]:
+def _in_table(targets: Mapping[Slot, str], table: TableRecord | None) -> Mapping[Slot, str]:
     """Inline entries are planned before their table has an ID."""
     return {s._replace(place=table.id): t for s, t in targets.items()} if table else targets

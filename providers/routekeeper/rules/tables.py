@@ -8,13 +8,10 @@ from routekeeper.ec2.tables import Table, TableCalls, TableMissing
 from routekeeper.errors import Conflict, RoutekeeperError
 from routekeeper.model.slots import UNCONFIRMED
 from routekeeper.model.tables import TableRecord, TableWant, table_slot
-from routekeeper.model.tags import OWNER_TAG, IgnoredTags
+from routekeeper.model.tags import OWNER_TAG, RETIRED, IgnoredTags
 from routekeeper.rules.ledger import Ledger
-from routekeeper.timing.doubt import Age, looks
+from routekeeper.timing.doubt import NEW_SECONDS, Age, looks
 from routekeeper.timing.operation import Operation
-
-# For this long after a write, "no such table" may mean "not yet" rather than "no longer".
-NEW_TABLE_SECONDS = 30.0
 
 
 class TableLifecycle:
@@ -33,7 +30,7 @@ class TableLifecycle:
         if want.adopt_id:
             table = self._find(want.adopt_id, want.vpc_id, op)
             with self._ledger.locks[table_slot(table.id)]:
-                return self._adopt(table, want, op, op.clock.now() + NEW_TABLE_SECONDS)
+                return self._adopt(table, want, op, op.clock.now() + NEW_SECONDS)
         for table in self.calls.owned_by(want.owner_tag, want.vpc_id, op):
             with self._ledger.locks[table_slot(table.id)], suppress(TableMissing):
                 if not self._is_orphan(table, want):
@@ -43,12 +40,13 @@ class TableLifecycle:
                 if self._is_orphan(current, want):
                     return self._adopt(current, want, op, patient_until=0)
         table = self.calls.create(want.vpc_id, {**want.tags, OWNER_TAG: want.owner_tag}, op)
+        self._ledger.fate(table.id).is_new = True
         return self._hold(table.id, table.account_id, want, op)
 
     def inherit(self, table_id: str, vpc_id: str | None, op: Operation) -> TableRecord:
         """Take on a table that another provider's state holds. It writes nothing."""
         table = self._find(table_id, vpc_id, op)
-        self._ledger.inherited_tables.add(table.id)
+        self._ledger.fate(table.id).is_inherited = True
         tags, mark = self._ignored.removed_from(table.tags), table.tags.get(OWNER_TAG, "")
         return TableRecord(table.id, table.vpc_id, tags, mark, op.clock.now(), table.account_id)
 
@@ -68,31 +66,25 @@ class TableLifecycle:
 
     def _update(self, record: TableRecord, want: TableWant, op: Operation) -> TableRecord:
         try:
-            self._tag(record.id, want, op, record.written_at + NEW_TABLE_SECONDS)
+            self._tag(record.id, want, op, record.written_at + NEW_SECONDS)
         except TableMissing:
             wait = ceil(record.written_at + self._settle_seconds - op.clock.now())
             when = f"in {wait} s or later" if wait > 0 else "now"
             raise RoutekeeperError(
-                f"{record.id} no longer exists. A refresh {when} drops it from state, and the "
-                "next run creates a new table."
+                f"{record.id} no longer exists. {op.words.refresh} {when} drops it from state, "
+                "and a new table is then created."
             ) from None
         self.calls.untag(
             record.id, self._ignored.removed_from(record.tags).keys() - want.tags.keys(), op
         )
         return replace(self._hold(record.id, record.account_id, want, op), adopted=record.adopted)
 
-    def delete(self, record: TableRecord, owner: str, op: Operation) -> None:
-        slot = table_slot(record.id)
-        with self._ledger.locks[slot]:
-            if not self._ledger.release(slot, owner):
-                return
-            age = Age(record.written_at, self._settle_seconds, op.clock.now())
-            if not age.is_young:
-                table, _ = self.calls.look(record.id, age.recently, op)
-                if table and table.tags.get(OWNER_TAG, record.owner_tag) != record.owner_tag:
-                    op.say(f"Left {record.id} alone: another resource has adopted it.")
-                    return
-            self.calls.delete(record.id, op, patient_until=record.written_at + NEW_TABLE_SECONDS)
+    def is_taken_over(self, record: TableRecord, op: Operation) -> bool:
+        """Whether another resource has adopted it. While it is young, a read cannot tell."""
+        age = Age(record.written_at, self._settle_seconds, op.clock.now())
+        since = max(age.recently, self._ledger.deletes_began(op.clock.now()))
+        table = None if age.is_young else self.calls.look(record.id, since, op)[0]
+        return bool(table and table.tags.get(OWNER_TAG) not in (None, RETIRED, record.owner_tag))
 
     def _is_orphan(self, table: Table, want: TableWant) -> bool:
         """Only a crash leaves a table both ours and unused; any other is not ours to take."""

@@ -125,7 +125,7 @@ class Sandbox:
             reply = self._answer(action, params, ACCOUNT_ID, region)
             return read(action, reply) if isinstance(reply, RawReply) else reply
 
-        return Connection(send, region, ACCOUNT_ID)
+        return Connection(send, region, ACCOUNT_ID, "the sandbox")
 
     def catch_up(self) -> None:
         """Bring every replica up to this moment."""

@@ -1,12 +1,12 @@
 """One create, read, update or delete: its deadline, its waits and its voice."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import dataclass, field
 from itertools import count
 from random import Random
 from typing import TypeVar
 
-import tenacity
-
+from routekeeper.model.words import Words
 from routekeeper.timing.clock import Clock
 
 T = TypeVar("T")
@@ -17,35 +17,24 @@ FIRST_PAUSE_SECONDS = 0.25
 LONGEST_PAUSE_SECONDS = 5.0
 
 
+@dataclass
 class Operation:
-    def __init__(
-        self, timeout_seconds: float, clock: Clock, random: Random, say: Callable[[str], None]
-    ) -> None:
-        self.timeout_seconds = timeout_seconds
-        self.clock = clock
-        self.say = say
-        self._random = random
-        self._deadline = clock.now() + timeout_seconds
+    timeout_seconds: float
+    clock: Clock
+    random: Random
+    say: Callable[[str], None]
+    words: Words
+    # Since when the run has waited for each obstacle. Twenty routes in a mistyped table then cost
+    # one timeout, however few the engine runs at a time.
+    waits: dict[Hashable, float]
+    _deadline: float = field(init=False)
+
+    def __post_init__(self) -> None:
+        self._deadline = self.clock.now() + self.timeout_seconds
 
     @property
     def seconds_left(self) -> float:
         return max(0.0, self._deadline - self.clock.now())
-
-    def retry(
-        self,
-        attempt: Callable[[], T],
-        when: Callable[[BaseException], bool],
-        until: float = float("inf"),
-    ) -> T:
-        """Repeat `attempt` while `when` accepts its error, up to the deadline or to `until`."""
-        # tenacity's own stop and jitter read the real clock and the global random source.
-        return tenacity.Retrying(
-            retry=tenacity.retry_if_exception(when),
-            stop=lambda _: self.clock.now() >= min(until, self._deadline),
-            wait=lambda state: self._pause_seconds(state.attempt_number),
-            sleep=self.clock.sleep,
-            reraise=True,
-        )(attempt)
 
     def rounds(self) -> Iterator[int]:
         """Yield at once, then after growing pauses, and a last time at the deadline."""
@@ -53,8 +42,25 @@ class Operation:
             yield number
             if not self.seconds_left:
                 return
-            self.clock.sleep(self._pause_seconds(number))
+            ceiling = min(LONGEST_PAUSE_SECONDS, FIRST_PAUSE_SECONDS * 2.0 ** min(number - 1, 16))
+            self.clock.sleep(min(self.seconds_left, self.random.uniform(ceiling / 2, ceiling)))
 
-    def _pause_seconds(self, attempts: int) -> float:
-        ceiling = min(LONGEST_PAUSE_SECONDS, FIRST_PAUSE_SECONDS * 2.0 ** min(attempts - 1, 16))
-        return min(self.seconds_left, self._random.uniform(ceiling / 2, ceiling))
+    def is_patient_with(self, obstacle: Hashable) -> bool:
+        """None is an obstacle that no other operation shares."""
+        now = self.clock.now()
+        since = now if obstacle is None else self.waits.setdefault(obstacle, now)
+        return now < min(self._deadline, since + self.timeout_seconds)
+
+    def got_past(self, obstacles: Iterable[Hashable]) -> None:
+        for obstacle in obstacles:
+            self.waits.pop(obstacle, None)
+
+    def waits_for(self, obstacle: Hashable, look: Callable[[], T]) -> T | None:
+        """The first thing that `look` finds."""
+        for _ in self.rounds():
+            if found := look():
+                self.got_past([obstacle])
+                return found
+            if not self.is_patient_with(obstacle):
+                break
+        return None

@@ -22,10 +22,13 @@ _WATCH_SECONDS = 0.02
 
 
 class _Controller:
-    def __init__(self) -> None:
+    def __init__(self, servicer: Servicer) -> None:
+        self._servicer = servicer
         self.dismissed = Event()
 
     def Shutdown(self, request: Any, context: Any) -> Any:
+        # Before the reply, which Terraform waits for.
+        self._servicer.close()
         self.dismissed.set()
         return grpc_controller_pb2.Empty()
 
@@ -40,7 +43,8 @@ def serve(client_certificate: str) -> None:
 
 
 async def _serve(client_certificate: str, folder: Path) -> None:
-    parent, servicer, controller = os.getppid(), Servicer(), _Controller()
+    parent, servicer = os.getppid(), Servicer()
+    controller = _Controller(servicer)
     relay = Relay(client_certificate, folder)
     server = grpc.server(
         ThreadPoolExecutor(_WORKERS), options=[("grpc.max_receive_message_length", -1)]

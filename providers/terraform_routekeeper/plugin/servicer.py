@@ -4,7 +4,9 @@ tf's own versions plan no creates, overrule a plan's spelling and carry no priva
 """
 
 import json
+import os
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from tf.gen import tfplugin_pb2 as pb
@@ -17,16 +19,25 @@ from terraform_routekeeper.plugin.wire import decode, encode, reporting
 from terraform_routekeeper.provider import Provider
 from terraform_routekeeper.resources import RESOURCES
 from terraform_routekeeper.schema import to_tf
+from terraform_routekeeper.state import State
 
-_CAPABILITIES = pb.ServerCapabilities(move_resource_state=True, get_provider_schema_optional=True)
+_CAPABILITIES = pb.ServerCapabilities(
+    plan_destroy=True, move_resource_state=True, get_provider_schema_optional=True
+)
 
 
 class Servicer(ProviderServicer):  # type: ignore[misc]  # tf is untyped
     def __init__(self) -> None:
         super().__init__(None)
         self.clock = InterruptibleClock()
-        self._new_run = partial(Run, clock=self.clock)
-        self._provider = Provider({}, self._new_run)
+        self._provider = self._configured({})
+
+    def close(self) -> None:
+        self._provider.close()
+
+    def _configured(self, config: State) -> Provider:
+        data_folder = Path(os.environ.get("TF_DATA_DIR") or ".terraform")
+        return Provider(config, partial(Run, clock=self.clock), data_folder)
 
     def GetProviderSchema(self, request: Any, context: Any) -> Any:
         return pb.GetProviderSchema.Response(
@@ -47,7 +58,7 @@ class Servicer(ProviderServicer):  # type: ignore[misc]  # tf is untyped
     def ConfigureProvider(self, request: Any, context: Any) -> Any:
         response = pb.ConfigureProvider.Response()
         with reporting(response, "configure the provider"):
-            self._provider = Provider(decode(request.config), self._new_run)
+            self._provider = self._configured(decode(request.config))
         return response
 
     def StopProvider(self, request: Any, context: Any) -> Any:
@@ -61,8 +72,12 @@ class Servicer(ProviderServicer):  # type: ignore[misc]  # tf is untyped
         return response
 
     def UpgradeResourceState(self, request: Any, context: Any) -> Any:
-        state = RESOURCES[request.type_name].complete(json.loads(request.raw_state.json))
-        return pb.UpgradeResourceState.Response(upgraded_state=encode(state))
+        response = pb.UpgradeResourceState.Response()
+        with reporting(response, f"open the state of {request.type_name}"):
+            stored = json.loads(request.raw_state.json)
+            state = self._provider.upgrade(RESOURCES[request.type_name], stored)
+            response.upgraded_state.CopyFrom(encode(state))
+        return response
 
     def ReadResource(self, request: Any, context: Any) -> Any:
         response = pb.ReadResource.Response(new_state=request.current_state)

@@ -71,11 +71,7 @@ class Resource(ABC):
 
     def claims(self, state: State) -> list[Slot]:
         """What no other resource may declare."""
-        return self.declared(state).known_slots
-
-    def takes_over(self, planned: State) -> list[Slot]:
-        """What the delete of a replacement leaves in place for its create."""
-        return self.declared(planned).known_slots
+        return list(self.declared(state).known_targets)
 
     def as_new(self, proposed: State) -> State:
         return proposed | {

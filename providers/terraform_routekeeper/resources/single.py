@@ -7,7 +7,6 @@ from routekeeper.errors import RoutekeeperError
 from routekeeper.model import values
 from routekeeper.model.arguments import Arguments
 from routekeeper.model.forms import Form
-from routekeeper.model.slots import Slot
 from routekeeper.model.values import BLACKHOLE, UNKNOWN
 from routekeeper.rules.plan import Declared, Plan, Stored
 from routekeeper.rules.resource import Keeper
@@ -97,10 +96,6 @@ class Association(Single):
 
     def __init__(self) -> None:
         super().__init__(ASSOCIATION, "aws_route_table_association")
-
-    def takes_over(self, planned: State) -> list[Slot]:
-        # Its table may be replaced too, and EC2 will not delete one that is associated.
-        return [] if planned["route_table_id"] is UNKNOWN else super().takes_over(planned)
 
     def _parse_import_id(self, import_id: str) -> State:
         place, _, table = import_id.partition("/")

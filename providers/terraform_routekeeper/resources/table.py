@@ -1,5 +1,6 @@
 """`routekeeper_route_table`: a table, with its inline routes and propagations as slots."""
 
+import os
 from collections.abc import Callable
 from uuid import uuid4
 
@@ -11,6 +12,7 @@ from routekeeper.model import values
 from routekeeper.model.arguments import Arguments
 from routekeeper.model.slots import Slot
 from routekeeper.model.tables import TableWant, owner_tag
+from routekeeper.model.tags import RETIRED, default_tags
 from routekeeper.model.values import UNKNOWN, is_unset
 from routekeeper.rules.plan import Declared, Plan, Stored
 from routekeeper.rules.resource import Keeper
@@ -75,7 +77,7 @@ class RouteTable(Resource):
         else:
             # With no owner to digest, a table keeps the tag that it has.
             table = prior and not _owner_of(prior) and load(prior).table
-            mark = table.owner_tag if table else uuid4().hex
+            mark = table.owner_tag if table and table.owner_tag != RETIRED else uuid4().hex
         table_id = arguments.optional("id", str)
         routes = map(_route_item, arguments.optional("route", list) or ())
         gateways = arguments.optional("propagating_vgws", list) or ()
@@ -84,7 +86,7 @@ class RouteTable(Resource):
             *_ROUTES.declare(arguments, table_id, routes),
             *_PROPAGATIONS.declare(arguments, table_id, propagations),
         ]
-        return Declared(entries, TableWant(vpc_id or "", tags, mark))
+        return Declared(entries, TableWant(vpc_id or "", default_tags(tags, os.environ), mark))
 
     def _plan_outputs(self, prior: State, planned: State, plan: Plan) -> State:
         writes = plan.writes_table or has_unknown([planned["tags"], planned["owner"]])
@@ -103,9 +105,11 @@ class RouteTable(Resource):
             if is_unset(each) or _PROPAGATIONS.show(table.id, {"gateway_id": each}, stored)
         ]
         _, tags, _ = read_table_arguments(Arguments(state))
+        defaults = default_tags({}, os.environ)
+        found = {k: v for k, v in table.tags.items() if k in tags or defaults.get(k) != v}
         return state | {
             "id": table.id,
-            "tags": state["tags"] if tags == table.tags else dict(table.tags),
+            "tags": state["tags"] if tags == found else found,
             "route": routes and [_route_block(item) for item in items if item],
             "propagating_vgws": gateways and propagating,
             "owner_id": table.account_id,

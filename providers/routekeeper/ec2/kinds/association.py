@@ -9,7 +9,8 @@ from typing import Any
 from routekeeper.ec2.client import Json
 from routekeeper.ec2.codes import NO_TABLE, Codes
 from routekeeper.ec2.kind import Kind, Look
-from routekeeper.ec2.tables import Table, association_state
+from routekeeper.ec2.tables import Table, association_state, failure_of
+from routekeeper.errors import RoutekeeperError
 from routekeeper.model.forms import Form
 from routekeeper.model.outcome import Ending, Found, Outcome
 from routekeeper.model.slots import Details, Occupant, Record, Slot
@@ -55,12 +56,17 @@ class Association(Kind):
 
     def occupant(self, slot: Slot, op: Operation) -> Occupant | None:
         tables = self._tables.find(self._filter(slot), slot, op)
-        return next(filter(None, (self._occupant_in(table, slot) for table in tables)), None)
+        found = filter(None, (self._occupant_in(table, slot) for table in tables))
+        return min(found, key=lambda occupant: occupant.failure, default=None)
 
     def look(self, slot: Slot, target: str, since: float, op: Operation) -> Look:
         table, began = self._tables.look(target, since, op)
         occupant = self._occupant_in(table, slot) if table else None
-        return Look(occupant or self.occupant(slot, op), began)
+        is_live = occupant and not occupant.failure
+        return Look(occupant if is_live else self.occupant(slot, op), began)
+
+    def table_of(self, slot: Slot, target: str) -> str:
+        return target
 
     def _vacate(self, record: Record, details: Details, op: Operation) -> Outcome:
         return self._by_id("DisassociateRouteTable", record.slot, details, {}, op)
@@ -74,6 +80,10 @@ class Association(Kind):
         return self._write(action, slot, params, _CODES, op)
 
     def _details(self, reply: Mapping[str, Any]) -> Details:
+        if failure := failure_of(reply):
+            raise RoutekeeperError(
+                f"EC2 failed the association: {failure}. Correct that, and run again."
+            )
         return {ASSOCIATION_ID: reply.get("AssociationId") or reply.get("NewAssociationId", "")}
 
     def _filter(self, slot: Slot) -> dict[str, str]:
@@ -83,7 +93,9 @@ class Association(Kind):
         if (association := table.associations.get(slot.place)) is None:
             return None
         details = {ASSOCIATION_ID: association["RouteTableAssociationId"]}
-        return Occupant(table.id, association_state(association), details)
+        return Occupant(
+            table.id, association_state(association), details, failure=failure_of(association)
+        )
 
 
 def _noun(slot: Slot) -> str:

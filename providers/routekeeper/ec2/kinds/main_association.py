@@ -57,4 +57,4 @@ class MainAssociation(Association):
     def _occupant_in(self, table: Table, slot: Slot) -> Occupant | None:
         occupant = super()._occupant_in(table, slot)
         original = {ORIGINAL_TABLE: table.tags.get(ORIGINAL_MAIN_TAG, table.id)}
-        return occupant and replace(occupant, details={**occupant.details, **original})
+        return occupant and replace(occupant, guesses=original)

@@ -9,7 +9,7 @@ from routekeeper.model import values
 from routekeeper.model.forms import Form
 from routekeeper.model.outcome import Outcome
 from routekeeper.model.slots import Details, Occupant, Record, Slot
-from routekeeper.model.values import IPV4, IPV6, PREFIX_LIST, TARGET_ARGUMENTS, Parser
+from routekeeper.model.values import BLACKHOLE, IPV4, IPV6, PREFIX_LIST, TARGET_ARGUMENTS, Parser
 from routekeeper.timing.operation import Operation
 
 
@@ -42,19 +42,32 @@ ROUTE = Form(
 # A table's inline route spells two of a route's arguments differently.
 INLINE_ROUTE_NAMES = {"cidr_block": IPV4, "ipv6_cidr_block": IPV6}
 
-_WRITE = Codes(
-    taken="RouteAlreadyExists",
-    empty="InvalidRoute.NotFound|InvalidParameterValue: .*no route defined",
-    # A table or a target made moments ago may not be visible to the routing service yet.
-    not_yet=r"Invalid\w+I[Dd].NotFound|InvalidParameterException",
-    advice={
-        "InvalidTransitGatewayID.NotFound": (
-            "Check that this VPC has an available attachment to the gateway, that the route "
-            "depends on that attachment, and that a gateway in another account is shared with "
-            "this one."
-        )
-    },
+# A table or a target made moments ago may not be visible to the routing service yet.
+_NOT_VISIBLE = r"Invalid\w+(I[Dd]|Arn).NotFound|InvalidParameterException"
+# By kind of target: how else EC2 refuses one that is not ready, and what to check.
+_DETACHED = (
+    "InvalidParameterValue: .*different networks|Gateway.NotAttached",
+    "Check that the gateway is attached to the table's VPC, and that the route depends on that "
+    "attachment.",
 )
+_NOT_READY = {
+    "igw": _DETACHED,
+    "vgw": _DETACHED,
+    "tgw": (
+        "InvalidTransitGatewayID.NotFound",
+        "Check that this VPC has an available attachment to the gateway, that the route depends "
+        "on that attachment, and that a gateway in another account is shared with this one.",
+    ),
+    "networkmanager": (
+        "InvalidCoreNetworkArn.NotFound",
+        "Check that this VPC's attachment to the core network is accepted and available, and that "
+        "the route depends on it.",
+    ),
+    "vpce": (
+        "RouteNotSupported",
+        "Check that the endpoint is available, and is a Gateway Load Balancer's or a firewall's.",
+    ),
+}
 _DELETE = Codes(empty=f"InvalidRoute.NotFound|{NO_TABLE}")
 _DETAILS = {"instance_id": "InstanceId", "instance_owner_id": "InstanceOwnerId"}
 
@@ -63,10 +76,10 @@ class VpcRoute(Kind):
     form = ROUTE
 
     def create(self, slot: Slot, target: str, op: Operation) -> Outcome:
-        return self._write("CreateRoute", slot, _route(slot, target), _WRITE, op)
+        return self._write("CreateRoute", slot, _route(slot, target), _codes(target), op)
 
     def replace(self, slot: Slot, target: str, details: Details, op: Operation) -> Outcome:
-        return self._write("ReplaceRoute", slot, _route(slot, target), _WRITE, op)
+        return self._write("ReplaceRoute", slot, _route(slot, target), _codes(target), op)
 
     def delete(self, record: Record, op: Operation) -> Outcome:
         return self._write("DeleteRoute", record.slot, _address(record.slot), _DELETE, op)
@@ -75,6 +88,16 @@ class VpcRoute(Kind):
         table, began = self._tables.look(slot.place, since, op)
         route = table.routes.get(slot.key) if table else None
         return Look(_occupant(route) if route else None, began)
+
+
+def _codes(target: str) -> Codes:
+    advice = dict(filter(None, [_NOT_READY.get(values.prefix_of(target))]))
+    return Codes(
+        taken="RouteAlreadyExists",
+        empty="InvalidRoute.NotFound|InvalidParameterValue: .*no route defined",
+        not_yet="|".join([_NOT_VISIBLE, *advice]),
+        advice=advice,
+    )
 
 
 def _field(argument: str) -> str:
@@ -97,11 +120,14 @@ def _route(slot: Slot, target: str) -> Json:
 
 def _occupant(route: Json) -> Occupant:
     target = next((route[field] for field in _TARGET_FIELDS if route.get(field)), "nothing")
+    # Once an instance is terminated, its route shows only the interface.
+    is_bare_interface = "NetworkInterfaceId" in route and "InstanceId" not in route
     return Occupant(
         target,
         route["State"],
-        details={name: route[field] for name, field in _DETAILS.items() if field in route},
+        details={name: route.get(field, "") for name, field in _DETAILS.items()},
         also_known_as=route.get("InstanceId", ""),
+        lost_target="i" if is_bare_interface and route["State"] == BLACKHOLE else "",
         reserved_for=_manager(route, target),
     )
 

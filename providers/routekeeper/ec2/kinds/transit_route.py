@@ -1,5 +1,6 @@
 """A static route in a transit gateway's table."""
 
+from dataclasses import dataclass
 from functools import partial
 
 from routekeeper.ec2.client import Ec2, Json, filters
@@ -7,7 +8,7 @@ from routekeeper.ec2.codes import NO_TABLE, Codes
 from routekeeper.ec2.kind import Kind, Look
 from routekeeper.ec2.reads import SharedReads
 from routekeeper.ec2.tables import TableCalls
-from routekeeper.errors import Ec2Error, RoutekeeperError
+from routekeeper.errors import Ec2Error
 from routekeeper.model import values
 from routekeeper.model.forms import Form
 from routekeeper.model.outcome import Outcome
@@ -42,6 +43,12 @@ _DELETE = Codes(empty=f"InvalidRoute.NotFound|{NO_TABLE}", not_yet=_BEING_BUILT,
 _PAGE_SIZE = 1000
 
 
+@dataclass(frozen=True)
+class _Listing:
+    routes: dict[str, Occupant]  # the live static ones, by destination
+    is_cut_off: bool  # with no next page
+
+
 class TransitRoute(Kind):
     form = TRANSIT_ROUTE
 
@@ -61,20 +68,21 @@ class TransitRoute(Kind):
 
     def occupant(self, slot: Slot, op: Operation) -> Occupant | None:
         # One route, not ten pages of them.
-        routes = self._search({"route-search.exact-match": slot.key}, slot.place, op)
-        return (routes or {}).get(slot.key)
+        listing = self._search({"route-search.exact-match": slot.key}, slot.place, op)
+        return listing.routes.get(slot.key) if listing else None
 
     def look(self, slot: Slot, target: str, since: float, op: Operation) -> Look:
-        routes, began = self._reads.after(slot.place, since, op)
-        return Look((routes or {}).get(slot.key), began)
+        listing, began = self._reads.after(slot.place, since, op)
+        # A route missing from a cut-off answer would be taken for deleted.
+        if listing and listing.is_cut_off and slot.key not in listing.routes:
+            return Look(self.occupant(slot, op), began)
+        return Look(listing.routes.get(slot.key) if listing else None, began)
 
-    def table_is_visible(self, slot: Slot, target: str, op: Operation) -> bool:
-        return self._reads.sighting(slot.place, op) is not None
+    def is_visible(self, table_id: str, op: Operation) -> bool:
+        return self._reads.sighting(table_id, op) is not None
 
-    def _search(
-        self, wanted: dict[str, str], table_id: str, op: Operation
-    ) -> dict[str, Occupant] | None:
-        """The live static routes by destination, or None if there is no such table."""
+    def _search(self, wanted: dict[str, str], table_id: str, op: Operation) -> _Listing | None:
+        """None if there is no such table."""
         params = {
             "TransitGatewayRouteTableId": table_id,
             "Filters": filters({"type": "static"} | wanted),
@@ -87,18 +95,13 @@ class TransitRoute(Kind):
             if error.code == NO_TABLE:
                 return None
             raise
-        # Routes missing from a cut-off answer would be taken for deleted.
-        if pages[-1].get("AdditionalRoutesAvailable"):
-            raise RoutekeeperError(
-                f"EC2 cut off its list of the routes in {table_id} and gave no next page. "
-                "State is untouched. Run without a refresh."
-            )
-        return {
-            route["DestinationCidrBlock"]: _occupant(route)
+        routes = {
+            values.as_sent(route["DestinationCidrBlock"]): _occupant(route)
             for page in pages
             for route in page["Routes"]
             if "DestinationCidrBlock" in route and route["State"] not in ("deleting", "deleted")
         }
+        return _Listing(routes, bool(pages[-1].get("AdditionalRoutesAvailable")))
 
 
 def _address(slot: Slot) -> Json:

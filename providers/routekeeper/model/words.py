@@ -1,0 +1,14 @@
+"""The parts of an error's advice that differ between engines. Each front end has its own."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Words:
+    if_ours: str = "If it is yours under an old name, declare it under that name."
+    take_over: str = "ask to replace it"
+    timeout: str = "the timeout"
+    refresh: str = "A refresh"
+    region: str = "the region"
+    placement: str = "Give the resource the region and the credentials that its old provider had."
+    table_in_use: str = "Move what uses it to another table and run again, or declare it again."

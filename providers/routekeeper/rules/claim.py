@@ -1,0 +1,132 @@
+"""Making a slot hold its target: write first, and if it is taken, adopt, take over or refuse."""
+
+from dataclasses import replace
+from math import inf
+
+from routekeeper.ec2.client import MAY_BE_LIVE
+from routekeeper.ec2.kind import Kind
+from routekeeper.errors import Conflict, RoutekeeperError
+from routekeeper.model.outcome import Ending, Found, Outcome
+from routekeeper.model.slots import UNCONFIRMED, Details, Occupant, Record, Want
+from routekeeper.rules.ledger import Ledger
+from routekeeper.timing.doubt import LOOK_GAP_SECONDS, LOOKS
+from routekeeper.timing.operation import Operation
+
+
+class Unconfirmed(RoutekeeperError):
+    """A write failed, but may have been applied. State should keep `record`."""
+
+    def __init__(self, error: RoutekeeperError, record: Record) -> None:
+        super().__init__(str(error) if MAY_BE_LIVE in str(error) else f"{error} {MAY_BE_LIVE}")
+        self.record = record
+
+
+class Claim:
+    def __init__(
+        self, kind: Kind, want: Want, before: Record | None, ledger: Ledger, op: Operation
+    ) -> None:
+        """`before` is our own earlier entry in the slot."""
+        self._kind, self._want, self._before = kind, want, before
+        self._ledger, self._op = ledger, op
+        # A blind replace would undo a failover, or overwrite an entry that was never ours.
+        is_ours = before and before.ending is Ending.DONE and not want.ignore_target
+        self._ours = before if is_ours else None
+        self._ending = Ending.REFUSED
+        self._details: Details = {}
+
+    def make(self) -> Record:
+        try:
+            record = self._insist()
+        except RoutekeeperError as error:
+            if self._ending is not Ending.UNKNOWN or isinstance(error, Conflict):
+                raise
+            raise Unconfirmed(error, self._unconfirmed()) from None
+        self._ledger.hold(record.slot)
+        return replace(record, adopted=self._ours.adopted) if self._ours else record
+
+    def _insist(self) -> Record:
+        # Every round writes first: a read alone may show an entry that has since gone.
+        want, op, slot = self._want, self._op, self._want.slot
+        rival, patience_ends, may_have_created = None, inf, False
+        for _ in op.rounds():
+            with self._ledger.locks[slot]:
+                if self._ours and (record := self._replace(self._ours.details)):
+                    return record
+                outcome = self._noted(self._kind.create(slot, want.target, op), Found.TAKEN)
+                if outcome.ending is Ending.DONE:
+                    return self._done(outcome.reply)
+                may_have_created |= outcome.ending is Ending.UNKNOWN
+                occupant = self._kind.occupant(slot, op)
+                if occupant and not occupant.failure:
+                    if record := self._settle_with(occupant):
+                        return record
+                    rival = None if self._may_replace(occupant) else occupant
+            # The rival may be a stale view of our own entry, most of all after a lost reply.
+            if rival and not may_have_created:
+                patience_ends = min(patience_ends, op.clock.now() + LOOK_GAP_SECONDS * (LOOKS - 1))
+                if op.clock.now() >= patience_ends:
+                    break
+        if rival:
+            raise Conflict(
+                f"The {slot} points to {rival.target}, not {want.target}. {op.words.if_ours} If "
+                "it is someone else's, remove this declaration. To overwrite it, whoever made it, "
+                f"{op.words.take_over}."
+            )
+        if may_have_created and not self._ours:
+            op.say(f"EC2's reply for the {slot} was lost. It is kept in state as unconfirmed.")
+            return self._unconfirmed()
+        raise RoutekeeperError(
+            f"The {slot} is taken, but no read showed by what within {op.timeout_seconds:g} s. "
+            f"Run again once EC2's reads have caught up, or raise {op.words.timeout}."
+        )
+
+    def _settle_with(self, occupant: Occupant) -> Record | None:
+        """Take over or adopt what is in the slot, if we may."""
+        want = self._want
+        if occupant.reserved_for:
+            raise Conflict(
+                f"The {want.slot} belongs to {occupant.reserved_for}, so it can be neither "
+                "adopted nor replaced. Remove this declaration, or use another destination."
+            )
+        is_identical = want.ignore_target or occupant.points_to(want.target)
+        # After a lost reply it is most likely our own write.
+        is_adopted = is_identical and self._ending is not Ending.UNKNOWN
+        if want.take_over or self._ours or (not is_identical and self._may_replace(occupant)):
+            # Written even if it looks identical, because the read may be stale.
+            record = self._replace(occupant.details_over({}))
+        elif is_identical:
+            record = replace(self._done(occupant.details_over({})), state=occupant.state)
+        else:
+            return None
+        if record and is_adopted:
+            self._op.say(adoption(want, occupant))
+        elif record and not is_identical:
+            self._op.say(f"Took over the {want.slot}: it pointed to {occupant.target}.")
+        return record and replace(record, adopted=is_adopted)
+
+    def _may_replace(self, occupant: Occupant) -> bool:
+        before = self._before or self._ledger.predecessor(self._want.slot)
+        was_ours = before is not None and occupant.is_left_by(before.written)
+        return was_ours or self._want.take_over or self._ours is not None
+
+    def _replace(self, details: Details) -> Record | None:
+        want, self._details = self._want, details
+        outcome = self._kind.replace(want.slot, want.target, details, self._op)
+        return None if self._noted(outcome, Found.EMPTY).found else self._done(outcome.reply)
+
+    def _noted(self, outcome: Outcome, answer: Found) -> Outcome:
+        if outcome.ending is Ending.UNKNOWN:
+            self._ending = Ending.UNKNOWN
+        return outcome.unless(answer)
+
+    def _done(self, details: Details) -> Record:
+        slot, target = self._want.slot, self._want.target
+        return Record(slot, target, target, self._op.clock.now(), details=details)
+
+    def _unconfirmed(self) -> Record:
+        record = self._ours or replace(self._done(self._details), ending=Ending.UNKNOWN)
+        return replace(record, state=UNCONFIRMED, written_at=self._op.clock.now())
+
+
+def adoption(want: Want, occupant: Occupant) -> str:
+    return f"Adopted the existing {want.slot}, which points to {occupant.target}."

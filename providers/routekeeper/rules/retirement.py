@@ -1,0 +1,159 @@
+"""Deleting a table without cutting off a subnet that still uses it.
+
+Both engines delete a table's routes before the table. Terraform also deletes the table before it
+moves the subnets, so that delete is handed over to the last move.
+"""
+
+from dataclasses import replace
+
+from routekeeper.ec2.tables import Table, TableMissing
+from routekeeper.errors import Conflict, RoutekeeperError
+from routekeeper.model.outcome import Found
+from routekeeper.model.slots import Record
+from routekeeper.model.tables import TableRecord, table_slot
+from routekeeper.model.tags import OWNER_TAG, RETIRED
+from routekeeper.rules.ledger import Ledger
+from routekeeper.rules.lifecycle import Lifecycle
+from routekeeper.rules.tables import TableLifecycle
+from routekeeper.timing.doubt import NEW_SECONDS
+from routekeeper.timing.operation import Operation
+
+# EC2 may refuse to delete a table for a moment after its last association goes.
+_LINGER_SECONDS = 15.0
+
+
+class Retirement:
+    def __init__(self, ledger: Ledger, slots: Lifecycle, tables: TableLifecycle) -> None:
+        self._ledger, self._slots, self._tables = ledger, slots, tables
+        self._calls = tables.calls
+
+    def delete_entry(self, record: Record, op: Operation) -> None:
+        """Unless its table is leaving while still in use: then it goes with the table."""
+        table_id = record.slot.place
+        fate = self._ledger.fate(table_id)
+        if fate.is_leaving and not self._ledger.is_held(table_slot(table_id)):
+            since = self._ledger.deletes_began(op.clock.now())
+            if fate.awaits_moves or self._strangers(self._calls.look(table_id, since, op)[0]):
+                if not fate.awaits_moves:
+                    op.say(f"Left the {record.slot} to go with its table, which is still in use.")
+                fate.spared.append(record)
+                return
+        if self._slots.delete(record, op):
+            fate.deleted.append(record)
+
+    def delete_table(self, record: TableRecord, op: Operation) -> None:
+        fate = self._ledger.fate(record.id)
+        if self._tables.is_taken_over(record, op):
+            op.say(f"Left {record.id} alone: another resource has adopted it.")
+        elif fate.awaits_moves and not self._certain_strangers(record.id, op):
+            self._hand_over(record, fate.moving_out - fate.moved_out, op)
+        elif not self._delete(record.id, record.written_at + NEW_SECONDS, op):
+            self._restore(record.id, op)
+            users = self._strangers(self._calls.fetch(record.id, op))
+            if not (fate.moves_are_unknown and users - {record.vpc_id}):
+                raise Conflict(
+                    f"DeleteRouteTable for {record.id} failed with DependencyViolation: "
+                    f"{_blockers(users, record.vpc_id)}. It keeps its routes. "
+                    + op.words.table_in_use
+                )
+            self._hand_over(record, users, op)
+
+    def note_move(self, user: str, table_id: str, op: Operation) -> None:
+        """`user` has left the table. If that was handed over, now or in an earlier run, finish."""
+        fate = self._ledger.fate(table_id)
+        with self._ledger.locks[table_slot(table_id)]:
+            fate.moved_out.add(user)
+            if self._ledger.deletes_last or fate.awaits_moves:
+                return
+            try:
+                is_due = fate.is_handed_over or (
+                    not fate.is_leaving and self._is_retired(table_id, op)
+                )
+                # If strangers show, more moves may follow, and this one should not wait for them.
+                if is_due and self._delete(table_id, 0, op, stop_for_strangers=True):
+                    op.say(f"Deleted the retired table {table_id}, as nothing uses it any more.")
+                elif is_due:
+                    op.say(f"The retired table {table_id} is still in use, so it stays for now.")
+            except RoutekeeperError as error:
+                # The move itself succeeded.
+                op.say(f"Could not finish with {table_id}. Delete it if it is retired. {error}")
+
+    def _delete(
+        self,
+        table_id: str,
+        patient_until: float,
+        op: Operation,
+        *,
+        stop_for_strangers: bool = False,
+    ) -> bool:
+        """Tell whether it is gone, and not in use."""
+        until, fate = op.clock.now() + _LINGER_SECONDS, self._ledger.fate(table_id)
+        for _ in op.rounds():
+            if self._calls.delete(table_id, op, patient_until):
+                fate.is_handed_over = False
+                return True
+            matters = fate.deleted or stop_for_strangers
+            if matters and self._strangers(self._calls.fetch(table_id, op)):
+                self._restore(table_id, op)
+                if stop_for_strangers:
+                    break
+            if op.clock.now() >= until:
+                break
+        return False
+
+    def _hand_over(self, record: TableRecord, users: set[str], op: Operation) -> None:
+        self._restore(record.id, op)
+        self._calls.tag(record.id, {OWNER_TAG: RETIRED}, op, record.written_at + NEW_SECONDS)
+        self._ledger.fate(record.id).is_handed_over = True
+        op.say(
+            f"{', '.join(sorted(users))} still uses {record.id}, so that table keeps its routes, "
+            "and is deleted when Routekeeper has moved its last association. If that never "
+            f"happens, delete it yourself: its tag {OWNER_TAG} is {RETIRED!r}."
+        )
+
+    def _restore(self, table_id: str, op: Operation) -> None:
+        """Put back the entries that this run deleted before it knew the table to be in use."""
+        fate = self._ledger.fate(table_id)
+        while fate.deleted:
+            record = fate.deleted.pop()
+            kind = self._slots.kinds[record.slot.kind]
+            # With the time that the table's own delete had: its traffic is waiting.
+            outcome = kind.create(record.slot, record.written, replace(op))
+            if outcome.error and outcome.found is not Found.TAKEN:
+                op.say(f"Could not put back the {record.slot}. {outcome.error}")
+            else:
+                op.say(f"Put back the {record.slot}, as its table is still in use.")
+                fate.spared.append(replace(record, written_at=op.clock.now()))
+
+    def _is_retired(self, table_id: str, op: Operation) -> bool:
+        def says_so(table: Table | None) -> bool:
+            return table is not None and table.tags.get(OWNER_TAG) == RETIRED
+
+        # A stale read could show the mark on a table that has been adopted since.
+        return says_so(self._calls.look(table_id, 0, op)[0]) and says_so(
+            self._certain(table_id, op)
+        )
+
+    def _certain_strangers(self, table_id: str, op: Operation) -> set[str]:
+        shown = self._strangers(self._calls.fetch(table_id, op))
+        return shown and self._strangers(self._certain(table_id, op))
+
+    def _certain(self, table_id: str, op: Operation) -> Table | None:
+        try:
+            return self._calls.read_for_certain(table_id, op)
+        except TableMissing:
+            return None
+
+    def _strangers(self, table: Table | None) -> set[str]:
+        """What uses the table, and is not taken off it by this run."""
+        if table is None:
+            return set()
+        fate = self._ledger.fate(table.id)
+        return table.users - fate.moved_out - fate.moving_out
+
+
+def _blockers(users: set[str], vpc_id: str) -> str:
+    named = (
+        f"it is the main table of {u}" if u == vpc_id else f"{u} uses it" for u in sorted(users)
+    )
+    return "; ".join(named) or "it has an association that reads do not show yet"

@@ -1,0 +1,114 @@
+"""Filling the ledger of an apply, which Terraform shows only what changes, and in any order."""
+
+import json
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Self
+from uuid import uuid4
+
+from routekeeper.errors import RoutekeeperError
+from routekeeper.model.slots import Record
+from routekeeper.rules.plan import Declared, Stored
+from routekeeper.run import Run
+from terraform_routekeeper.notes import Notebook, Sightings, stamps, tables_of
+
+
+@dataclass(frozen=True)
+class _Private:
+    """Terraform hands this to a replacement's second plan and to a delete, and never to state.
+
+    It is the only sign that those calls are about one resource, and it reaches an apply that has
+    no notes.
+    """
+
+    declarer: str = field(default_factory=lambda: uuid4().hex)
+    slot_ids: list[str] = field(default_factory=list)  # what its replacement declares
+    leaving_tables: list[str] = field(default_factory=list)
+    plan_id: str | None = None
+
+    @classmethod
+    def decode(cls, private: bytes) -> Self:
+        return cls(**json.loads(private or "{}"))
+
+
+class Handover:
+    def __init__(self, run: Run, folder: Path) -> None:
+        self._ledger, self._clock = run.ledger, run.clock
+        self._seen, self._notebook = Sightings(), Notebook(folder)
+        self._is_apply = False
+
+    def sight(self, stored: Stored) -> None:
+        self._seen.stored.append(stored)
+
+    def declarer(self, private: bytes) -> str:
+        return _Private.decode(private).declarer
+
+    def plan(
+        self, declarer: str, prior: Stored | None, declared: Declared | None, *, stays: bool
+    ) -> bytes:
+        """Note one resource's plan, and give its private data. `declared` is None for a delete."""
+        seen = self._seen
+        # A replacement is planned twice, the second time as a create.
+        prior = prior or seen.plans.get(declarer, (Stored(),))[0]
+        wanted = declared.known_targets if declared else {}
+        kept = Stored({s: r for s, r in prior.records.items() if s in wanted}, prior.table)
+        seen.plans[declarer] = prior, stamps(kept) if stays else set(), wanted
+        if not stays:
+            seen.destroyed.append(prior)
+            seen.leaving_tables.update([prior.table.id] if prior.table else ())
+            for record in kept.records.values():
+                self._ledger.offer(self._renewed(record))
+        leaving = sorted(seen.leaving_tables.intersection(tables_of(prior)))
+        private = _Private(declarer, [slot.id for slot in wanted], leaving, seen.id)
+        return json.dumps(asdict(private)).encode()
+
+    def before_write(self, prior: Stored | None, declared: Declared) -> None:
+        self._is_apply = True
+        had = prior.records if prior else {}
+        for slot in declared.targets.keys() - had.keys():
+            if not self._ledger.predecessor(slot) and (old := self._notebook.predecessor(slot)):
+                self._ledger.offer(old)
+        if prior:
+            for notes in self._notebook.about(prior, None)[:1]:
+                notes.brief(self._ledger, prior)
+
+    def before_delete(self, stored: Stored, private_data: bytes) -> Stored:
+        """`stored`, as its replacement is to receive it."""
+        self._is_apply = True
+        private, ledger = _Private.decode(private_data), self._ledger
+        # Only a deposed object is planned again by the apply, so its own plan cannot be told.
+        is_deposed = private.plan_id == self._seen.id
+        found = self._notebook.about(stored, None if is_deposed else private.plan_id)
+        for notes in found if is_deposed else found[:1]:
+            notes.brief(ledger, stored)
+        if not found and is_deposed and not self._was_replaced_here(stored):
+            raise RoutekeeperError(
+                "This deposed object may share routes with the resource that replaced it, and "
+                "only the plan could see that. Nothing was deleted. Plan and apply again in one "
+                "folder, or carry its .terraform folder from the plan to the apply."
+            )
+        for table_id in private.leaving_tables:
+            ledger.fate(table_id).is_leaving = True
+        if stored.table and not found:
+            ledger.fate(stored.table.id).moves_are_unknown = True
+        passing = {
+            s: self._renewed(r) for s, r in stored.records.items() if s.id in private.slot_ids
+        }
+        for slot in passing:
+            ledger.expect(slot)
+        return replace(stored, records={**stored.records, **passing})
+
+    def close(self) -> None:
+        if self._is_apply:
+            self._notebook.discard_used()
+        elif self._seen.plans and (notes := self._seen.notes()).leaving:
+            self._notebook.save(notes)
+
+    def _was_replaced_here(self, stored: Stored) -> bool:
+        """Terraform then read it for its replacement's create, as well as for this delete."""
+        own = stamps(stored)
+        return bool(stored.table) or not own or sum(own == stamps(s) for s in self._seen.stored) > 1
+
+    def _renewed(self, record: Record) -> Record:
+        """Young, so that a resource's own replacement writes its target even over a failover."""
+        return replace(record, written_at=self._clock.now())

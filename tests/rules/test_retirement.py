@@ -1,0 +1,112 @@
+"""Deleting a table that a subnet still uses."""
+
+import pytest
+
+from routekeeper.errors import Conflict
+from routekeeper.model.slots import Slot
+from routekeeper.model.tables import TableWant
+from routekeeper.rules.ledger import Ledger
+from routekeeper.rules.plan import Stored
+from tests.rules.conftest import BLOCK
+
+
+class Routed:
+    """A subnet on a table of ours that has one route, and another table to move it to."""
+
+    def __init__(self, bench, network):
+        self.bench, self.subnet, self.nat = bench, network.subnet_id, network.nat_gateway_id
+        self.table = bench.create_table()
+        self.route = bench.create(Slot("route", self.table.id, BLOCK), self.nat)
+        self.association = bench.create(Slot("association", self.subnet), self.table.id)
+        bench.create(Slot("route", bench.table, BLOCK), self.nat)
+        self.gaps = []
+        bench.sandbox.after_call = lambda call: self.is_routed or self.gaps.append(call.action)
+
+    @property
+    def is_routed(self):
+        return self.bench.truth.subnet_routes(self.subnet) == {BLOCK: self.nat}
+
+    @property
+    def table_is_gone(self):
+        return self.table.id not in self.bench.truth.tables(self.bench.vpc)
+
+    def next_apply(self, **known):
+        self.bench.next_run(ledger=Ledger(deletes_last=False))
+        vars(self.bench.run.ledger.fate(self.table.id)).update(known)
+
+    def delete_both(self):
+        self.bench.delete(self.route)
+        return self.bench.keeper.delete(Stored(table=self.table), "a", self.bench.op())
+
+    def move(self):
+        self.bench.update(self.association, self.bench.table)
+
+
+@pytest.fixture
+def routed(bench, network):
+    return Routed(bench, network)
+
+
+@pytest.mark.parametrize("lag", [0, 600])
+def test_a_table_goes_once_its_subnet_has_moved(bench, routed, lag):
+    bench.weather(replica_lag_seconds=(lag,))
+    routed.next_apply(is_leaving=True, moving_out={routed.subnet})
+    assert routed.delete_both().errors == []
+    routed.move()
+    assert (routed.gaps, routed.table_is_gone) == ([], True)
+    assert bench.seconds < 2
+
+
+def test_a_later_run_finishes_what_an_interrupted_one_handed_over(routed):
+    routed.next_apply(is_leaving=True, moving_out={routed.subnet})
+    routed.delete_both()
+    routed.next_apply()
+    routed.move()
+    assert (routed.gaps, routed.table_is_gone) == ([], True)
+
+
+def test_a_handed_over_table_that_is_adopted_again_stays(bench, routed):
+    routed.next_apply(is_leaving=True, moving_out={routed.subnet})
+    routed.delete_both()
+    bench.next_run(after_seconds=100)
+    bench.apply({}, table=TableWant(bench.vpc, {}, "mark", adopt_id=routed.table.id))
+    bench.weather(replica_lag_seconds=(90,))
+    routed.next_apply()
+    routed.move()
+    assert not routed.table_is_gone
+
+
+def test_with_no_word_of_a_move_the_table_is_handed_over_with_a_warning(bench, routed):
+    routed.next_apply(is_leaving=True, moves_are_unknown=True)
+    assert routed.delete_both().errors == []
+    assert f"{routed.subnet} still uses" in bench.said[-1]
+    routed.move()
+    assert (routed.gaps, routed.table_is_gone) == ([], True)
+
+
+@pytest.mark.parametrize("ours_moves_too", [False, True])
+def test_a_table_that_a_stranger_uses_keeps_its_routes(bench, network, routed, ours_moves_too):
+    stranger = network.new_subnet()
+    bench.sandbox.act("AssociateRouteTable", RouteTableId=routed.table.id, SubnetId=stranger)
+    routed.next_apply(is_leaving=True, moving_out={routed.subnet} if ours_moves_too else set())
+    result = routed.delete_both()
+    assert f"{stranger} uses it" in str(result.errors[0])
+    assert result.stored == Stored({routed.route.slot: routed.route}, routed.table)
+    assert routed.gaps == []
+
+
+def test_routes_deleted_before_a_table_proved_to_be_in_use_are_put_back(bench, routed):
+    bench.next_run()
+    result = routed.delete_both()
+    assert isinstance(result.errors[0], Conflict)
+    assert result.records.keys() == {routed.route.slot}
+    assert routed.gaps == ["DeleteRoute", "DeleteRouteTable", "DescribeRouteTables"]
+    assert routed.is_routed
+
+
+def test_a_table_that_lingers_after_its_own_subnet_left_gets_no_route_back(bench, routed):
+    bench.next_run()
+    bench.delete(routed.association)
+    bench.sandbox.obstruct("DeleteRouteTable", "DependencyViolation", 5)
+    assert routed.delete_both().errors == []
+    assert bench.sandbox.writes == ["DisassociateRouteTable", "DeleteRoute", "DeleteRouteTable"]
