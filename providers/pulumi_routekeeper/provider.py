@@ -8,6 +8,7 @@ from pulumi import dynamic
 
 from pulumi_routekeeper.plugin import state
 from pulumi_routekeeper.plugin.access import parse_access
+from pulumi_routekeeper.plugin.cancel import clock_until_cancelled
 from pulumi_routekeeper.plugin.config import read_config
 from pulumi_routekeeper.plugin.gate import GATE, GateHandler
 from pulumi_routekeeper.plugin.slots import SlotHandler
@@ -79,7 +80,7 @@ class Provider(dynamic.ResourceProvider):
         with _handlers_lock:
             if not _handlers:
                 config = read_config(self._lookup)
-                run = Run(config.settings, config.ignored_tags, WORDS)
+                run = Run(config.settings, config.ignored_tags, WORDS, clock_until_cancelled())
                 _handlers.update(dict.fromkeys(FORMS, SlotHandler(config, run)))
                 _handlers.update({TABLE: TableHandler(config, run), GATE: GateHandler()})
         return _handlers[props[OURS]["kind"]]

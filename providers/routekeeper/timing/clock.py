@@ -1,7 +1,10 @@
 """Time, passed in so that a simulation can own it."""
 
 import time
+from threading import Event
 from typing import Protocol
+
+from routekeeper.errors import RoutekeeperError
 
 
 class Clock(Protocol):
@@ -17,3 +20,17 @@ class SystemClock:
 
     def sleep(self, seconds: float) -> None:
         time.sleep(seconds)
+
+
+class InterruptibleClock(SystemClock):
+    """Ctrl-C: a call in flight finishes, but nothing new begins and nothing waits."""
+
+    def __init__(self) -> None:
+        self._interrupted = Event()
+
+    def interrupt(self) -> None:
+        self._interrupted.set()
+
+    def sleep(self, seconds: float) -> None:
+        if self._interrupted.wait(seconds):
+            raise RoutekeeperError("Interrupted. Run again to finish.")

@@ -13,8 +13,8 @@ from tf.gen import tfplugin_pb2 as pb
 from tf.provider import ProviderServicer
 
 from routekeeper.run import Run
+from routekeeper.timing.clock import InterruptibleClock
 from terraform_routekeeper.config import SCHEMA, read_config
-from terraform_routekeeper.plugin.interrupt import InterruptibleClock
 from terraform_routekeeper.plugin.wire import decode, encode, reporting
 from terraform_routekeeper.provider import Provider
 from terraform_routekeeper.resources import RESOURCES

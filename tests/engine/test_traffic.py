@@ -1,0 +1,64 @@
+"""What a run that cannot finish leaves behind."""
+
+import signal
+from threading import Lock
+
+import psutil
+from pulumi import ResourceOptions
+
+from pulumi_routekeeper import Route, Tier, VpcRouting
+from tests.engine.support import ANYWHERE, default_route, fails_saying, timeout
+
+
+def test_a_components_table_that_must_stay_keeps_its_routes(stack, sandbox, network, table):
+    nat, subnet, stranger = network.nat_gateway_id, network.subnet_id, network.new_subnet()
+    made = sandbox.act("AssociateRouteTable", RouteTableId=table, SubnetId=stranger)
+
+    def program(routes):
+        tier = Tier(subnets={"a": subnet}, egress="nat", routes=routes, adopt_ids={"a": table})
+        opts = ResourceOptions(custom_timeouts=timeout("1s"))
+        VpcRouting("net", opts, vpc_id=network.vpc_id, nat_gateway_ids=nat, tiers={"app": tier})
+
+    stack.up(lambda: program({"10.9.0.0/16": nat}))
+    # The run never shows the table, and yet this route is to go.
+    others = [each["urn"] for name, each in stack.resources.items() if name != "net[app][a]"]
+    stack.up(lambda: program({}), target=others)
+    assert sandbox.truth.subnet_routes(stranger) == {ANYWHERE: nat}
+    sandbox.calls.clear()
+
+    with fails_saying(f"{stranger} uses it"):
+        stack.destroy()
+    assert sandbox.writes == ["DisassociateRouteTable"]
+
+    sandbox.act("DisassociateRouteTable", AssociationId=made["AssociationId"])
+    stack.destroy()
+    assert table not in sandbox.truth.tables(network.vpc_id)
+
+
+def test_ctrl_c_ends_the_waits_of_every_batch(stack, sandbox, network):
+    nat, once = network.nat_gateway_id, Lock()
+    stack.configure({"routekeeper:timeoutSeconds": 60})
+
+    def program():
+        for n in range(1, 9):
+            Route(f"r{n}", route_table_id="rtb-0123abcd", destination=f"10.{n}.0.0/16", target=nat)
+
+    def press_ctrl_c(call):
+        if len(sandbox.calls) >= 8 and once.acquire(blocking=False):
+            [engine] = (each for each in psutil.Process().children() if each.name() == "pulumi")
+            engine.send_signal(signal.SIGINT)
+
+    sandbox.after_call = press_ctrl_c
+    with fails_saying("Interrupted"):
+        stack.up(program)
+
+
+def test_a_forced_replacement_with_a_new_target_says_what_works(stack, sandbox, network, table):
+    stack.up(default_route(table, network.nat_gateway_id))
+    retargeted, urn = default_route(table, network.peering_id), stack.resources["default"]["urn"]
+
+    with fails_saying("the rival may be the resource itself", "without --replace"):
+        stack.up(retargeted, replace=[urn])
+    stack.up()
+
+    assert sandbox.truth.routes(table) == {ANYWHERE: network.peering_id}
