@@ -1,64 +1,281 @@
-"""State that a release stored opens whole. Never regenerate a file in state/: add another."""
+"""State that a release stored opens whole. Never regenerate a file in state/: add another.
+
+Each file is the `pulumi stack export` of the program here that is named with it, as release 1
+deployed it to the sandbox. IDs, owner tags and the endpoint became blanks, and the engine's
+timestamps and source positions were dropped. In release-1.json, half of the resources had been
+refreshed, and the times of the writes were moved back, so that every record is settled.
+"""
 
 import json
 from pathlib import Path
-from string import Template
+from types import SimpleNamespace
 
 import pytest
+from pulumi import Output, ResourceOptions
 from pulumi.automation import Deployment
 
-from pulumi_routekeeper import Tier, TransitGatewayRoutes, VpcRouting
-from pulumi_routekeeper.state import FORMAT
+from pulumi_routekeeper import (
+    MainRouteTableAssociation,
+    Route,
+    Routes,
+    RoutesReady,
+    RouteTable,
+    RouteTableAssociation,
+    Tier,
+    TransitGatewayRoute,
+    TransitGatewayRoutes,
+    Via,
+    VpcRouting,
+)
+from tests.engine.support import ANYWHERE, default_route, timeout
+from tests.stored import Scene, owner_tag
+
+STATE = Path(__file__).parent / "state"
+TABLE_URN = "urn:pulumi:test::test::{}pulumi-python:dynamic/routekeeper:RouteTable::{}"
+IN_VPC_ROUTING = "routekeeper:index:VpcRouting$"
+DEFAULT_TAGS = {"Team": "network"}
+THEIRS = "172.31.0.0/16"
 
 
-def deploy(stack, sandbox, network):
-    """Deploy one of everything, and give the IDs that the stored files leave blank."""
-    ids = {
+def format_1_program(ids):
+    tier = Tier(subnets={"a": ids.subnet}, egress="nat", propagate_vpn=True)
+    VpcRouting(
+        "net",
+        vpc_id=ids.vpc,
+        nat_gateway_ids={"a": ids.nat},
+        vpn_gateway_id=ids.vgw,
+        isolate_main_table=True,
+        tiers={"app": tier},
+    )
+    TransitGatewayRoutes(
+        "hub", transit_gateway_route_table_id=ids.transit, routes={"::/0": "blackhole"}
+    )
+
+
+def format_1_scene(sandbox, network):
+    scene = Scene(sandbox, **given(sandbox, network))
+    for blank, name, tag in [
+        ("netappa", "net[app][a]", "net-app-a"),
+        ("netmain", "net[main]", "net-main"),
+    ]:
+        owner = owner_tag(TABLE_URN.format(IN_VPC_ROUTING, name), network.vpc_id)
+        scene.table(blank, "vpc", owner, {"Name": tag})
+    scene.routes("netappa", {ANYWHERE: "nat"})
+    scene.propagate("netappa", "vgw")
+    scene.associate("netappa", "subnet")
+    scene.make_main("netmain", "original")
+    scene.routes("transit", {"::/0": "blackhole"})
+    for table in ("netappa", "netmain"):
+        scene.ids[f"{table}association"] = scene.ids[f"{table}_association"]
+    return scene
+
+
+def release_1_program(ids):
+    def route(name, opts=None, **arguments):
+        return Route(name, opts, route_table_id=ids.shared, **arguments)
+
+    short = route("short", destination=ANYWHERE, target=ids.nat)
+    route("aws", destination_cidr_block="10.1.0.0/16", nat_gateway_id=ids.nat)
+    route("ipv6", destination_ipv6_cidr_block="::/0", egress_only_gateway_id=ids.eigw)
+    route("prefix-list", destination_prefix_list_id=ids.prefixes, transit_gateway_id=ids.tgw)
+    route(
+        "failover",
+        ResourceOptions(ignore_changes=["network_interface_id"]),
+        destination_cidr_block="10.2.0.0/16",
+        network_interface_id=ids.active,
+    )
+    route("secret", destination="10.3.0.0/16", target=Output.secret(ids.nat))
+    route(
+        "patient",
+        ResourceOptions(custom_timeouts=timeout("20m")),
+        destination="10.4.0.0/16",
+        target=ids.peering,
+        on_conflict="replace",
+        region="us-east-1",
+    )
+    route("adopted", destination="10.5.0.0/16", target=ids.peering)
+    named = Via(ids.peering, destination="10.7.0.0/16")
+    peers = Routes(
+        "peers",
+        route_table_id=ids.shared,
+        routes={"10.6.0.0/16": ids.nat, "2001:db8::/32": ids.peering, "office": named},
+    )
+
+    transit = {"transit_gateway_route_table_id": ids.transit}
+    TransitGatewayRoute(
+        "spoke",
+        destination_cidr_block="10.1.0.0/16",
+        transit_gateway_attachment_id=ids.attachment,
+        **transit,
+    )
+    TransitGatewayRoute("dropped", destination_cidr_block="10.0.0.0/8", blackhole=True, **transit)
+    TransitGatewayRoutes("hub", routes={ANYWHERE: ids.attachment, "::/0": "blackhole"}, **transit)
+
+    inline = RouteTable(
+        "inline",
+        vpc_id=ids.vpc,
+        tags={"Name": "inline"},
+        routes=[
+            {"cidr_block": ANYWHERE, "nat_gateway_id": ids.nat},
+            {"ipv6_cidr_block": "::/0", "egress_only_gateway_id": ids.eigw},
+        ],
+        propagating_vgws=[ids.vgw],
+    )
+    edge = RouteTable("edge", vpc_id=ids.vpc, adopt_id=ids.edge)
+    main = RouteTable("main", vpc_id=ids.vpc)
+    subnet = RouteTableAssociation("subnet", route_table_id=inline.id, subnet_id=ids.subnet)
+    RouteTableAssociation("gateway", route_table_id=edge.id, gateway_id=ids.igw)
+    MainRouteTableAssociation("vpc", route_table_id=main.id, vpc_id=ids.vpc)
+    RoutesReady("ready", routes=[short, peers, inline], associations=[subnet], timeout_seconds=30)
+
+    VpcRouting(
+        "net",
+        vpc_id=ids.net_vpc,
+        internet_gateway_id=ids.net_igw,
+        nat_gateway_ids={"a": ids.net_nat},
+        vpn_gateway_id=ids.net_vgw,
+        ingress_routes={"10.20.1.0/24": ids.net_firewall},
+        isolate_main_table=True,
+        tags={"Stage": "prod"},
+        tiers={
+            "web": Tier(subnets={"a": ids.web_subnet}, egress="internet"),
+            "app": Tier(
+                subnets={"a": ids.app_subnet},
+                egress="nat",
+                routes={"10.0.0.0/16": ids.net_peering},
+                propagate_vpn=True,
+                adopt_ids={"a": ids.net_app},
+            ),
+        },
+    )
+
+
+def release_1_scene(sandbox, network):
+    scene = Scene(sandbox, **release_1_given(sandbox, network))
+    scene.routes("shared", dict.fromkeys([ANYWHERE, "10.1.0.0/16", "10.3.0.0/16"], "nat"))
+    scene.routes("shared", {"::/0": "eigw", scene.ids["prefixes"]: "tgw", "10.6.0.0/16": "nat"})
+    peered = ["10.4.0.0/16", "10.5.0.0/16", "10.7.0.0/16", "2001:db8::/32"]
+    scene.routes("shared", dict.fromkeys(peered, "peering"))
+    # It has failed over since the state was stored.
+    scene.routes("shared", {"10.2.0.0/16": "standby"})
+    scene.routes("transit", dict.fromkeys(["10.1.0.0/16", ANYWHERE], "attachment"))
+    scene.routes("transit", dict.fromkeys(["10.0.0.0/8", "::/0"], "blackhole"))
+
+    for name, tags in [("inline", {"Name": "inline"}), ("edge", {}), ("main", {})]:
+        owner = owner_tag(TABLE_URN.format("", name), network.vpc_id)
+        scene.table(name, "vpc", owner, DEFAULT_TAGS | tags)
+    scene.routes("inline", {ANYWHERE: "nat", "::/0": "eigw"})
+    scene.propagate("inline", "vgw")
+    scene.associate("inline", "subnet")
+    scene.associate("edge", "igw")
+    scene.make_main("main", "original")
+
+    for blank, name, tag in [
+        ("net_web", "net[web][a]", "net-web-a"),
+        ("net_app", "net[app][a]", "net-app-a"),
+        ("net_ingress", "net[ingress]", "net-ingress"),
+        ("net_main", "net[main]", "net-main"),
+    ]:
+        owner = owner_tag(TABLE_URN.format(IN_VPC_ROUTING, name), scene.ids["net_vpc"])
+        scene.table(blank, "net_vpc", owner, DEFAULT_TAGS | {"Stage": "prod", "Name": tag})
+    scene.routes("net_web", {ANYWHERE: "net_igw"})
+    scene.routes("net_app", {ANYWHERE: "net_nat", "10.0.0.0/16": "net_peering"})
+    scene.routes("net_ingress", {"10.20.1.0/24": "net_firewall"})
+    scene.propagate("net_app", "net_vgw")
+    scene.associate("net_web", "web_subnet")
+    scene.associate("net_app", "app_subnet")
+    scene.associate("net_ingress", "net_igw")
+    scene.make_main("net_main", "net_original")
+    return scene
+
+
+def given(sandbox, network):
+    return {
         "vpc": network.vpc_id,
+        "original": sandbox.truth.main_table(network.vpc_id),
+        "shared": sandbox.new_table(network.vpc_id),
         "subnet": network.subnet_id,
         "nat": network.nat_gateway_id,
         "vgw": network.vpn_gateway_id,
+        "peering": network.peering_id,
         "transit": network.new_transit_table(),
-        "original": sandbox.truth.main_table(network.vpc_id),
+        "attachment": network.new_attachment(),
     }
 
-    def program():
-        tier = Tier(subnets={"a": ids["subnet"]}, egress="nat", propagate_vpn=True)
-        VpcRouting(
-            "net",
-            vpc_id=ids["vpc"],
-            nat_gateway_ids={"a": ids["nat"]},
-            vpn_gateway_id=ids["vgw"],
-            isolate_main_table=True,
-            tiers={"app": tier},
-        )
-        TransitGatewayRoutes(
-            "hub", transit_gateway_route_table_id=ids["transit"], routes={"::/0": "blackhole"}
-        )
 
-    stack.up(program)
-    for name, resource in stack.resources.items():
-        record = resource["outputs"]["routekeeper"].get("record", {})
-        blank = "".join(filter(str.isalnum, name))
-        if resource["type"].endswith(":RouteTable"):
-            ids |= {blank: resource["id"], f"{blank}_owner": record["written"]}
-        elif "association_id" in record.get("details", {}):
-            ids[blank] = record["details"]["association_id"]
-    return ids
+def release_1_given(sandbox, network):
+    net = sandbox.network("10.20")
+    return given(sandbox, network) | {
+        "igw": network.internet_gateway_id,
+        "eigw": network.egress_only_gateway_id,
+        "tgw": network.transit_gateway_id,
+        "prefixes": network.new_prefix_list(),
+        "active": network.new_interface(),
+        "standby": network.new_interface(),
+        "net_vpc": net.vpc_id,
+        "net_original": sandbox.truth.main_table(net.vpc_id),
+        "web_subnet": net.subnet_id,
+        "app_subnet": net.new_subnet(),
+        "net_igw": net.internet_gateway_id,
+        "net_nat": net.nat_gateway_id,
+        "net_vgw": net.vpn_gateway_id,
+        "net_peering": net.peering_id,
+        "net_firewall": net.new_endpoint(),
+    }
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT + 1))
-def test_stored_state_opens_unchanged(stack, sandbox, network, version):
-    ids = deploy(stack, sandbox, network)
-    text = (Path(__file__).parent / f"state/format-{version}.json").read_text()
-    stored = json.loads(Template(text).safe_substitute(ids))
-    current = stack.automation.export_stack()
-    stack.automation.import_stack(Deployment(current.version, current.deployment | stored))
-    sandbox.calls.clear()
+STORED = {
+    "format-1": (format_1_program, format_1_scene, {}),
+    "release-1": (release_1_program, release_1_scene, {"aws:defaultTags": {"tags": DEFAULT_TAGS}}),
+}
 
-    stack.up(refresh=True, expect_no_changes=True)
-    assert sandbox.writes == []
 
+@pytest.mark.parametrize("name", STORED)
+def test_stored_state_opens_unchanged_and_can_be_edited_and_destroyed(
+    stack, sandbox, network, name
+):
+    program, build, config = STORED[name]
+    scene = build(sandbox, network)
+    scene.routes("shared", {THEIRS: "peering"})
+    ids, before = scene.ids, scene.targets()
+    stack.configure(config)
+    empty = stack.automation.export_stack()
+    stored = empty.deployment | json.loads(scene.fill(STATE / f"{name}.json"))
+
+    def up_from_the_file(new_ids, **options):
+        # Afresh each time, as any run may rewrite the state in today's form.
+        stack.automation.import_stack(Deployment(empty.version, stored))
+        return stack.up(lambda: program(SimpleNamespace(**ids | new_ids)), **options)
+
+    for refresh in (False, True):
+        result = up_from_the_file({}, refresh=refresh)
+        assert result.summary.resource_changes.keys() == {"same"}, result.stdout
+        assert [call for call in sandbox.calls if call.is_write] == []
+
+    new_ids = {"nat": network.new_nat_gateway(), "attachment": network.new_attachment()}
+    result = up_from_the_file(new_ids)
+    assert result.summary.resource_changes.keys() == {"same", "update"}, result.stdout
+    scene.assert_retargeted(before, **new_ids)
+
+    if "standby" in ids:
+        scene.fail_back("shared", "10.2.0.0/16", "active")
     stack.destroy()
-    assert sandbox.truth.tables(network.vpc_id) == [ids["original"]]
-    assert sandbox.truth.routes(ids["transit"]) == {}
+    originals = {ids[blank] for blank in ids if blank.endswith("original")}
+    assert scene.tables() == originals | {ids["shared"]}
+    assert scene.targets() == {(ids["shared"], THEIRS): ids["peering"]}
+
+
+def test_a_table_that_release_1_left_in_a_crash_is_found_by_its_tag(stack, sandbox, network):
+    scene = Scene(sandbox, vpc=network.vpc_id)
+    scene.table("left", "vpc", owner_tag(TABLE_URN.format("", "t"), network.vpc_id), {})
+
+    stack.up(lambda: RouteTable("t", vpc_id=network.vpc_id))
+
+    assert stack.resources["t"]["id"] == scene.ids["left"]
+
+
+def test_the_format_that_is_written_today_has_a_stored_file(stack, network, table):
+    stack.up(default_route(table, network.nat_gateway_id))
+
+    written = stack.resources["default"]["outputs"]["routekeeper"]["record"]["format"]
+    assert f"format-{written}" in STORED

@@ -1,0 +1,112 @@
+"""The EC2 side of a stored state file, built without the code under test."""
+
+from hashlib import sha256
+from string import Template
+
+ORIGINAL_MAIN_TAG = "routekeeper:original-main-table"
+_TARGET_FIELDS = {
+    "eigw": "EgressOnlyInternetGatewayId",
+    "eni": "NetworkInterfaceId",
+    "igw": "GatewayId",
+    "nat": "NatGatewayId",
+    "pcx": "VpcPeeringConnectionId",
+    "tgw": "TransitGatewayId",
+    "vpce": "VpcEndpointId",
+}
+
+
+def owner_tag(owner, vpc_id):
+    return sha256(f"{owner}\n{vpc_id}".encode()).hexdigest()[:32]
+
+
+class Scene:
+    """Routing, and the ID that goes in each of the file's blanks. Methods take blanks' names."""
+
+    def __init__(self, sandbox, **ids):
+        self.ids, self._sandbox = ids, sandbox
+
+    def table(self, name, vpc, owner, tags):
+        table_id = self._sandbox.new_table(self.ids[vpc])
+        self.ids |= {name: table_id, f"{name}_owner": owner}
+        self._tag(name, tags | {"routekeeper:owner": owner})
+
+    def routes(self, table, routes):
+        for destination, target in routes.items():
+            if self.ids[table].startswith("tgw-"):
+                self._transit_route(table, destination, target)
+            else:
+                self._route(table, destination, self.ids[target])
+
+    def fail_back(self, table, destination, interface):
+        """A delete leaves alone a route that still points elsewhere."""
+        way = {"DestinationCidrBlock": destination, "NetworkInterfaceId": self.ids[interface]}
+        self._sandbox.act("ReplaceRoute", RouteTableId=self.ids[table], **way)
+
+    def propagate(self, table, gateway):
+        self._sandbox.act(
+            "EnableVgwRoutePropagation", RouteTableId=self.ids[table], GatewayId=self.ids[gateway]
+        )
+
+    def associate(self, table, user):
+        field = "SubnetId" if self.ids[user].startswith("subnet-") else "GatewayId"
+        reply = self._sandbox.act(
+            "AssociateRouteTable", RouteTableId=self.ids[table], **{field: self.ids[user]}
+        )
+        self.ids[f"{table}_association"] = reply["AssociationId"]
+
+    def make_main(self, table, original):
+        found = self._sandbox.act("DescribeRouteTables", RouteTableIds=[self.ids[original]])
+        [main] = found["RouteTables"][0]["Associations"]
+        reply = self._sandbox.act(
+            "ReplaceRouteTableAssociation",
+            AssociationId=main["RouteTableAssociationId"],
+            RouteTableId=self.ids[table],
+        )
+        self.ids[f"{table}_association"] = reply["NewAssociationId"]
+        self._tag(table, {ORIGINAL_MAIN_TAG: self.ids[original]})
+
+    def fill(self, path):
+        return Template(path.read_text()).safe_substitute(self.ids, endpoint=self._sandbox.url)
+
+    def targets(self):
+        """The target of each route, by table and destination."""
+        return {
+            (table_id, destination): target
+            for table_id in self.tables() | set(self._with_prefix("tgw-rtb-"))
+            for destination, target in self._sandbox.truth.routes(table_id).items()
+        }
+
+    def tables(self):
+        truth = self._sandbox.truth
+        return {table_id for vpc in self._with_prefix("vpc-") for table_id in truth.tables(vpc)}
+
+    def assert_retargeted(self, before, **new_ids):
+        """Each route to one of these blanks now leads to its new ID, by one call, and no other."""
+        moves = {self.ids[name]: new_id for name, new_id in new_ids.items()}
+        assert self.targets() == {slot: moves.get(old, old) for slot, old in before.items()}
+        assert len(self._sandbox.writes) == sum(old in moves for old in before.values())
+        assert set(self._sandbox.writes) <= {"ReplaceRoute", "ReplaceTransitGatewayRoute"}
+
+    def _with_prefix(self, prefix):
+        return [each for each in self.ids.values() if each.startswith(prefix)]
+
+    def _tag(self, table, tags):
+        pairs = [{"Key": key, "Value": value} for key, value in tags.items()]
+        self._sandbox.act("CreateTags", Resources=[self.ids[table]], Tags=pairs)
+
+    def _route(self, table, destination, target_id):
+        field = "DestinationIpv6CidrBlock" if ":" in destination else "DestinationCidrBlock"
+        field = "DestinationPrefixListId" if destination.startswith("pl-") else field
+        way = {field: destination, _TARGET_FIELDS[target_id.partition("-")[0]]: target_id}
+        self._sandbox.act("CreateRoute", RouteTableId=self.ids[table], **way)
+
+    def _transit_route(self, table, destination, target):
+        way = {"Blackhole": True}
+        if target != "blackhole":
+            way = {"TransitGatewayAttachmentId": self.ids[target]}
+        self._sandbox.act(
+            "CreateTransitGatewayRoute",
+            TransitGatewayRouteTableId=self.ids[table],
+            DestinationCidrBlock=destination,
+            **way,
+        )

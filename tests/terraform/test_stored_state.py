@@ -1,0 +1,165 @@
+"""State that a release stored opens whole. Never regenerate a file in state/: add another.
+
+Each file is the terraform.tfstate of the configuration here that is named with it, as release 1
+applied it to the sandbox under OpenTofu. IDs and owner tags became blanks, and the times of the
+writes were moved back, so that every record is settled. Some resources had been refreshed.
+"""
+
+from pathlib import Path
+from types import SimpleNamespace
+
+from tests.stored import Scene, owner_tag
+from tests.terraform.workspace import block, resource
+
+STATE = Path(__file__).parent / "state"
+ANYWHERE = "0.0.0.0/0"
+THEIRS = "172.31.0.0/16"
+
+
+def release_1_configuration(ids):
+    def route(name, body="", **arguments):
+        return resource("route", name, body, route_table_id=ids.shared, **arguments)
+
+    def transit_route(name, **arguments):
+        table = {"transit_gateway_route_table_id": ids.transit}
+        return resource("transit_gateway_route", name, **table, **arguments)
+
+    def association(name, table, **user):
+        table_id = f"${{routekeeper_route_table.{table}.id}}"
+        return resource("route_table_association", name, route_table_id=table_id, **user)
+
+    inline = block("route", cidr_block=ANYWHERE, nat_gateway_id=ids.nat) + block(
+        "route", destination="::/0", target=ids.eigw
+    )
+    return [
+        route("short", destination=ANYWHERE, target=ids.nat),
+        route("aws", destination_cidr_block="10.1.0.0/16", nat_gateway_id=ids.nat),
+        route("ipv6", destination_ipv6_cidr_block="::/0", egress_only_gateway_id=ids.eigw),
+        route("prefix_list", destination_prefix_list_id=ids.prefixes, transit_gateway_id=ids.tgw),
+        route(
+            "failover",
+            "lifecycle { ignore_changes = [network_interface_id] }",
+            destination_cidr_block="10.2.0.0/16",
+            network_interface_id=ids.active,
+        ),
+        route("secret", f'target = sensitive("{ids.nat}")', destination="10.3.0.0/16"),
+        route(
+            "patient",
+            block("timeouts", create="20m", update="20m", delete="20m"),
+            destination="10.4.0.0/16",
+            target=ids.peering,
+            on_conflict="replace",
+            region="us-east-1",
+        ),
+        route("adopted", destination="10.5.0.0/16", target=ids.peering),
+        resource(
+            "routes",
+            "peers",
+            route_table_id=ids.shared,
+            routes={"10.6.0.0/16": ids.nat, "2001:db8::/32": ids.peering, "10.7.0.0/16": ""},
+        ),
+        transit_route(
+            "spoke",
+            destination_cidr_block="10.1.0.0/16",
+            transit_gateway_attachment_id=ids.attachment,
+        ),
+        transit_route("dropped", destination_cidr_block="10.0.0.0/8", blackhole=True),
+        resource(
+            "route_table",
+            "owned",
+            inline,
+            vpc_id=ids.vpc,
+            owner="Private",
+            tags={"Name": "private"},
+            propagating_vgws=[ids.vgw],
+        ),
+        resource("route_table", "unowned", vpc_id=ids.vpc),
+        association("subnet", "owned", subnet_id=ids.subnet),
+        association("gateway", "unowned", gateway_id=ids.igw),
+    ]
+
+
+def release_1_given(sandbox, network):
+    return {
+        "vpc": network.vpc_id,
+        "shared": sandbox.new_table(network.vpc_id),
+        "subnet": network.subnet_id,
+        "nat": network.nat_gateway_id,
+        "igw": network.internet_gateway_id,
+        "eigw": network.egress_only_gateway_id,
+        "vgw": network.vpn_gateway_id,
+        "tgw": network.transit_gateway_id,
+        "peering": network.peering_id,
+        "prefixes": network.new_prefix_list(),
+        "active": network.new_interface(),
+        "standby": network.new_interface(),
+        "transit": network.new_transit_table(),
+        "attachment": network.new_attachment(),
+    }
+
+
+def release_1_scene(sandbox, network):
+    scene = Scene(sandbox, **release_1_given(sandbox, network))
+    scene.routes("shared", dict.fromkeys([ANYWHERE, "10.1.0.0/16", "10.3.0.0/16"], "nat"))
+    scene.routes("shared", {"::/0": "eigw", scene.ids["prefixes"]: "tgw", "10.6.0.0/16": "nat"})
+    peered = ["10.4.0.0/16", "10.5.0.0/16", "2001:db8::/32"]
+    scene.routes("shared", dict.fromkeys(peered, "peering"))
+    # It has failed over since the state was stored.
+    scene.routes("shared", {"10.2.0.0/16": "standby"})
+    scene.routes("transit", {"10.1.0.0/16": "attachment", "10.0.0.0/8": "blackhole"})
+    scene.table("owned", "vpc", owner_tag("private", network.vpc_id), {"Name": "private"})
+    scene.routes("owned", {ANYWHERE: "nat", "::/0": "eigw"})
+    scene.propagate("owned", "vgw")
+    scene.associate("owned", "subnet")
+    # With no owner, the tag is random.
+    scene.table("unowned", "vpc", "0123456789abcdef" * 2, {})
+    scene.associate("unowned", "igw")
+    return scene
+
+
+def load(tofu, scene, name):
+    (tofu.folder / "terraform.tfstate").write_text(scene.fill(STATE / f"{name}.json"))
+
+
+def test_stored_state_opens_unchanged_and_can_be_edited_and_destroyed(tofu, sandbox, network):
+    original = sandbox.truth.main_table(network.vpc_id)
+    scene = release_1_scene(sandbox, network)
+    scene.routes("shared", {THEIRS: "peering"})
+    ids, before = scene.ids, scene.targets()
+
+    def apply_from_the_file(new_ids, *options):
+        # Afresh each time, as any run may rewrite the state in today's form.
+        load(tofu, scene, "release-1")
+        blocks = release_1_configuration(SimpleNamespace(**ids | new_ids))
+        return tofu.apply(*blocks, options=options)
+
+    for refresh in ("-refresh=false", "-refresh=true"):
+        assert "No changes." in apply_from_the_file({}, refresh)
+        assert [call for call in sandbox.calls if call.is_write] == []
+
+    new_ids = {"nat": network.new_nat_gateway(), "attachment": network.new_attachment()}
+    assert "0 added, 6 changed, 0 destroyed" in apply_from_the_file(new_ids, "-refresh=false")
+    scene.assert_retargeted(before, **new_ids)
+
+    scene.fail_back("shared", "10.2.0.0/16", "active")
+    tofu.destroy()
+    assert scene.tables() == {original, ids["shared"]}
+    assert scene.targets() == {(ids["shared"], THEIRS): ids["peering"]}
+
+
+def test_a_route_that_a_map_left_in_its_old_table_goes_with_the_next_apply(tofu, sandbox, network):
+    old, new = (sandbox.new_table(network.vpc_id) for _ in range(2))
+    peering = network.peering_id
+    scene = Scene(
+        sandbox, vpc=network.vpc_id, old=old, new=new, peering=peering, subnet=network.subnet_id
+    )
+    for table in ("old", "new"):
+        scene.routes(table, {"::/0": "peering"})
+    # Only the record's `left_for` says that a table in use has had its apply of grace.
+    scene.associate("old", "subnet")
+    load(tofu, scene, "release-1-moved-map")
+
+    tofu.apply(resource("routes", route_table_id=new, routes={"::/0": peering}))
+
+    assert sandbox.writes == ["DeleteRoute"]
+    assert scene.targets() == {(new, "::/0"): peering}
