@@ -16,7 +16,7 @@ from pulumi_routekeeper.testing import LocalStack
 from routekeeper.sandbox import Sandbox
 from terraform_routekeeper import SOURCE
 from terraform_routekeeper.mirror import install
-from tools.tofu import AWS_SOURCE, aws_plugin_dir, tofu_path
+from tools.binaries import AWS_SOURCE, aws_plugin_dir, tofu_path
 
 
 class IdOf(NamedTuple):

@@ -1,6 +1,13 @@
 import pytest
 
-pytest_plugins = ["pulumi_routekeeper.testing.fixtures"]
+from tests.engine.support import without_idle_commands
+
+pytest_plugins = ["pulumi_routekeeper.testing.fixtures", "tests.variants"]
+
+
+@pytest.fixture
+def stack(stack):
+    return without_idle_commands(stack)
 
 
 @pytest.fixture

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from tests.components.support import ROOT
@@ -5,4 +7,4 @@ from tests.components.support import ROOT
 
 @pytest.fixture(autouse=True)
 def _provider_process_can_import_stand_ins(monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    monkeypatch.setenv("PYTHONPATH", str(ROOT), prepend=os.pathsep)

@@ -9,8 +9,9 @@ from pulumi_routekeeper import Routes, RoutesReady, Tier, TransitGatewayRoutes, 
 from tests.components.support import StandIn, made_later, steps_of
 
 
+@pytest.mark.both_answers
 def test_inserting_reordering_respelling_and_renaming_delete_nothing(
-    stack, sandbox, network, table
+    stack, sandbox, network, table, repeat
 ):
     peering = network.peering_id
 
@@ -24,7 +25,7 @@ def test_inserting_reordering_respelling_and_renaming_delete_nothing(
     stack.up(program("friends", "10.1.0.0/16", "10.2.0.0/16", "2001:db8::/32"))
 
     assert inserted == [("create", "peers-10.2.0.0/16")]
-    assert sandbox.writes == ["CreateRoute"] * 3
+    assert sandbox.writes == ["CreateRoute"] * 3 + repeat * 3
     assert len(sandbox.truth.routes(table)) == 3
 
 

@@ -289,7 +289,8 @@ def test_no_route_moves_to_a_nat_gateway_whose_subnet_is_not_routed(stack, sandb
     assert routes_of(sandbox, network, site.subnet("private", "a")) == {"0.0.0.0/0": site.nat("a")}
 
 
-def test_one_alias_renames_a_tier_and_one_moves_a_subnet(stack, sandbox, network):
+@pytest.mark.both_answers
+def test_one_alias_renames_a_tier_and_one_moves_a_subnet(stack, sandbox, network, repeat):
     a, b, nat = network.new_subnet(), network.new_subnet(), network.nat_gateway_id
 
     def writes_of(aliases, **tiers):
@@ -309,7 +310,8 @@ def test_one_alias_renames_a_tier_and_one_moves_a_subnet(stack, sandbox, network
     writes_of({}, private=both)
 
     renamed = {f"net[app][{zone}]": f"net[private][{zone}]" for zone in "ab"}
-    assert set(writes_of(renamed, app=both)) == {"CreateTags"}
+    repeats = {"CreateRoute", "AssociateRouteTable"} if repeat else set()
+    assert set(writes_of(renamed, app=both)) == {"CreateTags", *repeats}
 
     assert writes_of(
         {"net[data][b]-association": "net[app][b]-association"},

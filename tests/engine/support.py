@@ -1,6 +1,8 @@
 """Shorthand for tests on the real engine."""
 
 from contextlib import contextmanager, suppress
+from functools import partial
+from unittest.mock import patch
 
 import psutil
 import pytest
@@ -11,6 +13,27 @@ from pulumi_routekeeper import Route
 
 ANYWHERE = "0.0.0.0/0"
 SETTLED = {"routekeeper:settleSeconds": 0}
+
+
+def without_idle_commands(stack):
+    """After a run, the Automation API starts up to three more commands, for outputs and history.
+
+    Two of them derive the passphrase's key, slowly by design, to show secrets that are not there.
+    """
+    automation = stack.automation
+    up = automation.up
+
+    def quick_up(**options):
+        with patch.object(automation, "outputs", dict):
+            result = up(**options)
+        if "Outputs:" in result.stdout:
+            result.outputs = automation.outputs()
+        return result
+
+    automation.up = partial(quick_up, show_secrets=False)
+    automation.refresh = partial(automation.refresh, show_secrets=False)
+    automation.destroy = partial(automation.destroy, show_secrets=False)
+    return stack
 
 
 def default_route(table, target, name="default", on_conflict=None, **opts):

@@ -14,14 +14,17 @@ def crash(stack, sandbox, program, action):
     assert stack.resources == {}
 
 
-def test_a_route_created_by_a_killed_run_is_taken_back(stack, sandbox, network, table):
+@pytest.mark.both_answers
+def test_a_route_created_by_a_killed_run_is_taken_back(
+    stack, sandbox, network, table, repeat, sees_adoption
+):
     crash(stack, sandbox, default_route(table, network.nat_gateway_id), "CreateRoute")
     assert sandbox.truth.routes(table) == {ANYWHERE: network.nat_gateway_id}
 
     stack.up()
 
-    assert stack.resources["default"]["outputs"]["adopted"]
-    assert sandbox.writes == ["CreateRoute"]
+    assert stack.resources["default"]["outputs"]["adopted"] is sees_adoption
+    assert sandbox.writes == ["CreateRoute", *repeat]
 
 
 def test_a_table_created_by_a_killed_run_is_taken_back(stack, sandbox, network):
@@ -32,6 +35,8 @@ def test_a_table_created_by_a_killed_run_is_taken_back(stack, sandbox, network):
         assert len(sandbox.truth.tables(network.vpc_id)) == 1 + tables
 
 
+# Inline routes leave state before their table goes, so the crash may leave some to create again.
+@pytest.mark.both_answers
 def test_a_killed_destroy_can_be_finished_or_undone(stack, sandbox):
     site = CrashSite(sandbox, stack)
     site.up()

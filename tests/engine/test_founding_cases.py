@@ -1,5 +1,6 @@
 """The five reported failures that started the project."""
 
+import pytest
 from pulumi import ResourceOptions
 
 from pulumi_routekeeper import Route, RouteTable, RouteTableAssociation, TransitGatewayRoute
@@ -7,7 +8,8 @@ from routekeeper.sandbox import Weather
 from tests.engine.support import ANYWHERE, default_route, timeout
 
 
-def test_a_route_inserted_before_five_named_by_index(stack, sandbox, network, table):
+@pytest.mark.both_answers
+def test_a_route_inserted_before_five_named_by_index(stack, sandbox, network, table, repeat):
     peerings = {f"10.{n}.0.0/16": network.new_peering() for n in range(1, 7)}
 
     def program(routes):
@@ -23,7 +25,7 @@ def test_a_route_inserted_before_five_named_by_index(stack, sandbox, network, ta
     stack.up(lambda: program(peerings.items()))
 
     assert sandbox.truth.routes(table) == peerings
-    assert sandbox.writes == ["CreateRoute"] * 6
+    assert sandbox.writes == ["CreateRoute"] * 6 + repeat * 5
     assert len(stack.resources) == 6
 
 

@@ -2,6 +2,7 @@
 
 import boto3
 import pulumi
+import pytest
 from pulumi import Output
 from pulumi.automation import ConfigValue
 
@@ -78,7 +79,10 @@ def test_one_stack_routes_across_regions_and_accounts(stack, sandbox, network, t
     assert sandbox.writes.count("DeleteRouteTable") == 2
 
 
-def test_a_secret_target_or_tag_stays_secret(stack, sandbox, network, table, tmp_path):
+@pytest.mark.both_answers
+def test_a_secret_target_or_tag_stays_secret(
+    stack, sandbox, network, table, tmp_path, sees_adoption
+):
     nat = network.nat_gateway_id
     sandbox.act("CreateRoute", RouteTableId=table, DestinationCidrBlock=ANYWHERE, NatGatewayId=nat)
 
@@ -92,7 +96,7 @@ def test_a_secret_target_or_tag_stays_secret(stack, sandbox, network, table, tmp
     said = stack.up(program).stdout + stack.refresh().stdout
     stack.up(expect_no_changes=True)
 
-    assert "which points to [secret]" in said
+    assert ("which points to [secret]" in said) is sees_adoption
     for secret in (nat, "hush-hush"):
         assert secret not in said + files_of(tmp_path)
 

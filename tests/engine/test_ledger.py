@@ -7,21 +7,25 @@ from pulumi_routekeeper import Route
 from tests.engine.support import ANYWHERE, default_route, fails_saying
 
 
-def test_a_rename_deletes_nothing(stack, sandbox, network, table):
+@pytest.mark.both_answers
+def test_a_rename_deletes_nothing(stack, sandbox, network, table, repeat, sees_adoption):
     stack.up(default_route(table, network.nat_gateway_id, "old"))
 
     result = stack.up(default_route(table, network.nat_gateway_id, "new"))
 
-    assert sandbox.writes == ["CreateRoute"]
-    assert "Adopted the existing route" in result.stdout
+    assert sandbox.writes == ["CreateRoute", *repeat]
+    assert ("Adopted the existing route" in result.stdout) is sees_adoption
     assert {name: each["outputs"]["adopted"] for name, each in stack.resources.items()} == {
-        "new": True
+        "new": sees_adoption
     }
     stack.destroy()
     assert sandbox.truth.routes(table) == {}
 
 
-def test_a_rename_finished_after_a_failed_run_deletes_nothing(stack, sandbox, network, table):
+@pytest.mark.both_answers
+def test_a_rename_finished_after_a_failed_run_deletes_nothing(
+    stack, sandbox, network, table, repeat
+):
     stack.up(default_route(table, network.nat_gateway_id, "old"))
     renamed = default_route(table, network.nat_gateway_id, "new")
     with fails_saying("ZeroDivisionError"):
@@ -31,7 +35,7 @@ def test_a_rename_finished_after_a_failed_run_deletes_nothing(stack, sandbox, ne
     stack.up(renamed, refresh=True)
 
     assert stack.resources.keys() == {"new"}
-    assert sandbox.writes == ["CreateRoute"]
+    assert sandbox.writes == ["CreateRoute", *repeat]
 
 
 def test_two_declarers_fail_the_preview(stack, network, table):
@@ -59,6 +63,7 @@ def test_a_new_name_with_a_new_target_must_ask_to_replace(stack, sandbox, networ
 
 
 @pytest.mark.parametrize("delete_first", [False, True])
+@pytest.mark.both_answers
 def test_a_forced_replacement_deletes_nothing(stack, sandbox, network, table, delete_first):
     def program(target):
         return default_route(
@@ -76,7 +81,10 @@ def test_a_forced_replacement_deletes_nothing(stack, sandbox, network, table, de
     assert sandbox.truth.routes(table) == {ANYWHERE: network.peering_id}
 
 
-def test_a_reorder_under_delete_before_replace_deletes_nothing(stack, sandbox, network, table):
+@pytest.mark.both_answers
+def test_a_reorder_under_delete_before_replace_deletes_nothing(
+    stack, sandbox, network, table, repeat
+):
     peering, opts = network.peering_id, ResourceOptions(delete_before_replace=True)
 
     def program(numbers):
@@ -92,7 +100,7 @@ def test_a_reorder_under_delete_before_replace_deletes_nothing(stack, sandbox, n
     stack.up(lambda: program([2, 3, 4]))
     stack.up(lambda: program([1, 3, 2, 4]))
 
-    assert sandbox.writes == ["CreateRoute"] * 4
+    assert sandbox.writes == ["CreateRoute"] * 4 + repeat * 2
 
 
 def test_a_moved_route_is_created_before_the_old_one_goes(stack, sandbox, network, table):

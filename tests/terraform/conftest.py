@@ -12,11 +12,12 @@ def mirror(tmp_path_factory):
 
 
 @pytest.fixture
-def empty_workspace(tmp_path, mirror, sandbox):
-    return Workspace(tmp_path, mirror, sandbox)
+def empty_workspace(tmp_path, mirror, sandbox, engine):
+    return Workspace(tmp_path, mirror, sandbox, engine)
 
 
 @pytest.fixture
 def tofu(empty_workspace):
+    """OpenTofu, and under `both_engines` Terraform too."""
     empty_workspace.init()
     return empty_workspace

@@ -51,5 +51,7 @@ def sandbox(request):
         yield started
 
 
+@pytest.mark.both_answers
+@pytest.mark.both_engines
 def test_a_run_of_its_own_ends_right(tofu, sandbox, network):
     assert_races_end_right(tofu, sandbox, network, trials=1)

@@ -1,12 +1,17 @@
 """Edits to a configuration that is already applied."""
 
+import pytest
+
 from tests.terraform.races import assert_races_end_right
 from tests.terraform.workspace import provider, resource
+
+pytestmark = pytest.mark.both_engines
 
 # Known only after apply, whenever terraform_data.later's `triggers_replace` changes.
 LATER = "terraform_data.later.output"
 
 
+@pytest.mark.both_answers
 def test_a_rename_and_a_count_shift_end_right_in_every_trial(tofu, sandbox, network):
     assert_races_end_right(tofu, sandbox, network, trials=20)
 

@@ -4,11 +4,17 @@ import os
 import signal
 from threading import Event
 
+import pytest
+
 from routekeeper.sandbox import Weather
 from tests.terraform.workspace import provider, resource
 
 
-def test_an_identical_route_is_adopted_and_another_only_when_asked(tofu, sandbox, network, table):
+@pytest.mark.both_answers
+@pytest.mark.both_engines
+def test_an_identical_route_is_adopted_and_another_only_when_asked(
+    tofu, sandbox, network, table, repeat, sees_adoption
+):
     gateway, nat = network.internet_gateway_id, network.nat_gateway_id
     for cidr in ("10.1.0.0/16", "10.2.0.0/16"):
         sandbox.act("CreateRoute", RouteTableId=table, DestinationCidrBlock=cidr, GatewayId=gateway)
@@ -18,17 +24,21 @@ def test_an_identical_route_is_adopted_and_another_only_when_asked(tofu, sandbox
     other = {"route_table_id": table, "destination": "10.2.0.0/16", "target": nat}
 
     said = tofu.apply(provider(timeout_seconds=1), same, resource("route", **other), status=1)
-    assert f"Warning: Adopted the existing route 10.1.0.0/16 in {table}" in said
+    assert (f"Warning: Adopted the existing route 10.1.0.0/16 in {table}" in said) is sees_adoption
     assert f"points to {gateway}, not {nat}" in said
-    assert {name: each["adopted"] for name, each in tofu.state.items()} == {"route.same": True}
-    assert sandbox.writes == []
+    assert {name: each["adopted"] for name, each in tofu.state.items()} == {
+        "route.same": sees_adoption
+    }
+    assert sandbox.writes == repeat
 
     said = tofu.apply(same, resource("route", on_conflict=" Replace ", **other))
     assert "Warning: Took over the route 10.2.0.0/16" in said
     assert sandbox.writes == ["ReplaceRoute"]
 
 
-def test_state_holds_what_a_partly_failed_map_wrote(tofu, sandbox, network, table):
+@pytest.mark.both_answers
+@pytest.mark.both_engines
+def test_state_holds_what_a_partly_failed_map_wrote(tofu, sandbox, network, table, sees_adoption):
     gateway, theirs = network.internet_gateway_id, "10.1.0.0/16"
     sandbox.act("CreateRoute", RouteTableId=table, DestinationCidrBlock=theirs, GatewayId=gateway)
 
@@ -41,11 +51,12 @@ def test_state_holds_what_a_partly_failed_map_wrote(tofu, sandbox, network, tabl
     assert "RouteLimitExceeded" in said
     assert "untaint" in said
     assert tofu.state["routes.it"]["routes"] | {theirs: gateway} == sandbox.truth.routes(table)
-    assert theirs not in tofu.state["routes.it"]["routes"]
+    kept = tofu.state["routes.it"]["routes"]
+    assert (theirs not in kept) is sees_adoption
 
     sandbox.weather = Weather(routes_per_table=7)
     assert "is tainted" in tofu.apply()
-    assert sorted(sandbox.writes) == ["CreateRoute"] * 2 + ["ReplaceRoute"] * 3
+    assert sorted(sandbox.writes) == ["CreateRoute"] * 2 + ["ReplaceRoute"] * len(kept)
 
     # Route 6 leaves only once its successors are all there.
     assert "RouteLimitExceeded" in tofu.apply(declare(1, 2, 3, 4, 5, 7, 8), status=1)
@@ -73,7 +84,11 @@ def test_a_table_that_someone_uses_keeps_its_routes_through_a_destroy(tofu, sand
     assert tofu.state["route_table.it"]["id"] == table
 
 
-def test_the_apply_after_kill_9_takes_back_the_table_and_the_route(tofu, sandbox, network):
+@pytest.mark.both_answers
+@pytest.mark.both_engines
+def test_the_apply_after_kill_9_takes_back_the_table_and_the_route(
+    tofu, sandbox, network, sees_adoption
+):
     gateway = network.internet_gateway_id
     tofu.write(
         resource("route_table", vpc_id=network.vpc_id, owner="private"),
@@ -98,12 +113,13 @@ def test_the_apply_after_kill_9_takes_back_the_table_and_the_route(tofu, sandbox
         options=["-target=routekeeper_route_table.it"]
     )
     crash_after("CreateRoute")
-    assert "Adopted the existing route ::/0" in tofu.apply()
+    assert ("Adopted the existing route ::/0" in tofu.apply()) is sees_adoption
 
     assert tofu.state["route_table.it"]["id"] == table
     assert tofu.state["routes.it"]["routes"] == sandbox.truth.routes(table) == {"::/0": gateway}
 
 
+@pytest.mark.both_engines
 def test_ctrl_c_keeps_the_write_in_flight_and_ends_the_wait(tofu, sandbox, network, table):
     transit_table = network.new_transit_table()
     sandbox.obstruct("CreateTransitGatewayRoute", "IncorrectState")

@@ -2,15 +2,20 @@
 
 import json
 
+import pytest
+
 from routekeeper.sandbox import Weather
 from tests.terraform.workspace import provider, resource
+
+pytestmark = pytest.mark.both_engines
 
 FIVE = [f"10.{n}.0.0/16" for n in range(1, 6)]
 SIX = ["10.100.0.0/16", *FIVE]
 CREATE_FIRST = "lifecycle { create_before_destroy = true }"
 
 
-def test_a_sixth_route_inserted_first_deletes_nothing(tofu, sandbox, network, table):
+@pytest.mark.both_answers
+def test_a_sixth_route_inserted_first_deletes_nothing(tofu, sandbox, network, table, repeat):
     mapped_table, peering = sandbox.new_table(network.vpc_id), network.peering_id
     for destinations in (FIVE, SIX):
         routes = dict.fromkeys(destinations, peering)
@@ -26,7 +31,7 @@ def test_a_sixth_route_inserted_first_deletes_nothing(tofu, sandbox, network, ta
         )
 
     assert sandbox.truth.routes(table) == sandbox.truth.routes(mapped_table) == routes
-    assert sandbox.writes == ["CreateRoute", "CreateRoute"]
+    assert sandbox.writes == ["CreateRoute"] * 2 + repeat * 5
     assert sum(call.params.get("RouteTableId") == mapped_table for call in sandbox.calls) == 1
 
 

@@ -10,6 +10,8 @@ from routekeeper.slots import Record, Slot
 from terraform_routekeeper.handover import Handovers
 from tests.terraform.workspace import block, provider, resource
 
+pytestmark = pytest.mark.both_engines
+
 A, B, C = (f"10.{n}.0.0/16" for n in range(1, 4))
 MISTYPED = "pcx-0123456789abcdef0"
 IMPATIENT = provider(timeout_seconds=1)
@@ -25,6 +27,7 @@ def test_failed_applies_keep_what_the_first_wrote(tofu, sandbox, network, table)
         assert tofu.state["routes.it"]["routes"] == sandbox.truth.routes(table) == {A: in_ec2}
 
 
+@pytest.mark.both_answers
 def test_a_failed_rename_leaves_the_route_in_state(tofu, sandbox, network, table):
     routes = {A: network.peering_id}
     tofu.apply(resource("routes", "old", route_table_id=table, routes=routes))
@@ -67,6 +70,7 @@ def test_unknown_targets_may_turn_out_unchanged_or_unset(tofu, sandbox, network,
     assert sandbox.truth.routes(table) == {A: peering}
 
 
+@pytest.mark.both_answers
 def test_one_more_apply_mends_a_count_shift_that_failed(tofu, sandbox, network, table):
     peering = network.peering_id
 
@@ -86,13 +90,16 @@ def test_one_more_apply_mends_a_count_shift_that_failed(tofu, sandbox, network, 
     assert sandbox.truth.routes(table) == {C: peering} | old
 
 
-def test_a_removed_block_drops_a_duplicate_that_no_plan_could_see(tofu, sandbox, network, table):
+@pytest.mark.both_answers
+def test_a_removed_block_drops_a_duplicate_that_no_plan_could_see(
+    tofu, sandbox, network, table, sees_adoption
+):
     route = {"route_table_id": table, "target": network.peering_id}
     first = resource("route", "first", destination=A, **route)
     tofu.apply(first)
     later = resource("terraform_data", "later", input=A)
     second = resource("route", "second", destination="${terraform_data.later.output}", **route)
-    assert "Adopted the existing route" in tofu.apply(first, later, second)
+    assert ("Adopted the existing route" in tofu.apply(first, later, second)) is sees_adoption
     assert "declared twice" in tofu.plan(status=1)
 
     tofu.apply(

@@ -45,6 +45,7 @@ def imported(kind, identifier, name="private"):
     return block("import", f"to = routekeeper_{kind}.{name}", id=identifier)
 
 
+@pytest.mark.both_engines
 def test_import_takes_the_aws_ids_and_changes_nothing(tofu, sandbox, network, table, arguments):
     transit, gateway = arguments["transit_gateway_route"], network.internet_gateway_id
     transit_table = transit["transit_gateway_route_table_id"]
@@ -93,6 +94,7 @@ def test_an_import_of_nothing_says_what_to_do(tofu, network, table):
     assert "needs no import" in said
 
 
+@pytest.mark.both_engines
 def test_moved_from_the_aws_provider_changes_nothing(empty_workspace, sandbox, network, arguments):
     tofu, vgw = empty_workspace, network.vpn_gateway_id
     tofu.init(with_aws=True)
@@ -119,8 +121,10 @@ def test_moved_from_the_aws_provider_changes_nothing(empty_workspace, sandbox, n
     assert tofu.state["route_table.private"]["records"] == {}
 
 
+@pytest.mark.both_answers
+@pytest.mark.both_engines
 def test_a_map_takes_over_from_a_removed_route_that_a_moved_block_cannot_give_it(
-    tofu, sandbox, network, table
+    tofu, sandbox, network, table, repeat
 ):
     peering = network.peering_id
     tofu.apply(resource("route", route_table_id=table, destination="::/0", target=peering))
@@ -132,7 +136,7 @@ def test_a_map_takes_over_from_a_removed_route_that_a_moved_block_cannot_give_it
 
     tofu.apply(routes, block("removed", old + "lifecycle { destroy = false }"))
     assert list(tofu.state) == ["routes.it"]
-    assert sandbox.writes == []
+    assert sandbox.writes == repeat
 
 
 def test_moved_keeps_a_failover(empty_workspace, sandbox, network, table):

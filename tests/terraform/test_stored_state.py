@@ -8,8 +8,12 @@ writes were moved back, so that every record is settled. Some resources had been
 from pathlib import Path
 from types import SimpleNamespace
 
+import pytest
+
 from tests.stored import Scene, owner_tag
 from tests.terraform.workspace import block, resource
+
+pytestmark = pytest.mark.both_engines
 
 STATE = Path(__file__).parent / "state"
 ANYWHERE = "0.0.0.0/0"

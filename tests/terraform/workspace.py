@@ -1,11 +1,13 @@
-"""A folder of configuration, driven by the real `tofu` against the sandbox."""
+"""A folder of configuration, driven by the real `tofu` or `terraform` against the sandbox."""
 
 import json
 import os
 import subprocess
 
 from terraform_routekeeper import SOURCE
-from tools.tofu import AWS_SOURCE, aws_plugin_dir, tofu_path
+from tools.binaries import AWS_SOURCE, aws_plugin_dir, terraform_path, tofu_path
+
+_BINARIES = {"opentofu": tofu_path, "terraform": terraform_path}
 
 
 def resource(kind, name="it", body="", **arguments):
@@ -24,11 +26,15 @@ def block(header, body="", **arguments):
 
 
 class Workspace:
-    def __init__(self, folder, mirror, sandbox):
+    def __init__(self, folder, mirror, sandbox, engine="opentofu"):
         self.folder, self.mirror = folder, mirror
         inherited = {k: v for k, v in sandbox.environment.items() if not k.startswith("TF_")}
-        self.environment = inherited | {"HOME": str(folder), "TF_CLI_CONFIG_FILE": os.devnull}
-        self._sandbox = sandbox
+        self.environment = inherited | {
+            "HOME": str(folder),
+            "TF_CLI_CONFIG_FILE": os.devnull,
+            "CHECKPOINT_DISABLE": "1",  # or Terraform asks HashiCorp for its latest version
+        }
+        self._sandbox, self._binary = sandbox, _BINARIES[engine]()
 
     def init(self, *, with_aws=False):
         sources, folders = {"routekeeper": {"source": SOURCE}}, [self.mirror]
@@ -46,7 +52,7 @@ class Workspace:
         """Begin a command in a process group of its own, with the sandbox's log cleared."""
         self._sandbox.calls.clear()
         return subprocess.Popen(
-            [tofu_path(), command, "-no-color", *options],
+            [self._binary, command, "-no-color", *options],
             cwd=self.folder,
             env=self.environment,
             stdin=subprocess.DEVNULL,

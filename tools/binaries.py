@@ -1,4 +1,4 @@
-"""OpenTofu and the AWS provider, for tests and benchmarks. `python -m tools.tofu` fetches both."""
+"""OpenTofu, Terraform and the AWS provider, for tests and benchmarks. Fetched on first use."""
 
 import fcntl
 import shutil
@@ -7,6 +7,7 @@ from pathlib import Path
 
 _CACHE = Path("~/.cache/routekeeper")
 _OPENTOFU = "opentofu=1.11.5"
+_TERRAFORM = "terraform=1.15.5"
 _AWS_PROVIDER = "terraform-provider-aws=6.46.0"
 AWS_SOURCE = "registry.terraform.io/hashicorp/aws"
 
@@ -16,6 +17,11 @@ def tofu_path() -> Path:
     if found := shutil.which("tofu"):
         return Path(found)
     return _installed(_OPENTOFU) / "bin" / "tofu"
+
+
+def terraform_path() -> Path:
+    """Always conda-forge's: the `terraform` on PATH is often a much older one, or a wrapper."""
+    return _installed(_TERRAFORM) / "bin" / "terraform"
 
 
 def aws_plugin_dir() -> Path:
@@ -45,13 +51,9 @@ def _create(prefix: Path, package: str) -> None:
     if not shutil.which("micromamba"):
         raise RuntimeError(
             f"{package} is needed, and there is no micromamba to install it with. Put micromamba "
-            f"on PATH, or the bin folder of a conda environment that has {package}."
+            "on PATH."
         )
     command = ["micromamba", "create", "-yq", "-p", str(prefix), "-c", "conda-forge", package]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode:
         raise RuntimeError(f"micromamba could not install {package}:\n{done.stderr}")
-
-
-if __name__ == "__main__":
-    print(tofu_path(), aws_plugin_dir(), sep="\n")

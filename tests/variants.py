@@ -1,0 +1,81 @@
+"""Markers that run an engine test twice where the difference can matter, and never four times."""
+
+from dataclasses import replace
+
+import pytest
+
+from routekeeper.sandbox import Sandbox
+
+_MARKERS = {
+    "both_engines": "run under OpenTofu and under Terraform",
+    "both_answers": "run with EC2 refusing an identical create, and with EC2 accepting it",
+}
+# A test with both markers pairs these in order.
+_ENGINES = ("opentofu", "terraform")
+_ANSWERS = ("refused", "accepted")
+_ENGINE_FOLDERS = {"components", "engine", "terraform"}
+
+
+def pytest_configure(config):
+    for name, meaning in _MARKERS.items():
+        config.addinivalue_line("markers", f"{name}: {meaning}")
+
+
+def pytest_generate_tests(metafunc):
+    marked, varied = metafunc.definition.get_closest_marker, {}
+    if marked("both_engines") and "engine" in metafunc.fixturenames:
+        varied["engine"] = _ENGINES
+    if marked("both_answers"):
+        varied["identical_create"] = _ANSWERS
+    if varied:
+        metafunc.parametrize(list(varied), list(zip(*varied.values(), strict=True)))
+
+
+@pytest.fixture
+def engine():
+    return "opentofu"
+
+
+@pytest.fixture
+def identical_create():
+    """The answer in force under `both_answers`."""
+
+
+@pytest.fixture
+def repeat(identical_create):
+    """What one identical CreateRoute adds to `sandbox.writes`, which lists no refused call."""
+    return {"refused": [], "accepted": ["CreateRoute"]}[identical_create]
+
+
+@pytest.fixture
+def sees_adoption(identical_create):
+    """Whether Routekeeper can tell: an accepted repeat looks just like a first create."""
+    return identical_create == "refused"
+
+
+@pytest.fixture(autouse=True)
+def _keep_the_answer_through_changes_of_weather(identical_create, monkeypatch):
+    assign = Sandbox.__setattr__
+
+    def assign_with_the_answer(sandbox, name, value):
+        if name == "weather":
+            value = replace(value, identical_create=identical_create)
+        assign(sandbox, name, value)
+
+    if identical_create:
+        monkeypatch.setattr(Sandbox, "__setattr__", assign_with_the_answer)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    result = yield
+    sandbox = item.funcargs.get("sandbox")
+    is_engine_test = item.path.parent.name in _ENGINE_FOLDERS or "stack" in item.funcargs
+    needs_checking = sandbox and is_engine_test and not item.get_closest_marker("both_answers")
+    if needs_checking and any(sandbox.faults[f"identical create {each}"] for each in _ANSWERS):
+        pytest.fail(
+            "An identical create occurred, and EC2 gives two answers to that. Mark this test "
+            "@pytest.mark.both_answers.",
+            pytrace=False,
+        )
+    return result
