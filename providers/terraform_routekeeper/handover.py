@@ -1,16 +1,16 @@
 """Filling the ledger of an apply, which Terraform shows only what changes, and in any order."""
 
 import json
+from collections import defaultdict
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Self
 from uuid import uuid4
 
-from routekeeper.errors import RoutekeeperError
-from routekeeper.model.slots import Record
+from routekeeper.model.slots import Slot
 from routekeeper.rules.plan import Declared, Stored
 from routekeeper.run import Run
-from terraform_routekeeper.notes import Notebook, Sightings, stamps, tables_of
+from terraform_routekeeper.notes import Notebook, Sightings, stamp, stamps, tables_of
 
 
 @dataclass(frozen=True)
@@ -35,10 +35,17 @@ class Handover:
     def __init__(self, run: Run, folder: Path) -> None:
         self._ledger, self._clock = run.ledger, run.clock
         self._seen, self._notebook = Sightings(), Notebook(folder)
+        self._stamps: defaultdict[Slot, set[str]] = defaultdict(set)
         self._is_apply = False
 
     def sight(self, stored: Stored) -> None:
         self._seen.stored.append(stored)
+        for slot, record in stored.records.items():
+            self._stamps[slot].add(stamp(record))
+
+    def is_shared(self, stored: Stored) -> bool:
+        """Whether another object in state, such as its own deposed one, has one of its entries."""
+        return any(self._stamps[s] - {stamp(record)} for s, record in stored.records.items())
 
     def declarer(self, private: bytes) -> str:
         return _Private.decode(private).declarer
@@ -56,8 +63,6 @@ class Handover:
         if not stays:
             seen.destroyed.append(prior)
             seen.leaving_tables.update([prior.table.id] if prior.table else ())
-            for record in kept.records.values():
-                self._ledger.offer(self._renewed(record))
         leaving = sorted(seen.leaving_tables.intersection(tables_of(prior)))
         private = _Private(declarer, [slot.id for slot in wanted], leaving, seen.id)
         return json.dumps(asdict(private)).encode()
@@ -68,31 +73,26 @@ class Handover:
         for slot in declared.targets.keys() - had.keys():
             if not self._ledger.predecessor(slot) and (old := self._notebook.predecessor(slot)):
                 self._ledger.offer(old)
-        if prior:
-            for notes in self._notebook.about(prior, None)[:1]:
-                notes.brief(self._ledger, prior)
+        if prior and (notes := self._notebook.about(prior, None)):
+            notes.brief(self._ledger, prior)
 
     def before_delete(self, stored: Stored, private_data: bytes) -> Stored:
         """`stored`, as its replacement is to receive it."""
         self._is_apply = True
         private, ledger = _Private.decode(private_data), self._ledger
-        # Only a deposed object is planned again by the apply, so its own plan cannot be told.
-        is_deposed = private.plan_id == self._seen.id
-        found = self._notebook.about(stored, None if is_deposed else private.plan_id)
-        for notes in found if is_deposed else found[:1]:
-            notes.brief(ledger, stored)
-        if not found and is_deposed and not self._was_replaced_here(stored):
-            raise RoutekeeperError(
-                "This deposed object may share routes with the resource that replaced it, and "
-                "only the plan could see that. Nothing was deleted. Plan and apply again in one "
-                "folder, or carry its .terraform folder from the plan to the apply."
-            )
+        # The apply plans a deposed object again, and loses what its own plan said.
+        plan_id = None if private.plan_id == self._seen.id else private.plan_id
+        if found := self._notebook.about(stored, plan_id):
+            found.brief(ledger, stored)
         for table_id in private.leaving_tables:
             ledger.fate(table_id).is_leaving = True
         if stored.table and not found:
             ledger.fate(stored.table.id).moves_are_unknown = True
+        # Young, so that its own replacement writes the target even over a failover.
         passing = {
-            s: self._renewed(r) for s, r in stored.records.items() if s.id in private.slot_ids
+            slot: replace(record, written_at=self._clock.now())
+            for slot, record in stored.records.items()
+            if slot.id in private.slot_ids
         }
         for slot in passing:
             ledger.expect(slot)
@@ -103,12 +103,3 @@ class Handover:
             self._notebook.discard_used()
         elif self._seen.plans and (notes := self._seen.notes()).leaving:
             self._notebook.save(notes)
-
-    def _was_replaced_here(self, stored: Stored) -> bool:
-        """Terraform then read it for its replacement's create, as well as for this delete."""
-        own = stamps(stored)
-        return bool(stored.table) or not own or sum(own == stamps(s) for s in self._seen.stored) > 1
-
-    def _renewed(self, record: Record) -> Record:
-        """Young, so that a resource's own replacement writes its target even over a failover."""
-        return replace(record, written_at=self._clock.now())

@@ -96,12 +96,14 @@ class Notebook:
             for path in self._paths()[_MOST_KEPT:]:
                 path.unlink()
 
-    def about(self, stored: Stored, plan_id: str | None) -> list[Notes]:
-        """The notes in which it gives something up, newest first."""
+    def about(self, stored: Stored, plan_id: str | None) -> Notes | None:
+        """The newest notes in which it gives something up."""
         own = stamps(stored)
-        found = [n for n in self._all if plan_id in (None, n.id) and own & n.leaving]
-        self._used.update(notes.id for notes in found)
-        return found
+        for notes in self._all:
+            if plan_id in (None, notes.id) and own & notes.leaving:
+                self._used.add(notes.id)
+                return notes
+        return None
 
     def predecessor(self, slot: Slot) -> Record | None:
         passing = (notes.passing[slot.id] for notes in self._all if slot.id in notes.passing)

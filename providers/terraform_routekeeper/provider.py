@@ -80,6 +80,9 @@ class Provider:
         else:
             writes = plan(resource.declared(proposed, prior), stored, self._run.ignored_tags)
             planned = resource.as_updated(prior, proposed, writes)
+            # An apply that has no notes must be shown this resource before it deletes the other.
+            if planned == prior and self._handover.is_shared(load(prior)):
+                planned = planned | {"records": UNKNOWN}
         for slot in resource.claims(planned):
             self._run.ledger.declare(slot, declarer)
         stays = bool(prior and not replaced_by)

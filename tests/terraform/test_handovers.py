@@ -52,26 +52,6 @@ def test_unknown_targets_may_turn_out_unchanged_or_unset(tofu, sandbox, network,
 
 
 @pytest.mark.both_answers
-def test_one_more_apply_mends_a_count_shift_that_failed(tofu, sandbox, network, table):
-    peering = network.peering_id
-
-    def declare(routes):
-        body = f"""destination = {json.dumps(list(routes))}[count.index]
-            target = {json.dumps(list(routes.values()))}[count.index]
-            lifecycle {{ create_before_destroy = true }}"""
-        return IMPATIENT, resource("route", body=body, count=len(routes), route_table_id=table)
-
-    old = {A: peering, B: peering}
-    tofu.apply(*declare(old))
-    tofu.apply(*declare({C: MISTYPED} | old), status=1)
-    tofu.apply(*declare({C: peering} | old))
-    assert A not in sandbox.truth.routes(table)  # the limit that the manual states
-
-    tofu.apply()
-    assert sandbox.truth.routes(table) == {C: peering} | old
-
-
-@pytest.mark.both_answers
 def test_a_removed_block_drops_a_duplicate_that_no_plan_could_see(
     tofu, sandbox, network, table, sees_adoption
 ):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 
 from terraform_routekeeper import SOURCE
@@ -74,6 +75,14 @@ class Workspace:
         if blocks:
             self.write(*blocks)
         return self.run("apply", "-auto-approve", *options, status=status)
+
+    def apply_elsewhere(self, *blocks, options=(), status=0):
+        """Apply a saved plan as another machine would, with nothing else that the plan left."""
+        if blocks:
+            self.write(*blocks)
+        self.run("plan", "-out=saved", *options)
+        shutil.rmtree(self.folder / ".terraform/routekeeper")
+        return self.run("apply", "saved", status=status)
 
     def destroy(self, status=0):
         return self.run("destroy", "-auto-approve", status=status)

@@ -1,0 +1,114 @@
+"""A subnet keeps its way out at every moment, though Terraform deletes before it moves."""
+
+import json
+
+import pytest
+
+from tests.terraform.workspace import provider, resource
+
+ANYWHERE = "0.0.0.0/0"
+pytestmark = pytest.mark.both_engines
+
+
+class Module:
+    """Tables with a default route each, and two subnets spread over them."""
+
+    def __init__(self, sandbox, network):
+        self._sandbox, self._network, self.nat = sandbox, network, network.nat_gateway_id
+        self.subnets = [network.new_subnet(), network.new_subnet()]
+        self.gaps = []
+
+    def blocks(self, count, name="it", style="route"):
+        table, inline = f"${{routekeeper_route_table.{name}[count.index].id}}", ""
+        in_each = {"count": count, "route_table_id": table}
+        routing = {
+            "route": resource("route", name, destination=ANYWHERE, target=self.nat, **in_each),
+            "routes": resource("routes", name, routes={ANYWHERE: self.nat}, **in_each),
+        }.get(style, "")
+        if style == "inline":
+            inline = f'route {{\ncidr_block = "{ANYWHERE}"\ntarget = "{self.nat}"\n}}'
+        association = f"""subnet_id = {json.dumps(self.subnets)}[count.index]
+            route_table_id = element(routekeeper_route_table.{name}[*].id, count.index)
+            depends_on = [{f"routekeeper_{style}.{name}" if routing else ""}]"""
+        return (
+            resource("route_table", name, inline, count=count, vpc_id=self._network.vpc_id),
+            routing,
+            resource("route_table_association", body=association, count=2),
+        )
+
+    def watch(self):
+        self._sandbox.after_call = lambda call: self.is_routed or self.gaps.append(call.action)
+
+    @property
+    def is_routed(self):
+        routes = map(self._sandbox.truth.subnet_routes, self.subnets)
+        return all(each == {ANYWHERE: self.nat} for each in routes)
+
+    @property
+    def tables(self):
+        return len(self._sandbox.truth.tables(self._network.vpc_id)) - 1
+
+
+@pytest.fixture
+def module(sandbox, network):
+    return Module(sandbox, network)
+
+
+@pytest.mark.parametrize("style", ["route", "routes", "inline"])
+def test_tables_are_dropped_renamed_and_replaced_under_their_subnets(tofu, module, style):
+    tofu.apply(*module.blocks(2, style=style))
+    module.watch()
+
+    tofu.apply(*module.blocks(1, style=style))
+    assert (module.gaps, module.tables) == ([], 1)
+    tofu.apply(*module.blocks(1, "new", style))
+    assert (module.gaps, module.tables) == ([], 1)
+    tofu.apply(options=["-replace=routekeeper_route_table.new[0]"])
+    assert (module.gaps, module.tables) == ([], 1)
+    tofu.plan(status=0)
+
+
+def test_a_tainted_table_is_replaced_under_its_subnets(tofu, module):
+    tofu.apply(*module.blocks(1))
+    module.watch()
+    tofu.run("taint", "routekeeper_route_table.it[0]")
+
+    tofu.apply()
+
+    assert (module.gaps, module.tables) == ([], 1)
+
+
+def test_an_apply_without_its_plans_notes_ends_right_too(tofu, module):
+    tofu.apply(provider(timeout_seconds=1), *module.blocks(2))
+    module.watch()
+
+    said = tofu.apply_elsewhere(provider(timeout_seconds=1), *module.blocks(1))
+
+    assert (module.gaps, module.tables) == ([], 1)
+    assert "routekeeper:owner is 'retired'" in said
+
+
+def test_the_apply_after_a_failed_move_deletes_the_table(tofu, sandbox, module):
+    tofu.apply(*module.blocks(2))
+    module.watch()
+    sandbox.obstruct("ReplaceRouteTableAssociation", "UnauthorizedOperation")
+    tofu.apply(*module.blocks(1), status=1)
+    sandbox.obstruct("ReplaceRouteTableAssociation", "", seconds=0)
+
+    tofu.apply()
+
+    assert (module.gaps, module.tables) == ([], 1)
+
+
+def test_a_strangers_subnet_keeps_its_routes_through_a_destroy(tofu, sandbox, network, module):
+    tofu.apply(provider(timeout_seconds=1), *module.blocks(1))
+    table, stranger = tofu.state["route_table.it[0]"]["id"], network.new_subnet()
+    made = sandbox.act("AssociateRouteTable", RouteTableId=table, SubnetId=stranger)
+
+    assert f"{stranger} uses it" in tofu.destroy(status=1)
+    assert "DeleteRoute" not in sandbox.writes
+    assert list(tofu.state["route_table.it[0]"]["records"]) == [f"{table}_{ANYWHERE}"]
+
+    sandbox.act("DisassociateRouteTable", AssociationId=made["AssociationId"])
+    tofu.destroy()
+    assert module.tables == 0
