@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.terraform.workspace import block, provider, resource
 
 pytestmark = pytest.mark.both_engines
