@@ -66,3 +66,28 @@ def test_a_search_that_is_cut_off_falls_back_on_exact_ones(bench, table):
     for record in records:
         bench.delete(record)
     assert bench.truth.routes(table) == {}
+
+
+@pytest.mark.parametrize(
+    ("is_deleted", "may_ask", "stays"),
+    [(True, True, False), (False, True, True), (True, False, True)],
+)
+def test_a_blackhole_is_ours_if_its_attachment_has_gone(
+    bench, sandbox, network, table, is_deleted, may_ask, stays
+):
+    [slot], attachment = many(table, 1), network.new_attachment()
+    record = bench.create(slot, attachment)
+    if is_deleted:
+        sandbox.ec2.delete_transit_gateway_vpc_attachment(TransitGatewayAttachmentId=attachment)
+    else:
+        address = {"TransitGatewayRouteTableId": table, "DestinationCidrBlock": slot.key}
+        bench.sandbox.act("ReplaceTransitGatewayRoute", **address, Blackhole=True)
+    if not may_ask:
+        bench.sandbox.obstruct("DescribeTransitGatewayAttachments", "UnauthorizedOperation")
+    bench.settle()
+
+    seen = bench.read(record)
+    bench.delete(seen)
+
+    assert (seen.state, seen.target) == ("blackhole", "blackhole" if stays else attachment)
+    assert bench.truth.routes(table) == ({slot.key: "blackhole"} if stays else {})

@@ -45,7 +45,7 @@ class Occupant:
     details: Details = field(default_factory=dict)  # an empty value says that there is none
     guesses: Details = field(default_factory=dict)  # details that a record knows better
     also_known_as: str = ""  # the instance behind an interface
-    lost_target: str = ""  # the kind of ID that it may have had, if that target is gone
+    lost_target: str = ""  # how the ID that it had begins, if that target is gone
     reserved_for: str = ""  # who manages it, if it is not a static entry
     failure: str = ""  # why EC2 gave up on it
 
@@ -58,7 +58,8 @@ class Occupant:
 
     def is_left_by(self, written: str) -> bool:
         """Whether this is what became of an entry that was written so."""
-        return self.points_to(written) or written.partition("-")[0] == self.lost_target
+        is_lost = bool(self.lost_target) and written.startswith(self.lost_target)
+        return is_lost or self.points_to(written)
 
     def details_over(self, known: Details) -> Details:
         return {k: v for k, v in {**self.guesses, **known, **self.details}.items() if v}

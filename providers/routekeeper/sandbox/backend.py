@@ -15,11 +15,12 @@ from routekeeper.sandbox.vpc_routing import VpcRouting
 # An account and a region.
 Home = tuple[str, str]
 
+# Those that the server takes from moto, which says more of an attachment than we can.
 ACTIONS = [
     name.title().replace("_", "")
     for service in (VpcRouting, TransitRouting)
     for name in vars(service)
-    if not name.startswith("_")
+    if not name.startswith("_") and not name.endswith("_attachments")
 ]
 
 

@@ -7,7 +7,7 @@ Kind = Literal[
     "route", "transit route", "association", "main association", "propagation", "table", "tag"
 ]
 
-_READS = ("DescribeRouteTables", "SearchTransitGatewayRoutes")
+_READS = ("Describe", "Search")
 
 
 @dataclass
@@ -25,7 +25,7 @@ class Call:
 
     @property
     def is_write(self) -> bool:
-        return self.action not in _READS
+        return not self.action.startswith(_READS)
 
 
 @dataclass(frozen=True, slots=True)

@@ -45,6 +45,12 @@ class TransitRouting:
             request.count_state(route["State"])
         return {"Routes": page, "AdditionalRoutesAvailable": is_cut_off or bool(more)} | more
 
+    def describe_transit_gateway_attachments(self, request: Request) -> Json:
+        [attachment_id] = request.params["TransitGatewayAttachmentIds"]
+        self._inventory.require(attachment_id)
+        found = {"TransitGatewayAttachmentId": attachment_id, "State": "available"}
+        return {"TransitGatewayAttachments": [found]}
+
     def _matches(self, request: Request) -> list[Json]:
         routes, filters = self._listed(request), request.filters
         if not filters or set(filters) - {"type", "state", "route-search.exact-match"}:

@@ -127,7 +127,7 @@ def _occupant(route: Json) -> Occupant:
         route["State"],
         details={name: route.get(field, "") for name, field in _DETAILS.items()},
         also_known_as=route.get("InstanceId", ""),
-        lost_target="i" if is_bare_interface and route["State"] == BLACKHOLE else "",
+        lost_target="i-" if is_bare_interface and route["State"] == BLACKHOLE else "",
         reserved_for=_manager(route, target),
     )
 

@@ -1,6 +1,6 @@
 """A static route in a transit gateway's table."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from routekeeper.ec2.client import Ec2, Json, filters
@@ -33,13 +33,15 @@ TRANSIT_ROUTE = Form(
 
 _BEING_BUILT = "IncorrectState"
 _ADVICE = {_BEING_BUILT: "Wait until the table and the attachment are available, then run again."}
+_NO_ATTACHMENT = "InvalidTransitGatewayAttachmentID.NotFound"
 _WRITE = Codes(
     taken="RouteAlreadyExists",
     empty="InvalidRoute.NotFound",
-    not_yet=f"{NO_TABLE}|InvalidTransitGatewayAttachmentID.NotFound|{_BEING_BUILT}",
+    not_yet=f"{NO_TABLE}|{_NO_ATTACHMENT}|{_BEING_BUILT}",
     advice=_ADVICE,
 )
 _DELETE = Codes(empty=f"InvalidRoute.NotFound|{NO_TABLE}", not_yet=_BEING_BUILT, advice=_ADVICE)
+_LEAVING = ("deleting", "deleted")
 _PAGE_SIZE = 1000
 
 
@@ -55,6 +57,7 @@ class TransitRoute(Kind):
     def __init__(self, ec2: Ec2, tables: TableCalls) -> None:
         super().__init__(ec2, tables)
         self._reads = SharedReads(partial(self._search, {}))
+        self._gone = SharedReads(self._is_gone)
 
     def create(self, slot: Slot, target: str, op: Operation) -> Outcome:
         return self._write("CreateTransitGatewayRoute", slot, _route(slot, target), _WRITE, op)
@@ -73,13 +76,29 @@ class TransitRoute(Kind):
 
     def look(self, slot: Slot, target: str, since: float, op: Operation) -> Look:
         listing, began = self._reads.after(slot.place, since, op)
+        occupant = listing.routes.get(slot.key) if listing else None
         # A route missing from a cut-off answer would be taken for deleted.
-        if listing and listing.is_cut_off and slot.key not in listing.routes:
-            return Look(self.occupant(slot, op), began)
-        return Look(listing.routes.get(slot.key) if listing else None, began)
+        if listing and listing.is_cut_off and not occupant:
+            occupant = self.occupant(slot, op)
+        # A route whose attachment was deleted reads just like one that somebody blackholed.
+        may_be_orphan = target not in ("", BLACKHOLE) and occupant and occupant.target == BLACKHOLE
+        if occupant and may_be_orphan and self._gone.after(target, since, op)[0]:
+            occupant = replace(occupant, lost_target=target)
+        return Look(occupant, began)
 
     def is_visible(self, table_id: str, op: Operation) -> bool:
         return self._reads.sighting(table_id, op) is not None
+
+    def _is_gone(self, attachment_id: str, op: Operation) -> bool:
+        params, about = {"TransitGatewayAttachmentIds": [attachment_id]}, "route's attachment"
+        try:
+            [page] = self._ec2.pages("DescribeTransitGatewayAttachments", params, about, op)
+        except Ec2Error as error:
+            # A policy written for release 1 does not allow this call.
+            if error.code not in (_NO_ATTACHMENT, "UnauthorizedOperation"):
+                raise
+            return error.code == _NO_ATTACHMENT
+        return all(each["State"] in _LEAVING for each in page["TransitGatewayAttachments"])
 
     def _search(self, wanted: dict[str, str], table_id: str, op: Operation) -> _Listing | None:
         """None if there is no such table."""
@@ -99,7 +118,7 @@ class TransitRoute(Kind):
             values.as_sent(route["DestinationCidrBlock"]): _occupant(route)
             for page in pages
             for route in page["Routes"]
-            if "DestinationCidrBlock" in route and route["State"] not in ("deleting", "deleted")
+            if "DestinationCidrBlock" in route and route["State"] not in _LEAVING
         }
         return _Listing(routes, bool(pages[-1].get("AdditionalRoutesAvailable")))
 
