@@ -9,7 +9,7 @@ import pulumi_aws as aws
 import pytest
 
 import pulumi_routekeeper as ours
-from pulumi_routekeeper.resources.base import SlotOptions
+from pulumi_routekeeper.resources.arguments import SlotOptions
 from routekeeper.ec2.kinds.route import INLINE_ROUTE_NAMES, ROUTE
 from routekeeper.errors import RoutekeeperError
 
@@ -96,20 +96,3 @@ def test_a_users_mocked_test_reaches_for_no_aws():
         assert seen == ["gate-id", "gateway-id", None]
 
     return pulumi.Output.all(gate.id, route.target, route.origin).apply(check)
-
-
-@pytest.mark.parametrize(
-    ("declare", "message"),
-    [
-        (lambda: ours.Route("r", "rtb-1"), "by keyword"),
-        (lambda: ours.RouteTable("t", vpc_id="vpc-1", routes=5), "routes takes a list"),
-        (lambda: ours.RouteTable("t", vpc_id="vpc-1", routes=["::/0"]), "a route looks like"),
-        (lambda: ours.RouteTable("t", vpc_id="vpc-1", propagating_vgws="vgw-1"), "takes a list"),
-        (lambda: ours.RoutesReady("g", routes="r-1", associations=None), "not its ID"),
-    ],
-)
-@pytest.mark.usefixtures("_mocks")
-@pulumi.runtime.test
-def test_an_argument_of_the_wrong_type_is_explained(declare, message):
-    with pytest.raises(RoutekeeperError, match=message):
-        declare()

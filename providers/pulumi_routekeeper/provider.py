@@ -11,8 +11,10 @@ from pulumi_routekeeper.plugin.access import parse_access
 from pulumi_routekeeper.plugin.cancel import clock_until_cancelled
 from pulumi_routekeeper.plugin.config import read_config
 from pulumi_routekeeper.plugin.gate import GATE, GateHandler
+from pulumi_routekeeper.plugin.roll_call import ROLL_CALL, RollCallHandler
 from pulumi_routekeeper.plugin.slots import SlotHandler
 from pulumi_routekeeper.plugin.state import OURS, Props, redacted
+from pulumi_routekeeper.plugin.stateless import StatelessHandler
 from pulumi_routekeeper.plugin.tables import TableHandler
 from pulumi_routekeeper.plugin.words import WORDS
 from routekeeper.ec2.kinds import FORMS
@@ -23,7 +25,7 @@ from routekeeper.model.tables import TABLE
 from routekeeper.run import Run
 
 T = TypeVar("T")
-Handler = SlotHandler | TableHandler | GateHandler
+Handler = SlotHandler | TableHandler | StatelessHandler
 
 # One set for the process, not for the instance: pickles made by two versions of Python or dill
 # become two instances, and a second ledger would let a rename delete its route.
@@ -41,6 +43,7 @@ class Provider(dynamic.ResourceProvider):
         arguments = Arguments(state.arguments_of(news))
         common = {
             "region": _clean(arguments, "region", values.region),
+            "table_region": _clean(arguments, "table_region", values.region),
             "access": _clean(arguments, "access", parse_access),
         }
         try:
@@ -82,7 +85,8 @@ class Provider(dynamic.ResourceProvider):
                 config = read_config(self._lookup)
                 run = Run(config.settings, config.ignored_tags, WORDS, clock_until_cancelled())
                 _handlers.update(dict.fromkeys(FORMS, SlotHandler(config, run)))
-                _handlers.update({TABLE: TableHandler(config, run), GATE: GateHandler()})
+                _handlers.update({TABLE: TableHandler(config, run), GATE: GateHandler(config)})
+                _handlers[ROLL_CALL] = RollCallHandler(run.ledger)
         return _handlers[props[OURS]["kind"]]
 
 

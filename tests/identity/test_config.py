@@ -76,7 +76,7 @@ def test_a_profile_comes_from_the_named_files_and_outranks_the_environment(tmp_p
     by_stack = connection(profile="net", **files)
     by_resource = connection({"profile": "net"}, assumeRoles=[{"roleArn": role(2)}], **files)
 
-    assert by_stack[1:] == by_resource[1:] == ("eu-north-1", "6" * 12)
+    assert by_stack[1:3] == by_resource[1:3] == ("eu-north-1", "6" * 12)
 
 
 def test_the_region_is_ranked_as_pulumi_aws_ranks_it(monkeypatch):

@@ -1,6 +1,5 @@
 """What all components share: checking first, and passing options and aliases down."""
 
-import copy
 from collections.abc import Collection, Mapping, Sequence
 from difflib import get_close_matches
 from typing import Any, ClassVar, TypeAlias
@@ -8,7 +7,9 @@ from typing import Any, ClassVar, TypeAlias
 import pulumi
 from pulumi import Alias, ResourceOptions
 
-from pulumi_routekeeper.resources.base import SlotOptions, gather
+from pulumi_routekeeper.resources import paths
+from pulumi_routekeeper.resources.arguments import SlotOptions, gather
+from pulumi_routekeeper.resources.options import is_urn
 from routekeeper.model import values
 from routekeeper.network.reader import Reader, at
 
@@ -53,14 +54,13 @@ class Component(pulumi.ComponentResource):
         self._slot_options = self._placement | {"on_conflict": on_conflict}
         self._child_aliases = _read_aliases(reader, given.get("child_aliases"), children)
         self._ignores_targets = bool(opts.ignore_changes)
-        if opts.ignore_changes and set(opts.ignore_changes) != {"target"}:
+        if any(paths.steps(path) != ["target"] for path in opts.ignore_changes or ()):
             reader.complain("ignore_changes", 'takes only ["target"], which covers every route')
         reader.raise_problems()
 
         self._inherited = ResourceOptions(
             custom_timeouts=opts.custom_timeouts, retain_on_delete=opts.retain_on_delete
         )
-        opts = copy.copy(opts)
         opts.custom_timeouts = None  # the engine warns of it on a component
         super().__init__(type_, name, None, opts)
 
@@ -97,7 +97,7 @@ def _alias(former: object) -> Former:
     if isinstance(former, Alias):
         return former
     text = values.text(former) if isinstance(former, str) else ""
-    if text.startswith("urn:pulumi:") and text.count("::") >= 3:
+    if is_urn(text):
         return text
     if not text or text.lower().startswith("urn:"):
         raise ValueError("expected a whole URN, a name or an Alias. See pulumi stack --show-urns")

@@ -3,14 +3,15 @@
 from collections.abc import Mapping
 from typing import Any, Unpack
 
+import pulumi
 from pulumi import Input, Output, ResourceOptions
 
 from pulumi_routekeeper.components import names
 from pulumi_routekeeper.components.component import Component, ComponentOptions
 from pulumi_routekeeper.resources.routes import Route, TransitGatewayRoute
-from routekeeper.model.values import BLACKHOLE, id_of
+from routekeeper.model.values import BLACKHOLE, id_of, is_unset
 from routekeeper.network.reader import Reader
-from routekeeper.network.route_layout import TRANSIT, VPC, lay_out_routes
+from routekeeper.network.route_layout import TRANSIT, VPC, LaidRoute, Routable, lay_out_routes
 from routekeeper.network.spec import Value, Via
 
 
@@ -28,7 +29,7 @@ class Routes(Component):
     ) -> None:
         reader = Reader(f"Routes {resource_name!r}")
         table_id = reader.required("route_table_id", route_table_id, id_of("rtb"))
-        laid = lay_out_routes(reader, "routes", routes, VPC)
+        laid = _lay_out(reader, routes, VPC)
         children = {names.route(resource_name, route): route for route in laid}
         super().__init__("routekeeper:index:Routes", resource_name, opts, options, reader, children)
 
@@ -61,7 +62,7 @@ class TransitGatewayRoutes(Component):
         reader = Reader(f"TransitGatewayRoutes {resource_name!r}")
         argument = "transit_gateway_route_table_id"
         table_id = reader.required(argument, transit_gateway_route_table_id, id_of("tgw-rtb"))
-        laid = lay_out_routes(reader, "routes", routes, TRANSIT)
+        laid = _lay_out(reader, routes, TRANSIT)
         children = {names.route(resource_name, route): route for route in laid}
         type_ = "routekeeper:index:TransitGatewayRoutes"
         super().__init__(type_, resource_name, opts, options, reader, children)
@@ -76,6 +77,16 @@ class TransitGatewayRoutes(Component):
             for name, route in children.items()
         }
         self.register_outputs({})
+
+
+def _lay_out(reader: Reader, routes: object, allowed: Routable) -> list[LaidRoute]:
+    # More likely a missing setting than a wish, but release 1 took it, so it cannot be refused.
+    if is_unset(routes):
+        pulumi.log.warn(
+            f"{reader.label}: routes is unset, so any routes that it had are deleted. If you "
+            "mean that, write routes={}."
+        )
+    return lay_out_routes(reader, "routes", routes, allowed)
 
 
 def _target(target: Value) -> dict[str, Any]:

@@ -21,6 +21,11 @@ _SETTINGS: dict[str, tuple[str, Callable[[object], Any]]] = {
     "routekeeper:onConflict": ("on_conflict", values.on_conflict),
 }
 
+_REPLAYED = (
+    "edit the stack's config and run `pulumi up`. A refresh or destroy reuses the config of the "
+    "last `up`, unless you add --run-program."
+)
+
 
 @dataclass(frozen=True)
 class StackConfig:
@@ -59,6 +64,8 @@ def read_config(lookup: Lookup) -> StackConfig:
         _read_aws(keys),
         ignored_tags.with_environment(os.environ),
     )
+    if keys.problems:
+        keys.complain("To correct it", _REPLAYED)
     keys.raise_problems()
     return config
 

@@ -6,9 +6,10 @@ from typing import Any, Unpack
 import pulumi
 from pulumi import Input, Output, ResourceOptions
 
-from pulumi_routekeeper.plugin.state import Props
-from pulumi_routekeeper.resources.base import SlotOptions, SlotResource, output
+from pulumi_routekeeper.resources.arguments import SlotOptions
+from pulumi_routekeeper.resources.base import Draft, output
 from pulumi_routekeeper.resources.route_table import RouteTable
+from pulumi_routekeeper.resources.slot import SlotResource
 from routekeeper.ec2.kinds.association import ASSOCIATION
 from routekeeper.ec2.kinds.main_association import MAIN_ASSOCIATION
 
@@ -17,10 +18,12 @@ class _Association(SlotResource):
     route_table_id = output[str]()
     association_id = output[str]()
 
-    def _ordered(self, arguments: Props, opts: ResourceOptions) -> ResourceOptions:
+    def _complete(self, draft: Draft) -> None:
+        super()._complete(draft)
         # Traffic must never land on a table that does not have its routes yet.
-        routes: Any = _inline_routes(arguments.get("route_table_id"))
-        return ResourceOptions.merge(opts, ResourceOptions(depends_on=Output.from_input(routes)))
+        routes: Any = _inline_routes(draft.arguments.get("route_table_id"))
+        after = ResourceOptions(depends_on=Output.from_input(routes))
+        draft.opts = ResourceOptions.merge(draft.opts, after)
 
 
 async def _inline_routes(table_id: object) -> Sequence[pulumi.Resource]:

@@ -1,13 +1,60 @@
 """A user's resource options, made to mean for us what they mean for pulumi-aws."""
 
 import copy
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Iterator, Mapping, Sequence
 from typing import Any
 
-from pulumi import Alias, Input, Output, ResourceOptions
+import pulumi
+from pulumi import Alias, CustomTimeouts, Input, Output, ResourceOptions
 
-from pulumi_routekeeper.plugin.state import camel
+from routekeeper.errors import RoutekeeperError
 from routekeeper.model import values
+
+_VERBS = tuple(vars(CustomTimeouts()))
+
+
+def checked(resource: str, opts: object) -> ResourceOptions:
+    """A copy of `opts` whose lists are its own, or an error that names each bad option."""
+    opts = opts or ResourceOptions()
+    if not isinstance(opts, ResourceOptions):
+        raise RoutekeeperError(
+            f"{resource}: opts takes ResourceOptions(...), not a {type(opts).__name__}. Give "
+            "other arguments by keyword."
+        )
+    own = copy.copy(opts)
+    own.ignore_changes = listed(opts.ignore_changes)
+    own.additional_secret_outputs = list(opts.additional_secret_outputs or ())
+    own.aliases = listed(opts.aliases)
+    if problems := list(_problems(own)):
+        raise RoutekeeperError(f"{resource}: {'; '.join(problems)}.")
+    return own
+
+
+def listed(given: Any) -> list[Any]:
+    """One thing, or any collection of them."""
+    is_one = isinstance(given, str | Output) or not hasattr(given, "__iter__")
+    return [] if not given else [given] if is_one else list(given)
+
+
+def _problems(opts: ResourceOptions) -> Iterator[str]:
+    if opts.parent is not None and not isinstance(opts.parent, pulumi.Resource):
+        yield "parent takes the resource itself, not its ID or URN"
+    if not all(isinstance(each, pulumi.ProviderResource) for each in _providers(opts)):
+        yield "provider and providers take the providers themselves, not their names"
+    for name in ("ignore_changes", "additional_secret_outputs"):
+        if not all(isinstance(path, str) for path in getattr(opts, name)):
+            yield f'{name} takes a list of names, as in ["target"]'
+    for alias in opts.aliases or ():
+        if not isinstance(alias, Alias | Output | Awaitable) and not is_urn(alias):
+            yield f"aliases takes an Alias or a whole URN. For a name, write Alias(name={alias!r})"
+    try:
+        timeouts(opts)
+    except ValueError as error:
+        yield f"custom_timeouts: {error}"
+
+
+def is_urn(value: object) -> bool:
+    return isinstance(value, str) and value.startswith("urn:pulumi:") and value.count("::") >= 3
 
 
 def with_aws_aliases(aliases: Sequence[Input[str | Alias]], aws_type: str) -> list[Any]:
@@ -22,36 +69,33 @@ def with_aws_aliases(aliases: Sequence[Input[str | Alias]], aws_type: str) -> li
 
 
 def _as_type(alias: Any, aws_type: str) -> str | Alias:
-    if isinstance(alias, str):
+    if is_urn(alias):
         stack, project, types, name = alias.split("::", 3)
         return "::".join([stack, project, "$".join([*types.split("$")[:-1], aws_type]), name])
-    twin: Alias = copy.copy(alias)
+    if not isinstance(alias, Alias):
+        raise RoutekeeperError("An Output in aliases must give an Alias or a whole URN.")
+    twin = copy.copy(alias)
     twin.type_ = aws_type
     return twin
 
 
-def stored_paths(paths: Iterable[str] | None, names: Iterable[str]) -> list[str]:
-    """Property paths in state's spelling. "*" covers the user's arguments, not our own."""
-    spelled: list[str] = []
-    for path in paths or ():
-        head = path.split(".")[0].split("[")[0]
-        spelled += map(camel, names) if path == "*" else [camel(head) + path[len(head) :]]
-    return spelled
-
-
 def timeouts(opts: ResourceOptions) -> dict[str, float]:
     """The engine does not pass `custom_timeouts` to a dynamic provider, so we do."""
-    given = vars(opts.custom_timeouts) if opts.custom_timeouts else {}
+    given: object = opts.custom_timeouts or {}
+    fields = vars(given) if isinstance(given, CustomTimeouts) else given
+    if not isinstance(fields, dict) or fields.keys() - _VERBS:
+        raise ValueError(f"expected CustomTimeouts(...), with any of {', '.join(_VERBS)}")
     return {
-        verb: values.duration(each) for verb, each in given.items() if not values.is_unset(each)
+        verb: values.duration(each) for verb, each in fields.items() if not values.is_unset(each)
     }
 
 
 def has_aws_provider(opts: ResourceOptions) -> bool:
-    providers = opts.providers or ()
-    explicit = [
-        opts.provider,
-        *(providers.values() if isinstance(providers, Mapping) else providers),
-    ]
     inherited = opts.parent and opts.parent.get_provider("aws:ec2/route:Route")
-    return bool(inherited) or any(provider and provider.package == "aws" for provider in explicit)
+    return bool(inherited) or any(provider.package == "aws" for provider in _providers(opts))
+
+
+def _providers(opts: ResourceOptions) -> list[Any]:
+    given = opts.providers
+    several = list(given.values()) if isinstance(given, Mapping) else listed(given)
+    return [provider for provider in (opts.provider, *several) if provider]

@@ -1,36 +1,28 @@
 """A route table. Its inline routes and propagations are children, each a slot of its own."""
 
 from asyncio import ensure_future
-from collections.abc import Awaitable, Callable, Mapping, Sequence
-from contextlib import suppress
-from typing import Any, Unpack
+from collections.abc import Callable, Mapping, Sequence
+from hashlib import sha256
+from typing import Any, TypeVar, Unpack, cast
 
 import pulumi
-from pulumi import Input, Output, ResourceOptions
+from pulumi import Alias, Input, Output, ResourceOptions
 
-from pulumi_routekeeper.plugin import state
 from pulumi_routekeeper.plugin.config import read_default_tags
-from pulumi_routekeeper.plugin.state import Props, all_tags
-from pulumi_routekeeper.resources import options
-from pulumi_routekeeper.resources.base import (
-    Resource,
-    SlotOptions,
-    SlotResource,
-    fields_of,
-    gather,
-    has_fields,
-    output,
-)
-from pulumi_routekeeper.resources.routes import Route
+from pulumi_routekeeper.plugin.state import INLINE, Props, all_tags, camel
+from pulumi_routekeeper.resources import engine, inline, paths
+from pulumi_routekeeper.resources.arguments import SlotOptions
+from pulumi_routekeeper.resources.base import Draft, Resource, output
+from pulumi_routekeeper.resources.inline import GATEWAYS, ROUTES, Entry, Inline
+from pulumi_routekeeper.resources.routes import Route, RouteTableRoute
+from pulumi_routekeeper.resources.slot import SlotResource
 from routekeeper.ec2.connection import partition_of
 from routekeeper.ec2.kinds.propagation import PROPAGATION
-from routekeeper.ec2.kinds.route import INLINE_ROUTE_NAMES, ROUTE
-from routekeeper.errors import RoutekeeperError
-from routekeeper.model import values
 from routekeeper.model.tables import TABLE
 
-_FOR_CHILDREN = ("routes", "propagating_vgws", "on_conflict")
-Sources = tuple[Output[Any], ...]
+Child = TypeVar("Child", bound=SlotResource)
+
+_SHARED = tuple(SlotOptions.__annotations__)
 
 
 class RouteTableArguments(SlotOptions, total=False):
@@ -44,11 +36,22 @@ class RouteTableArguments(SlotOptions, total=False):
 class Propagation(SlotResource, module="routekeeper", name="Propagation"):
     _form = PROPAGATION
 
+    gateway_id = output[str]()
+
+
+class SecretPropagation(Propagation, module="routekeeper", name="Propagation"):
+    """Named without its gateway, which release 1 put in the name."""
+
+    def _complete(self, draft: Draft) -> None:
+        super()._complete(draft)
+        draft.revised.add("urn")
+
 
 class RouteTable(Resource, module="routekeeper", name="RouteTable"):
     """A table that manages the routes it lists, and never touches any other."""
 
     _aws_type = "aws:ec2/routeTable:RouteTable"
+    _optional = ("tags",)
 
     vpc_id = output[str]()
     arn = output[str]()
@@ -65,129 +68,108 @@ class RouteTable(Resource, module="routekeeper", name="RouteTable"):
         **arguments: Unpack[RouteTableArguments],
     ) -> None:
         names = tuple(RouteTableArguments.__annotations__)
-        self._label = f"RouteTable {resource_name!r}"
-        given, opts = gather(self._label, args, opts, arguments, names)
-        for name in ("routes", "propagating_vgws"):
-            if not isinstance(given.get(name, []), list | tuple | set | Output | Awaitable):
-                raise RoutekeeperError(f"{self._label}: {name} takes a list. Put it in [ ].")
-        own = {name: value for name, value in given.items() if name not in _FOR_CHILDREN}
-        ours = {"kind": TABLE, "defaultTags": _default_tags()}
-        super().__init__(resource_name, own, opts, names, ours)
+        super().__init__(resource_name, args, opts, arguments, names)
+        self._children = ensure_future(self._declare_children())
+        engine.see_through(self._children)
 
-        self._shared: Props = {k: v for k, v in given.items() if k in SlotOptions.__annotations__}
+    def _complete(self, draft: Draft) -> None:
+        given, ignored = draft.arguments, draft.opts.ignore_changes or []
+        lists = {name: given.pop(name, None) for name in (ROUTES, GATEWAYS)}
+        for name, listed in lists.items():
+            if not isinstance(listed, Output):
+                lists[name] = inline.as_list(self._label, name, listed)
+        for path in inline.beyond_reach(ignored):
+            pulumi.log.warn(
+                f"{self._label}: ignore_changes cannot honour {path}. Name a list, an entry as in "
+                "routes[0], or a target as in routes[0].natGatewayId."
+            )
+        self._inline = ensure_future(Inline(self._label, ignored).read(lists))
+        self._shared = {name: given[name] for name in _SHARED if name in given}
         self._child_opts = ResourceOptions(
             parent=self,
-            custom_timeouts=opts.custom_timeouts,
+            custom_timeouts=draft.opts.custom_timeouts,
             # They go with the table, or stay with it if it is retained or cannot be deleted.
             deleted_with=self,
-            retain_on_delete=False,
+            ignore_changes=[p for p in ignored if paths.steps(p)[0] in map(camel, _SHARED)],
         )
-        self._ignores_routes = "routes" in options.stored_paths(opts.ignore_changes, names)
-        self._routes: dict[str, Route] = {}
-        self._propagations: dict[str, Propagation] = {}
-        self._declared = Output.all(
-            _for_each(given.get("routes", ()), self._add_route),
-            _for_each(given.get("propagating_vgws", ()), self._add_propagation),
-        )
-        are_known: Output[bool] = Output.from_input(ensure_future(self._declared.is_known()))
-        are_known.apply(self._guard_children)
+        given.pop("on_conflict", None)
+        # The engine keeps an ignored tag only if there is a mapping to keep it in.
+        if "tags" not in given and any(paths.steps(path)[0] == "tags" for path in ignored):
+            draft.hints["tags"] = {}
+        draft.ours |= {"kind": TABLE, "defaultTags": _default_tags()}
+        draft.hints[INLINE] = ensure_future(self._listing())
 
     @property
-    def routes(self) -> Output[list[dict[str, Any]]]:
-        """The inline routes, with the keys that `routes=` takes."""
-        return self._declared.apply(lambda _: Output.all(*map(_inline, self._routes.values())))
+    def routes(self) -> Output[list[RouteTableRoute]]:
+        """The inline routes, in their order, with the names that `routes=` takes."""
+        return self._of_each(Route, Route.both_ways, RouteTableRoute)
 
     @property
     def propagating_vgws(self) -> Output[list[str]]:
-        return self._declared.apply(lambda _: list(self._propagations))
+        return self._of_each(Propagation, lambda propagation: propagation.gateway_id, str)
 
     async def children(self) -> list[SlotResource]:
         """Once all are declared: one whose name is an output is declared when that resolves."""
-        await self._declared.future()
-        return [*self._routes.values(), *self._propagations.values()]
+        return await self._children
 
     def implied(self, props: Props) -> Mapping[str, Any]:
-        known = super().implied(props)
-        region, owner = known["region"], known["owner_id"]
-        arn = f"arn:{partition_of(region)}:ec2:{region}:{owner}:route-table/{props['id']}"
-        return {**known, "arn": arn, "tags": {}, "tags_all": all_tags(props)}
+        known = {**super().implied(props), "tags": {}, "tags_all": all_tags(props)}
+        if region := known.get("region"):
+            place = f"{partition_of(region)}:ec2:{region}:{known['owner_id']}"
+            known["arn"] = f"arn:{place}:route-table/{props['id']}"
+        return known
 
-    def _guard_children(self, are_known: bool) -> None:
+    def _of_each(
+        self, kind: type[Child], get: Callable[[Child], object], as_type: type
+    ) -> Output[list[Any]]:
+        async def gathered() -> object:
+            found = [get(child) for child in await self._children if isinstance(child, kind)]
+            return found if (await self._inline).is_whole else pulumi.UNKNOWN
+
+        if not self.is_registered:
+            return cast(Output[Any], None)
+        found: Output[Any] = Output.from_input(gathered())
+        return found.apply(lambda known: [as_type(each) for each in known])
+
+    async def _listing(self) -> object:
+        return await (await self._inline).listing()
+
+    async def _declare_children(self) -> list[SlotResource]:
+        read = await self._inline
+        children = [await self._declare(entry) for entry in read.entries]
+        if not read.is_whole:
+            self._guard_children()
+        return children
+
+    async def _declare(self, entry: Entry) -> SlotResource:
+        name = child_name(self.pulumi_resource_name, entry.key)
+        arguments = entry.arguments | self._shared | {"route_table_id": self.id}
+        opts = self._child_opts.merge(ResourceOptions(retain_on_delete=entry.is_retained))
+        if entry.form is not PROPAGATION:
+            ignoring = ResourceOptions(ignore_changes=["target"] if entry.ignores_target else None)
+            return Route(name, arguments, opts.merge(ignoring))
+        if not await Output.from_input(arguments["gateway_id"]).is_secret():
+            return Propagation(name, None, opts, arguments)
+        # A name is never encrypted. An ID is too long to guess from its digest; a block is not.
+        digest = sha256(entry.key.encode()).hexdigest()[:16]
+        hidden = child_name(self.pulumi_resource_name, f"secret-{digest}")
+        opts = opts.merge(ResourceOptions(aliases=[Alias(name=name)]))
+        return SecretPropagation(hidden, None, opts, arguments)
+
+    def _guard_children(self) -> None:
         """The engine deletes a child that was not declared, unless the program fails."""
-        if are_known:
-            return
         unknown = f"{self._label}: some routes or propagating_vgws are not known"
-        if not pulumi.runtime.is_dry_run():
-            raise pulumi.RunError(f"{unknown}, as what they come from failed or was left out.")
-        pulumi.log.info(f"{unknown} yet. The preview omits them, or wrongly shows them as deleted.")
-
-    def _add_route(self, inline: object, sources: Sources) -> object:
-        if not has_fields(inline):
-            raise RoutekeeperError(
-                f'{self._label}: a route looks like {{"cidr_block": ..., "gateway_id": ...}}.'
+        if pulumi.runtime.is_dry_run():
+            pulumi.log.info(
+                f"{unknown} yet. The preview omits them, or wrongly shows them as deleted."
             )
-        route = {INLINE_ROUTE_NAMES.get(k, k): v for k, v in fields_of(inline).items()}
-
-        def declare(destinations: list[object]) -> None:
-            key = next((each for each in destinations if not values.is_unset(each)), "route")
-            name = child_name(self.pulumi_resource_name, str(key))
-            if name in self._routes:
-                raise RoutekeeperError(f"{self._label}: routes has {key} twice. Keep one.")
-            ignoring = ResourceOptions(ignore_changes=["target"] if self._ignores_routes else None)
-            given = {k: _from(sources, v) for k, v in route.items() if not values.is_unset(v)}
-            arguments = given | self._shared | {"route_table_id": self.id}
-            self._routes[name] = Route(name, arguments, self._child_opts.merge(ignoring))
-
-        return Output.all(*(route.get(name) for name in ROUTE.keys)).apply(declare)
-
-    def _add_propagation(self, gateway_id: object, sources: Sources) -> None:
-        gateway = str(gateway_id).strip().lower()
-        if not values.is_unset(gateway_id) and gateway not in self._propagations:
-            pair = {"route_table_id": self.id, "gateway_id": _from(sources, gateway)}
-            arguments = self._shared | pair
-            name = child_name(self.pulumi_resource_name, gateway)
-            self._propagations[gateway] = Propagation(name, None, self._child_opts, arguments)
+        else:
+            engine.fail_at_the_end(f"{unknown}, as what they come from failed or was left out.")
 
 
 def child_name(parent: str, key: str) -> str:
     """Permanent, as names are stored. Colons go, since "::" separates the parts of a URN."""
-    with suppress(ValueError):
-        key = values.destination(key)
-    return f"{parent}-{key.strip().replace(':', '_')}"
-
-
-def _for_each(items: Any, then: Callable[[Any, Sources], object]) -> object:
-    """Resolve the list and its items, but no deeper: an unknown target must not hide its route."""
-
-    def when_known(value: Any, sources: Sources, use: Callable[[Any, Sources], object]) -> object:
-        if not isinstance(value, Output | Awaitable):
-            return use(value, sources)
-        source = Output.from_input(value)
-        return source.apply(lambda known: use(known, (*sources, source)))
-
-    def for_each(known: Any, sources: Sources) -> object:
-        return Output.all(*(when_known(each, sources, then) for each in known or ()))
-
-    return when_known(items, (), for_each)
-
-
-def _from(sources: Sources, value: object) -> object:
-    """`value` with the dependencies and the secrecy of the outputs that it came out of."""
-    return Output.all(*sources).apply(lambda _: value) if sources else value
-
-
-def _inline(route: Route) -> Output[dict[str, Any]]:
-    inline_names = {name: inline for inline, name in INLINE_ROUTE_NAMES.items()}
-
-    def describe(props: Props) -> dict[str, Any]:
-        record = state.load_record(props)
-        name = values.destination_argument(record.slot.key)
-        return {
-            inline_names.get(name, name): record.slot.key,
-            values.target_argument(record.target): record.target,
-        }
-
-    return route.props.apply(describe)
+    return f"{parent}-{inline.canonical(key).replace(':', '_')}"
 
 
 def _default_tags() -> Input[Mapping[str, str]]:

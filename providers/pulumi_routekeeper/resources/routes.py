@@ -3,12 +3,14 @@
 from collections.abc import Mapping
 from typing import Any, Unpack
 
-from pulumi import Input, ResourceOptions
+from pulumi import Input, Output, ResourceOptions
 
 from pulumi_routekeeper.plugin import state
 from pulumi_routekeeper.plugin.state import Props
-from pulumi_routekeeper.resources.base import SlotOptions, SlotResource, output
-from routekeeper.ec2.kinds.route import ROUTE
+from pulumi_routekeeper.resources.arguments import SlotOptions
+from pulumi_routekeeper.resources.base import output
+from pulumi_routekeeper.resources.slot import SlotResource
+from routekeeper.ec2.kinds.route import INLINE_ROUTE_NAMES, ROUTE
 from routekeeper.ec2.kinds.transit_route import TRANSIT_ROUTE
 from routekeeper.model import values
 
@@ -71,15 +73,45 @@ class Route(SlotResource, module="routekeeper", name="Route"):
         super().__init__(resource_name, args, opts, arguments)
 
     def implied(self, props: Props) -> Mapping[str, Any]:
-        record = state.load_record(props)
-        return {
-            **super().implied(props),
-            "origin": "CreateRoute",
-            "destination": record.slot.key,
-            "target": record.target,
-            values.destination_argument(record.slot.key): record.slot.key,
-            values.target_argument(record.target): record.target,
-        }
+        origin = None if state.is_mocked(props) else "CreateRoute"
+        return {**super().implied(props), "origin": origin, **_both_ways(props)}
+
+    def both_ways(self) -> Output[Props]:
+        """Its destination and target, each under the short name and under pulumi-aws's."""
+        names = map(state.camel, (*ROUTE.keys, *ROUTE.targets))
+        given = {name: self._outputs[name] for name in names if name in vars(self)}
+        return Output.all(routeTableId=self.route_table_id, **given).apply(_both_ways)
+
+
+def _both_ways(props: Props) -> Props:
+    """It refuses nothing, since mocks make up their IDs."""
+    given = {name: value for name, value in state.arguments_of(props).items() if value}
+    way = {name: given[name] for name in (*ROUTE.keys, *ROUTE.targets) if name in given}
+    destination = next((way[name] for name in ROUTE.keys if name in way), "")
+    target = next((way[name] for name in ROUTE.targets if name in way), "")
+    if "destination" in way:
+        way[values.destination_argument(destination)] = destination
+    if "target" in way and values.prefix_of(target) in values.TARGET_ARGUMENTS:
+        way[values.target_argument(target)] = target
+    return way | {"destination": destination, "target": target}
+
+
+class RouteTableRoute(dict[str, Any]):
+    """An inline route, read by key or by attribute. A field that does not apply is None."""
+
+    def __init__(self, way: Props) -> None:
+        inline = {name: inline for inline, name in INLINE_ROUTE_NAMES.items()}
+        fields = {inline.get(name, name): value for name, value in way.items()}
+        self._fields = {inline.get(n, n): None for n in (*ROUTE.keys, *ROUTE.targets)} | fields
+        super().__init__({k: v for k, v in fields.items() if k not in ("destination", "target")})
+
+    def __missing__(self, key: str) -> Any:
+        return self._fields[state.snake(key)]
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name not in self._fields:
+            raise AttributeError(f"A route has no {name}")
+        return self._fields[name]
 
 
 class TransitGatewayRouteArguments(SlotOptions, total=False):

@@ -1,36 +1,24 @@
 """An opt-in gate that holds back its dependents until routes carry traffic."""
 
 import asyncio
-from collections.abc import Callable, Sequence
-from functools import reduce
+from collections.abc import Iterable, Mapping
 
 import pulumi
 from pulumi import Input, Output, ResourceOptions, dynamic
 
-from pulumi_routekeeper.plugin.config import StackConfig, read_config
-from pulumi_routekeeper.plugin.gate import GATE
-from pulumi_routekeeper.plugin.slots import SlotHandler
-from pulumi_routekeeper.plugin.state import (
-    OURS,
-    Props,
-    ignores_target,
-    is_mocked,
-    load_record,
-    redacted,
-)
+from pulumi_routekeeper.plugin.config import read_config
+from pulumi_routekeeper.plugin.gate import GATE, wait
+from pulumi_routekeeper.plugin.state import OURS, Props, is_mocked
 from pulumi_routekeeper.provider import Provider
-from pulumi_routekeeper.resources.base import SlotResource
-from pulumi_routekeeper.resources.options import timeouts
+from pulumi_routekeeper.resources import options, roll_call
 from pulumi_routekeeper.resources.route_table import RouteTable
+from pulumi_routekeeper.resources.slot import SlotResource
 from routekeeper.errors import RoutekeeperError
 from routekeeper.model import values
-from routekeeper.model.slots import Want
-from routekeeper.rules.readiness import wait_until_ready
-from routekeeper.run import Run
 
-Watched = Sequence[pulumi.Resource] | pulumi.Resource | None
+Watched = Iterable[pulumi.Resource] | Mapping[str, pulumi.Resource] | pulumi.Resource | None
 
-_MOST_NAMED = 20
+_WATCHABLE = (SlotResource, RouteTable, pulumi.ComponentResource)
 
 
 class RoutesReady(dynamic.Resource, module="routekeeper", name="RoutesReady"):
@@ -51,57 +39,63 @@ class RoutesReady(dynamic.Resource, module="routekeeper", name="RoutesReady"):
         region: object = None,
         access: object = None,
     ) -> None:
-        watched = [*_listed(routes), *_listed(associations)]
-        if strangers := [each for each in watched if not isinstance(each, _WATCHABLE)]:
-            raise RoutekeeperError(
-                f"RoutesReady {resource_name!r} takes Routekeeper's resources and components, "
-                f"not a {type(strangers[0]).__name__}. Pass the resource itself, not its ID."
-            )
+        label = f"RoutesReady {resource_name!r}"
+        if opts and isinstance(opts, (list, tuple, *_WATCHABLE)):
+            raise RoutekeeperError(f"{label}: give what it waits for by keyword, as in routes=...")
+        opts = options.checked(label, opts)
+        watched = _listed(label, "routes", routes) + _listed(label, "associations", associations)
         if values.is_unset(timeout_seconds):
-            timeout_seconds = timeouts(opts or ResourceOptions()).get("create")
+            timeout_seconds = options.timeouts(opts).get("create")
         slots = asyncio.ensure_future(_slots_in(watched))
-        failure = asyncio.ensure_future(self._failure(slots, timeout_seconds))
-        props = {OURS: {"kind": GATE}, "failure": failure}
+        verdict = asyncio.ensure_future(self._verdict(slots, timeout_seconds))
+        props = {OURS: {"kind": GATE}, "verdict": verdict}
         waits = ResourceOptions(depends_on=Output.from_input(slots))
         super().__init__(Provider(), resource_name, props, ResourceOptions.merge(opts, waits))
 
-    async def _failure(
+    async def _verdict(
         self, slots: "asyncio.Future[list[SlotResource]]", timeout: Input[float] | None
-    ) -> str | None:
+    ) -> Input[Props] | None:
         given = await Output.from_input(timeout).future()
         try:
             seconds = None if values.is_unset(given) else values.seconds(given)
         except ValueError as error:
-            return f"timeout_seconds: {error}"
+            return {"failure": f"timeout_seconds: {error}"}
         if pulumi.runtime.is_dry_run():
             return None
-        stored = await Output.all(*(slot.props for slot in await slots)).future()
+        stored = await Output.all(*map(_as_declared, await slots)).future()
         if stored is None:
-            return "Not ready: a route or association that it waits for was not created."
+            return {"failure": "Not ready: a route or association it waits for was not created."}
         if all(map(is_mocked, stored)):
             return None
+        # A destroy or a refresh that runs the program checks nothing, so it never meets this.
+        if await roll_call.none_was_checked(stored):
+            return Output.secret({"unwaited": stored, "seconds": seconds})
         loop = asyncio.get_running_loop()
 
         def say(progress: str) -> None:
             # Not on this resource: its URN does not exist until the wait is over.
             loop.call_soon_threadsafe(pulumi.log.info, f"{self.pulumi_resource_name}: {progress}")
 
-        # In the program, because four waiting provider calls would stall the whole stack.
+        # In the program, because a waiting provider call would stall the whole stack.
         try:
             config = read_config(pulumi.runtime.get_config)
-            return await asyncio.to_thread(_wait, config, stored, seconds, say)
+            await asyncio.to_thread(wait, config, stored, seconds, say)
         except RoutekeeperError as error:
-            return str(error)
+            return {"failure": str(error)}
+        return None
 
 
-_WATCHABLE = (SlotResource, RouteTable, pulumi.ComponentResource)
+def _listed(label: str, argument: str, watched: Watched) -> list[pulumi.Resource]:
+    listed = options.listed(watched.values() if isinstance(watched, Mapping) else watched)
+    if strangers := [each for each in listed if not isinstance(each, _WATCHABLE)]:
+        raise RoutekeeperError(
+            f"{label}: {argument} takes Routekeeper's resources and components, not a "
+            f"{type(strangers[0]).__name__}. Pass the resource itself, not its ID."
+        )
+    return listed
 
 
-def _listed(watched: Watched) -> Sequence[pulumi.Resource]:
-    return watched if isinstance(watched, Sequence) else [watched] if watched else []
-
-
-async def _slots_in(resources: Sequence[pulumi.Resource]) -> list[SlotResource]:
+async def _slots_in(resources: Iterable[pulumi.Resource]) -> list[SlotResource]:
     slots: list[SlotResource] = []
     for resource in resources:
         if isinstance(resource, SlotResource):
@@ -113,22 +107,7 @@ async def _slots_in(resources: Sequence[pulumi.Resource]) -> list[SlotResource]:
     return list(dict.fromkeys(slots))
 
 
-def _wait(
-    config: StackConfig, stored: list[Props], seconds: float | None, say: Callable[[str], None]
-) -> str | None:
-    def without_secrets(message: str) -> str:
-        return reduce(redacted, stored, message)
-
-    run, wants = Run(config.settings), []
-    for props in stored:
-        record, keeper = load_record(props), SlotHandler(config, run).keeper(props, props)
-        want = Want(record.slot, record.target, ignore_target=ignores_target(props))
-        wants.append((keeper.slots.kinds[record.slot.kind], want))
-    op = run.operation(lambda progress: say(without_secrets(progress)), seconds)
-    if not (problems := wait_until_ready(wants, op)):
-        return None
-    more = f"; and {len(problems) - _MOST_NAMED} more" if len(problems) > _MOST_NAMED else ""
-    return without_secrets(
-        f"Not ready after {op.timeout_seconds:g} s: {'; '.join(problems[:_MOST_NAMED])}{more}. "
-        "Every route stays in state. Repair the target, or run again to wait longer."
-    )
+def _as_declared(slot: SlotResource) -> Output[Props]:
+    """State learns that a target is ignored only at the resource's next update."""
+    ignoring = {"ignoreTarget": slot.ignores_target}
+    return slot.props.apply(lambda props: props | {OURS: (props[OURS] or {}) | ignoring})

@@ -39,6 +39,7 @@ class Ledger:
         self._owners: dict[Slot, str] = {}
         self._held: set[Slot] = set()
         self._expected: dict[Slot, bool] = {}
+        self._mentioned: dict[Slot, dict[str, bool]] = {}
         self._offered: dict[Slot, Record] = {}
         self._given: dict[Slot, Record] = {}
         self._declined: set[Slot] = set()
@@ -59,6 +60,10 @@ class Ledger:
     def expect(self, slot: Slot) -> None:
         """Note that some resource wants `slot`, though this run may never show which."""
         self._expected.setdefault(slot, True)
+
+    def mention(self, slot: Slot, owner: str, *, owned: bool) -> None:
+        """As `declare`, of a resource that this run may leave out, or may yet destroy."""
+        self._mentioned.setdefault(slot, {})[owner] = owned
 
     def withdraw(self, slot: Slot) -> Record | None:
         """Its target turned out unset. Gives the entry if that has passed to its declarer."""
@@ -91,7 +96,15 @@ class Ledger:
                 f"The {slot} was not deleted: {declarer or 'another resource'} declares it, but "
                 "has not taken it over. Fix that resource's error and run again."
             )
-        return not self.is_wanted(slot)
+        others = self._mentioned.get(slot, {})
+        others.pop(owner, None)
+        if others and not declarer and not any(others.values()):
+            raise Conflict(
+                f"The {slot} was not deleted: {min(others)} declares it, but this run left that "
+                "out. Include it, to finish the rename. To delete it anyway, remove that "
+                "declaration, or destroy without running the program."
+            )
+        return not others and not self.is_wanted(slot)
 
     def offer(self, record: Record) -> None:
         """Note an entry of ours whose resource is going to give it up."""

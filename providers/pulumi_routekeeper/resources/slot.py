@@ -1,0 +1,61 @@
+"""A resource that is one slot: a route, an association or a propagation."""
+
+from asyncio import ensure_future
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import pulumi
+from pulumi import Output, ResourceOptions
+
+from pulumi_routekeeper.plugin.state import TABLE_REGION, camel
+from pulumi_routekeeper.resources.arguments import SlotOptions
+from pulumi_routekeeper.resources.base import Draft, Resource
+from routekeeper.model.forms import Form
+
+
+class SlotResource(Resource):
+    _form: ClassVar[Form]
+
+    def __init__(
+        self, name: str, args: object, opts: ResourceOptions | None, keywords: Mapping[str, Any]
+    ) -> None:
+        names = (*self._form.names, *SlotOptions.__annotations__)
+        super().__init__(name, args, opts, keywords, names)
+
+    @property
+    def ignores_target(self) -> bool:
+        return self._ignores_target
+
+    def _complete(self, draft: Draft) -> None:
+        _ignore_together(draft, self._form.keys, short="destination")
+        self._ignores_target = _ignore_together(draft, self._form.targets, short="target")
+        draft.ours |= {"kind": self._form.kind, "ignoreTarget": self._ignores_target}
+        if self._ignores_target:
+            draft.revised.add("ignoreTarget")
+        table_id = draft.arguments.get("route_table_id")
+        if isinstance(table_id, Output) and "region" not in draft.arguments:
+            draft.hints[TABLE_REGION] = ensure_future(_region_of(table_id))
+
+
+def _ignore_together(draft: Draft, names: Mapping[str, object], short: str) -> bool:
+    """These are all names for one value, and a failover can move it from one to another."""
+    group = {camel(name) for name in names}
+    given = {camel(name) for name in names if name in draft.arguments}
+    ignored = group.intersection(draft.opts.ignore_changes or ())
+    if not (ignored & given or (ignored and given and short in ignored | given)):
+        return False
+    draft.opts.ignore_changes = [*(draft.opts.ignore_changes or ()), *sorted(group - ignored)]
+    return True
+
+
+async def _region_of(table_id: Output[str]) -> object:
+    """If it is one of our tables, which stays where it is when the stack's region changes."""
+    for source in await table_id.resources():
+        if not isinstance(source, Resource) or isinstance(source, SlotResource):
+            continue
+        if await source.id.future() == await table_id.future():
+            region = source.region
+            if pulumi.runtime.is_dry_run() and not await region.is_known():
+                return pulumi.UNKNOWN
+            return await region.future()
+    return None
