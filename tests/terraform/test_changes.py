@@ -150,3 +150,17 @@ def test_a_plan_shows_no_sensitive_target_or_tag(tofu, network, table):
     )
 
     assert network.peering_id not in tofu.run("plan", "-destroy")
+
+
+def test_the_aws_providers_tag_variables_are_honoured(tofu, sandbox, network):
+    tofu.environment |= {
+        "TF_AWS_DEFAULT_TAGS_Team": "net",
+        "TF_AWS_IGNORE_TAGS_KEY_PREFIXES": "k8s",
+    }
+    tofu.apply(provider(settle_seconds=0), resource("route_table", vpc_id=network.vpc_id))
+    table = tofu.state["route_table.it"]["id"]
+    sandbox.act("CreateTags", Resources=[table], Tags=[{"Key": "k8s/role", "Value": "1"}])
+
+    tofu.plan(status=0)
+
+    assert sandbox.truth.tags(table)["Team"] == "net"

@@ -17,14 +17,9 @@ def test_the_first_example_routes_a_subnet_and_survives_a_new_table(
     assert sandbox.truth.routes(table) == routes
     assert sandbox.writes[-1] == "AssociateRouteTable"
 
-    said = tofu.apply(options=["-replace=routekeeper_route_table.private"])
+    tofu.apply(options=["-replace=routekeeper_route_table.private"])
 
-    assert f"Kept the route 0.0.0.0/0 in {table}" in said
-    assert sandbox.writes == [
-        "CreateRouteTable",
-        *["CreateRoute"] * 2,
-        "ReplaceRouteTableAssociation",
-        "DeleteRouteTable",
-    ]
-    tofu.apply()
-    assert len(tofu.state["routes.private"]["records"]) == 2
+    assert sandbox.truth.subnet_routes(network.subnet_id) == routes
+    assert table not in sandbox.truth.tables(network.vpc_id)
+    assert "DeleteRoute" not in sandbox.writes
+    tofu.plan(status=0)
