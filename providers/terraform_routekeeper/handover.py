@@ -8,9 +8,10 @@ from typing import Self
 from uuid import uuid4
 
 from routekeeper.model.slots import Slot
+from routekeeper.model.tables import table_slot
 from routekeeper.rules.plan import Declared, Stored
 from routekeeper.run import Run
-from terraform_routekeeper.notes import Notebook, Sightings, stamp, stamps, tables_of
+from terraform_routekeeper.notes import Notebook, Sightings, moves, stamps, tables_of
 
 
 @dataclass(frozen=True)
@@ -35,17 +36,17 @@ class Handover:
     def __init__(self, run: Run, folder: Path) -> None:
         self._ledger, self._clock = run.ledger, run.clock
         self._seen, self._notebook = Sightings(), Notebook(folder)
-        self._stamps: defaultdict[Slot, set[str]] = defaultdict(set)
+        self._sighted: defaultdict[Slot, set[float]] = defaultdict(set)
         self._is_apply = False
 
     def sight(self, stored: Stored) -> None:
         self._seen.stored.append(stored)
-        for slot, record in stored.records.items():
-            self._stamps[slot].add(stamp(record))
+        for slot, written_at in _writes(stored).items():
+            self._sighted[slot].add(written_at)
 
     def is_shared(self, stored: Stored) -> bool:
-        """Whether another object in state, such as its own deposed one, has one of its entries."""
-        return any(self._stamps[s] - {stamp(record)} for s, record in stored.records.items())
+        """Whether another object in state, such as its own deposed one, has a part of it."""
+        return any(self._sighted[slot] - {at} for slot, at in _writes(stored).items())
 
     def declarer(self, private: bytes) -> str:
         return _Private.decode(private).declarer
@@ -58,7 +59,8 @@ class Handover:
         # A replacement is planned twice, the second time as a create.
         prior = prior or seen.plans.get(declarer, (Stored(),))[0]
         wanted = declared.known_targets if declared else {}
-        kept = Stored({s: r for s, r in prior.records.items() if s in wanted}, prior.table)
+        same = {s: r for s, r in prior.records.items() if s in wanted and not moves(r, wanted[s])}
+        kept = Stored(same, prior.table)
         seen.plans[declarer] = prior, stamps(kept) if stays else set(), wanted
         if not stays:
             seen.destroyed.append(prior)
@@ -103,3 +105,9 @@ class Handover:
             self._notebook.discard_used()
         elif self._seen.plans and (notes := self._seen.notes()).leaving:
             self._notebook.save(notes)
+
+
+def _writes(stored: Stored) -> dict[Slot, float]:
+    """When each was written, which tells two objects' records apart."""
+    table = {table_slot(stored.table.id): stored.table.written_at} if stored.table else {}
+    return table | {slot: record.written_at for slot, record in stored.records.items()}

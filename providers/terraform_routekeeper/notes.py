@@ -15,6 +15,7 @@ from uuid import uuid4
 
 from routekeeper.ec2.kinds.association import ASSOCIATION
 from routekeeper.model.slots import Record, Slot
+from routekeeper.model.tables import table_slot
 from routekeeper.rules import records
 from routekeeper.rules.ledger import Ledger
 from routekeeper.rules.plan import Stored
@@ -32,6 +33,7 @@ class Notes:
     declared: set[str]
     passing: dict[str, dict[str, object]]  # the records that are both
     leaving_tables: set[str]
+    kept_tables: set[str]
     moving_out: dict[str, list[str]]  # by table, what is to use another
     dropping_out: dict[str, list[str]]  # by table, what is to lose its association
 
@@ -40,6 +42,10 @@ class Notes:
         for slot in stored.records:
             if slot.id in self.declared:
                 ledger.expect(slot)
+        # These may be an earlier plan's notes, so they speak only of this resource's own tables.
+        targets = (record.target for record in stored.records.values())
+        for table_id in self.kept_tables.intersection([*tables_of(stored), *targets]):
+            ledger.expect(table_slot(table_id))
         for table_id in tables_of(stored):
             fate = ledger.fate(table_id)
             fate.is_leaving |= table_id in self.leaving_tables
@@ -63,19 +69,21 @@ class Sightings:
         targets = {slot: t for _, _, wanted in self.plans.values() for slot, t in wanted.items()}
         # A tainted resource is never planned as it was, so whatever no plan keeps is leaving.
         leaving = (stamps(*self.stored) - kept) | stamps(*self.destroyed)
-        notes = Notes(self.id, leaving, {s.id for s in targets}, {}, {*self.leaving_tables}, {}, {})
+        declared = {slot.id for slot in targets}
+        kept_tables = kept & {each.table.id for each in self.stored if each.table}
+        notes = Notes(self.id, leaving, declared, {}, {*self.leaving_tables}, kept_tables, {}, {})
         for record in (each for stored in self.stored for each in stored.records.values()):
-            slot, is_leaving = record.slot, stamp(record) in leaving
-            if is_leaving and slot in targets:
-                notes.passing[slot.id] = records.encode(record)
-            if slot.kind != ASSOCIATION.kind:
-                continue
-            if slot not in targets:
-                notes.dropping_out.setdefault(record.target, []).append(slot.place)
-            elif targets[slot] != record.target:
-                notes.moving_out.setdefault(record.target, []).append(slot.place)
+            if stamp(record) in leaving and record.slot in targets:
+                notes.passing[record.slot.id] = records.encode(record)
+        # A refresh may have found a subnet on another table than state had.
+        for stored in (*self.stored, *(prior for prior, _, _ in self.plans.values())):
+            for slot, record in stored.records.items():
+                if moves(record, targets.get(slot)):
+                    out = notes.moving_out if slot in targets else notes.dropping_out
+                    out.setdefault(record.target, []).append(slot.place)
         # Unless its subnets move, a table that no plan keeps may be one that is only forgotten.
         notes.leaving_tables |= leaving & notes.moving_out.keys()
+        notes.leaving_tables -= notes.kept_tables
         return notes
 
 
@@ -134,6 +142,11 @@ class Notebook:
 def stamp(record: Record) -> str:
     """Tells two records of one slot apart, and is the same after a refresh."""
     return f"{record.slot.id} {record.written_at}"
+
+
+def moves(record: Record, target: str | None) -> bool:
+    """Whether it is an association that gives up its table."""
+    return record.slot.kind == ASSOCIATION.kind and target != record.target
 
 
 def stamps(*resources: Stored) -> set[str]:

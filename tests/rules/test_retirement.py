@@ -1,13 +1,16 @@
 """Deleting a table that a subnet still uses."""
 
+from dataclasses import replace
+
 import pytest
 
-from routekeeper.errors import Conflict
+from routekeeper.errors import Conflict, RoutekeeperError
 from routekeeper.model.slots import Slot
-from routekeeper.model.tables import TableWant
+from routekeeper.model.tables import TableWant, table_slot
+from routekeeper.model.tags import OWNER_TAG
 from routekeeper.rules.ledger import Ledger
 from routekeeper.rules.plan import Stored
-from tests.rules.conftest import BLOCK
+from tests.rules.conftest import BLOCK, alone, whole
 
 
 class Routed:
@@ -110,3 +113,71 @@ def test_a_table_that_lingers_after_its_own_subnet_left_gets_no_route_back(bench
     bench.sandbox.obstruct("DeleteRouteTable", "DependencyViolation", 5)
     assert routed.delete_both().errors == []
     assert bench.sandbox.writes == ["DisassociateRouteTable", "DeleteRoute", "DeleteRouteTable"]
+
+
+def test_a_table_whose_subnet_had_already_left_is_deleted_at_once(bench, routed):
+    bench.next_run()
+    routed.move()
+    routed.next_apply(is_leaving=True, moving_out={routed.subnet})
+    assert routed.delete_both().errors == []
+    assert routed.table_is_gone
+
+
+def test_a_takeover_of_its_last_subnet_finishes_a_retired_table(bench, routed):
+    routed.next_apply(is_leaving=True, moving_out={routed.subnet})
+    routed.delete_both()
+    routed.next_apply()
+    bench.create(routed.association.slot, bench.table, take_over=True)
+    assert (routed.gaps, routed.table_is_gone) == ([], True)
+
+
+def test_a_subnet_that_had_drifted_onto_a_table_finishes_it_by_moving_back(bench, routed):
+    drifted = replace(routed.association, written=bench.table)
+    routed.next_apply(is_leaving=True, moving_out={routed.subnet})
+    routed.delete_both()
+    bench.update(drifted, bench.table)
+    assert (routed.gaps, routed.table_is_gone) == ([], True)
+
+
+def test_an_association_that_is_left_alone_keeps_its_tables_routes(bench, routed):
+    bench.settle()
+    routed.next_apply(is_leaving=True, moved_out={routed.subnet})
+    bench.delete(replace(routed.association, written=bench.table))
+    assert f"{routed.subnet} uses it" in str(routed.delete_both().errors[0])
+    assert routed.gaps == []
+
+
+def test_a_declared_table_that_is_marked_as_retired_stays_and_loses_the_mark(bench, routed):
+    routed.next_apply(is_leaving=True, moving_out={routed.subnet})
+    routed.delete_both()
+    routed.next_apply()
+    bench.run.ledger.expect(table_slot(routed.table.id))
+    seen = bench.keeper.refresh(Stored(table=routed.table), bench.op())
+    routed.move()
+    assert not routed.table_is_gone
+
+    bench.update_table(seen.table)
+    assert bench.truth.tags(routed.table.id)[OWNER_TAG] == routed.table.owner_tag
+
+
+def test_a_subnet_that_failed_to_move_keeps_its_route(bench, routed):
+    bench.next_run()
+    bench.sandbox.obstruct("ReplaceRouteTableAssociation", "UnauthorizedOperation")
+    with pytest.raises(RoutekeeperError, match="UnauthorizedOperation"):
+        routed.move()
+    with pytest.raises(Conflict, match=f"{routed.subnet} still uses that table"):
+        bench.delete(routed.route)
+    assert routed.gaps == []
+
+
+def test_a_moved_set_keeps_its_old_routes_for_as_long_as_a_move_is_due(bench, routed):
+    stored, moved = alone(routed.route), {Slot("route", bench.table, BLOCK): routed.nat}
+    for _ in range(2):
+        routed.next_apply(moving_out={routed.subnet})
+        stored = whole(bench.apply(moved, stored, place=bench.table)).stored
+    assert routed.gaps == []
+
+    routed.move()
+    routed.next_apply()
+    bench.apply(moved, stored, place=bench.table)
+    assert bench.truth.routes(routed.table.id) == {}

@@ -1,198 +1,274 @@
-"""The five promises, checked against true state after every write and every task."""
+"""The five promises and traffic, judged by the sandbox's history and the engine's state."""
 
-from collections import Counter
-from contextlib import contextmanager
-from math import isclose
+from typing import NamedTuple
 
-from routekeeper.ec2.kinds.association import ASSOCIATION_ID
-from routekeeper.ec2.kinds.main_association import ORIGINAL_TABLE
-from routekeeper.errors import RoutekeeperError
-from routekeeper.model.slots import UNCONFIRMED
-from routekeeper.model.tables import TABLE, table_slot
-from tests.simulation.verdicts import Broken, Crash, Limit, Promise
-from tests.simulation.world import MAIN, SETTLE_SECONDS
+from tests.simulation import limits
+from tests.simulation.command import Step
+from tests.simulation.limits import Limit
+from tests.simulation.program import MAP
+from tests.simulation.verdicts import Broken, Promise
+from tests.simulation.world import (
+    ASSOCIATION,
+    LATENCY_SECONDS,
+    MAIN,
+    OWNER_TAG,
+    ROUTE,
+    TABLE,
+    TAG,
+    TERRAFORM,
+    Slot,
+    scenery,
+)
+
+
+class Ours(NamedTuple):
+    """What we last wrote to a slot, or adopted in it."""
+
+    target: str
+    since: float
+    step: Step
 
 
 class Auditor:
-    def __init__(self, world, chronicle, state):
-        self.excused = Counter()
-        self._sandbox, self._facts, self._state = world.sandbox, chronicle, state
+    def __init__(self, world, facts, engine, counts):
+        self.facts, self.engine, self.is_terraform = facts, engine, engine.name == TERRAFORM
+        self.ours = {}
+        self.last_tries = {}  # as `ours`, but with what has gone since, or may never have landed
+        self._world, self._counts = world, counts
+        self._makers = {}  # by table, the resource whose create made it
+        self._flows = set()
 
     def begin(self, command):
-        self._command, self._began, self._was_throttled = command, self._now, False
-        # No read in this command can show a time before this.
-        self._horizon = self._now - max(self._sandbox.weather.replica_lag_seconds)
-        self._reads_have_caught_up = not self._facts.changed_since(self._horizon)
-        self._raced = set()  # slots that someone changed in the middle of the command
+        self.notice()
+        self.command, self.weather = command, self._world.sandbox.weather
+        self.began = self._world.clock.now()
+        # No read in this run can show a time before this.
+        lag = max(self.weather.replica_lag_seconds) + self.weather.pending_seconds
+        self.horizon = self.began - lag
+        self._is_calm = self.facts.changed_at() < self.horizon
+        self._held_before = self.engine.held()
+        self._last_steps, self._was_throttled = {}, False
+        self._flows = {flow for flow in self._declared_flows() if self.facts.reaches(*flow)}
+        self._counts["check: flows watched"] += len(self._flows)
 
-    @contextmanager
-    def watch(self, task):
-        self._task, self._calls = task, []
-        began, marks = self._now, self._facts.marks
-        try:
-            yield
-        except (RoutekeeperError, Crash) as error:
-            task.error = error
-            self._check_nothing_lost()
-            raise
-        if task.verb in ("create", "update"):
-            self._check_result()
-        if task.verb == "create" and task.slot.kind == TABLE:
-            self._check_table_adoption(marks)
-        elif task.verb == "create" and task.slot.kind != MAIN:
-            self._check_no_waiting(self._now - began)
-        # In a delete-before-replace, the create that follows answers for the entry.
-        if not (task.verb == "delete" and task.replaces_itself):
-            self._check_nothing_lost()
+    def notice(self, step=None):
+        """Judge each new change, as the work of `step` if one of its calls made it."""
+        for slot, change in self.facts.news():
+            if step and any(call is change.call for call in step.calls):
+                self._last_steps[slot] = step
+                self._check_change(slot, change, step)
+                continue
+            self._is_calm = False
+            if change.call and change.before != change.after:
+                self._counts[f"limit: {Limit.LATE_WRITE}"] += 1
+                self.ours.pop(slot, None)
+            self._flows = {flow for flow in self._flows if self.facts.reaches(*flow)}
 
-    def check_call(self, call):
-        self._calls.append(call)
-        self._was_throttled |= call.error == "RequestLimitExceeded"
-        if not call.is_write or call.error:
+    def after_step(self, step):
+        if step.verb != "plan":
+            self._counts[f"step: {self.engine.name} {step.verb} {_kind_of(step)}"] += 1
+            wants = self._wants(step)
+            was_new = not any(self.facts.last(slot) for slot in wants)
+            self.notice(step)
+            self._last_steps |= dict.fromkeys((*step.had, *wants), step)
+            self._was_throttled |= any(call.error == "RequestLimitExceeded" for call in step.calls)
+            if step.resource and step.error:
+                self._check_kept_only_its_own(step, wants)
+            elif step.resource:
+                self._check_claims(step, wants)
+                if step.verb == "create" and was_new and step.resource.kind not in (TABLE, MAIN):
+                    self._check_no_waiting(step, len(wants))
+
+    def end(self):
+        self.notice()
+        held, self._flows = self.engine.held(), set()
+        for slot, ours in list(self.ours.items()):
+            if slot in held or self._is_retiring(slot):
+                continue
+            if self._is_live(slot, ours):
+                limit = limits.on_losing(self, slot, self._last_steps.get(slot))
+                self._excuse(limit, Promise.NEVER_LOST, f"{slot} is in EC2 but not in state")
+            del self.ours[slot]
+        if self.command.is_complete and self.command.options.refresh and self._is_calm:
+            self._check_converged()
+
+    def leftovers(self):
+        """What is ours and live, though the program does not declare it."""
+        declared = self.declared()
+        return [s for s, ours in self.ours.items() if self._is_live(s, ours) and s not in declared]
+
+    def declared(self):
+        """The resource that declares each slot. A table that is to be destroyed has none."""
+        ids = {
+            n: id_ for n, id_ in self.engine.table_ids().items() if id_ not in self.command.doomed
+        }
+        return {slot: each for each in self.command.resources for slot in each.wants(ids)}
+
+    def place(self, step):
+        return self.engine.table_ids().get(step.resource.table, step.resource.table)
+
+    def step_of(self, change):
+        """The step of this run that made it, if one did."""
+        steps = self.command.steps
+        return next((s for s in steps if any(call is change.call for call in s.calls)), None)
+
+    def was_given_up(self, slot):
+        """Whether a step let go of it in this run, while the program declares it."""
+        gave = any(slot in s.had and s.verb != "read" for s in self.command.steps)
+        return gave and slot in self.declared()
+
+    def _check_change(self, slot, change, step):
+        if step.verb == "read":
+            raise Broken(Promise.NEVER_SOMEONE_ELSES, f"a refresh changed {slot}")
+        # A table takes its routes with it, whoever added them.
+        if slot.kind == TAG or (change.call.action == "DeleteRouteTable" and slot.kind != TABLE):
             return
-        if self._task.verb == "read":
-            raise Broken(Promise.NEVER_SOMEONE_ELSES, f"a refresh called {call.action}")
-        changes = self._facts.note_our_write()
-        for slot, before in changes.items():
-            if before is not None:
-                self._check_no_outage(slot)
-                # A table takes its routes with it, whoever added them.
-                if slot.kind == TABLE or table_slot(slot.place) not in changes:
-                    self._check_right_to_change(slot, before)
-            if self._task.verb != "delete":
-                self._facts.take(slot)
-
-    def note_race(self, slot):
-        self._raced.add(slot)
-
-    def check_converged(self):
-        """After a successful `up --refresh`. Tell whether the promise applied."""
-        if self._raced or not self._reads_have_caught_up:
-            return False
-        declared = self._command.declared()
-        for slot, resource in declared.items():
-            found = self._facts.truth.get(slot)
-            if found is None or (found != resource.target and not resource.ignore_target):
-                raise Broken(Promise.CONVERGES, f"the {slot} has {found}, not {resource.target}")
-        if extra := self._facts.ours - declared.keys():
-            raise Broken(Promise.CONVERGES, f"the {min(extra)} is no longer declared, but remains")
-        return True
-
-    def _check_no_outage(self, slot):
-        resource = self._command.declared().get(slot)
-        if resource and (slot not in self._facts.truth or self._task.verb == "delete"):
-            limit = resource.name in self._command.unchecked and Limit.UNCHECKED
-            self._excuse(limit, Promise.NEVER_AN_OUTAGE, f"removed the {slot}")
-
-    def _check_right_to_change(self, slot, before):
-        task, resource, limit = self._task, self._task.resource, None
-        if task.verb == "delete":
-            record = task.entry.record
-            allowed = slot not in self._facts.theirs or (
-                slot.kind != TABLE and before == record.written
-            )
-            if self._now < record.written_at + SETTLE_SECONDS:
-                limit = Limit.YOUNG_TAKEOVER
-            elif self._read_may_show(slot, besides=before if slot.kind != TABLE else None):
-                limit = Limit.HIDDEN_TAKEOVER
-        elif slot.kind in (TABLE, MAIN):
-            allowed = True  # both always replace; see _check_table_adoption
-        elif task.verb == "update" and task.entry.record.ending.name == "DONE":
-            allowed = not resource.ignore_target
-        else:
-            allowed = resource.take_over or task.replaces_itself
-        if not allowed:
-            self._excuse(limit, Promise.NEVER_SOMEONE_ELSES, f"the {slot} had {before}")
-
-    def _check_result(self):
-        """A create or an update that succeeds has made its word true."""
-        task, slot, target = self._task, self._task.slot, self._task.resource.target
-        found = self._facts.truth.get(slot)
-        if self._raced & {slot, table_slot(slot.place)}:
-            return
-        if found == target or (found is not None and slot.kind == TABLE):
-            self._facts.take(slot)
-            return
-        if found and task.verb == "update" and task.resource.ignore_target:
-            return
+        is_removal = change.after is None or (slot.kind == MAIN and step.verb == "delete")
         limit = None
-        if task.entry.record.state == UNCONFIRMED:
-            limit = self._went_unanswered() and Limit.UNANSWERED
-        elif self._facts.changed_since(self._horizon, lambda *held: held == (slot, target)):
-            limit = Limit.STALE_ADOPTION
-        self._excuse(limit, Promise.NEVER_SOMEONE_ELSES, f"claimed the {slot}, which has {found}")
-        self._facts.give_up(slot)
+        if is_removal and (declarer := self.declared().get(slot)):
+            limit = limits.on_deleting_declared(self, slot, declarer, step)
+            self._excuse(limit, Promise.NEVER_AN_OUTAGE, f"{_of(step)} removed {slot}")
+            self._is_calm = False
+        if change.before not in (None, change.after):
+            self._check_right_to_change(slot, change, step, is_removal)
+        self._check_traffic(slot, step, limit)
+        if is_removal:
+            self.ours.pop(slot, None)
+        elif change.before != change.after or slot in self.ours:
+            self._own(slot, change.after, step)
+        if slot.kind == TABLE and change.after:
+            self._check_no_spare_table(step)
+            self._makers[slot.place] = step.name
 
-    def _check_table_adoption(self, owners):
-        """A create takes the unused table that a crash left it, and no other."""
-        task, record = self._task, self._task.entry.record
-        if task.resource.slot.place or self._raced:
+    def _check_right_to_change(self, slot, change, step, is_removal):
+        ours, how = self.ours.get(slot), f"{_of(step)} changed {slot}, which had {change.before}"
+        if slot.kind == TABLE:
+            mark = Slot(TAG, slot.place, OWNER_TAG)
+            if self.facts.last(mark).before == "theirs":
+                limit = limits.on_deleting_theirs(self, slot, mark, change)
+                self._excuse(limit, Promise.NEVER_SOMEONE_ELSES, how)
+        elif not self.facts.is_theirs(slot) or (ours and ours.target == change.before):
             return
-        in_state = {entry.slot for entry in self._state}
-        spare = [
-            slot
-            for slot, owner in owners.items()
-            if owner == record.owner_tag and not self._facts.is_used(slot.place)
-        ]
-        if record.adopted and task.slot not in spare:
-            raise Broken(Promise.NEVER_SOMEONE_ELSES, f"{task.resource.name} took {record.id}")
-        left = {slot.place for slot in spare if slot not in in_state}
-        if left and not record.adopted:
-            since = min(self._horizon, self._began - self._sandbox.weather.new_table_seconds)
-            hidden = self._facts.changed_since(since, lambda slot, was: {slot.place, was} & left)
-            self._excuse(hidden and Limit.HIDDEN_TABLE, Promise.NEVER_LOST, f"left {min(left)}")
+        elif is_removal:
+            limit = limits.on_deleting_theirs(self, slot, slot, change)
+            self._excuse(limit, Promise.NEVER_SOMEONE_ELSES, how)
+        # To correct a slot that is ours is what the user asks for. So is any main association.
+        elif not (ours or slot in step.had or step.resource.take_over or slot.kind == MAIN):
+            limit = limits.on_overwriting_theirs(self, slot, change)
+            self._excuse(limit, Promise.NEVER_SOMEONE_ELSES, how)
 
-    def _check_no_waiting(self, seconds):
-        calls = self._calls
-        first_refusal = next((n for n, call in enumerate(calls) if call.error), len(calls))
-        if not all(call.is_write for call in calls[: first_refusal + 1]):
-            raise Broken(Promise.NEVER_WAITS, "a create read before EC2 refused anything")
-        smooth = not (calls[0].error or calls[0].reply_lost or self._was_throttled)
-        if smooth and not isclose(seconds, self._sandbox.weather.latency_seconds, abs_tol=1e-6):
-            raise Broken(Promise.NEVER_WAITS, f"a create took {len(calls)} calls, {seconds:g} s")
+    def _check_traffic(self, slot, step, limit):
+        for subnet, destination in sorted(self._flows):
+            if not self.facts.reaches(subnet, destination):
+                self._flows.remove((subnet, destination))
+                why = limit or limits.on_a_gap(self, subnet, destination, slot, step)
+                how = f"{_of(step)} changed {slot}, and {subnet} lost {destination}"
+                self._excuse(why, Promise.TRAFFIC, how)
 
-    def _check_nothing_lost(self):
-        for slot in sorted(self._facts.ours - {entry.slot for entry in self._state}):
-            how = f"the {slot} is in EC2 but not in state"
-            self._excuse(self._limit_on_losing(slot), Promise.NEVER_LOST, how)
-            self._facts.give_up(slot)
+    def _declared_flows(self):
+        """Each subnet and destination that the program connects."""
+        wants = {slot: t for each in self.command.resources for slot, t in each.wants().items()}
+        for subnet in scenery().subnets:
+            own = Slot(ASSOCIATION, subnet)
+            main = None if own in self.facts.live else wants.get(Slot(MAIN, scenery().vpc))
+            table = wants.get(own, main)
+            yield from ((subnet, slot.key) for slot in wants if slot[:2] == (ROUTE, table))
 
-    def _limit_on_losing(self, slot):
-        task, facts = self._task, self._facts
-        if isinstance(task.error, Crash) or (task.error and task.replaces_itself):
-            return Limit.INTERRUPTED
-        if task.error:
-            return self._went_unanswered() and Limit.UNANSWERED
-        if slot != task.slot:
-            return None
-        record, stale = task.entry.record, self._read_may_show(slot)
-        if facts.written_at[slot] > record.written_at:
-            moved = slot.kind == TABLE or facts.truth[slot] != record.written
-            if stale or (moved and task.verb == "delete"):
-                return Limit.OUTDATED_RECORD
-        if slot.kind == TABLE or task.verb != "delete":
-            return None
-        if slot.kind == MAIN and table_slot(record.details[ORIGINAL_TABLE]) not in facts.truth:
-            return Limit.NO_ORIGINAL
-        if record.ending.name == "UNKNOWN":
-            return stale and Limit.UNANSWERED
-        renumbered = record.details.get(ASSOCIATION_ID) != facts.marks.get(slot)
-        return stale and renumbered and Limit.HIDDEN_ASSOCIATION
+    def _check_claims(self, step, wants):
+        """A create or an update that succeeds has made its word true."""
+        for slot, target in wants.items():
+            found = self.facts.live.get(slot)
+            if found == target:
+                if step.calls or slot not in self.ours:
+                    self._own(slot, target, step)
+            elif step.had.get(slot, "") not in (target, None):
+                limit = limits.on_claiming(self, slot, target, step)
+                how = f"{_of(step)} claimed {slot}, which has {found}"
+                self._excuse(limit, Promise.NEVER_SOMEONE_ELSES, how)
+                self._own(slot, target, step)
 
-    def _went_unanswered(self):
-        return any(call.reply_lost for call in self._calls) and not self._task.op.seconds_left
+    def _check_kept_only_its_own(self, step, wants):
+        """Undoing a failed change deletes what it left in state, so that must be ours."""
+        held = self.engine.held()
+        for slot, target in wants.items():
+            if step.went_unanswered:
+                self.last_tries[slot] = Ours(target, self._world.clock.now(), step)
+            is_new = slot in held and slot not in self._held_before and slot not in self.ours
+            if is_new and self.facts.live.get(slot) == target and self.facts.is_theirs(slot):
+                how = f"{_of(step)} failed, yet kept {slot}"
+                limit = limits.on_keeping_theirs(self, slot, step)
+                self._excuse(limit, Promise.NEVER_SOMEONE_ELSES, how)
+                self._own(slot, target, step)
 
-    def _read_may_show(self, slot, besides=None):
-        """Whether a read in this command could show an earlier version of the slot."""
-        return self._facts.changed_since(
-            self._horizon, lambda each, was: each == slot and (besides is None or was != besides)
-        )
+    def _own(self, slot, target, step):
+        self.ours[slot] = self.last_tries[slot] = Ours(target, self._world.clock.now(), step)
+
+    def _check_no_waiting(self, step, entries):
+        """Unless EC2 was difficult, a write for each entry and nothing else. A map reads once."""
+        if self._was_throttled or any(
+            c.error or c.reply_lost or c.reply_garbled for c in step.calls
+        ):
+            return
+        self._counts["check: no waiting"] += 1
+        most = entries + (step.resource.kind == MAP)
+        seconds = self._world.clock.now() - step.began
+        if seconds > (most + 0.5) * LATENCY_SECONDS:
+            how = f"{_of(step)} took {len(step.calls)} calls and {seconds:.1f} s"
+            raise Broken(Promise.NEVER_WAITS, how)
+
+    def _check_no_spare_table(self, step):
+        """After a crash, a create takes back the table that it made."""
+        held = self.engine.held()
+        for table, maker in self._makers.items():
+            slot = Slot(TABLE, table)
+            if maker == step.name and slot in self.facts.live and slot not in held:
+                mark = Slot(TAG, table, OWNER_TAG)
+                is_as_made = self.facts.last(mark).before is None and not self.facts.users(table)
+                if is_as_made and not any(s[:2] == (ROUTE, table) for s in self.facts.live):
+                    limit = limits.on_a_second_table(self, table)
+                    self._excuse(limit, Promise.NEVER_LOST, f"{_of(step)} left {table} behind")
+
+    def _check_converged(self):
+        self._counts["check: converged"] += 1
+        ids = self.engine.table_ids()
+        for resource in self.command.resources:
+            for slot, target in resource.wants(ids).items():
+                if (found := self.facts.live.get(slot)) != target:
+                    raise Broken(Promise.CONVERGES, f"{slot} has {found}, not {target}")
+            if resource.kind == TABLE and self.facts.tags(ids[resource.name]) != resource.tags:
+                raise Broken(Promise.CONVERGES, f"the tags of {resource.name} are not as declared")
+        for slot in self.leftovers():
+            limit = limits.on_remaining(self, slot, self._last_steps.get(slot))
+            self._excuse(limit, Promise.CONVERGES, f"{slot} is no longer declared, but remains")
+
+    def _wants(self, step):
+        if step.resource is None or (step.resource.kind == TABLE and step.error and not step.had):
+            return {}
+        return step.resource.wants(self.engine.table_ids())
+
+    def _is_live(self, slot, ours):
+        """And still ours: an adopted table takes its routes, and a VPC always has a main table."""
+        is_adopted = self.facts.owner(slot.place) == "theirs"
+        is_as_found = slot.kind == MAIN and ours.target in self.facts.their_main_tables()
+        is_theirs = is_adopted or is_as_found or self.facts.was_meddled_with(slot, ours.since)
+        return self.facts.live.get(slot) == ours.target and not is_theirs
+
+    def _is_retiring(self, slot):
+        """Terraform has let go of its table, which is marked to go with its last association."""
+        return self.facts.owner(slot.place) == "retired" and self.facts.users(slot.place)
 
     def _excuse(self, limit, promise, how):
         if not limit:
-            raise Broken(promise, f"{self._task.verb} of {self._task.resource.name}: {how}")
-        self.excused[limit] += 1
+            raise Broken(promise, how)
+        self.command.say(f"    excused as {limit}: {how}")
+        self._counts[f"limit: {limit}"] += 1
 
-    @property
-    def _now(self):
-        return self._sandbox.clock.now()
+
+def _of(step):
+    return f"the {step.verb} of {'deposed ' * step.is_deposed}{step.name}"
+
+
+def _kind_of(step):
+    return step.name.rpartition("/propagation")[1][1:] or step.name.split("/")[0].rstrip(
+        "0123456789"
+    )

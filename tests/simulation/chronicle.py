@@ -1,69 +1,78 @@
-"""Who put what in each slot, and when: the facts that the auditor judges by."""
+"""What the sandbox's history says: what is in each slot, what was, and who put it there."""
 
 from collections import defaultdict
 from math import inf
 
-from routekeeper.model.slots import Slot
-from routekeeper.model.tables import TABLE
-from tests.simulation.world import MAIN, ROUTE
+from tests.simulation.world import ASSOCIATION, MAIN, OWNER_TAG, ROUTE, TAG, Slot, scenery
 
 
 class Chronicle:
     def __init__(self, world):
-        self.truth, self.marks = world.survey()
-        self.ours = set()  # what we put in EC2 or adopted, and so must keep in state
-        self.theirs = set()  # what someone else changed last
-        self.written_at = defaultdict(lambda: -inf)  # by us
-        self._world = world
-        self._main = Slot(MAIN, world.vpc)
-        self._restorable = {self.truth[self._main]}  # tables that were main, but not by our wish
-        self._held_until = {}  # by slot and former target
+        self.live = {Slot(MAIN, scenery().vpc): world.first_main_table}
+        self._first_main_table = world.first_main_table
+        self._sandbox, self._read = world.sandbox, 0
+        self._changes = defaultdict(list)
 
-    def note_outsiders(self):
-        marks = self.marks
-        for slot in self._changes():
-            # A table that only has new tags is still ours.
-            if slot.kind != TABLE or marks.get(slot) != self.marks.get(slot):
-                self.theirs.add(slot)
-                self.give_up(slot)
+    def news(self):
+        """Each change not given yet. It is `live` when it is given, and `last` only afterwards."""
+        history = self._sandbox.history
+        while self._read < len(history):
+            change = history[self._read]
+            slot, self._read = Slot(change.kind, change.place, change.key), self._read + 1
+            if change.after is None:
+                self.live.pop(slot, None)
+            else:
+                self.live[slot] = change.after
+            yield slot, change
+            self._changes[slot].append(change)
 
-    def note_our_write(self):
-        """The former target of each slot that the write changed."""
-        changes = self._changes()
-        self.written_at.update(dict.fromkeys(changes, self._world.clock.now()))
-        return changes
+    def last(self, slot):
+        return self._changes[slot][-1] if self._changes.get(slot) else None
 
-    def take(self, slot):
-        self.theirs.discard(slot)
-        if slot in self.truth and not self._is_restored(slot):
-            self.ours.add(slot)
-
-    def give_up(self, slot):
-        self.ours.discard(slot)
-        if slot == self._main:
-            self._restorable.add(self.truth[slot])
-
-    def changed_since(self, time, matching=lambda slot, former_target: True):
-        return any(until > time and matching(*held) for held, until in self._held_until.items())
-
-    def is_used(self, table_id):
-        """Whether the table has a route or an association."""
-        return any(
-            target == table_id or (slot.kind == ROUTE and slot.place == table_id)
-            for slot, target in self.truth.items()
+    def is_theirs(self, slot):
+        """Whether someone else gave the slot its present target."""
+        return next(
+            (c.call is None for c in self._changes[slot][::-1] if c.before != c.after), True
         )
 
-    def _changes(self):
-        before, marks = self.truth, self.marks
-        self.truth, self.marks = self._world.survey()
-        changes = {
-            slot: before.get(slot)
-            for slot in before | self.truth
-            if (before.get(slot), marks.get(slot)) != (self.truth.get(slot), self.marks.get(slot))
-        }
-        self._held_until |= dict.fromkeys(changes.items(), self._world.clock.now())
-        self.ours -= {slot for slot in changes if slot not in self.truth or self._is_restored(slot)}
-        return changes
+    def was_meddled_with(self, slot, since):
+        changes = self._changes.get(slot, ())
+        return any(change.at > since and change.call is None for change in changes)
 
-    def _is_restored(self, slot):
-        return slot == self._main and self.truth[slot] in self._restorable
+    def their_main_tables(self):
+        changes = self._changes[Slot(MAIN, scenery().vpc)]
+        return {self._first_main_table, *(each.after for each in changes if each.call is None)}
+
+    def former(self, slot, since):
+        """The values that it has lost since then, which a lagging read may still show."""
+        return [change.before for change in self._changes.get(slot, ()) if change.at >= since]
+
+    def changed_at(self):
+        return max((changes[-1].at for changes in self._changes.values() if changes), default=-inf)
+
+    def owner(self, table):
+        return self.live.get(Slot(TAG, table, OWNER_TAG))
+
+    def tags(self, table):
+        found = {s.key: value for s, value in self.live.items() if s[:2] == (TAG, table)}
+        return {key: value for key, value in found.items() if not key.startswith("routekeeper:")}
+
+    def users(self, table):
+        return [slot for slot in uses() if self.live.get(slot) == table]
+
+    def moves(self, table, since=-inf):
+        """Each change of what uses the table, in order."""
+        changes = (change for slot in uses() for change in self._changes.get(slot, ()))
+        found = (c for c in changes if c.at >= since and table in (c.before, c.after))
+        return sorted(found, key=lambda change: change.at)
+
+    def table_of(self, subnet):
+        return self.live.get(Slot(ASSOCIATION, subnet)) or self.live[Slot(MAIN, scenery().vpc)]
+
+    def reaches(self, subnet, destination):
+        return Slot(ROUTE, self.table_of(subnet), destination) in self.live
+
+
+def uses():
+    """Each slot that can hold a table."""
+    return [Slot(MAIN, scenery().vpc), *(Slot(ASSOCIATION, each) for each in scenery().subnets)]

@@ -1,217 +1,170 @@
 """One stack's life: steps that anyone can pick, then fair weather and a last reckoning."""
 
-import dataclasses
 from collections import Counter
 from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
 from random import Random
+from tempfile import TemporaryDirectory
 
-from routekeeper.model.settings import Settings
-from routekeeper.model.tables import TABLE
-from routekeeper.run import Run
 from routekeeper.sandbox import Weather
 from tests.simulation import outsiders
 from tests.simulation.auditor import Auditor
-from tests.simulation.chronicle import Chronicle
-from tests.simulation.engine import Command
+from tests.simulation.chronicle import Chronicle, uses
+from tests.simulation.command import Command, Crash, Interrupt, Options
 from tests.simulation.obstacles import remove_obstacle
-from tests.simulation.program import KINDS, Program, any_slot
-from tests.simulation.verdicts import Broken, Crash, Promise
-from tests.simulation.world import SETTLE_SECONDS, World
+from tests.simulation.program import Program
+from tests.simulation.pulumi_engine import Pulumi
+from tests.simulation.terraform_engine import Terraform
+from tests.simulation.verdicts import Broken, Promise
+from tests.simulation.world import (
+    CLIMATE,
+    LATENCY_SECONDS,
+    PULUMI,
+    SETTLE_SECONDS,
+    WEATHER,
+    World,
+    engine_of,
+)
 
-LATENCY_SECONDS = 0.1
-_SEEDS = range(1000)
-_SELDOM = (False, False, False, True)
-_AT_SOME_CALL = (None,) * 16 + (1, 1, 2, 2, 3, 4, 6, 9)
-_MISHAPS = {"crash_at": _AT_SOME_CALL, "race_at": (None,) * 24 + _AT_SOME_CALL}
-
-# Each step's weight, and the values of its arguments, mildest first.
-STEPS = {
-    "edit": (7, {"how": ("add", *Program.EDITS), "seed": _SEEDS}),
-    "up": (
-        6,
-        {
-            "refresh": (False, True),
-            "keep_going": _SELDOM,
-            "replace": (None,) * 8 + ("create first", "delete first"),
-            **_MISHAPS,
-        },
-    ),
-    "refresh": (1, _MISHAPS),
-    "destroy": (1, _MISHAPS),
-    "meddle": (3, {"seed": _SEEDS}),
-    "wait": (2, {"seconds": (1, 30, SETTLE_SECONDS - 3, SETTLE_SECONDS, 2 * SETTLE_SECONDS)}),
-    "forecast": (1, {"seed": _SEEDS}),
-}
-_WEATHER = {
-    "replica_lag_seconds": [
-        *[(0,), (0, 2), (5,), (0, 90), (90,)],
-        *[(0, 30, SETTLE_SECONDS), (SETTLE_SECONDS,)],
-    ],
-    "throttle_chance": [0, 0, 0.2, 0.6],
-    "write_bucket": [None, None, (1, 0.5)],
-    "lost_reply_chance": [0, 0, 0.2, 0.6],
-    "identical_create": ["refused", "accepted"],
-    "routes_per_table": [500, 500, 500, 1],
-}
-# Picked once a history, or a table that had taken writes could turn new again.
-_NEW_TABLE_SECONDS = (0, 0, 3, 25)
-_TIMEOUT_SECONDS = (Settings().timeout_seconds, 60, 8)
+_WRITES = (
+    *("CreateRoute", "ReplaceRoute", "DeleteRoute", "CreateTags", "DeleteRouteTable"),
+    *("AssociateRouteTable", "ReplaceRouteTableAssociation", "CreateTransitGatewayRoute"),
+)
 
 
 class History:
-    def __init__(self, seed, new_run=Run, say=lambda _: None):
-        self.script = [f"history = History({seed}, say=print)"]
-        self._counts = Counter()
-        self._new_run, self._say, self._random = new_run, say, Random(seed)
-        self._world = World(seed)
-        self.sandbox = self._world.sandbox
-        # A history that dwells on a few kinds reaches corners that a broad one passes by.
-        self._kinds = self._random.sample(KINDS, self._random.choice((1, 2, 2, 3, len(KINDS))))
-        self.program, self._state = Program(self._world, self._kinds), []
-        self._facts = Chronicle(self._world)
-        self._auditor = Auditor(self._world, self._facts, self._state)
-        self.sandbox.weather = Weather(
-            latency_seconds=LATENCY_SECONDS,
-            new_table_seconds=self._random.choice(_NEW_TABLE_SECONDS),
-        )
-        self._forecast(seed)
-        for _ in range(self._random.randrange(8)):
-            self._edit("add", self._random.random())
+    def __init__(self, seed, say=lambda _: None):
+        self._script = [f"history = History({seed}, say=print)"]
+        self._counts, self._say, random = Counter(), say, Random(seed)
+        self._world, self._folder = World(seed), TemporaryDirectory()
+        self._sandbox = self._world.sandbox
+        folder, clock = Path(self._folder.name), self._world.clock
+        self._engine = Pulumi() if engine_of(seed) == PULUMI else Terraform(folder, clock)
+        self._auditor = Auditor(self._world, Chronicle(self._world), self._engine, self._counts)
+        self._program = Program(self._world.shared_tables, self._engine.rename)
+        self._climate = Weather(latency_seconds=LATENCY_SECONDS, **_picked(CLIMATE, random))
+        self._sandbox.weather, self._timeout_seconds = self._climate, 300
 
     @property
     def counts(self):
-        faults = {f"fault: {name}": n for name, n in self.sandbox.faults.items()}
-        limits = {f"limit: {limit}": n for limit, n in self._auditor.excused.items()}
-        return self._counts + Counter(faults | limits | {"calls": len(self.sandbox.calls)})
+        faults = {f"fault: {name}": n for name, n in self._sandbox.faults.items()}
+        return self._counts + Counter(faults | {"calls": len(self._sandbox.calls)})
 
     def step(self, name, **arguments):
         given = "".join(f", {key}={value!r}" for key, value in arguments.items())
-        self.script.append(f"history.step({name!r}{given})")
+        self._script.append(f"history.step({name!r}{given})")
         self._say(f"\n{name} {arguments}")
-        self._counts["steps"] += 1
         with self._explaining():
             getattr(self, f"_{name}")(**arguments)
 
     def finish(self):
-        """Clear the weather. Then `up --refresh` must converge, and a destroy must clean up."""
-        self.script.append("history.finish()")
+        """In fair weather it must converge, then have nothing to do, then leave nothing behind."""
+        self._script.append("history.finish()")
         self._say("\nfinish")
         self._counts["histories"] += 1
-        self.sandbox.weather = Weather(latency_seconds=LATENCY_SECONDS)
-        self._timeout_seconds = Settings().timeout_seconds
-        with self._explaining():
-            self._insist(lambda: self._up(refresh=True))
-            writes = len(self.sandbox.writes)
-            if self._up(refresh=True) or self.sandbox.writes[writes:]:
-                raise Broken(Promise.CONVERGES, "a second up --refresh still had work to do")
+        self._sandbox.weather, self._timeout_seconds = self._climate, 300
+        self._wait(max(WEATHER["late_write_seconds"]) + SETTLE_SECONDS)
+        with self._explaining(), self._folder:
+            self._insist(self._up)
+            if self._auditor.leftovers():
+                self._insist(self._up)
+            self._wait(1)
+            command = self._up(refresh=True)
+            if not command.is_complete or any(c.is_write for s in command.steps for c in s.calls):
+                raise Broken(Promise.CONVERGES, "a second run still had work to do")
             self._insist(self._destroy)
+            if left := self._engine.held():
+                raise Broken(Promise.CONVERGES, f"the destroy left {min(left)} in state")
 
-    def _edit(self, how, seed):
-        self._counts[f"edit: {how}"] += self.program.edit(how, Random(seed))
-        # An edit may call for a table that someone made long ago.
-        self._facts.note_outsiders()
-        for resource in self.program.resources:
+    def _edit(self, how, seed, **arguments):
+        self._counts[f"edit: {how}"] += self._program.edit(how, Random(seed), **arguments)
+        for resource in self._program.resources:
             self._say(f"  {resource}")
 
-    def _up(self, refresh=False, keep_going=False, replace=None, **mishaps):
-        resources = self.program.resources
-        force = self._random.choice(resources).name if replace and resources else None
-        with self._command(resources, **mishaps) as command:
-            if refresh:
-                command.refresh()
-            if not command.failures:
-                delete_first = replace == "delete first"
-                command.up(keep_going=keep_going, force=force, delete_first=delete_first)
-            if refresh and not command.failures:
-                self._counts["convergences"] += self._auditor.check_converged()
-        return command.failures
+    def _up(self, **options):
+        return self._run(self._program.resources, Options(**options))
 
-    def _refresh(self, **mishaps):
-        with self._command(self.program.resources, **mishaps) as command:
-            command.refresh()
-
-    def _destroy(self, **mishaps):
-        with self._command([], **mishaps) as command:
-            command.up()
-        return command.failures
+    def _destroy(self, **options):
+        return self._run([], Options(**options))
 
     def _meddle(self, seed):
-        random = Random(seed)
-        # Mostly with what is ours, or is about to be.
-        slots = [entry.slot for entry in self._state]
-        slots += [r.slot for r in self.program.resources if r.kind != TABLE and not r.needs]
-        slots += [any_slot(random.choice(self._kinds), self._world.shared_tables, random)]
-        self._meddle_with(random.choice(slots), random)
+        """With what is ours, or is about to be."""
+        random, ids = Random(seed), self._engine.table_ids()
+        wants = {s: t for each in self._program.resources for s, t in each.wants(ids).items()}
+        self._meddle_with({random.choice(uses()): None} | self._engine.held() | wants, random)
 
-    def _meddle_with(self, slot, random):
-        if deed := outsiders.meddle(self._world, slot, random):
-            self._say(f"  someone does {deed} to the {slot}")
+    def _meddle_with(self, targets, random):
+        slot = random.choice(list(targets))
+        if deed := outsiders.meddle(self._world, slot, targets[slot], random):
+            self._say(f"  someone does {deed} to {slot}: {self._sandbox.history[-1].after}")
             self._counts[f"outsider: {deed} {slot.kind}"] += 1
-            self._facts.note_outsiders()
-        return deed
+        return bool(deed)
 
     def _wait(self, seconds):
         self._world.clock.sleep(seconds)
 
     def _forecast(self, seed):
         random = Random(seed)
-        picked = {name: random.choice(values) for name, values in _WEATHER.items()}
-        self.sandbox.weather = dataclasses.replace(self.sandbox.weather, **picked)
-        self._timeout_seconds = random.choice(_TIMEOUT_SECONDS)
-        self._say(f"  {picked}, timeout {self._timeout_seconds} s")
+        self._sandbox.weather = replace(self._climate, **_picked(WEATHER, random))
+        self._timeout_seconds = random.choice((300, 60, 8))
+        self._say(f"  {self._sandbox.weather}, timeout {self._timeout_seconds} s")
 
-    @contextmanager
-    def _command(self, resources, crash_at=None, race_at=None):
-        """Right after call number `race_at`, someone changes the slot that we are working on."""
-        run = self._new_run(
-            Settings(timeout_seconds=self._timeout_seconds),
-            clock=self._world.clock,
-            random=Random(self._random.random()),
-            connect=self.sandbox.connect,
-        )
-        calls_before = len(self.sandbox.calls)
+    def _run(self, resources, options):
+        sandbox, counts = self._sandbox, self._counts
+        command = Command(self._world, resources, options, self._timeout_seconds, counts, self._say)
+        calls_before = len(sandbox.calls)
 
         def after_call(call):
-            self._say(call)
-            self._auditor.check_call(call)
-            number, slot = len(self.sandbox.calls) - calls_before, command.task.slot
-            if number == race_at and self._meddle_with(slot, self._random):
-                self._counts["fault: race"] += 1
-                self._auditor.note_race(slot)
-            if number == crash_at:
-                self._counts["fault: crash"] += 1
+            self._say(f"    {call}")
+            step, number = command.steps[-1], len(sandbox.calls) - calls_before
+            step.calls.append(call)
+            counts["run: denied"] += call.error == "UnauthorizedOperation"
+            if number == options.race_at:
+                wants = step.resource.wants(self._engine.table_ids()) if step.resource else {}
+                if targets := step.had | wants:
+                    counts["run: raced"] += self._meddle_with(targets, command.random)
+            if number == options.crash_at:
+                counts["run: crashed"] += 1
                 raise Crash
 
-        def watch(task):
-            self._say(f"  {task.verb} {task.resource.name}, from {task.entry}")
-            self._counts[f"task: {task.verb} {task.resource.kind}"] += 1
-            return self._auditor.watch(task)
-
-        self.sandbox.after_call = after_call
-        command = Command(run, self._state, resources, watch, self._say)
+        sandbox.after_call, command.after_step = after_call, self._auditor.after_step
         self._auditor.begin(command)
-        with suppress(Crash):
-            yield command
-        for task in command.failures:
-            self._say(f"  failed: {task.error}")
+        denied = [action for action in _WRITES if options.deny and options.deny in action]
+        for action in denied:
+            sandbox.obstruct(action, "UnauthorizedOperation")
+        with suppress(Crash, Interrupt):
+            self._engine.run(command)
+        for action in denied:
+            sandbox.obstruct(action, "", seconds=0)
+        self._auditor.end()
+        counts["runs"] += 1
+        counts["run: targeted"] += options.target
+        return command
 
-    def _insist(self, command):
-        """Repeat `command` until it succeeds. Only a true obstacle may fail it, and only once."""
+    def _insist(self, run):
+        """Repeat `run` until it succeeds. Only a true obstacle may fail it, and only once."""
         removed = set()
-        while failures := command():
-            [task] = failures
-            obstacle = remove_obstacle(task, self._world, self.program, self._state)
-            if not obstacle or (obstacle, task.resource.name, task.slot) in removed:
-                raise Broken(Promise.CONVERGES, f"{task.resource.name} failed: {task.error}")
-            removed.add((obstacle, task.resource.name, task.slot))
+        while True:
+            self._wait(SETTLE_SECONDS if removed else 1)
+            if not (failures := run(refresh=True).failures):
+                return
+            step = failures[0]
+            obstacle = remove_obstacle(step, self._world, self._program, self._auditor)
+            if not obstacle or (obstacle, step.name, *step.had) in removed:
+                raise Broken(Promise.CONVERGES, f"the {step.verb} of {step.name}: {step.error}")
+            removed.add((obstacle, step.name, *step.had))
             self._counts[f"obstacle: {obstacle}"] += 1
-            self._facts.note_outsiders()
 
     @contextmanager
     def _explaining(self):
         try:
             yield
-        except Exception as error:
-            lines = ["from tests.simulation.history import History", *self.script]
+        except (Exception, Broken) as error:
+            lines = ["from tests.simulation.history import History", "", *self._script]
             error.add_note("\nTo replay this with a trace, run:\n\n" + "\n".join(lines))
             raise
+
+
+def _picked(choices, random):
+    return {name: random.choice(values) for name, values in choices.items()}

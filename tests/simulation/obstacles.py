@@ -1,31 +1,28 @@
-"""What may rightly fail a command in clear weather, and what a user then does about it."""
+"""What only a person can put right, once the weather has cleared."""
 
-from routekeeper.model.tables import TABLE, table_slot
 from tests.simulation import outsiders
-from tests.simulation.world import SETTLE_SECONDS
+from tests.simulation.world import MAIN, TABLE
+
+_STRANGER = "a stranger on a table that is to go"
 
 
-def remove_obstacle(task, world, program, state):
-    """Do as the failed task's error advises and name the obstacle, if true state bears it out."""
-    (truth, _), resource, slot = world.survey(), task.resource, task.slot
-    if task.verb == "check":
-        # One resource keeps a table that it adopted once, and another now names it.
-        names = {each.name for each in program.resources if each.slot == slot}
-        names |= {entry.resource.name for entry in state if entry.slot == slot}
-        program.resources = program.without(resource.name)
-        return slot.kind == TABLE and len(names) > 1 and "table declared twice"
-    if slot.kind != TABLE:
-        never_ours = task.verb == "create" or task.entry.record.ending.name == "UNKNOWN"
-        if never_ours and truth.get(slot, resource.target) != resource.target:
-            program.amend(resource.name, take_over=True)
-            return "slot points elsewhere"
-    elif task.verb == "delete":
-        users = [user for user, target in truth.items() if target == slot.place]
-        for user in users:
-            outsiders.act(world, "retarget", user, world.shared_tables[0])
-        return users and "table in use"
-    elif slot.place and slot not in truth:
-        program.amend(resource.name, slot=table_slot(""))
-        world.clock.sleep(SETTLE_SECONDS)
-        return "table deleted"
+def remove_obstacle(step, world, program, audit):
+    """Name the true reason why `step` failed, if there is one, and do as its error advises."""
+    facts, engine = audit.facts, audit.engine
+    if step.resource:
+        wants, name = step.resource.wants(engine.table_ids()), step.name.split("/")[0]
+        rivals = [s for s, target in wants.items() if facts.live.get(s, target) != target]
+        if rivals and not step.resource.take_over and "on_conflict" in str(step.error):
+            program.allow_take_over(name)
+            return "another target in a declared slot"
+    elif step.verb == "delete":
+        held, tables = engine.held(), [slot.place for slot in step.had if slot.kind == TABLE]
+        if strangers := [u for t in tables for u in facts.users(t) if held.get(u) != t]:
+            for slot in strangers:
+                outsiders.put(world, slot, world.first_main_table if slot.kind == MAIN else None)
+            return _STRANGER
+        # One that was not in state may have been taken off the table later in the run.
+        movers = (audit.step_of(move) for t in tables for move in facts.moves(t, step.began))
+        if any(mover and mover.verb == "create" for mover in movers):
+            return _STRANGER
     return None

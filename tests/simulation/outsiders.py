@@ -1,78 +1,80 @@
-"""Other people, who change routing behind the program's back."""
+"""Other people, who change EC2 behind the program's back."""
 
 from botocore.exceptions import ClientError
 
-from routekeeper.model.tables import TABLE
-from routekeeper.model.tags import OWNER_TAG
-from tests.simulation.program import any_target
-from tests.simulation.world import ASSOCIATION, MAIN, PROPAGATION, ROUTE, TRANSIT, scenery
+from tests.simulation.world import (
+    ASSOCIATION,
+    MAIN,
+    OWNER_TAG,
+    PROPAGATION,
+    ROUTE,
+    TABLE,
+    TRANSIT,
+    scenery,
+)
 
-DEEDS = {
-    ROUTE: ("create", "retarget", "delete", "advertise"),
-    TRANSIT: ("create", "retarget", "delete"),
-    ASSOCIATION: ("create", "retarget", "delete"),
-    MAIN: ("retarget",),
-    PROPAGATION: ("create", "delete"),
-    TABLE: ("retag", "adopt", "delete"),
-}
-_TARGET_FIELDS = {"igw": "GatewayId", "nat": "NatGatewayId", "pcx": "VpcPeeringConnectionId"}
+_FIELDS = {"igw": "GatewayId", "nat": "NatGatewayId", "pcx": "VpcPeeringConnectionId"}
 
 
-def meddle(world, slot, random):
-    """Do something to `slot`, and name the deed; or None, if EC2 refuses it."""
-    truth, _ = world.survey()
-    deeds = [deed for deed in DEEDS[slot.kind] if (deed == "create") != (slot in truth)]
-    if not deeds:
-        return None
-    deed = random.choice(deeds)
-    tables = [each.place for each in truth if each.kind == TABLE]
+def meddle(world, slot, declared_target, random):
+    """Change the slot, often to just what the program declares. Gives the deed, if EC2 took it."""
+    targets = {
+        ROUTE: scenery().gateways,
+        TRANSIT: scenery().transit_targets,
+        PROPAGATION: ["enabled"],
+        ASSOCIATION: world.sandbox.truth.tables(scenery().vpc)[1:],
+        MAIN: world.shared_tables,
+        TABLE: ["retag", "adopt"],
+    }[slot.kind]
+    likely = [declared_target] * 2 if declared_target in targets else []
     try:
-        act(world, deed, slot, any_target(slot.kind, tables, random))
+        return put(world, slot, random.choice([*targets, *likely, None]))
     except ClientError:
         return None
+
+
+def put(world, slot, target):
+    """Make the slot hold `target`, or with None empty it."""
+    act, truth = world.sandbox.act, world.sandbox.truth
+    table = {"RouteTableId": slot.place}
+    if slot.kind == TABLE and target:
+        tag = {"Key": OWNER_TAG if target == "adopt" else "a", "Value": "theirs"}
+        act("CreateTags", Resources=[slot.place], Tags=[tag])
+        return target
+    if slot.kind in (ASSOCIATION, MAIN):
+        return _associate(world, slot, target)
+    if slot.kind == TABLE:
+        act("DeleteRouteTable", **table)
+        return "delete"
+    if slot.kind == PROPAGATION:
+        act(f"{'Enable' if target else 'Disable'}VgwRoutePropagation", GatewayId=slot.key, **table)
+        return "create" if target else "delete"
+    deed = (
+        "delete" if not target else "replace" if slot.key in truth.routes(slot.place) else "create"
+    )
+    if slot.kind == ROUTE:
+        noun, params = "Route", table | ({_FIELDS[target[:3]]: target} if target else {})
+    else:
+        noun, params = "TransitGatewayRoute", {"TransitGatewayRouteTableId": slot.place}
+        params |= {"Blackhole": target == "blackhole", "TransitGatewayAttachmentId": target}
+    act(deed.title() + noun, DestinationCidrBlock=slot.key, **params)
     return deed
 
 
-def act(world, deed, slot, target=None):
-    action, params = _calls(world, slot, target or "")[deed]
-    world.sandbox.act(action, **params)
-
-
-def _calls(world, slot, target):
-    table = {"RouteTableId": slot.place}
-    if slot.kind == ROUTE:
-        at = table | {f"Destination{'Ipv6' * (':' in slot.key)}CidrBlock": slot.key}
-        route = at | {_TARGET_FIELDS.get(target[:3], ""): target}
-        return {
-            "create": ("CreateRoute", route),
-            "retarget": ("ReplaceRoute", route),
-            "delete": ("DeleteRoute", at),
-            "advertise": ("LearnRoute", at | {"GatewayId": scenery().vpn_gateway}),
-        }
-    if slot.kind == TRANSIT:
-        at = {"TransitGatewayRouteTableId": slot.place, "DestinationCidrBlock": slot.key}
-        route = at | {"TransitGatewayAttachmentId": target, "Blackhole": target == "blackhole"}
-        return {
-            "create": ("CreateTransitGatewayRoute", route),
-            "retarget": ("ReplaceTransitGatewayRoute", route),
-            "delete": ("DeleteTransitGatewayRoute", at),
-        }
-    if slot.kind == PROPAGATION:
-        return {
-            "create": ("EnableVgwRoutePropagation", table | {"GatewayId": slot.key}),
-            "delete": ("DisableVgwRoutePropagation", table | {"GatewayId": slot.key}),
-        }
-    if slot.kind == TABLE:
-        tagged = {"Resources": [slot.place]}
-        return {
-            "retag": ("CreateTags", tagged | {"Tags": [{"Key": "tier", "Value": "theirs"}]}),
-            "adopt": ("CreateTags", tagged | {"Tags": [{"Key": OWNER_TAG, "Value": "theirs"}]}),
-            "delete": ("DeleteRouteTable", table),
-        }
-    user = {"SubnetId" if slot.place.startswith("subnet") else "GatewayId": slot.place}
-    by_id = {"AssociationId": world.survey()[1].get(slot)}
-    return {
-        "create": ("AssociateRouteTable", user | {"RouteTableId": target}),
-        "retarget": ("ReplaceRouteTableAssociation", by_id | {"RouteTableId": target}),
-        "delete": ("DisassociateRouteTable", by_id),
-    }
+def _associate(world, slot, table):
+    act, in_vpc = world.sandbox.act, [{"Name": "vpc-id", "Values": [scenery().vpc]}]
+    present = [
+        {"AssociationId": each["RouteTableAssociationId"]}
+        for described in act("DescribeRouteTables", Filters=in_vpc)["RouteTables"]
+        for each in described["Associations"]
+        if each.get("SubnetId", scenery().vpc) == slot.place
+    ]
+    if present and table:
+        act("ReplaceRouteTableAssociation", RouteTableId=table, **present[0])
+        return "replace"
+    if present:
+        act("DisassociateRouteTable", **present[0])
+        return "delete"
+    if table:
+        act("AssociateRouteTable", RouteTableId=table, SubnetId=slot.place)
+    return table and "create"

@@ -1,147 +1,210 @@
-"""What a user declares, and the edits that users make."""
+"""What the user declares, in terms common to both engines, and how it is edited."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import count
 
-from routekeeper.model.forms import PROPAGATING
-from routekeeper.model.slots import Slot
-from routekeeper.model.tables import TABLE
-from tests.simulation.world import ASSOCIATION, MAIN, PROPAGATION, ROUTE, TRANSIT, scenery
+from tests.simulation.world import (
+    ASSOCIATION,
+    MAIN,
+    ROUTE,
+    TABLE,
+    TRANSIT,
+    Slot,
+    entry_slot,
+    scenery,
+)
 
-KINDS = (TABLE, ROUTE, TRANSIT, ASSOCIATION, MAIN, PROPAGATION)
-DESTINATIONS = ("0.0.0.0/0", "10.9.0.0/16", "::/0")
-NAMES_PER_KIND = 3
+MAP, SUBNET = "map", "subnet"
+KINDS = (ROUTE, MAP, TABLE, ASSOCIATION, TRANSIT, MAIN)
 
 
 @dataclass(frozen=True)
 class Resource:
     name: str
-    slot: Slot  # may name a declared table in place of an ID; a table's has its adopt_id, if any
-    target: str  # likewise
+    kind: str
+    table: str  # an ID, or the name of a table in the program; a table gives its own
+    entries: dict = field(default_factory=dict)  # targets, by destination or propagating gateway
+    user: str = ""  # the subnet or the VPC that is associated
+    tags: dict = field(default_factory=dict)
     take_over: bool = False
-    ignore_target: bool = False
-    aliases: tuple[str, ...] = ()
+    creates_first: bool = False  # Terraform's create_before_destroy
+    in_component: bool = False  # on Pulumi, a table and its routes as VpcRouting declares them
+    inline: dict = field(default_factory=dict, repr=False)  # on Pulumi, a table's inline entries
 
-    @property
-    def kind(self):
-        return self.slot.kind
+    def wants(self, table_ids=None):
+        """Targets by slot. Without `table_ids`, the program's tables go by their names."""
+        is_named = table_ids is not None and self.table.startswith(TABLE)
+        table = table_ids.get(self.table) if is_named else self.table
+        if self.user:
+            return {Slot(self.kind, self.user): table}
+        if table is None:
+            return {}
+        own = {Slot(TABLE, table): scenery().vpc} if self.kind == TABLE else {}
+        return own | {entry_slot(table, key): target for key, target in self.entries.items()}
 
-    @property
-    def needs(self):
-        return {each for each in (self.slot.place, self.target) if each.startswith(TABLE)}
-
-    def with_tables(self, new):
-        """With each table that is a key of `new` swapped for its value."""
-        place, target = (new.get(each, each) for each in (self.slot.place, self.target))
-        if (place, target) == (self.slot.place, self.target):
-            return self
-        return replace(self, slot=self.slot._replace(place=place), target=target)
-
-
-def any_slot(kind, tables, random):
-    places, keys = {
-        TABLE: ([""], [""]),
-        ROUTE: (tables, DESTINATIONS),
-        TRANSIT: ([scenery().transit_table], DESTINATIONS),
-        ASSOCIATION: (scenery().associable, [""]),
-        MAIN: ([scenery().vpc], [""]),
-        PROPAGATION: (tables, [scenery().vpn_gateway]),
-    }[kind]
-    return Slot(kind, random.choice(places), random.choice(keys))
-
-
-def any_target(kind, tables, random):
-    targets = {
-        TABLE: ["", "tier=a", "tier=b", "team=a,tier=a"],
-        ROUTE: scenery().gateways,
-        TRANSIT: scenery().transit_targets,
-        PROPAGATION: [PROPAGATING],
-    }
-    return random.choice(targets.get(kind, tables))
+    def needs(self, other):
+        """An association waits for its table's routes, as the manual asks."""
+        if other.table != self.table or other.user or other is self:
+            return False
+        return other.kind == TABLE or bool(self.user)
 
 
 class Program:
-    EDITS = ("add", "remove", "rename", "rename_with_alias", "reorder", "retarget", "move", "undo")
+    """Each edit gives a new list of resources, or None if it does not apply."""
 
-    def __init__(self, world, kinds):
+    EDITS = (
+        *("add", "remove", "rename", "rename_in_state", "shift", "retarget"),
+        *("move", "add_entry", "drop_entry", "pass_entry", "retag", "take_over", "undo"),
+    )
+
+    def __init__(self, shared_tables, rename_in_state):
         self.resources = []
-        self._world, self._kinds = world, kinds
-        self._previous = []
+        self._shared_tables, self._move_state = shared_tables, rename_in_state
+        self._past, self._numbers = [], count(1)
 
-    def edit(self, how, random):
-        """Tell whether the program changed. An edit that a preview would reject is dropped."""
-        if not self.resources and how != "undo":
-            how = "add"
-        edited = getattr(self, f"_{how}")(random)
-        names = [each.name for each in edited]
-        slots = [each.slot for each in edited if each.slot.place]
-        if edited == self.resources or any(len(set(xs)) < len(xs) for xs in (names, slots)):
+    def edit(self, how, random, **arguments):
+        """Tell whether it changed anything."""
+        self._random = random
+        edited = getattr(self, f"_{how}")(**arguments)
+        if edited is None or edited == self.resources:
             return False
-        self._previous = self.resources
-        # An engine takes a table before what uses it, and no alias that another resource bears.
-        self.resources = [
-            replace(each, aliases=tuple(alias for alias in each.aliases if alias not in names))
-            for each in sorted(edited, key=lambda each: each.kind != TABLE)
-        ]
+        slots = [slot for resource in edited for slot in resource.wants()]
+        if len(slots) > len(set(slots)):
+            return False
+        if how == "rename_in_state":
+            self._past.clear()
+        elif how != "undo":
+            self._past.append(self.resources)
+        self.resources = edited
         return True
 
-    def amend(self, name, **changes):
-        self.resources = [replace(r, **changes) if r.name == name else r for r in self.resources]
+    def allow_take_over(self, name):
+        self.resources = [
+            replace(r, take_over=r.take_over or r.name == name) for r in self.resources
+        ]
 
-    def without(self, name):
-        return [each for each in self.resources if name not in {each.name, *each.needs}]
+    def _add(self, kind):
+        return [*self.resources, *(self._new_subnet() if kind == SUBNET else [self._new(kind)])]
 
-    def _add(self, random):
-        kind = random.choice(self._kinds)
-        slot = any_slot(kind, self._tables(), random)
-        if kind == TABLE and random.random() < 0.3:
-            slot = slot._replace(place=self._world.sandbox.new_table(self._world.vpc))
-        added = Resource(
-            self._any_name(kind, random),
-            slot,
-            any_target(kind, self._tables(), random),
-            take_over=random.random() < 0.25,
-            ignore_target=kind in (ROUTE, TRANSIT) and random.random() < 0.2,
+    def _new_subnet(self):
+        """A table with a default route, and a subnet that uses it."""
+        table, default = self._new(TABLE), {"0.0.0.0/0": self._target(ROUTE)}
+        kind = self._random.choice((TABLE, ROUTE, MAP))
+        routed = [replace(table, entries=default if kind == TABLE else {})]
+        if kind != TABLE:
+            routed.append(replace(self._new(kind), table=table.name, entries=default))
+        return [*routed, replace(self._new(ASSOCIATION), table=table.name)]
+
+    def _remove(self):
+        """A table's routes go with it. What was associated with it goes too, or moves."""
+        if not (gone := self._pick()):
+            return None
+        rest = [r for r in self.resources if r is not gone]
+        heir = self._random.choice([None, *(r.name for r in rest if r.kind == TABLE)])
+        return [
+            replace(r, table=heir) if r.table == gone.name else r
+            for r in rest
+            if r.table != gone.name or (r.user and heir)
+        ]
+
+    def _rename(self, in_state=False):
+        if not (old := self._pick()):
+            return None
+        name = self._name(old.kind)
+        if in_state:
+            self._move_state(old.name, name)
+        renamed = self._with(old, name=name)
+        return [replace(r, table=name) if r.table == old.name else r for r in renamed]
+
+    def _rename_in_state(self):
+        return self._rename(in_state=True)
+
+    def _shift(self):
+        """One of a counted list goes, and each later one takes the name before its own."""
+        if not (gone := self._pick(lambda r: r.kind != TABLE)):
+            return None
+        names = iter([r.name for r in self.resources if r.kind == gone.kind])
+        rest = (r for r in self.resources if r is not gone)
+        return [replace(r, name=next(names)) if r.kind == gone.kind else r for r in rest]
+
+    def _retarget(self):
+        if not (old := self._pick(lambda r: r.entries)):
+            return None
+        key = self._random.choice(list(old.entries))
+        target = old.entries[key] if key == scenery().vpn_gateway else self._target(old.kind)
+        return self._with(old, entries=old.entries | {key: target})
+
+    def _move(self):
+        """To another table. A subnet sometimes follows its routes."""
+        if not (old := self._pick(lambda r: r.kind not in (TABLE, TRANSIT))):
+            return None
+        table, follows = self._table(), self._random.random() < 0.5
+        moving = (old, *(r for r in self.resources if follows and r.needs(old)))
+        return [replace(r, table=table) if r in moving else r for r in self.resources]
+
+    def _add_entry(self):
+        """A single route gets another destination instead."""
+        if not (old := self._pick(lambda r: not r.user)):
+            return None
+        kept = old.entries if old.kind in (MAP, TABLE) else {}
+        return self._with(old, entries=self._entry(old.kind) | kept)
+
+    def _drop_entry(self):
+        old = self._pick(lambda r: r.kind in (MAP, TABLE) and r.entries)
+        return old and self._with(old, entries=dict(list(old.entries.items())[1:]))
+
+    def _pass_entry(self):
+        """From a map or a table to a resource of its own, or to another map."""
+        if not (old := self._pick(lambda r: r.kind in (MAP, TABLE) and r.entries)):
+            return None
+        (key, target), *rest = old.entries.items()
+        if key == scenery().vpn_gateway:
+            return None
+        heir = self._pick(lambda r: r.kind == MAP and r.table == old.table and r is not old)
+        others = [r for r in self._with(old, entries=dict(rest)) if r is not heir]
+        heir = heir or replace(self._new(ROUTE), table=old.table, entries={})
+        return [*others, replace(heir, entries=heir.entries | {key: target})]
+
+    def _retag(self):
+        old = self._pick(lambda r: r.kind == TABLE)
+        return old and self._with(old, tags={self._random.choice("ab"): self._random.choice("xy")})
+
+    def _take_over(self):
+        old = self._pick()
+        return old and self._with(old, take_over=not old.take_over)
+
+    def _undo(self):
+        return self._past.pop() if self._past else None
+
+    def _new(self, kind):
+        random, name = self._random, self._name(kind)
+        table = {TABLE: name, TRANSIT: scenery().transit_table}.get(kind) or self._table()
+        user = {ASSOCIATION: random.choice(scenery().subnets), MAIN: scenery().vpc}.get(kind, "")
+        size = 0 if user else {MAP: 3, TABLE: random.randrange(3)}.get(kind, 1)
+        entries = {k: v for _ in range(size) for k, v in self._entry(kind).items()}
+        styles = {"creates_first": random.random() < 0.3, "in_component": random.random() < 0.4}
+        return Resource(name, kind, table, entries, user, **styles)
+
+    def _entry(self, kind):
+        if kind == TABLE and self._random.random() < 0.25:
+            return {scenery().vpn_gateway: "enabled"}
+        keys = scenery().transit_destinations if kind == TRANSIT else scenery().destinations
+        return {self._random.choice(keys): self._target(kind)}
+
+    def _target(self, kind):
+        return self._random.choice(
+            scenery().transit_targets if kind == TRANSIT else scenery().gateways
         )
-        return [*self.resources, added]
 
-    def _remove(self, random):
-        return self.without(random.choice(self.resources).name)
+    def _table(self):
+        own = [r.name for r in self.resources if r.kind == TABLE]
+        return self._random.choice(own * 2 + self._shared_tables)
 
-    def _rename(self, random, *, alias=False):
-        old = random.choice(self.resources)
-        aliases = (old.name, *old.aliases) if alias else ()
-        new = replace(old, name=self._any_name(old.kind, random), aliases=aliases)
-        return [each.with_tables({old.name: new.name}) for each in self._swap(old, new)]
+    def _name(self, kind):
+        return f"{kind.split()[0]}{next(self._numbers)}"
 
-    def _rename_with_alias(self, random):
-        return self._rename(random, alias=True)
+    def _pick(self, fits=lambda _: True):
+        return self._random.choice([r for r in self.resources if fits(r)] or [None])
 
-    def _reorder(self, random):
-        """As in a list named by index: the names of one kind stay put, and the entries move."""
-        kind = random.choice(self.resources).kind
-        shuffled = random.sample(self.resources, len(self.resources))
-        if kind == TABLE:
-            return shuffled
-        names = (each.name for each in self.resources if each.kind == kind)
-        return [replace(r, name=next(names), aliases=()) if r.kind == kind else r for r in shuffled]
-
-    def _retarget(self, random):
-        old = random.choice(self.resources)
-        return self._swap(old, replace(old, target=any_target(old.kind, self._tables(), random)))
-
-    def _move(self, random):
-        old = random.choice(self.resources)
-        return self._swap(old, replace(old, slot=any_slot(old.kind, self._tables(), random)))
-
-    def _undo(self, _):
-        return self._previous
-
-    def _swap(self, old, new):
-        return [new if each is old else each for each in self.resources]
-
-    def _tables(self):
-        declared = [each.name for each in self.resources if each.kind == TABLE]
-        return declared * 2 + self._world.shared_tables
-
-    def _any_name(self, kind, random):
-        return f"{kind}#{random.randrange(NAMES_PER_KIND)}"
+    def _with(self, old, **changes):
+        return [replace(r, **changes) if r is old else r for r in self.resources]

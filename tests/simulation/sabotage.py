@@ -1,73 +1,129 @@
-"""Runs with one rule broken, to show that the simulation can fail."""
+"""The product with one rule taken out, to show that the simulation can fail."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from typing import NamedTuple
+from unittest.mock import patch
 
 from routekeeper.errors import Conflict
 from routekeeper.model.slots import PENDING
+from routekeeper.rules.claim import Claim
 from routekeeper.rules.ledger import Ledger
 from routekeeper.rules.lifecycle import Lifecycle
-from routekeeper.run import Run
+from routekeeper.rules.resource import Keeper
+from routekeeper.rules.retirement import Retirement
+from routekeeper.timing.doubt import Age
+from terraform_routekeeper.handover import Handover
+from terraform_routekeeper.notes import Notebook
+from tests.simulation import pulumi_engine
+from tests.simulation.program import MAP, SUBNET
+from tests.simulation.steps import Theme
+from tests.simulation.verdicts import Promise
+from tests.simulation.world import PULUMI, ROUTE, TERRAFORM
 
 
-class _ForgetfulLedger(Ledger):
-    def release(self, slot, owner):
-        return True
+class Sabotage(NamedTuple):
+    owner: object
+    name: str
+    stand_in: Callable  # is given the real function, and then that function's arguments
+    breaks: Promise
+    engine: str
+    theme: Theme
+
+    def applied(self):
+        real = getattr(self.owner, self.name)
+        return patch.object(self.owner, self.name, lambda *a, **k: self.stand_in(real, *a, **k))
 
 
-def without_the_ledger(settings, **parts):
-    return Run(settings, ledger=_ForgetfulLedger(), **parts)
+def _gives(value):
+    return lambda *_, **__: value
 
 
-def without_the_young_rule(settings, **parts):
-    return Run(replace(settings, settle_seconds=0), **parts)
+def _without_looking(create, self, want, owner, op, **_):
+    return create(self, want, owner, op)
 
 
-def _run_with(lifecycle):
-    class SabotagedRun(Run):
-        def _open(self, connection):
-            scope = super()._open(connection)
-            slots = lifecycle(scope.slots.kinds, self.ledger, self.settings.settle_seconds)
-            return replace(scope, slots=slots)
-
-    return SabotagedRun
+def _going_on_after_a_skip(call_the_roll, provider, answered, _skipped):
+    return call_the_roll(provider, answered, ())
 
 
-@_run_with
-class NeverAdopts(Lifecycle):
-    def _settle_with(self, occupant, want, op):
-        if not want.take_over:
-            raise Conflict("RouteAlreadyExists")
-        return super()._settle_with(occupant, want, op)
+def _never_young(init, self, written_at, _settle_seconds, now):
+    init(self, written_at, 0, now)
 
 
-@_run_with
-class AdoptsAnything(Lifecycle):
-    def _settle_with(self, occupant, want, op):
-        return super()._settle_with(replace(occupant, target=want.target), want, op)
+def _refusing(settle_with, self, occupant):
+    if not self._want.take_over:
+        raise Conflict("RouteAlreadyExists")
+    return settle_with(self, occupant)
 
 
-@_run_with
-class AlwaysTakesOver(Lifecycle):
-    def create(self, want, owner, op):
-        return super().create(replace(want, take_over=True), owner, op)
+def _adopting_anything(settle_with, self, occupant):
+    return settle_with(self, replace(occupant, target=self._want.target))
 
 
-@_run_with
-class DeletesBlindly(Lifecycle):
-    def delete(self, record, owner, op):
-        super().delete(replace(record, written_at=op.clock.now()), owner, op)
+def _taking_over(create, self, want, *rest, **options):
+    return create(self, replace(want, take_over=True), *rest, **options)
 
 
-@_run_with
-class IgnoresYoungDrift(Lifecycle):
-    def read(self, record, op, **options):
-        seen = super().read(record, op, **options)
-        return seen and replace(seen, state=PENDING)
+def _blindly(delete, self, record, op):
+    return delete(self, replace(record, written_at=op.clock.now()), op)
 
 
-@_run_with
-class ReadsBack(Lifecycle):
-    def create(self, want, owner, op):
-        record = super().create(want, owner, op)
-        self.kinds[want.slot.kind].occupant(want.slot, op)
-        return record
+def _hiding_drift(read, self, record, op, **options):
+    return replace(record, state=PENDING) if read(self, record, op, **options) else None
+
+
+def _reading_back(create, self, want, owner, op, **options):
+    record = create(self, want, owner, op, **options)
+    self.kinds[want.slot.kind].occupant(want.slot, op)
+    return record
+
+
+def _at_once(_delete_entry, self, record, op):
+    self._slots.delete(record, op)
+
+
+_RIVALS = Theme([ROUTE], ["add", "remove"], often=["meddle"], sometimes=["refresh"])
+_FAILING_MAPS = Theme([MAP], ["add", "undo"], often=["meddle", "deny"])
+_DEPOSED = Theme([MAP], ["add"], often=["replace", "stop_at", "lose_notes"])
+_RENAMES = Theme([ROUTE], ["rename"])
+_SKIPS = Theme([SUBNET], ["retag", "rename"], often=["keep_going", "deny"])
+_LAG = Theme([ROUTE], ["add"], often=["forecast", "refresh"])
+_LEAVING_TABLES = Theme([SUBNET], ["rename", "remove"])
+_THEIRS, _OUTAGE = Promise.NEVER_SOMEONE_ELSES, Promise.NEVER_AN_OUTAGE
+
+SABOTAGES = {
+    "a set does not look first": Sabotage(
+        Lifecycle, "create", _without_looking, _THEIRS, TERRAFORM, _FAILING_MAPS
+    ),
+    "a failed set keeps what it adopted": Sabotage(
+        Keeper, "_disown_what_was_there", _gives(None), _THEIRS, TERRAFORM, _FAILING_MAPS
+    ),
+    "a plan leaves no notes": Sabotage(
+        Notebook, "save", _gives(None), _OUTAGE, TERRAFORM, _RENAMES
+    ),
+    "a deposed object's successor is not shown": Sabotage(
+        Handover, "is_shared", _gives(False), _OUTAGE, TERRAFORM, _DEPOSED
+    ),
+    "a skipped resource does not stop the deletes": Sabotage(
+        pulumi_engine, "call_the_roll", _going_on_after_a_skip, _OUTAGE, PULUMI, _SKIPS
+    ),
+    "the ledger ignores the roll call": Sabotage(
+        Ledger, "mention", _gives(None), _OUTAGE, PULUMI, replace(_RENAMES, often=["target"])
+    ),
+    "no ledger": Sabotage(Ledger, "release", _gives(True), _OUTAGE, PULUMI, _RENAMES),
+    "no young rule": Sabotage(Age, "__init__", _never_young, Promise.NEVER_LOST, PULUMI, _LAG),
+    "never adopts": Sabotage(Claim, "_settle_with", _refusing, Promise.CONVERGES, PULUMI, _RENAMES),
+    "adopts anything": Sabotage(
+        Claim, "_settle_with", _adopting_anything, _THEIRS, PULUMI, _RIVALS
+    ),
+    "always takes over": Sabotage(Lifecycle, "create", _taking_over, _THEIRS, TERRAFORM, _RIVALS),
+    "deletes blindly": Sabotage(Lifecycle, "delete", _blindly, _THEIRS, PULUMI, _RIVALS),
+    "hides drift": Sabotage(Lifecycle, "read", _hiding_drift, Promise.CONVERGES, PULUMI, _RIVALS),
+    "reads back": Sabotage(
+        Lifecycle, "create", _reading_back, Promise.NEVER_WAITS, PULUMI, _RENAMES
+    ),
+    "a leaving table loses its routes first": Sabotage(
+        Retirement, "delete_entry", _at_once, Promise.TRAFFIC, TERRAFORM, _LEAVING_TABLES
+    ),
+}

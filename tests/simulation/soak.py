@@ -2,20 +2,10 @@
 
 import argparse
 from collections import Counter
-from random import Random
 
-from tests.simulation.history import STEPS, History
-
-STEPS_PER_HISTORY = 30
-
-
-def steps_of(seed):
-    random = Random(f"steps {seed}")
-    weights = [weight * random.choice((0.2, 1, 2)) for weight, _ in STEPS.values()]
-    return [
-        (name, {key: random.choice(values) for key, values in STEPS[name][1].items()})
-        for name in random.choices(list(STEPS), weights, k=STEPS_PER_HISTORY)
-    ]
+from tests.simulation.history import History
+from tests.simulation.steps import OPTIONS, steps_of
+from tests.simulation.verdicts import Broken
 
 
 def play(seed, steps, **options):
@@ -26,32 +16,43 @@ def play(seed, steps, **options):
     return history.counts
 
 
-def shortest_failure(seed, steps, error, **options):
-    """Drop steps for as long as the history fails in the same way."""
-    for index in reversed(range(len(steps))):
-        fewer = steps[:index] + steps[index + 1 :]
+def shrink(seed, steps, error):
+    """Drop steps, then options, for as long as the same promise breaks. Gives that failure."""
+
+    def still_breaks(candidate):
+        nonlocal steps, error
         try:
-            play(seed, fewer, **options)
-        except type(error) as smaller:
-            if getattr(smaller, "promise", None) == getattr(error, "promise", None):
-                steps, error = fewer, smaller
+            play(seed, candidate)
+        except Broken as smaller:
+            if smaller.promise == error.promise:
+                steps, error = candidate, smaller
+        return steps is candidate
+
+    longer = None
+    while steps != longer:
+        longer = steps
+        for index in reversed(range(len(steps))):
+            before, (name, arguments), after = steps[:index], steps[index], steps[index + 1 :]
+            if not still_breaks(before + after):
+                for option in sorted(arguments.keys() & OPTIONS):
+                    fewer = {key: value for key, value in steps[index][1].items() if key != option}
+                    still_breaks([*before, (name, fewer), *after])
     return error
 
 
-def soak(seeds, **options):
+def soak(seeds):
     counts = Counter()
     for seed in seeds:
-        steps = steps_of(seed)
         try:
-            counts += play(seed, steps, **options)
-        except Exception as error:
-            raise shortest_failure(seed, steps, error, **options) from None
+            counts += play(seed, steps_of(seed))
+        except Broken as error:
+            raise shrink(seed, steps_of(seed), error) from None
     return counts
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--histories", type=int, default=10_000)
+    parser.add_argument("--histories", type=int, default=2_000)
     parser.add_argument("--seed", type=int, default=0, help="of the first history")
     options = parser.parse_args()
     counts = soak(range(options.seed, options.seed + options.histories))

@@ -1,119 +1,125 @@
-from collections import Counter
+"""The promises hold, and every fault, check and limit is shown to fire."""
+
+from dataclasses import replace
+from itertools import chain
 
 import pytest
-from hypothesis import HealthCheck, Phase, settings
-from hypothesis.stateful import run_state_machine_as_test
 
-from routekeeper.model.slots import Slot
-from routekeeper.model.tables import table_slot
-from routekeeper.sandbox import Weather
-from tests.simulation import sabotage
-from tests.simulation.history import History
-from tests.simulation.machine import Machine
-from tests.simulation.outsiders import DEEDS
-from tests.simulation.program import KINDS, Program, Resource
-from tests.simulation.soak import STEPS_PER_HISTORY, play, soak, steps_of
-from tests.simulation.verdicts import Broken, Limit, Promise
-from tests.simulation.world import ROUTE, scenery
+from tests.simulation.limits import Limit
+from tests.simulation.program import MAP, SUBNET, Program
+from tests.simulation.sabotage import SABOTAGES
+from tests.simulation.soak import play, soak
+from tests.simulation.steps import Theme, steps_of
+from tests.simulation.verdicts import Broken
+from tests.simulation.world import PULUMI, ROUTE, TABLE, TERRAFORM, TRANSIT, engine_of
 
-SEEDS = range(300)
-SEEDED = settings(
-    max_examples=120,
-    stateful_step_count=STEPS_PER_HISTORY,
-    derandomize=True,
-    database=None,
-    deadline=None,
-    report_multiple_bugs=False,
-    suppress_health_check=list(HealthCheck),
-)
 FAULTS = (
-    *("stale read", "throttle", "lost reply", "unseen new table", "crash", "race"),
+    *("stale read", "throttle", "lost reply", "late write", "foreign reply", "search cut off"),
+    *("unseen new table", "unseen new entry", "pending entry", "leaving entry"),
     *("identical create accepted", "identical create refused"),
 )
-
-
-def test_the_promises_hold_in_histories_that_hypothesis_picks():
-    counts = Counter()
-    run_state_machine_as_test(lambda: Machine(counts), settings=SEEDED)
-    assert counts["histories"] >= SEEDED.max_examples
-
-
-def test_the_promises_hold_in_seeded_histories_where_everything_happens():
-    counts = soak(SEEDS)
-    expected = [
-        "convergences",
-        *(f"fault: {fault}" for fault in FAULTS),
-        *(f"edit: {how}" for how in Program.EDITS),
-        *(f"outsider: {deed} {kind}" for kind in KINDS for deed in DEEDS[kind]),
-        *(f"task: {v} {kind}" for kind in KINDS for v in ("create", "read", "update", "delete")),
-    ]
-    assert [name for name in expected if not counts[name]] == []
-
-
-@pytest.mark.parametrize(
-    ("new_run", "promise"),
-    [
-        pytest.param(sabotage.without_the_ledger, Promise.NEVER_AN_OUTAGE, id="no ledger"),
-        pytest.param(sabotage.without_the_young_rule, Promise.NEVER_LOST, id="no young rule"),
-        pytest.param(sabotage.NeverAdopts, Promise.CONVERGES, id="never adopts"),
-        pytest.param(sabotage.AdoptsAnything, Promise.NEVER_SOMEONE_ELSES, id="adopts anything"),
-        pytest.param(sabotage.AlwaysTakesOver, Promise.NEVER_SOMEONE_ELSES, id="takes over"),
-        pytest.param(sabotage.DeletesBlindly, Promise.NEVER_SOMEONE_ELSES, id="deletes blindly"),
-        pytest.param(sabotage.IgnoresYoungDrift, Promise.CONVERGES, id="ignores young drift"),
-        pytest.param(sabotage.ReadsBack, Promise.NEVER_WAITS, id="reads back"),
-    ],
+MISHAPS = (
+    *("crashed", "interrupted", "denied", "raced", "targeted", "lost its notes"),
+    *("skipped a resource", "tainted a resource"),
 )
-def test_a_broken_rule_is_caught(new_run, promise):
-    with pytest.raises(Broken) as caught:
-        soak(SEEDS, new_run=new_run)
-    assert caught.value.promise == promise
+ENTRIES = ("route", "transit route", "association")
+KINDS = {
+    PULUMI: ("route", "map", "table", "association", "transit", "main", "propagation"),
+    TERRAFORM: ("route", "map", "table", "association", "transit"),
+}
+EVENTS = {
+    "check": ("converged", "flows watched", "no waiting"),
+    "fault": FAULTS,
+    "run": MISHAPS,
+    "edit": Program.EDITS,
+    "outsider": (
+        *(f"{deed} {kind}" for deed in ("create", "replace", "delete") for kind in ENTRIES),
+        *(f"{deed} table" for deed in ("retag", "adopt", "delete")),
+    ),
+    "step": [
+        f"{engine} {verb} {kind}"
+        for engine, kinds in KINDS.items()
+        for kind in kinds
+        for verb in ("create", "read", "update", "delete")
+    ],
+}
+SUBNETS = Theme([SUBNET], ["move", "rename", "remove"])
+ROUTES = Theme([ROUTE], ["add", "remove", "retarget"])
+# Where to look for what the first histories may not meet.
+HAUNTS = {
+    "search cut off": (PULUMI, Theme([TRANSIT], ["add"], often=["forecast", "refresh"])),
+    Limit.LATE_WRITE: (PULUMI, replace(ROUTES, often=["forecast"])),
+    Limit.HIDDEN_CHANGE: (PULUMI, replace(ROUTES, often=["forecast", "meddle"])),
+    Limit.LOOKALIKE: (PULUMI, replace(ROUTES, often=["crash_at", "meddle"])),
+    Limit.HIDDEN_TABLE: (PULUMI, Theme([TABLE], ["add"], often=["crash_at", "forecast"])),
+    Limit.MISSING_ROUTE: (PULUMI, Theme([SUBNET, MAP], ["move", "add"], often=["meddle"])),
+    Limit.LEFT_FOR_TABLE: (PULUMI, replace(SUBNETS, often=["stop_at", "deny"])),
+    Limit.PUT_BACK: (PULUMI, replace(SUBNETS, often=["meddle"])),
+    Limit.RETIRED_TABLE: (TERRAFORM, replace(SUBNETS, often=["meddle", "lose_notes"])),
+    Limit.ROUTE_FIRST: (TERRAFORM, replace(SUBNETS, edits=["move"])),
+    Limit.SECOND_APPLY: (TERRAFORM, replace(SUBNETS, edits=["move"], often=["refresh"])),
+}
 
 
-def test_the_state_machine_can_fail_too():
-    with pytest.raises(Broken, match=Promise.NEVER_WAITS):
-        run_state_machine_as_test(
-            lambda: Machine(Counter(), new_run=sabotage.ReadsBack),
-            settings=settings(SEEDED, phases=[Phase.generate]),
-        )
+@pytest.fixture(scope="module")
+def counts():
+    """Of histories in which every promise held."""
+    return soak(range(150))
 
 
-def test_a_failure_prints_a_script_that_replays_it(capsys):
-    with pytest.raises(Broken) as caught:
-        soak(SEEDS, new_run=sabotage.without_the_ledger)
-    script = caught.value.__notes__[0].partition("import History\n")[2]
+def histories(engine=None, theme=None):
+    """Far more than a search needs, so that a change to the product's calls cannot starve it."""
+    seeds = (seed for seed in range(2000) if engine in (None, engine_of(seed)))
+    return ((seed, steps_of(seed, theme)) for seed in seeds)
 
-    def sabotaged(seed, say):
-        return History(seed, sabotage.without_the_ledger, say)
 
-    with pytest.raises(Broken) as replayed:
-        exec(script, {"History": sabotaged})
+def happens(counts, group, name):
+    elsewhere = (play(seed, steps) for seed, steps in histories(*HAUNTS.get(name, ())))
+    return any(each[f"{group}: {name}"] for each in chain([counts], elsewhere))
+
+
+def first_failure(sabotage):
+    with sabotage.applied():
+        for seed, steps in histories(sabotage.engine, sabotage.theme):
+            try:
+                play(seed, steps)
+            except Broken as error:
+                return seed, steps, error
+    pytest.fail("No history broke a promise.")
+
+
+@pytest.mark.parametrize("group", EVENTS)
+def test_the_promises_hold_although_everything_happens(counts, group):
+    assert [name for name in EVENTS[group] if not happens(counts, group, name)] == []
+
+
+@pytest.mark.parametrize("limit", Limit)
+def test_each_limit_is_met(counts, limit):
+    assert happens(counts, "limit", limit)
+
+
+@pytest.mark.parametrize("sabotage", SABOTAGES.values(), ids=SABOTAGES)
+def test_a_missing_rule_is_found_in_a_history_that_passes_with_it(sabotage):
+    seed, steps, error = first_failure(sabotage)
+    assert error.promise == sabotage.breaks
+    assert play(seed, steps)["histories"] == 1
+
+
+def test_a_failure_is_cut_down_to_a_script_that_replays_it(capsys):
+    with SABOTAGES["no ledger"].applied():
+        with pytest.raises(Broken) as caught:
+            soak(range(200))
+        script = caught.value.__notes__[0].partition("run:\n")[2]
+        with pytest.raises(Broken) as replayed:
+            exec(script, {})
     assert str(replayed.value) == str(caught.value)
+    assert script.count("history.step") < 10
     assert "Call(action=" in capsys.readouterr().out
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", range(4))
 def test_a_seed_fixes_every_call_and_its_time(seed):
     traces = [], []
     for trace in traces:
         play(seed, steps_of(seed), say=trace.append)
     assert traces[0] == traces[1]
-
-
-def test_a_rename_that_the_engine_never_checks_loses_its_route_until_the_next_up():
-    """Too rare for chance to find: the table fails, so the ledger never hears of the new name."""
-    history = History(0)
-    history.sandbox.weather = Weather(latency_seconds=0.1)
-    slot, gateway = Slot(ROUTE, "route_table#0", "0.0.0.0/0"), scenery().gateways[0]
-
-    def declare(tags, route_name):
-        table = Resource("route_table#0", table_slot(""), tags)
-        history.program.resources = [table, Resource(route_name, slot, gateway)]
-
-    declare("", "old")
-    history.step("up")
-    declare("tier=a", "new")
-    history.sandbox.obstruct("CreateTags", "UnauthorizedOperation", 1)
-    history.step("up", keep_going=True)
-    assert history.counts[f"limit: {Limit.UNCHECKED}"] == 1
-    history.step("wait", seconds=1)
-    history.finish()

@@ -1,21 +1,59 @@
-"""The EC2 of one history, and what is truly in it."""
+"""The EC2 of one history, and the weather that it can have."""
 
 from functools import cache
 from types import SimpleNamespace
+from typing import NamedTuple
 
-from routekeeper.ec2.kinds import FORMS
-from routekeeper.model.forms import PROPAGATING
-from routekeeper.model.settings import Settings
-from routekeeper.model.slots import Slot
-from routekeeper.model.tables import table_slot
-from routekeeper.model.tags import OWNER_TAG
 from routekeeper.sandbox import Sandbox, VirtualClock
-from routekeeper.sandbox.vpc_routing import DESTINATIONS, target_of
 
 # No other test has VPCs here, so a history runs alike alone and in the whole suite.
 REGION = "eu-north-1"
-SETTLE_SECONDS = Settings().settle_seconds
-ROUTE, TRANSIT, ASSOCIATION, MAIN, PROPAGATION = FORMS
+SETTLE_SECONDS = 600
+LATENCY_SECONDS = 0.1
+OWNER_TAG = "routekeeper:owner"
+PULUMI, TERRAFORM = "pulumi", "terraform"
+
+# The kinds of slot, as the sandbox's history names them.
+ROUTE, TRANSIT, PROPAGATION = "route", "transit route", "propagation"
+ASSOCIATION, MAIN, TABLE, TAG = "association", "main association", "table", "tag"
+
+# Picked once a history, or what writes had seen could turn new again.
+CLIMATE = {
+    "new_table_seconds": (0, 0, 3, 25),
+    "new_entry_seconds": (0, 0, 3, 25),
+    "identical_create": ("refused", "accepted"),
+}
+WEATHER = {
+    "replica_lag_seconds": ((0,), (0,), (0, 2), (5,), (0, 90), (90,), (0, 30, 590), (590,)),
+    "throttle_chance": (0, 0, 0, 0.2, 0.6),
+    "write_bucket": (None, None, None, (1, 0.5)),
+    "lost_reply_chance": (0, 0, 0, 0.2, 0.6),
+    "foreign_reply_chance": (0, 0, 0, 0.2),
+    "late_write_chance": (0, 0, 0, 0, 0, 0.15),
+    "late_write_seconds": (0.3, 2, 40),
+    "pending_seconds": (0, 0, 8),
+    "search_cut_off": (None, 1),
+    "routes_per_table": (500, 500, 500, 500, 500, 2),
+}
+
+
+class Slot(NamedTuple):
+    kind: str
+    place: str
+    key: str = ""
+
+    def __str__(self):
+        return " ".join(("the", self.kind, self.place, self.key)).strip()
+
+
+def engine_of(seed):
+    return TERRAFORM if seed % 2 else PULUMI
+
+
+def entry_slot(table, key):
+    if key.startswith("vgw-"):
+        return Slot(PROPAGATION, table, key)
+    return Slot(TRANSIT if table.startswith("tgw-") else ROUTE, table, key)
 
 
 @cache
@@ -23,58 +61,23 @@ def scenery():
     """Made once: moto keeps it for the process, and no history changes it."""
     with Sandbox(region=REGION) as sandbox:
         network = sandbox.network()
+        # Few of everything, so that declarations collide.
         return SimpleNamespace(
             vpc=network.vpc_id,
-            # Few of everything, so that declarations collide.
-            associable=[network.subnet_id, network.new_subnet(), network.internet_gateway_id],
+            subnets=[network.subnet_id, network.new_subnet(), network.new_subnet()],
+            destinations=["0.0.0.0/0", "10.8.0.0/16", "10.9.0.0/16"],
             gateways=[network.internet_gateway_id, network.nat_gateway_id, network.peering_id],
             vpn_gateway=network.vpn_gateway_id,
             transit_table=network.new_transit_table(),
+            transit_destinations=["10.8.0.0/16", "10.9.0.0/16", "2001:db8::/56"],
             transit_targets=[network.new_attachment(), network.new_attachment(), "blackhole"],
         )
 
 
-def spell(tags):
-    """A table's tags stand in for its target."""
-    return ",".join(f"{k}={v}" for k, v in sorted(tags.items()) if not k.startswith("routekeeper:"))
-
-
-def tags_in(spelled):
-    return dict(pair.split("=") for pair in spelled.split(",") if pair)
-
-
 class World:
     def __init__(self, seed):
-        self.vpc = scenery().vpc
         self.clock = VirtualClock()
         self.sandbox = Sandbox(seed=seed, clock=self.clock, region=REGION)
+        self.first_main_table = self.sandbox.truth.main_table(scenery().vpc)
         # Tables that the program uses but does not manage.
-        self.shared_tables = [self.sandbox.new_table(self.vpc) for _ in range(2)]
-
-    def survey(self):
-        """Each occupied slot's target and mark, read without the adapters under test.
-
-        A mark tells two versions with one target apart: an association's ID, a table's owner.
-        """
-        in_vpc = [{"Name": "vpc-id", "Values": [self.vpc]}]
-        truth, marks = {}, {}
-        for table in self.sandbox.act("DescribeRouteTables", Filters=in_vpc)["RouteTables"]:
-            table_id = table["RouteTableId"]
-            tags = {tag["Key"]: tag["Value"] for tag in table["Tags"]}
-            truth[table_slot(table_id)] = spell(tags)
-            marks[table_slot(table_id)] = tags.get(OWNER_TAG)
-            for route in table["Routes"]:
-                if route["Origin"] == "CreateRoute":
-                    key = next(route[name] for name in DESTINATIONS if name in route)
-                    truth[Slot(ROUTE, table_id, key)] = target_of(route)
-            for each in table["Associations"]:
-                user = each.get("SubnetId") or each.get("GatewayId")
-                slot = Slot(ASSOCIATION, user) if user else Slot(MAIN, self.vpc)
-                truth[slot] = table_id
-                marks[slot] = each["RouteTableAssociationId"]
-            for each in table["PropagatingVgws"]:
-                truth[Slot(PROPAGATION, table_id, each["GatewayId"])] = PROPAGATING
-        transit_table = scenery().transit_table
-        for key, target in self.sandbox.truth.routes(transit_table).items():
-            truth[Slot(TRANSIT, transit_table, key)] = target
-        return truth, marks
+        self.shared_tables = [self.sandbox.new_table(scenery().vpc) for _ in range(2)]

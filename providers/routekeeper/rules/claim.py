@@ -12,6 +12,9 @@ from routekeeper.rules.ledger import Ledger
 from routekeeper.timing.doubt import LOOK_GAP_SECONDS, LOOKS
 from routekeeper.timing.operation import Operation
 
+# In a record's details: the target of a change that went unanswered.
+TRIED = "tried"
+
 
 class Unconfirmed(RoutekeeperError):
     """A write failed, but may have been applied. State should keep `record`."""
@@ -41,7 +44,9 @@ class Claim:
             if self._ending is not Ending.UNKNOWN or isinstance(error, Conflict):
                 raise
             raise Unconfirmed(error, self._unconfirmed()) from None
-        self._ledger.hold(record.slot)
+        # Until the write is known to have landed, the slot's former resource must keep it.
+        if record.ending is Ending.DONE:
+            self._ledger.hold(record.slot)
         return replace(record, adopted=self._ours.adopted) if self._ours else record
 
     def _insist(self) -> Record:
@@ -72,7 +77,9 @@ class Claim:
                 "it is someone else's, remove this declaration. To overwrite it, whoever made it, "
                 f"{op.words.take_over}."
             )
-        if may_have_created and not self._ours:
+        # An engine that deletes last cannot store a record beside an error. The other can, and
+        # must be stopped from going on to what depends on this.
+        if may_have_created and not self._ours and self._ledger.deletes_last:
             op.say(f"EC2's reply for the {slot} was lost. It is kept in state as unconfirmed.")
             return self._unconfirmed()
         raise RoutekeeperError(
@@ -101,6 +108,7 @@ class Claim:
         if record and is_adopted:
             self._op.say(adoption(want, occupant))
         elif record and not is_identical:
+            self._ledger.displaced[want.slot] = occupant.target
             self._op.say(f"Took over the {want.slot}: it pointed to {occupant.target}.")
         return record and replace(record, adopted=is_adopted)
 
@@ -125,6 +133,8 @@ class Claim:
 
     def _unconfirmed(self) -> Record:
         record = self._ours or replace(self._done(self._details), ending=Ending.UNKNOWN)
+        if record.written != self._want.target:
+            record = replace(record, details={**record.details, TRIED: self._want.target})
         return replace(record, state=UNCONFIRMED, written_at=self._op.clock.now())
 
 

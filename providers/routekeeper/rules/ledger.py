@@ -21,6 +21,7 @@ class Fate:
     is_handed_over: bool = False  # out of state, and to be deleted once nothing uses it
     moving_out: set[str] = field(default_factory=set)  # subnets and gateways
     moved_out: set[str] = field(default_factory=set)
+    staying: set[str] = field(default_factory=set)  # were to go, but proved to be someone else's
     moves_are_unknown: bool = False
     deleted: list[Record] = field(default_factory=list)  # its entries
     spared: list[Record] = field(default_factory=list)  # those left to go with it
@@ -35,6 +36,8 @@ class Ledger:
         """Pulumi deletes last. Terraform may run a slot's delete before or beside its create."""
         self.deletes_last = deletes_last
         self.locks = Locks()
+        self.stranded: set[str] = set()  # subnets and gateways that failed to move to their table
+        self.displaced: dict[Slot, str] = {}  # what a takeover found in the slot
         self._declarers: dict[Slot, str] = {}
         self._owners: dict[Slot, str] = {}
         self._held: set[Slot] = set()

@@ -7,7 +7,7 @@ from routekeeper.ec2.kind import Kind
 from routekeeper.errors import RoutekeeperError
 from routekeeper.model.outcome import Ending, Found
 from routekeeper.model.slots import UNCONFIRMED, Details, Occupant, Record, Slot, Want
-from routekeeper.rules.claim import Claim, adoption
+from routekeeper.rules.claim import TRIED, Claim, Unconfirmed, adoption
 from routekeeper.rules.ledger import Ledger
 from routekeeper.timing.doubt import Age, looks
 from routekeeper.timing.operation import Operation
@@ -34,9 +34,14 @@ class Lifecycle:
         if before and passes and self._age(before, op).is_young:
             return Claim(kind, want, before, ledger, op).make()
         was_there = look_first and not fate.is_new and kind.look(slot, want.target, 0, op).occupant
-        record = Claim(kind, want, None, ledger, op).make()
-        if was_there and was_there.points_to(want.target) and not record.adopted:
-            op.say(adoption(want, was_there))
+        twin = was_there if was_there and was_there.points_to(want.target) else None
+        try:
+            record = Claim(kind, want, None, ledger, op).make()
+        except Unconfirmed as error:
+            error.record = replace(error.record, adopted=twin is not None)
+            raise
+        if twin and not record.adopted:
+            op.say(adoption(want, twin))
             return replace(record, adopted=True)
         return record
 
@@ -48,7 +53,7 @@ class Lifecycle:
     def read(self, record: Record, op: Operation, *, ignore_target: bool = False) -> Record | None:
         """The record as EC2 now has it, or None if the entry is really gone."""
         kind, slot, age = self.kinds[record.slot.kind], record.slot, self._age(record, op)
-        occupant = None
+        record, occupant = self._with_what_landed(record, age.readable_since, op), None
         for occupant in looks(lambda t: kind.look(slot, record.target, t, op), age.readable_since):
             if occupant and occupant.is_left_by(
                 occupant.target if ignore_target else record.target
@@ -66,12 +71,14 @@ class Lifecycle:
         """Tell whether EC2 had it. An entry that someone has taken over stays."""
         kind, slot, age = self.kinds[record.slot.kind], record.slot, self._age(record, op)
         since = max(age.recently, self._ledger.deletes_began(op.clock.now()))
+        record = self._with_what_landed(record, since, op)
         # While an entry is young, another target may only be its own past.
         if not age.is_young or record.ending is Ending.UNKNOWN:
             occupant = kind.look(slot, record.written, since, op).occupant
             present = occupant.target if occupant and not occupant.failure else record.target
             if present != record.written and not (occupant and occupant.is_left_by(record.written)):
                 op.say(f"Left the {slot} alone: it now points to {present}.")
+                self._ledger.fate(kind.table_of(slot, present)).staying.add(slot.place)
                 return False
         for _ in op.rounds():
             outcome = kind.delete(record, op).unless(Found.EMPTY)
@@ -97,6 +104,17 @@ class Lifecycle:
             return record
         # Its old provider may have only just written it.
         return replace(record, written_at=op.clock.now(), ending=Ending.UNKNOWN)
+
+    def _with_what_landed(self, record: Record, since: float, op: Operation) -> Record:
+        """Or our own unanswered change would pass for a takeover, and never be deleted."""
+        if not (tried := record.details.get(TRIED)):
+            return record
+        occupant = self.kinds[record.slot.kind].look(record.slot, tried, since, op).occupant
+        decided = replace(record, details={k: v for k, v in record.details.items() if k != TRIED})
+        if occupant and occupant.is_left_by(tried):
+            details = occupant.details_over(decided.details)
+            return replace(record, target=tried, written=tried, details=details)
+        return record if self._age(record, op).is_young else decided
 
     def _may_be_unseen(self, record: Record, op: Operation) -> bool:
         """Whether "no such entry" may only mean that writes cannot see it yet."""

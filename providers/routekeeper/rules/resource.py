@@ -69,6 +69,8 @@ class Keeper:
         writes = _in_table(plan.writes, result.table)
         for slot in targets.keys() - writes.keys():
             self._ledger.hold(slot)
+        if stored.table:
+            self._ledger.hold(table_slot(stored.table.id))
         for entry in declared.entries:
             if entry.slot and entry.target == "" and (given := self._ledger.withdraw(entry.slot)):
                 result.records.setdefault(entry.slot, given)
@@ -76,6 +78,7 @@ class Keeper:
             self._for_each(
                 writes, lambda s: self._write(s, writes[s], declared, result, owner, op), result, op
             )
+        self._note_stranded(writes, result)
         if result.errors:
             self._disown_what_was_there(writes.keys() - stored.records.keys(), result)
             return result
@@ -119,8 +122,16 @@ class Keeper:
             # A set can fail in part, and must then know which entries are its own.
             result.records[slot] = self.slots.create(want, owner, op, look_first=declared.is_set)
             before = self._ledger.predecessor(slot)
-        if before and before.written != target:
-            self._note_move(before, op)
+        known = (before.written, before.target) if before else ()
+        for former in sorted({*known, self._ledger.displaced.get(slot, target)} - {target}):
+            self._note_move(slot, former, op)
+
+    def _note_stranded(self, writes: Mapping[Slot, str], result: Result) -> None:
+        for slot, target in writes.items():
+            record = result.records.get(slot)
+            has_landed = record and record.written == target and record.state != UNCONFIRMED
+            if not has_landed and self._table_of(slot, target) != slot.place:
+                self._ledger.stranded.add(slot.place)
 
     def _disown_what_was_there(self, new: Collection[Slot], result: Result) -> None:
         """Undoing a failed change must not delete what it adopted, nor lose what it was given."""
@@ -138,12 +149,9 @@ class Keeper:
         record = result.records[slot]
         # Subnets follow a set to its new table later in this run, so the old one keeps its routes
         # until the next. Only until then, or a subnet that stays would keep them for ever.
-        moves = declared.place and declared.place not in (slot.place, record.details.get(_LEFT_FOR))
-        if (
-            moves
-            and not self._ledger.fate(slot.place).is_leaving
-            and not self._ledger.is_wanted(slot)
-        ):
+        fate, has_moved = self._ledger.fate(slot.place), declared.place not in (None, slot.place)
+        may_follow = fate.awaits_moves or record.details.get(_LEFT_FOR) != declared.place
+        if has_moved and may_follow and not fate.is_leaving and not self._ledger.is_wanted(slot):
             old_table, _ = self.tables.calls.look(slot.place, 0, op)
             if old_table and old_table.users:
                 op.say(f"Kept the {slot}, as that table is still in use. The next run deletes it.")
@@ -161,7 +169,7 @@ class Keeper:
                 self._ledger.give(record)
         del result.records[slot]
         if is_unwanted:
-            self._note_move(record, op)
+            self._note_move(slot, record.written, op)
 
     def _delete_table(self, table: TableRecord, result: Result, owner: str, op: Operation) -> None:
         slot, fate = table_slot(table.id), self._ledger.fate(table.id)
@@ -176,10 +184,12 @@ class Keeper:
             finally:
                 result.records |= {record.slot: record for record in fate.spared}
 
-    def _note_move(self, record: Record, op: Operation) -> None:
-        table_id = self.slots.kinds[record.slot.kind].table_of(record.slot, record.written)
-        if table_id != record.slot.place:
-            self._retirement.note_move(record.slot.place, table_id, op)
+    def _note_move(self, slot: Slot, former: str, op: Operation) -> None:
+        if (table_id := self._table_of(slot, former)) != slot.place:
+            self._retirement.note_move(slot.place, table_id, op)
+
+    def _table_of(self, slot: Slot, target: str) -> str:
+        return self.slots.kinds[slot.kind].table_of(slot, target)
 
     def _for_each(
         self, slots: Collection[Slot], act: Callable[[Slot], None], result: Result, op: Operation

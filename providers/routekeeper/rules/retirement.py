@@ -12,6 +12,7 @@ from routekeeper.model.outcome import Found
 from routekeeper.model.slots import Record
 from routekeeper.model.tables import TableRecord, table_slot
 from routekeeper.model.tags import OWNER_TAG, RETIRED
+from routekeeper.model.values import prefix_of
 from routekeeper.rules.ledger import Ledger
 from routekeeper.rules.lifecycle import Lifecycle
 from routekeeper.rules.tables import TableLifecycle
@@ -31,13 +32,18 @@ class Retirement:
         """Unless its table is leaving while still in use: then it goes with the table."""
         table_id = record.slot.place
         fate = self._ledger.fate(table_id)
-        if fate.is_leaving and not self._ledger.is_held(table_slot(table_id)):
+        if fate.is_leaving and not self._ledger.is_wanted(table_slot(table_id)):
             since = self._ledger.deletes_began(op.clock.now())
             if fate.awaits_moves or self._strangers(self._calls.look(table_id, since, op)[0]):
                 if not fate.awaits_moves:
                     op.say(f"Left the {record.slot} to go with its table, which is still in use.")
                 fate.spared.append(record)
                 return
+        if stranded := self._stranded_on(table_id, op):
+            raise Conflict(
+                f"The {record.slot} was not deleted: {min(stranded)} still uses that table, as its "
+                "move to another did not succeed. Fix that association's error and run again."
+            )
         if self._slots.delete(record, op):
             fate.deleted.append(record)
 
@@ -46,7 +52,9 @@ class Retirement:
         if self._tables.is_taken_over(record, op):
             op.say(f"Left {record.id} alone: another resource has adopted it.")
         elif fate.awaits_moves and not self._certain_strangers(record.id, op):
-            self._hand_over(record, fate.moving_out - fate.moved_out, op)
+            # State may be wrong about who uses it, and then no move would finish this.
+            if not self._calls.delete(record.id, op, record.written_at + NEW_SECONDS):
+                self._hand_over(record, fate.moving_out - fate.moved_out, op)
         elif not self._delete(record.id, record.written_at + NEW_SECONDS, op):
             self._restore(record.id, op)
             users = self._strangers(self._calls.fetch(record.id, op))
@@ -63,7 +71,8 @@ class Retirement:
         fate = self._ledger.fate(table_id)
         with self._ledger.locks[table_slot(table_id)]:
             fate.moved_out.add(user)
-            if self._ledger.deletes_last or fate.awaits_moves:
+            is_kept = self._ledger.is_wanted(table_slot(table_id))
+            if self._ledger.deletes_last or fate.awaits_moves or is_kept:
                 return
             try:
                 is_due = fate.is_handed_over or (
@@ -125,6 +134,12 @@ class Retirement:
                 op.say(f"Put back the {record.slot}, as its table is still in use.")
                 fate.spared.append(replace(record, written_at=op.clock.now()))
 
+    def _stranded_on(self, table_id: str, op: Operation) -> set[str]:
+        if not self._ledger.stranded or prefix_of(table_id) != "rtb":
+            return set()
+        table, _ = self._calls.look(table_id, self._ledger.deletes_began(op.clock.now()), op)
+        return table.users & self._ledger.stranded if table else set()
+
     def _is_retired(self, table_id: str, op: Operation) -> bool:
         def says_so(table: Table | None) -> bool:
             return table is not None and table.tags.get(OWNER_TAG) == RETIRED
@@ -149,7 +164,7 @@ class Retirement:
         if table is None:
             return set()
         fate = self._ledger.fate(table.id)
-        return table.users - fate.moved_out - fate.moving_out
+        return table.users - ((fate.moved_out | fate.moving_out) - fate.staying)
 
 
 def _blockers(users: set[str], vpc_id: str) -> str:

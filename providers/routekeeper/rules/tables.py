@@ -62,7 +62,9 @@ class TableLifecycle:
                 return replace(record, state=UNCONFIRMED)
         if table is None:
             return None
-        return replace(record, state="active", tags=self._ignored.removed_from(table.tags))
+        # A delete that failed may have left the mark, and a table that stays must lose it.
+        state = UNCONFIRMED if table.tags.get(OWNER_TAG) == RETIRED else "active"
+        return replace(record, state=state, tags=self._ignored.removed_from(table.tags))
 
     def _update(self, record: TableRecord, want: TableWant, op: Operation) -> TableRecord:
         try:

@@ -1,0 +1,64 @@
+"""Writes that may have landed, though nothing said so before the timeout."""
+
+import pytest
+
+from routekeeper.errors import Conflict
+from routekeeper.model.slots import UNCONFIRMED
+from routekeeper.rules.ledger import Ledger
+from tests.rules.conftest import BLOCK, alone, someone, whole
+
+
+def lose_replies(bench, action, *, times=1000, applied=True):
+    bench.sandbox.garble(action, 502, "<html>Bad Gateway</html>", applied=applied, times=times)
+
+
+def test_an_unconfirmed_create_does_not_free_the_old_name(bench, slot, nat):
+    bench.weather(replica_lag_seconds=(590,))
+    old = bench.create(slot, nat, "old")
+    bench.next_run()
+    bench.run.ledger.declare(slot, "new")
+    lose_replies(bench, "CreateRoute", times=1)
+    assert bench.create(slot, nat, "new", seconds=8).state == UNCONFIRMED
+
+    with pytest.raises(Conflict, match="has not taken it over"):
+        bench.delete(old, "old")
+
+
+def test_an_unconfirmed_create_fails_where_state_can_be_kept_beside_an_error(bench, slot, nat):
+    bench.weather(replica_lag_seconds=(590,))
+    bench.next_run(ledger=Ledger(deletes_last=False))
+    lose_replies(bench, "CreateRoute", times=1)
+    result = bench.apply({slot: nat}, seconds=8)
+    assert (len(result.errors), result.records[slot].state) == (1, UNCONFIRMED)
+
+
+@pytest.mark.parametrize("refresh", [False, True])
+@pytest.mark.parametrize("landed", [False, True])
+def test_an_unanswered_retarget_leaves_the_entry_ours(bench, slot, nat, igw, landed, refresh):
+    stored = alone(bench.create(slot, nat))
+    lose_replies(bench, "ReplaceRoute", applied=landed)
+    record = bench.apply({slot: igw}, stored, seconds=8).records[slot]
+    bench.settle()
+    bench.delete(bench.read(record) if refresh else record)
+    assert bench.truth.routes(bench.table) == {}
+
+
+def test_a_retarget_that_proved_not_to_have_landed_is_forgotten(bench, slot, nat, igw):
+    stored = alone(bench.create(slot, nat))
+    lose_replies(bench, "ReplaceRoute", applied=False)
+    record = bench.apply({slot: igw}, stored, seconds=8).records[slot]
+    bench.settle()
+    record = bench.read(record)
+    someone(bench, "ReplaceRoute", GatewayId=igw)
+    bench.next_run()
+    bench.delete(record)
+    assert bench.truth.routes(bench.table) == {BLOCK: igw}
+
+
+def test_an_unanswered_set_keeps_nothing_that_it_saw_was_there(bench, slot, nat):
+    someone(bench, "CreateRoute", NatGatewayId=nat)
+    lose_replies(bench, "CreateRoute")
+    result = bench.apply({slot: nat}, seconds=8, place=bench.table)
+    bench.next_run()
+    whole(bench.keeper.delete(result.stored, "a", bench.op()))
+    assert bench.truth.routes(bench.table) == {BLOCK: nat}

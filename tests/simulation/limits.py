@@ -1,0 +1,167 @@
+"""Where the promises stop. Each function names the limit that explains a breach, if one does."""
+
+from enum import StrEnum
+
+from tests.simulation.command import Crash
+from tests.simulation.program import MAP
+from tests.simulation.world import (
+    ASSOCIATION,
+    MAIN,
+    OWNER_TAG,
+    ROUTE,
+    SETTLE_SECONDS,
+    TABLE,
+    TAG,
+    Slot,
+)
+
+
+class Limit(StrEnum):
+    CRASH = "Crash"
+    UNANSWERED = "Unanswered write"
+    LATE_WRITE = "Late write"
+    YOUNG_TAKEOVER = "Young takeover"
+    HIDDEN_CHANGE = "Hidden change"
+    LOOKALIKE = "Lookalike"
+    STALE_ADOPTION = "Stale adoption"
+    HIDDEN_TABLE = "Hidden table"
+    MISSING_ROUTE = "Missing route"
+    UNSEEN = "Unseen declaration"
+    LEFT_FOR_TABLE = "Left for its table"
+    PUT_BACK = "Put back"
+    HALF_HANDOVER = "Half a handover"
+    LOST_NOTES = "Lost notes"
+    RETIRED_TABLE = "Retired table"
+    ROUTE_FIRST = "Route before subnet"
+    SECOND_APPLY = "Old table's routes"
+
+
+def on_losing(audit, slot, step):
+    """An entry of ours is in EC2 and not in state. `step` was this run's last to work on it."""
+    facts, writer = audit.facts, audit.ours[slot].step
+    if facts.owner(slot.place) == "retired":
+        return _on_leaving_a_retired_table(audit, slot.place)
+    # State never heard of what this step wrote.
+    if isinstance(writer.error, Crash):
+        return Limit.CRASH
+    if writer.error and writer.went_unanswered and _cannot_keep(audit, slot, writer):
+        return Limit.UNANSWERED
+    if writer.verb == "delete" and not audit.is_terraform:
+        return Limit.PUT_BACK
+    if writer.error and audit.ours[slot].target in facts.former(slot, audit.horizon):
+        return Limit.STALE_ADOPTION
+    if step is None:
+        return None
+    if step.verb == "forget" or (slot.kind != TABLE and slot.place in audit.command.doomed):
+        return Limit.LEFT_FOR_TABLE
+    if audit.is_terraform and not audit.command.is_complete and audit.was_given_up(slot):
+        return Limit.HALF_HANDOVER
+    # Only a read gives an association's present ID, or shows that what they made has our target.
+    needs_a_read = slot.kind in (ASSOCIATION, MAIN) or facts.is_theirs(slot)
+    if step.verb == "delete" and needs_a_read and _is_hidden(audit, slot):
+        return Limit.HIDDEN_CHANGE
+    return None
+
+
+def on_deleting_declared(audit, slot, declarer, step):
+    if slot in audit.command.unseen:
+        return Limit.UNSEEN
+    if audit.is_terraform and audit.command.options.lose_notes and declarer.name != step.name:
+        return Limit.LOST_NOTES
+    return None
+
+
+def on_deleting_theirs(audit, slot, taken, change):
+    """`taken` is what they changed: the slot itself, or a table's owner tag."""
+    ours = audit.last_tries.get(slot)
+    if slot == taken and ours and change.before == ours.target:
+        return Limit.LOOKALIKE
+    if ours and change.at < ours.since + SETTLE_SECONDS:
+        return Limit.YOUNG_TAKEOVER
+    return Limit.HIDDEN_CHANGE if _is_hidden(audit, taken) else None
+
+
+def on_overwriting_theirs(audit, slot, change):
+    ours = audit.last_tries.get(slot)
+    return Limit.LOOKALIKE if ours and change.before == ours.target else None
+
+
+def on_keeping_theirs(audit, slot, step):
+    """The step failed, and took someone's identical entry for one that it had written."""
+    if _is_hidden(audit, slot):
+        return Limit.HIDDEN_CHANGE
+    is_set = step.resource.kind in (MAP, TABLE)
+    return Limit.UNANSWERED if step.went_unanswered and not is_set else None
+
+
+def on_claiming(audit, slot, target, step):
+    """The step succeeded, but the slot does not hold the target."""
+    if target in audit.facts.former(slot, audit.horizon):
+        return Limit.STALE_ADOPTION
+    return Limit.UNANSWERED if step.went_unanswered and not audit.is_terraform else None
+
+
+def on_a_second_table(audit, first):
+    """A create made a table, though one that it made before is there, unused and out of state."""
+    since = min(audit.horizon, audit.began - audit.weather.new_table_seconds)
+    is_new = audit.facts.former(Slot(TABLE, first), since)
+    return Limit.HIDDEN_TABLE if is_new or audit.facts.moves(first, since) else None
+
+
+def on_a_gap(audit, subnet, destination, slot, step):
+    """A change to `slot`, which the program asked for, took a subnet's route away."""
+    own = Slot(ASSOCIATION, subnet)
+    if slot.kind == MAIN and own in audit.declared():
+        return Limit.ROUTE_FIRST
+    if slot.kind != ROUTE:
+        route = Slot(ROUTE, audit.facts.table_of(subnet), destination)
+        return Limit.MISSING_ROUTE if route in audit.engine.held() else None
+    if not audit.is_terraform and audit.command.options.target:
+        return Limit.UNSEEN
+    # Terraform cannot keep a route in state once its resource has let go of it.
+    is_moved_map = _is_of_a_moved_map(audit, slot, step) and own in audit.engine.held()
+    if audit.is_terraform and slot.place not in audit.command.doomed and not is_moved_map:
+        return Limit.ROUTE_FIRST
+    return Limit.HIDDEN_CHANGE if audit.facts.moves(slot.place, audit.horizon) else None
+
+
+def on_remaining(audit, slot, step):
+    """It is ours and undeclared after a run that should have converged."""
+    if audit.facts.owner(slot.place) == "retired":
+        return _on_leaving_a_retired_table(audit, slot.place)
+    return Limit.SECOND_APPLY if _is_of_a_moved_map(audit, slot, step) else None
+
+
+def _on_leaving_a_retired_table(audit, table):
+    """It goes with its last association, if Routekeeper moves that and EC2 then lets it."""
+    facts, held = audit.facts, audit.engine.held()
+    if users := facts.users(table):
+        return Limit.RETIRED_TABLE if any(held.get(user) != table for user in users) else None
+    step = audit.step_of(facts.moves(table)[-1])
+    was_hindered = step and (step.error or any(_was_hindered(call) for call in step.calls))
+    # Reads have to show its mark, nobody else on it, and a probe within the timeout.
+    is_hidden = (
+        _is_hidden(audit, Slot(TAG, table, OWNER_TAG))
+        or len(facts.moves(table, audit.horizon)) > 1
+        or audit.began - audit.horizon > audit.command.timeout_seconds / 2
+    )
+    return Limit.RETIRED_TABLE if not step or was_hindered or is_hidden else None
+
+
+def _is_of_a_moved_map(audit, slot, step):
+    return step and step.resource and step.resource.kind == MAP and audit.place(step) != slot.place
+
+
+def _is_hidden(audit, slot):
+    """Whether it has changed too recently for every read to show."""
+    return bool(audit.facts.former(slot, audit.horizon))
+
+
+def _cannot_keep(audit, slot, step):
+    """Pulumi stores nothing beside an error, and nobody can store a table without its ID."""
+    return not audit.is_terraform or slot.kind == TABLE
+
+
+def _was_hindered(call):
+    refused = call.error in ("RequestLimitExceeded", "UnauthorizedOperation")
+    return refused or call.reply_lost or call.reply_garbled

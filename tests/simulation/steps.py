@@ -1,0 +1,82 @@
+"""The steps of a history, picked by its seed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from random import Random
+
+from tests.simulation.program import KINDS, SUBNET, Program
+from tests.simulation.world import MAIN, PULUMI, SETTLE_SECONDS, engine_of
+
+_ROUNDS = 7
+_EARLY = (1, 1, 2, 2, 3, 4, 6, 9)
+_WAITS = (1, 30, SETTLE_SECONDS - 3, SETTLE_SECONDS, 2 * SETTLE_SECONDS)
+# For each option of a run: its usual chance, and its values.
+OPTIONS = {
+    "refresh": (0.4, [True]),
+    "keep_going": (0.4, [True]),
+    "replace": (0.25, [True]),
+    "target": (0.1, [True]),
+    "unknown": (0.1, ["target", "table"]),
+    "lose_notes": (0.12, [True]),
+    "deny": (0.12, ["Create", "Replace", "Delete", "Tags", "Associat"]),
+    "stop_at": (0.15, [2, 2, 2, 3, 4]),
+    "crash_at": (0.1, _EARLY),
+    "race_at": (0.08, _EARLY),
+}
+_TROUBLES = (*OPTIONS, "forecast", "meddle")
+
+
+@dataclass(frozen=True)
+class Theme:
+    """What a history dwells on. Most corners need a few troubles, and the absence of the rest."""
+
+    kinds: Sequence[str]
+    edits: Sequence[str]
+    often: Sequence[str] = ()
+    sometimes: Sequence[str] = ()
+
+    @classmethod
+    def picked(cls, seed):
+        random = Random(f"theme {seed}")
+        kinds = [kind for kind in KINDS if engine_of(seed) == PULUMI or kind != MAIN]
+        troubles = random.sample(_TROUBLES, len(_TROUBLES))
+        return cls(
+            [*random.sample(kinds, random.choice((1, 2, 3, len(kinds)))), SUBNET],
+            random.sample(Program.EDITS, random.choice((3, 6, len(Program.EDITS)))),
+            often=troubles[:3],
+            sometimes=troubles[3 : random.randint(3, len(troubles))],
+        )
+
+    def scale(self, name):
+        return 3 if name in self.often else name in self.sometimes or name not in _TROUBLES
+
+
+def steps_of(seed, theme=None):
+    """A first program, then rounds of other people's changes, a run and edits."""
+    random, theme, steps = Random(f"steps {seed}"), theme or Theme.picked(seed), []
+
+    def add(name, chance=1, **arguments):
+        if random.random() < chance * theme.scale(name):
+            seeded = {} if name == "wait" else {"seed": random.randrange(1000)}
+            steps.append((name, arguments | seeded))
+
+    def edit(how, chance=1):
+        kind = {"kind": random.choice(theme.kinds)} if how == "add" else {}
+        add("edit", chance, how=how, **kind)
+
+    for _ in range(random.randint(1, 4)):
+        edit("add")
+    for number in range(_ROUNDS):
+        add("forecast", 0.2 if number else 0.7)
+        add("meddle", 0.3)
+        add("meddle", 0.2)
+        add("wait", 0.4, seconds=random.choice(_WAITS))
+        options = {
+            name: random.choice(values)
+            for name, (chance, values) in OPTIONS.items()
+            if random.random() < chance * theme.scale(name)
+        }
+        add("destroy" if random.random() < 0.06 else "up", **options)
+        for chance in (0.8, 0.4, 0.2):
+            edit(random.choice(theme.edits), chance)
+    return steps

@@ -1,0 +1,247 @@
+"""Terraform's engine: a plan in one provider process, then a walk of its graph in another."""
+
+import os
+import shutil
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+
+from routekeeper.errors import RoutekeeperError
+from terraform_routekeeper.provider import Provider
+from tests.simulation import terraform_values as values
+from tests.simulation.command import Interrupt
+from tests.simulation.program import Resource
+from tests.simulation.world import TABLE, TERRAFORM
+
+
+@dataclass(eq=False)
+class _Object:
+    name: str
+    kind: str
+    attributes: dict
+    needs: set
+    creates_first: bool
+    is_tainted: bool = False
+    is_deposed: bool = False
+
+    def __post_init__(self):
+        self.store(self.attributes)
+
+    def store(self, attributes):
+        self.attributes = values.saved(attributes)
+        self.holds = values.holds(self.kind, attributes)
+
+
+@dataclass(eq=False)
+class _Node:
+    """A destroy has no `resource`, and a replacement is a create and a destroy."""
+
+    name: str
+    old: _Object | None
+    private: bytes
+    resource: Resource | None = None
+    is_update: bool = False
+    planned: dict | None = None
+
+
+class Terraform:
+    name = TERRAFORM
+
+    def __init__(self, folder, clock):
+        self._state, self._folder, self._clock = [], folder, clock
+
+    def held(self):
+        return {slot: target for each in self._state for slot, target in each.holds.items()}
+
+    def table_ids(self):
+        return {each.name: each.attributes["id"] for each in self._state if not each.is_deposed}
+
+    def rename(self, old, new):
+        """As a `moved` block does."""
+        for each in self._state:
+            each.name = new if each.name == old else each.name
+            each.needs = {new if name == old else name for name in each.needs}
+
+    def run(self, command):
+        self._command, resources = command, command.resources
+        self._say = lambda message: command.say(f"    {message}")
+        self._needs = {r.name: {o.name for o in resources if r.needs(o)} for r in resources}
+        self._creating_first = self._spread_creates_first()
+        nodes = self._in_a_process(self._plan)
+        if command.failures:
+            return
+        if command.options.lose_notes:
+            shutil.rmtree(self._folder / "routekeeper", ignore_errors=True)
+            command.counts["run: lost its notes"] += 1
+        self._in_a_process(partial(self._apply, nodes))
+
+    def _in_a_process(self, work):
+        config = {"timeout_seconds": self._command.timeout_seconds}
+        self._provider = Provider(config, self._command.new_run, self._folder)
+        result = None
+        # An interrupted engine still shuts its provider down. One that crashed does not.
+        with suppress(Interrupt):
+            result = work()
+        self._provider.close()
+        # Notes are ordered by their files' times, which have to come from the virtual clock.
+        self._clock.sleep(1)
+        for path in self._folder.glob("*/*"):
+            if path.stat().st_mtime > self._clock.now():
+                os.utime(path, (self._clock.now(),) * 2)
+        return result
+
+    def _spread_creates_first(self):
+        """What a create_before_destroy resource depends on becomes one too."""
+        declared = {r.name for r in self._command.resources if r.creates_first}
+        names = declared | {o.name for o in self._state if o.creates_first}
+        for _ in range(2):
+            names |= {need for name in names for need in self._all_needs(name)}
+        return names
+
+    def _all_needs(self, name):
+        stored = (each.needs for each in self._state if each.name == name)
+        return self._needs.get(name, set()).union(*stored)
+
+    def _plan(self):
+        command, options = self._command, self._command.options
+        declared = {resource.name: resource for resource in command.resources}
+        chosen = {*declared, *(each.name for each in self._state)}
+        if options.target:
+            target = command.pick(chosen)
+            chosen = {target, *self._needs.get(target, ())}
+        forced = command.pick(declared) if options.replace else None
+        hidden = command.pick(declared) if options.unknown else None
+        for each in [each for each in self._state if each.name in chosen]:
+            self._open(each, refresh=options.refresh)
+        nodes, table_ids = [], {}
+        for each in self._state:
+            if each.name in chosen and (each.is_deposed or each.name not in declared):
+                nodes.append(_Node(each.name, each, self._plan_destroy(each)))
+        for name in command.walk({n: needs for n, needs in self._needs.items() if n in chosen}):
+            resource, unknown = declared[name], options.unknown if name == hidden else None
+            with command.step("plan", name, resource):
+                config = values.config(resource, table_ids, unknown)
+                changes = self._plan_one(resource, config, is_forced=name == forced)
+                nodes += changes
+                if resource.kind == TABLE and all(node.is_update for node in changes):
+                    table_ids[name] = self._current(name).attributes["id"]
+        unseen = declared.keys() - chosen | ({hidden} if options.unknown == "table" else set())
+        ids = self.table_ids()
+        command.unseen = {s for name in unseen & declared.keys() for s in declared[name].wants(ids)}
+        destroyed = {node.old for node in nodes if not node.resource}
+        command.doomed = _tables(destroyed) - _tables({*self._state} - destroyed)
+        return nodes
+
+    def _open(self, each, *, refresh=False):
+        type_ = values.TYPES[each.kind]
+        each.attributes = self._provider.upgrade(type_, each.attributes)
+        if refresh:
+            with self._command.step("read", each.name, had=each.holds):
+                if seen := self._provider.read(type_, each.attributes, self._say):
+                    each.store(seen)
+                else:
+                    self._state.remove(each)
+
+    def _plan_destroy(self, each):
+        return self._provider.plan(values.TYPES[each.kind], each.attributes, None, b"").private
+
+    def _plan_one(self, resource, config, *, is_forced):
+        name, old = resource.name, self._current(resource.name)
+        plan = partial(self._provider.plan, values.TYPES[resource.kind])
+        # The provider is not shown a tainted object.
+        prior = old.attributes if old and not old.is_tainted else None
+        planned = plan(prior, values.proposed(resource.kind, config, prior), b"")
+        if prior and not (planned.replaced_by or is_forced):
+            if planned.state == prior:
+                old.needs, old.creates_first = self._needs[name], resource.creates_first
+                return []
+            return [_Node(name, old, planned.private, resource, True, planned.state)]
+        if prior:
+            planned = plan(None, config, planned.private)
+        create = _Node(name, old, planned.private, resource, False, planned.state)
+        return [create, _Node(name, old, planned.private)] if old else [create]
+
+    def _graph(self, nodes):
+        waits_for = {node: [] for node in nodes}
+        for node, other in ((a, b) for a in nodes for b in nodes if a is not b):
+            if node.resource and other.resource:
+                if other.name in self._needs[node.name]:
+                    waits_for[node].append(other)
+            elif not node.resource and not other.resource:
+                if node.name in other.old.needs:
+                    waits_for[node].append(other)
+            elif node.resource and (
+                other.name in (node.name, *self._all_needs(node.name))
+                or node.name in other.old.needs
+            ):
+                if other.old.is_deposed or other.name in self._creating_first:
+                    waits_for[other].append(node)
+                else:
+                    waits_for[node].append(other)
+        return waits_for
+
+    def _apply(self, nodes):
+        command, failed = self._command, set()
+        waits_for = self._graph(nodes)
+        for node in command.walk(waits_for):
+            if failed.intersection(waits_for[node]):
+                command.counts["run: skipped a resource"] += 1
+                failed.add(node)
+            elif (self._write if node.resource else self._destroy)(node).error:
+                failed.add(node)
+        command.is_complete = not failed and not command.options.target
+
+    def _write(self, node):
+        resource, name, old = node.resource, node.name, self._current(node.name)
+        type_, prior = values.TYPES[resource.kind], old.attributes if node.is_update else None
+        verb, had = ("update", old.holds) if node.is_update else ("create", {})
+        with self._command.step(verb, name, resource, had) as step:
+            if node.is_update:
+                self._open(old)
+            config = values.config(resource, self.table_ids())
+            proposed = values.proposed(resource.kind, config, prior)
+            planned = self._provider.plan(type_, prior, proposed, b"").state
+            values.require_consistent(node.planned, planned)
+            state, errors = self._provider.write(type_, prior, planned, self._say)
+            if state and node.is_update:
+                old.store(state)
+                old.needs = self._needs[name] | (old.needs if errors else set())
+            elif state:
+                options = self._needs[name], resource.creates_first, bool(errors)
+                self._state.append(_Object(name, resource.kind, state, *options))
+                self._command.counts["run: tainted a resource"] += bool(errors)
+                # A replacement may adopt the table that it was to replace.
+                self._command.doomed.discard(state["id"])
+                if old:
+                    old.is_deposed = old.creates_first = True
+            _raise_first(errors)
+            values.require_consistent(planned, state)
+        return step
+
+    def _destroy(self, node):
+        old, type_ = node.old, values.TYPES[node.old.kind]
+        with self._command.step(
+            "delete", old.name, had=old.holds, is_deposed=old.is_deposed
+        ) as step:
+            self._open(old)
+            private = self._plan_destroy(old) if old.is_deposed else node.private
+            state, errors = self._provider.delete(type_, old.attributes, private, self._say)
+            if not errors:
+                self._state.remove(old)
+            elif state:
+                old.store(state)
+            _raise_first(errors)
+        return step
+
+    def _current(self, name):
+        return next((o for o in self._state if o.name == name and not o.is_deposed), None)
+
+
+def _tables(objects):
+    return {each.attributes["id"] for each in objects if each.kind == TABLE}
+
+
+def _raise_first(errors):
+    """The product collects its own bugs with its errors, and those must stop the simulation."""
+    for error in sorted(errors, key=lambda error: isinstance(error, RoutekeeperError)):
+        raise error
