@@ -85,8 +85,9 @@ class Provider(dynamic.ResourceProvider):
                 config = read_config(self._lookup)
                 run = Run(config.settings, config.ignored_tags, WORDS, clock_until_cancelled())
                 _handlers.update(dict.fromkeys(FORMS, SlotHandler(config, run)))
-                _handlers.update({TABLE: TableHandler(config, run), GATE: GateHandler(config)})
-                _handlers[ROLL_CALL] = RollCallHandler(run.ledger)
+                _handlers[ROLL_CALL] = roll_call = RollCallHandler(run.ledger)
+                _handlers[TABLE] = TableHandler(config, run, roll_call)
+                _handlers[GATE] = GateHandler(config)
         return _handlers[props[OURS]["kind"]]
 
 

@@ -1,6 +1,7 @@
 """A table's inline routes and propagations, through changes to the table itself."""
 
 import pulumi
+import pytest
 from pulumi import Output, ResourceOptions, ResourceTransformResult
 
 from pulumi_routekeeper import Route, RouteTable, Tier, VpcRouting
@@ -12,15 +13,19 @@ def routes_to(target, *blocks):
     return [{"destination": block, "target": target} for block in blocks]
 
 
+@pytest.mark.both_answers
 def test_a_table_that_stays_loses_what_its_successor_drops(stack, sandbox, network, table):
     nat, vgw, peering = network.nat_gateway_id, network.vpn_gateway_id, network.peering_id
     kept, taken, first, second = (f"10.{n}.0.0/16" for n in range(6, 10))
 
     def program(name, *blocks, **more):
-        return lambda: RouteTable(
-            name, vpc_id=network.vpc_id, adopt_id=table, routes=routes_to(nat, *blocks), **more
-        )
+        def declare():
+            routes = routes_to(Output.secret(nat), *blocks)
+            RouteTable(name, vpc_id=network.vpc_id, adopt_id=table, routes=routes, **more)
 
+        return declare
+
+    stack.configure(SETTLED)
     stack.up(program("old", kept, taken, first, second, propagating_vgws=[vgw]))
     theirs = {"DestinationCidrBlock": taken, "VpcPeeringConnectionId": peering}
     sandbox.act("ReplaceRoute", RouteTableId=table, **theirs)
@@ -34,7 +39,7 @@ def test_a_table_that_stays_loses_what_its_successor_drops(stack, sandbox, netwo
     assert sandbox.count("DeleteRoute") == 2
 
 
-def test_the_list_adds_no_dependency_and_bares_no_secret(stack, sandbox, network, table, tmp_path):
+def test_the_lists_add_no_dependency_and_bare_no_secret(stack, sandbox, network, table, tmp_path):
     nat, vgw = network.nat_gateway_id, network.vpn_gateway_id
 
     def program():
@@ -52,6 +57,21 @@ def test_the_list_adds_no_dependency_and_bares_no_secret(stack, sandbox, network
     assert not stack.resources["t"].get("dependencies")
     assert sandbox.truth.propagating(stack.resources["t"]["id"]) == {vgw}
     assert [secret for secret in (nat, vgw) if secret in files_of(tmp_path) + result.stdout] == []
+
+
+def test_a_target_may_wait_for_its_own_table(stack, sandbox, network, table):
+    nat = network.nat_gateway_id
+
+    def program():
+        target, resolve = pulumi.deferred_output()
+        routes = routes_to(target, ANYWHERE)
+        opts = ResourceOptions(additional_secret_outputs=["routes"])
+        ours = RouteTable("t", opts, vpc_id=network.vpc_id, adopt_id=table, routes=routes)
+        resolve(ours.id.apply(lambda _: nat))
+        pulumi.export("routes", ours.routes)
+
+    assert stack.up(program).outputs["routes"].secret
+    assert sandbox.truth.routes(table) == {ANYWHERE: nat}
 
 
 def test_new_children_follow_their_table_to_its_region(stack, sandbox, network):

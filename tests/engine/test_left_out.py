@@ -2,7 +2,9 @@
 
 import asyncio
 
-from pulumi_routekeeper import Route, RoutesReady, RouteTable
+import pytest
+
+from pulumi_routekeeper import Route, RoutesReady, RouteTable, RouteTableAssociation
 from tests.engine.support import ANYWHERE, default_route, fails_saying
 
 
@@ -10,6 +12,7 @@ def urn(kind, name):
     return f"urn:pulumi:test::test::pulumi-python:dynamic/routekeeper:{kind}::{name}"
 
 
+@pytest.mark.both_answers
 def test_a_skipped_route_outlives_its_pending_delete(stack, sandbox, network, table):
     nat = network.nat_gateway_id
 
@@ -63,6 +66,7 @@ def test_a_new_resource_may_be_left_out(stack, sandbox, network, table):
     assert sandbox.writes == ["CreateRoute", "DeleteRoute"]
 
 
+@pytest.mark.both_answers
 def test_a_rename_keeps_its_route_when_the_new_name_is_left_out(stack, sandbox, network, table):
     nat = network.nat_gateway_id
     stack.up(default_route(table, nat, "old"))
@@ -75,6 +79,36 @@ def test_a_rename_keeps_its_route_when_the_new_name_is_left_out(stack, sandbox, 
     assert stack.resources.keys() == {"new"}
     assert sandbox.truth.routes(table) == {ANYWHERE: nat}
     assert "DeleteRoute" not in sandbox.writes
+
+
+def test_a_subnet_whose_move_is_left_out_keeps_its_route(stack, sandbox, network, table):
+    nat, subnet = network.nat_gateway_id, network.subnet_id
+
+    def program(table_id):
+        default_route(table_id, nat, "r")()
+        RouteTableAssociation("a", subnet_id=subnet, route_table_id=table_id)
+
+    stack.up(lambda: program(table))
+    other = sandbox.new_table(network.vpc_id)
+
+    with fails_saying(f"{subnet} still uses that table"):
+        stack.up(lambda: program(other), target=[urn("Route", "r")])
+
+    assert sandbox.truth.subnet_routes(subnet) == {ANYWHERE: nat}
+
+
+def test_no_subnet_moves_to_a_table_whose_routes_are_unknown(stack, sandbox, network, table):
+    def program():
+        source = default_route(table, network.peering_id, "source")()
+        route = {"destination": ANYWHERE, "target": network.nat_gateway_id}
+        ours = RouteTable("t", vpc_id=network.vpc_id, routes=source.id.apply(lambda _: [route]))
+        RouteTableAssociation("a", subnet_id=network.subnet_id, route_table_id=ours.id)
+
+    sandbox.obstruct("CreateRoute", "UnauthorizedOperation")
+    with fails_saying("are not known"):
+        stack.up(program, continue_on_error=True)
+
+    assert "AssociateRouteTable" not in sandbox.writes
 
 
 def test_the_gate_waits_in_any_up_but_not_in_a_destroy(stack, sandbox, network, table):

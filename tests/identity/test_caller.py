@@ -130,7 +130,7 @@ def test_an_empty_variable_is_unset(aws, setenv, profiles):
     setenv(**dict.fromkeys([*names, *ENV_KEYS, *ENV_WEB, "AWS_REGION"], ""))
     setenv(AWS_CONTAINER_CREDENTIALS_FULL_URI="", AWS_ENDPOINT_URL_STS="")
 
-    assert connection()[1:] == ("eu-north-1", "default")
+    assert connection()[1:3] == ("eu-north-1", "default")
     with pytest.raises(RoutekeeperError, match="Unable to locate credentials"):
         connection(profile="bare", region="us-east-1")
 

@@ -42,7 +42,6 @@ def test_a_path_into_a_list_reaches_its_children(path, ignoring, retained):
 
     assert ignoring_targets(run) == ignoring
     assert {name for name, each in run.requests.items() if each.retainOnDelete} == retained
-    assert len(run.inputs["t"]["inline"]) == 3 - len(retained)
     assert run.warnings == ""
 
 

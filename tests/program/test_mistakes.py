@@ -51,6 +51,7 @@ def test_a_plain_meaning_is_accepted(declare):
         (lambda: table(tags={1: "a"}), "tags: the key 1 must be text"),
         (lambda: table(tags=Output.from_input("").apply(lambda _: {1: "a"})), "tags: the key 1"),
         (lambda: Route("r", "rtb-1"), "by keyword"),
+        (lambda: table(routes=[{"destination": d} for d in ("::/0", " 0::/0")]), "::/0 twice"),
         (lambda: table(routes=5), "routes takes a list"),
         (lambda: table(routes=["0.0.0.0/0"]), "in routes, a route looks like"),
         (lambda: table(routes=Output.from_input({"cidr_block": "::/0"})), "routes takes a list"),
@@ -68,16 +69,6 @@ def test_a_plain_meaning_is_accepted(declare):
 def test_a_bad_argument_is_named(program, message):
     with pytest.raises(RoutekeeperError, match=message):
         mocked(program)
-
-
-def test_a_route_listed_twice_stops_the_table_too():
-    registered = []
-    twice = [{"destination": block, "target": "igw-1"} for block in ("::/0", " 0::/0")]
-
-    with pytest.raises(RoutekeeperError, match="twice"):
-        mocked(lambda: table(routes=twice).id.apply(registered.append))
-
-    assert registered == []
 
 
 @pytest.mark.parametrize("form", [lambda d: d, dict.values, lambda d: set(d.values())])

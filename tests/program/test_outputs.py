@@ -30,12 +30,12 @@ def test_a_table(read, value):
     assert mocked(lambda: read(table(propagating_vgws=["vgw-1"]))).result == value
 
 
-def test_routes_keep_their_order_and_their_made_up_ids():
+def test_routes_keep_their_made_up_ids_and_a_deferred_one_comes_last():
     def program():
         late = Output.from_input("::/0").apply(str).apply(str)
         return table([{"ipv6_cidr_block": late, "gateway_id": "igw_id"}, NAT]).routes
 
-    assert mocked(program).result == [{"ipv6_cidr_block": "::/0", "gateway_id": "igw_id"}, NAT]
+    assert mocked(program).result == [NAT, {"ipv6_cidr_block": "::/0", "gateway_id": "igw_id"}]
 
 
 def test_one_tables_routes_suit_another():

@@ -38,6 +38,16 @@ def test_a_stack_transformation_tags_every_table_and_nothing_else():
     assert run.result == {"team": "net"}
 
 
+def test_an_unset_argument_is_there_also_after_another_transformation():
+    def copying(args):
+        assert "tags" in args.props
+        return ResourceTransformationResult({**args.props}, args.opts)
+
+    opts = ResourceOptions(transformations=[copying, tagging])
+
+    assert mocked(lambda: RouteTable("t", opts, vpc_id="vpc-1").tags).result == {"team": "net"}
+
+
 @pytest.mark.parametrize("name", ["gateway_id", "gatewayId"])
 def test_an_argument_is_read_and_changed_under_either_name(name):
     def retarget(args):

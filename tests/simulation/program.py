@@ -29,7 +29,6 @@ class Resource:
     take_over: bool = False
     creates_first: bool = False  # Terraform's create_before_destroy
     in_component: bool = False  # on Pulumi, a table and its routes as VpcRouting declares them
-    inline: dict = field(default_factory=dict, repr=False)  # on Pulumi, a table's inline entries
 
     def wants(self, table_ids=None):
         """Targets by slot. Without `table_ids`, the program's tables go by their names."""

@@ -5,14 +5,20 @@ from dataclasses import dataclass, replace
 from types import SimpleNamespace
 
 from pulumi_routekeeper.plugin.config import StackConfig
-from pulumi_routekeeper.plugin.roll_call import ROLL_CALL, RollCallHandler, declaring
+from pulumi_routekeeper.plugin.inline import child_name
+from pulumi_routekeeper.plugin.roll_call import (
+    ROLL_CALL,
+    Answer,
+    RollCallHandler,
+    declaring,
+    showing,
+)
 from pulumi_routekeeper.plugin.slots import SlotHandler
 from pulumi_routekeeper.plugin.tables import TableHandler
 from pulumi_routekeeper.plugin.words import WORDS
 from pulumi_routekeeper.provider import Provider
 from routekeeper.ec2.connection import AwsConfig
 from routekeeper.errors import RoutekeeperError
-from routekeeper.model.forms import PROPAGATING
 from routekeeper.model.settings import Settings
 from routekeeper.model.tags import IgnoredTags
 from tests.simulation.program import MAP
@@ -65,10 +71,8 @@ class _Provider(Provider):
         config = StackConfig(settings, AwsConfig(), IgnoredTags())
         run = command.new_run(settings, config.ignored_tags, WORDS)
         self._slots = SlotHandler(config, run)
-        self._others = {
-            "route_table": TableHandler(config, run),
-            ROLL_CALL: RollCallHandler(run.ledger),
-        }
+        roll_call = RollCallHandler(run.ledger)
+        self._others = {"route_table": TableHandler(config, run, roll_call), ROLL_CALL: roll_call}
 
     def _handler(self, props):
         return self._others.get(props["routekeeper"]["kind"], self._slots)
@@ -118,10 +122,6 @@ class Pulumi:
         if options.target:
             target = command.pick(chosen)
             chosen = {target, *needs.get(target, ())}
-            # Of one that is in state, even the program hears only what state has.
-            left_out = [(u, self._current(n)) for n, u in units.items() if n not in chosen]
-            wants = ((unit.wants(self.table_ids()), old) for unit, old in left_out if old)
-            command.unseen = {slot for new, old in wants for slot in new.keys() - old.holds}
         forced = command.pick(units) if options.replace else None
         failed, skipped = set(), set()
         for name in command.walk(needs):
@@ -135,6 +135,8 @@ class Pulumi:
                     if not options.keep_going:
                         return
         answered = [self._answer(u) for n, u in units.items() if n not in failed | skipped]
+        if any(saved.outputs["adopted"] for saved in self._state if saved.id.startswith("rtb-")):
+            self._provider.read("?", showing(s.outputs for s in self._state if s.deleted_with))
         if not call_the_roll(self._provider, answered, skipped):
             leaving = [s for s in self._state if s.is_replaced or s.name not in units]
             self._delete([saved for saved in leaving if saved.name in chosen])
@@ -142,9 +144,8 @@ class Pulumi:
 
     def _answer(self, unit):
         """The engine gives the program what state has, or its inputs back if state has nothing."""
-        if saved := self._current(unit.name):
-            return saved.outputs | {"id": saved.id}
-        return _props(unit, self.table_ids()) | {"id": None}
+        inputs, saved = _props(unit, self.table_ids()), self._current(unit.name)
+        return Answer(saved.outputs | {"id": saved.id} if saved else inputs | {"id": None}, inputs)
 
     def _register(self, unit, needs, is_forced):
         command, provider = self._command, self._provider
@@ -224,18 +225,18 @@ def _units(resource):
     ]
     if parent.kind == MAP:
         return children
-    inline = {} if parent.in_component else parent.entries
-    return [replace(parent, entries={}, inline=inline), *children]
+    return [replace(parent, entries={}), *children]
 
 
 def _props(unit, table_ids):
     kind, place, key = _KINDS[unit.kind]
     component = "routekeeper:index:VpcRouting$" * unit.in_component
-    ours = {"routekeeper": {"kind": kind, "urn": f"urn:pulumi:sim::{component}{kind}::{unit.name}"}}
+    parent, is_child, _ = unit.name.partition("/")
+    name = child_name(parent, *unit.entries) if is_child else parent
+    ours = {"routekeeper": {"kind": kind, "urn": f"urn:pulumi:a::a::{component}{kind}::{name}"}}
     if unit.kind == TABLE:
-        inline = {k: PROPAGATING if k.startswith("vgw-") else t for k, t in unit.inline.items()}
         tags = {"tags": unit.tags} if unit.tags else {}
-        return ours | {"vpcId": scenery().vpc, "inline": inline} | tags
+        return ours | {"vpcId": scenery().vpc} | tags
     # A table that the run left out has no ID.
     [(slot, target)] = unit.wants({unit.table: ""} | table_ids).items()
     props = ours | {place: slot.place} | ({key: slot.key} if key else {})

@@ -38,7 +38,7 @@ def test_an_identical_route_is_adopted_and_another_only_when_asked(
 
 @pytest.mark.both_answers
 @pytest.mark.both_engines
-def test_state_holds_what_a_partly_failed_map_wrote(tofu, sandbox, network, table, sees_adoption):
+def test_state_holds_what_a_partly_failed_map_wrote(tofu, sandbox, network, table):
     gateway, theirs = network.internet_gateway_id, "10.1.0.0/16"
     sandbox.act("CreateRoute", RouteTableId=table, DestinationCidrBlock=theirs, GatewayId=gateway)
 
@@ -52,7 +52,7 @@ def test_state_holds_what_a_partly_failed_map_wrote(tofu, sandbox, network, tabl
     assert "untaint" in said
     assert tofu.state["routes.it"]["routes"] | {theirs: gateway} == sandbox.truth.routes(table)
     kept = tofu.state["routes.it"]["routes"]
-    assert (theirs not in kept) is sees_adoption
+    assert theirs not in kept
 
     sandbox.weather = Weather(routes_per_table=7)
     assert "is tainted" in tofu.apply()
@@ -86,9 +86,7 @@ def test_a_table_that_someone_uses_keeps_its_routes_through_a_destroy(tofu, sand
 
 @pytest.mark.both_answers
 @pytest.mark.both_engines
-def test_the_apply_after_kill_9_takes_back_the_table_and_the_route(
-    tofu, sandbox, network, sees_adoption
-):
+def test_the_apply_after_kill_9_takes_back_the_table_and_the_route(tofu, sandbox, network):
     gateway = network.internet_gateway_id
     tofu.write(
         resource("route_table", vpc_id=network.vpc_id, owner="private"),
@@ -113,7 +111,7 @@ def test_the_apply_after_kill_9_takes_back_the_table_and_the_route(
         options=["-target=routekeeper_route_table.it"]
     )
     crash_after("CreateRoute")
-    assert ("Adopted the existing route ::/0" in tofu.apply()) is sees_adoption
+    assert "Adopted the existing route ::/0" in tofu.apply()
 
     assert tofu.state["route_table.it"]["id"] == table
     assert tofu.state["routes.it"]["routes"] == sandbox.truth.routes(table) == {"::/0": gateway}

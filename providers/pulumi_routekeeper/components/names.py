@@ -3,7 +3,7 @@
 A tier, zone or route name may hold "-" but never a bracket, so no two children's names can meet.
 """
 
-from pulumi_routekeeper.resources.route_table import child_name
+from pulumi_routekeeper.plugin.inline import child_name
 from routekeeper.network.route_layout import LaidRoute
 
 

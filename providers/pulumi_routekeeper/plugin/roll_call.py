@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from threading import Lock
+from typing import NamedTuple
 
 from pulumi.dynamic import ReadResult
 
@@ -10,22 +11,36 @@ from pulumi_routekeeper.plugin.state import OURS, Props
 from pulumi_routekeeper.plugin.stateless import StatelessHandler
 from routekeeper.errors import RoutekeeperError
 from routekeeper.model.arguments import Arguments
+from routekeeper.model.forms import Declaration
 from routekeeper.model.slots import Slot
 from routekeeper.model.tables import SOME_TABLE, TABLE, table_slot
+from routekeeper.model.values import prefix_of
 from routekeeper.rules.ledger import Ledger
 
 ROLL_CALL = "roll_call"
 UNCHECKED = "This run has checked none of these."
 
 
-def declaring(resources: Iterable[Props]) -> Props:
-    """Tells of each resource by its outputs, or by its inputs if a run left it out."""
+class Answer(NamedTuple):
+    """Of a resource that the run left out, the engine gives old outputs, or else its inputs."""
+
+    outputs: Props
+    inputs: Props
+
+
+def declaring(answers: Iterable[Answer]) -> Props:
     declared = [
-        {"slot": list(slot), "urn": props[OURS]["urn"], "owned": bool(props["id"])}
-        for props in resources
-        if (slot := _slot(props))
+        {"slot": list(slot), "urn": outputs[OURS]["urn"], "owned": bool(outputs["id"])}
+        | _change(outputs, inputs)
+        for outputs, inputs in answers
+        if (slot := _slot(outputs))
     ]
     return {OURS: {"kind": ROLL_CALL}, "declared": declared}
+
+
+def showing(children: Iterable[Props]) -> Props:
+    """Shows the stored outputs of every table's children."""
+    return {OURS: {"kind": ROLL_CALL}, "children": list(children)}
 
 
 def asking_after(resources: Iterable[Props]) -> Props:
@@ -38,9 +53,24 @@ def _slot(props: Props) -> Slot | None:
     if props[OURS]["kind"] == TABLE:
         table_id = props["id"] or props.get("adoptId")
         return table_slot(str(table_id).strip().lower()) if table_id else None
+    return _declaration(props).slot
+
+
+def _declaration(props: Props) -> Declaration:
     given = state.arguments_of(props)
     given["route_table_id"] = given.get("route_table_id") or SOME_TABLE
-    return state.form_of(props).read(Arguments(given)).slot
+    return state.form_of(props).read(Arguments(given))
+
+
+def _change(outputs: Props, inputs: Props) -> Props:
+    """What the program asks for and state does not have yet, if it bears on a delete."""
+    if outputs[OURS]["kind"] == TABLE:
+        return {}
+    has, wants = _declaration(outputs), _declaration(inputs | {OURS: outputs[OURS]})
+    if wants.slot != has.slot:
+        return {"wanted": list(wants.slot)} if wants.slot else {}
+    changes_table = prefix_of(has.target or "") == "rtb" and wants.target != has.target
+    return {"moves": True} if changes_table and not state.ignores_target(outputs) else {}
 
 
 class RollCallHandler(StatelessHandler):
@@ -48,13 +78,13 @@ class RollCallHandler(StatelessHandler):
         self._ledger = ledger
         self._lock = Lock()
         self._left_out: dict[Slot, str] = {}
+        self.children: list[Props] | None = None
 
     def read(self, id_: str, props: Props) -> ReadResult:
         with self._lock:
+            self.children = props.get("children", self.children)
             for each in props.get("declared", ()):
-                self._ledger.mention(slot := Slot(*each["slot"]), each["urn"], owned=each["owned"])
-                if not each["owned"]:
-                    self._left_out[slot] = each["urn"]
+                self._hear(each)
             # A table that was left out gives its routes no ID, though it may name one to adopt.
             for table in (slot for slot in self._left_out if slot.kind == TABLE):
                 for slot, urn in self._left_out.items():
@@ -64,3 +94,16 @@ class RollCallHandler(StatelessHandler):
         if asked and not any(map(self._ledger.is_wanted, asked)):
             raise RoutekeeperError(UNCHECKED)
         return ReadResult(id_, {})
+
+    def _hear(self, answer: Props) -> None:
+        slot, urn = Slot(*answer["slot"]), answer["urn"]
+        self._ledger.mention(slot, urn, owned=answer["owned"])
+        if not answer["owned"]:
+            self._left_out[slot] = urn
+        # Of one that was checked, any difference is from ignore_changes or a transform.
+        elif not self._ledger.is_owned_by(slot, urn):
+            if "wanted" in answer:
+                self._ledger.mention(wanted := Slot(*answer["wanted"]), urn, owned=False)
+                self._left_out[wanted] = urn
+            if "moves" in answer:
+                self._ledger.stranded.add(slot.place)

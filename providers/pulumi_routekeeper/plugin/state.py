@@ -2,12 +2,11 @@
 
 Arguments sit at the top under pulumi-aws's camelCase names. Ours sit in one property:
 
-    routekeeper: {kind, urn, timeouts?, ignoreTarget?, secrets?, defaultTags?, revised?,
+    routekeeper: {kind, urn, timeouts?, ignoreTarget?, secrets?, defaultTags?,
                   record: {format, region, account, written, writtenAt, details?}}
 
-The record is from EC2, and the rest from the program. So are two more at the top, which may be
-unknown in a preview: a table's `inline`, the target of each child by its destination or gateway,
-and a slot's `tableRegion`, where to create it if it has no `region`.
+The record is from EC2, and the rest from the program. So is a slot's `tableRegion`, at the top:
+where to create it if it has no `region`.
 """
 
 import re
@@ -30,7 +29,7 @@ from routekeeper.rules.resource import Keeper
 Props = dict[str, Any]
 
 OURS = "routekeeper"
-INLINE, TABLE_REGION, REVISED = "inline", "tableRegion", "revised"
+TABLE_REGION = "tableRegion"
 _UNDECLARED = ("state", "adopted", "__provider", TABLE_REGION)
 
 
@@ -63,20 +62,6 @@ def inputs_of(props: Props) -> Props:
     """What the program declared, without what we added."""
     ours = {name: value for name, value in props[OURS].items() if name != "record"}
     return {k: v for k, v in props.items() if k not in _UNDECLARED} | {OURS: ours}
-
-
-def has_changed(olds: Props, news: Props) -> bool:
-    """An upgrade must plan nothing, so what release 1 stored otherwise waits for the next update.
-
-    That is a table's `inline`, and the entries of ours that the program names in `revised`.
-    """
-    was, now = inputs_of(olds), inputs_of(news)
-    if INLINE not in was:
-        now.pop(INLINE, None)
-    if REVISED not in was[OURS]:
-        for name in now[OURS].pop(REVISED, ()):
-            was[OURS][name] = now[OURS][name] = None
-    return was != now
 
 
 def is_from_pulumi_aws(props: Props) -> bool:

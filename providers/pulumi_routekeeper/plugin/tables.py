@@ -2,17 +2,13 @@
 
 from dataclasses import replace
 
-from pulumi_routekeeper.plugin import state
+from pulumi_routekeeper.plugin import inline, state
 from pulumi_routekeeper.plugin.config import StackConfig
 from pulumi_routekeeper.plugin.handler import Handler
-from pulumi_routekeeper.plugin.state import INLINE, OURS, Props, all_tags
-from routekeeper.ec2.kinds.propagation import PROPAGATION
-from routekeeper.ec2.kinds.route import ROUTE
+from pulumi_routekeeper.plugin.roll_call import RollCallHandler
+from pulumi_routekeeper.plugin.state import OURS, Props, all_tags
 from routekeeper.ec2.tables import read_table_arguments
 from routekeeper.model.arguments import Arguments
-from routekeeper.model.forms import PROPAGATING
-from routekeeper.model.outcome import Ending
-from routekeeper.model.slots import Record, Slot
 from routekeeper.model.tables import TableWant, owner_tag, table_slot
 from routekeeper.model.tags import MOST_TAGS, Tags
 from routekeeper.model.values import UNKNOWN
@@ -23,8 +19,9 @@ from routekeeper.timing.operation import Operation
 
 
 class TableHandler(Handler):
-    def __init__(self, config: StackConfig, run: Run) -> None:
+    def __init__(self, config: StackConfig, run: Run, roll_call: RollCallHandler) -> None:
         super().__init__(config, run)
+        self._roll_call = roll_call
         self._kept: dict[str, str | None] = {}  # by checked URN, the table that it keeps
 
     def check(self, olds: Props, news: Props, arguments: Arguments) -> Props:
@@ -34,7 +31,7 @@ class TableHandler(Handler):
         arguments.raise_problems()
         self._kept[news[OURS]["urn"]] = None
         if adopt_id:
-            self._declare(adopt_id, news, owned=False)
+            self._run.ledger.declare(table_slot(adopt_id), news[OURS]["urn"])
         given_tags = news.get("tags")
         checked = {
             "vpc_id": vpc_id or UNKNOWN,
@@ -42,30 +39,21 @@ class TableHandler(Handler):
             # Tags that are still unknown stay as they came.
             "tags": given_tags | dict(tags) if isinstance(given_tags, dict) else given_tags,
         }
-        # The program gives no list if what a route comes from failed or was left out.
-        inline = news.get(INLINE, olds.get(INLINE, {}))
-        return state.props_of({k: v for k, v in checked.items() if v}) | {INLINE: inline}
+        return state.props_of({k: v for k, v in checked.items() if v})
 
     def declared(self, props: Props) -> Declared:
         vpc_id, urn = props["vpcId"], props[OURS]["urn"]
-        # A forced replacement keeps its table, since the ledger will not let the delete through.
+        # A replacement that changes nothing keeps the table, as the ledger will stop its delete.
         adopt_id = props.get("adoptId") or self._kept.get(urn)
         return Declared(table=TableWant(vpc_id, all_tags(props), owner_tag(urn, vpc_id), adopt_id))
 
-    def _to_delete(self, id_: str, props: Props) -> Stored:
-        """The engine skips the children's deletes, even if it turns out that the table stays."""
-        # Whether a child ever wrote its entry is not known here, so each is looked at first.
-        records = {
-            slot: Record(slot, target, target, written_at=0, ending=Ending.UNKNOWN)
-            for slot, target in _inline(id_, props).items()
-        }
+    def _to_delete(self, id_: str, props: Props, op: Operation) -> Stored:
+        """With its children, in case the table stays in EC2 and its successor drops some."""
+        children = self._roll_call.children
+        if children is None and self._run.ledger.is_held(table_slot(id_)):
+            op.say(f"{id_} keeps any inline route that was dropped in this same run.")
+        records = inline.records_of(id_, props, children or [])
         return replace(state.load(id_, props), records=records)
-
-    def _declare(self, table_id: str, news: Props, *, owned: bool) -> None:
-        self._run.ledger.declare(table_slot(table_id), news[OURS]["urn"], owned=owned)
-        # A child may be checked after the old table's delete, or under --target not at all.
-        for slot in _inline(table_id, news):
-            self._run.ledger.expect(slot)
 
     def _replaced_by(self, id_: str, olds: Props, news: Props) -> list[str]:
         changed = {
@@ -75,7 +63,7 @@ class TableHandler(Handler):
         urn = news[OURS]["urn"]
         # Only here is the ID known. A refresh diffs too, but it has not checked the program.
         if urn in self._kept and not any(changed.values()):
-            self._declare(id_, news, owned=True)
+            self._run.ledger.declare(table_slot(id_), urn, owned=True)
             self._kept[urn] = id_
         return [name for name in changed if changed[name]]
 
@@ -91,14 +79,6 @@ class TableHandler(Handler):
         defaults = {k: v for k, v in inputs[OURS].get("defaultTags", {}).items() if k in found}
         tags = {k: v for k, v in found.items() if k in declared or defaults.get(k) != v}
         return _with(inputs, "tags", tags) | {OURS: _with(inputs[OURS], "defaultTags", defaults)}
-
-
-def _inline(table_id: str, props: Props) -> dict[Slot, str]:
-    listed = props.get(INLINE)
-    return {
-        Slot((PROPAGATION if target == PROPAGATING else ROUTE).kind, table_id, key): target
-        for key, target in (listed.items() if isinstance(listed, dict) else ())
-    }
 
 
 def _with(props: Props, name: str, value: Tags) -> Props:

@@ -29,12 +29,12 @@ def gather(
     """The set arguments and the options, from any of the ways to call a pulumi-aws class."""
     if isinstance(args, ResourceOptions):
         args, opts = None, args
-    opts = options.checked(resource, opts)
     if args is not None and not has_fields(args):
         raise RoutekeeperError(f"{resource}: give arguments by keyword, as in route_table_id=...")
     given = {**fields_of(args or {}), **keywords}
     arguments = tidied(resource, given)
     problems = [_no_such(name, names) for name in given if name not in names]
+    opts = options.checked(resource, opts, problems)
     if options.has_aws_provider(opts) and not arguments.keys() & {"region", "access"}:
         problems.append(
             "an aws.Provider's settings cannot reach Routekeeper. Repeat them in region= and, "

@@ -51,7 +51,6 @@ class Draft:
     opts: ResourceOptions
     ours: Props = field(default_factory=dict)  # for the `routekeeper` property
     hints: Props = field(default_factory=dict)  # inputs for the provider, which are not outputs
-    revised: set[str] = field(default_factory=set)  # see `state.has_changed`
 
 
 class Resource(dynamic.Resource):
@@ -76,7 +75,7 @@ class Resource(dynamic.Resource):
         given, opts = gather(label, args, opts, keywords, names)
         for path in paths.strangers(opts.ignore_changes, names):
             pulumi.log.warn(f"{label}: ignore_changes has {path}, which is no argument. Remove it.")
-        offered, untransformed = transformations.offered(given), options.checked(label, opts)
+        offered = transformations.offered(given, names)
         optional = _output_names(type(self)) if engine.is_mocked() else self._optional
         registered: Props = {}
         hints: set[str] = set()
@@ -86,7 +85,6 @@ class Resource(dynamic.Resource):
         ) -> tuple[Props, ResourceOptions]:
             arguments = transformations.taken_back(props, given, names)
             draft = Draft(tidied(label, arguments), options.checked(label, opts))
-            draft.revised = _revised(given, untransformed, arguments, draft.opts)
             draft.opts.ignore_changes = paths.ignored(draft.opts.ignore_changes, names)
             self._complete(draft)
             registered.update(self._inputs(name, draft, names))
@@ -100,7 +98,7 @@ class Resource(dynamic.Resource):
         self._outputs = {"id": self.id} | {name: vars(self)[name] for name in registered}
         for each in set(optional) - registered.keys():
             self._outputs[each] = vars(self).pop(each).apply(_or_none, run_with_unknowns=True)
-        roll_call.attend(label, self, self._outputs)
+        roll_call.attend(label, self, registered, self._outputs)
 
     def _complete(self, draft: Draft) -> None:
         """Add what this kind of resource works out from its arguments and options."""
@@ -117,7 +115,7 @@ class Resource(dynamic.Resource):
         urn = pulumi.create_urn(name, f"pulumi-python:{self._resource_type_name}", opts.parent)
         # Only the value: as an output it would make us depend on all of a parent's children.
         ours = {"urn": ensure_future(urn.future()), "timeouts": options.timeouts(opts)}
-        ours |= draft.ours | {state.REVISED: sorted(draft.revised)}
+        ours |= draft.ours
         bookkeeping = ensure_future(_bookkeeping(ours, props, opts.additional_secret_outputs))
         return props | {OURS: bookkeeping, "state": None, "adopted": None}
 
@@ -150,18 +148,6 @@ def _output_names(kind: type) -> list[str]:
 def _or_none(value: object) -> object:
     """A preview takes an absent output for an unknown one."""
     return None if isinstance(value, Unknown) else value
-
-
-def _revised(
-    given: Props, was: ResourceOptions, arguments: Props, opts: ResourceOptions
-) -> set[str]:
-    """The bookkeeping that the transformations may have had a hand in."""
-    changed = {
-        "timeouts": options.timeouts(was) != options.timeouts(opts),
-        "secrets": was.additional_secret_outputs != opts.additional_secret_outputs
-        or any(value is not given.get(name) for name, value in arguments.items()),
-    }
-    return {name for name in changed if changed[name]}
 
 
 async def _bookkeeping(

@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary
 
 import grpc
 import pulumi
+from google.protobuf.json_format import MessageToDict
 from pulumi.dynamic.dynamic import PROVIDER_KEY, serialize_provider
 from pulumi.runtime import rpc_manager
 from pulumi.runtime.mocks import MockMonitor
@@ -25,6 +26,10 @@ def is_mocked() -> bool:
     return get_monitor() is None or isinstance(get_monitor(), MockMonitor)
 
 
+def is_writing() -> bool:
+    return not pulumi.runtime.is_dry_run() and not is_mocked()
+
+
 def see_through(work: Awaitable[Any]) -> pulumi.Output[Any]:
     """The program waits for an output, and fails with it, though nothing uses it."""
     return pulumi.Output.from_input(work)
@@ -35,6 +40,20 @@ async def was_skipped(urn: str) -> bool:
     request = resource_pb2.ResourceInvokeRequest(tok="pulumi:pulumi:getResource")
     request.args.update({"urn": urn})
     return "unknown resource" in await _error_of(lambda monitor: monitor.Invoke(request))
+
+
+async def stored_outputs() -> dict[str, Props] | None:
+    """By URN, from this stack's own state, with secrets still marked. None if that is refused."""
+    request = resource_pb2.ResourceInvokeRequest(tok="pulumi:pulumi:readStackResourceOutputs")
+    stack = (pulumi.get_organization(), pulumi.get_project(), pulumi.get_stack())
+    request.args.update({"stackName": "/".join(stack)})
+    monitor: Any = get_monitor()
+    try:
+        reply = await asyncio.to_thread(monitor.Invoke, request)
+    except grpc.RpcError:
+        return None
+    resources = MessageToDict(getattr(reply, "return"))["outputs"]
+    return {urn: each["outputs"] for urn, each in resources.items()}
 
 
 async def tell_provider(message: Props) -> str:

@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-import pulumi
 from pulumi import Output
 
 from pulumi_routekeeper.plugin.state import Props, camel
@@ -15,9 +14,7 @@ from routekeeper.ec2.kinds.propagation import PROPAGATION
 from routekeeper.ec2.kinds.route import INLINE_ROUTE_NAMES, ROUTE
 from routekeeper.errors import RoutekeeperError
 from routekeeper.model import values
-from routekeeper.model.arguments import Arguments
 from routekeeper.model.forms import Form
-from routekeeper.model.tables import SOME_TABLE
 
 ROUTES, GATEWAYS = "routes", "propagating_vgws"
 _TARGETS = [camel(name) for name in ROUTE.targets]
@@ -31,6 +28,7 @@ class Entry:
     key: str  # the destination or the gateway
     arguments: Props
     ignored: Sequence[str]  # its fields in ignore_changes
+    is_deferred: bool  # if an output of its own gave the key
 
     @property
     def is_retained(self) -> bool:
@@ -58,46 +56,38 @@ class Inline:
                 item, sources = await self._opened(each, of_list)
                 ignored = _ignored(self.ignore_changes, name, index)
                 if not values.is_unset(item):
-                    await read_entry(item, sources, ignored)
+                    await read_entry(item, sources, ignored, len(sources) > len(of_list))
+        # Programs index the table's outputs, so their order is permanent.
+        self.entries.sort(key=lambda entry: entry.is_deferred)
         return self
 
-    async def listing(self) -> object:
-        """For the table's state: each target by its key. It is no output, to add no dependency."""
-        listed, is_secret, is_known = {}, False, self.is_whole
-        for entry in self.entries:
-            if entry.is_retained:
-                continue
-            arguments = Output.all(**entry.arguments)
-            is_secret |= await arguments.is_secret()
-            is_known &= await arguments.is_known()
-            known = {"route_table_id": SOME_TABLE, **(await arguments.future() or {})}
-            declared = entry.form.read(Arguments(known))
-            if declared.slot and declared.target:
-                listed[declared.slot.key] = declared.target
-        if not is_known:
-            return pulumi.UNKNOWN if pulumi.runtime.is_dry_run() else None
-        return Output.secret(listed) if is_secret else listed
-
-    async def _route(self, item: object, sources: Sources, ignored: Sequence[str]) -> None:
+    async def _route(
+        self, item: object, sources: Sources, ignored: Sequence[str], is_deferred: bool
+    ) -> None:
         if not has_fields(item):
             raise RoutekeeperError(
                 f'{self.label}: in routes, a route looks like {{"cidr_block": ..., '
                 '"gateway_id": ...}.'
             )
-        route = {
-            INLINE_ROUTE_NAMES.get(name, name): _from(sources, reusable(value))
+        fields = {
+            INLINE_ROUTE_NAMES.get(name, name): reusable(value)
             for name, value in fields_of(item).items()
             if not values.is_unset(value)
         }
-        destinations, _ = await self._opened(Output.all(*map(route.get, ROUTE.keys)), ())
+        given = list(map(fields.get, ROUTE.keys))
+        destinations, _ = await self._opened(Output.all(*given), ())
         if destinations is None:
             return
         key = canonical(str(next((d for d in destinations if not values.is_unset(d)), "route")))
         if any(entry.key == key for entry in self.entries):
             raise RoutekeeperError(f"{self.label}: routes has {key} twice. Keep one.")
-        self.entries.append(Entry(ROUTE, key, route, ignored))
+        route = {name: _from(sources, value) for name, value in fields.items()}
+        is_deferred |= any(isinstance(each, Output) for each in given)
+        self.entries.append(Entry(ROUTE, key, route, ignored, is_deferred))
 
-    async def _propagation(self, item: object, sources: Sources, ignored: Sequence[str]) -> None:
+    async def _propagation(
+        self, item: object, sources: Sources, ignored: Sequence[str], is_deferred: bool
+    ) -> None:
         if not isinstance(item, str):
             raise RoutekeeperError(
                 f"{self.label}: propagating_vgws takes IDs, not a {type(item).__name__}. For a "
@@ -106,7 +96,7 @@ class Inline:
         gateway = item.strip().lower()
         if all(entry.key != gateway for entry in self.entries):
             arguments = {"gateway_id": _from(sources, gateway)}
-            self.entries.append(Entry(PROPAGATION, gateway, arguments, ignored))
+            self.entries.append(Entry(PROPAGATION, gateway, arguments, ignored, is_deferred))
 
     async def _opened(self, value: object, sources: Sources) -> tuple[Any, Sources]:
         """The value, or None if it is unknown, and the outputs that it came out of."""

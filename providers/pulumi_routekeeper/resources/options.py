@@ -13,8 +13,11 @@ from routekeeper.model import values
 _VERBS = tuple(vars(CustomTimeouts()))
 
 
-def checked(resource: str, opts: object) -> ResourceOptions:
-    """A copy of `opts` whose lists are its own, or an error that names each bad option."""
+def checked(resource: str, opts: object, others: Sequence[str] = ()) -> ResourceOptions:
+    """A copy of `opts` whose lists are its own, or an error that names each bad option.
+
+    That error names the `others` too, which are the call's other problems.
+    """
     opts = opts or ResourceOptions()
     if not isinstance(opts, ResourceOptions):
         raise RoutekeeperError(
@@ -26,7 +29,7 @@ def checked(resource: str, opts: object) -> ResourceOptions:
     own.additional_secret_outputs = list(opts.additional_secret_outputs or ())
     own.aliases = listed(opts.aliases)
     if problems := list(_problems(own)):
-        raise RoutekeeperError(f"{resource}: {'; '.join(problems)}.")
+        raise RoutekeeperError(f"{resource}: {'; '.join([*others, *problems])}.")
     return own
 
 

@@ -3,26 +3,42 @@
 import asyncio
 from collections.abc import Iterable, Mapping
 from typing import Any
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakSet
 
 import pulumi
 from pulumi import Output
 from pulumi.dynamic.dynamic import PROVIDER_KEY
 
 from pulumi_routekeeper.plugin import roll_call
-from pulumi_routekeeper.plugin.state import Props
+from pulumi_routekeeper.plugin.roll_call import Answer
+from pulumi_routekeeper.plugin.state import OURS, Props
 from pulumi_routekeeper.resources import engine
 
 # Resources that finish within this long share one call.
 _BATCH_SECONDS = 0.05
 # By event loop, since inline programs share a process.
-_batches: WeakKeyDictionary[asyncio.AbstractEventLoop, list[Props]] = WeakKeyDictionary()
+_batches: WeakKeyDictionary[asyncio.AbstractEventLoop, list[Answer]] = WeakKeyDictionary()
+_have_shown: WeakSet[asyncio.AbstractEventLoop] = WeakSet()
+_OF_A_TABLE = "routekeeper:RouteTable$pulumi-python:dynamic/routekeeper:"
+_CHILD_TYPES = (f"{_OF_A_TABLE}Route::", f"{_OF_A_TABLE}Propagation::")
 
 
-def attend(label: str, resource: pulumi.Resource, outputs: Mapping[str, Output[Any]]) -> None:
+def attend(
+    label: str, resource: pulumi.Resource, inputs: Props, outputs: Mapping[str, Output[Any]]
+) -> None:
     """Keep this run's deletes off the slot of `resource`, whatever the engine does with it."""
-    if not pulumi.runtime.is_dry_run() and not engine.is_mocked():
-        engine.see_through(_attend(label, resource, outputs))
+    if engine.is_writing():
+        engine.see_through(_attend(label, resource, inputs, outputs))
+
+
+async def show_children() -> None:
+    """For the delete of a table that stays in EC2: the engine will skip its children's."""
+    if (loop := asyncio.get_running_loop()) in _have_shown:
+        return
+    _have_shown.add(loop)
+    if (stored := await engine.stored_outputs()) is not None:
+        children = (stored[urn] for urn in stored if any(each in urn for each in _CHILD_TYPES))
+        await _tell(roll_call.showing(children))
 
 
 async def none_was_checked(slots: Iterable[Props]) -> bool:
@@ -30,7 +46,7 @@ async def none_was_checked(slots: Iterable[Props]) -> bool:
 
 
 async def _attend(
-    label: str, resource: pulumi.Resource, outputs: Mapping[str, Output[Any]]
+    label: str, resource: pulumi.Resource, inputs: Props, outputs: Mapping[str, Output[Any]]
 ) -> None:
     # A resource that failed has lost even its inputs, and was checked first.
     if not await vars(resource)[PROVIDER_KEY].is_known():
@@ -42,9 +58,20 @@ async def _attend(
         )
         return
     loop = asyncio.get_running_loop()
-    props = {name: await output.future() for name, output in outputs.items()}
+    has = {name: await output.future() for name, output in outputs.items()}
+    wants = {name: await _known(value) for name, value in inputs.items() if name != OURS}
     batch = _batches.setdefault(loop, [])
-    batch.append(props)
+    batch.append(Answer(has, wants))
     if len(batch) == 1:
         await asyncio.sleep(_BATCH_SECONDS)
-        await engine.tell_provider(roll_call.declaring(_batches.pop(loop)))
+        await _tell(roll_call.declaring(_batches.pop(loop)))
+
+
+async def _known(value: object) -> object:
+    return await value.future() if isinstance(value, Output) else value
+
+
+async def _tell(message: Props) -> None:
+    error = await engine.tell_provider(message)
+    if error and "unknown method" not in error:
+        pulumi.log.warn(f"This run may not protect what it leaves out, as a call failed: {error}")

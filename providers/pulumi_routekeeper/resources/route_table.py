@@ -2,15 +2,15 @@
 
 from asyncio import ensure_future
 from collections.abc import Callable, Mapping, Sequence
-from hashlib import sha256
 from typing import Any, TypeVar, Unpack, cast
 
 import pulumi
 from pulumi import Alias, Input, Output, ResourceOptions
 
 from pulumi_routekeeper.plugin.config import read_default_tags
-from pulumi_routekeeper.plugin.state import INLINE, Props, all_tags, camel
-from pulumi_routekeeper.resources import engine, inline, paths
+from pulumi_routekeeper.plugin.inline import child_name, secret_child_name
+from pulumi_routekeeper.plugin.state import Props, all_tags, camel, snake
+from pulumi_routekeeper.resources import engine, inline, paths, roll_call
 from pulumi_routekeeper.resources.arguments import SlotOptions
 from pulumi_routekeeper.resources.base import Draft, Resource, output
 from pulumi_routekeeper.resources.inline import GATEWAYS, ROUTES, Entry, Inline
@@ -18,6 +18,7 @@ from pulumi_routekeeper.resources.routes import Route, RouteTableRoute
 from pulumi_routekeeper.resources.slot import SlotResource
 from routekeeper.ec2.connection import partition_of
 from routekeeper.ec2.kinds.propagation import PROPAGATION
+from routekeeper.ec2.kinds.route import ROUTE
 from routekeeper.model.tables import TABLE
 
 Child = TypeVar("Child", bound=SlotResource)
@@ -37,14 +38,6 @@ class Propagation(SlotResource, module="routekeeper", name="Propagation"):
     _form = PROPAGATION
 
     gateway_id = output[str]()
-
-
-class SecretPropagation(Propagation, module="routekeeper", name="Propagation"):
-    """Named without its gateway, which release 1 put in the name."""
-
-    def _complete(self, draft: Draft) -> None:
-        super()._complete(draft)
-        draft.revised.add("urn")
 
 
 class RouteTable(Resource, module="routekeeper", name="RouteTable"):
@@ -69,8 +62,10 @@ class RouteTable(Resource, module="routekeeper", name="RouteTable"):
     ) -> None:
         names = tuple(RouteTableArguments.__annotations__)
         super().__init__(resource_name, args, opts, arguments, names)
-        self._children = ensure_future(self._declare_children())
-        engine.see_through(self._children)
+        self._inline_children = ensure_future(self._declare_children())
+        engine.see_through(self._inline_children)
+        if engine.is_writing():
+            engine.see_through(self._succeed())
 
     def _complete(self, draft: Draft) -> None:
         given, ignored = draft.arguments, draft.opts.ignore_changes or []
@@ -78,6 +73,7 @@ class RouteTable(Resource, module="routekeeper", name="RouteTable"):
         for name, listed in lists.items():
             if not isinstance(listed, Output):
                 lists[name] = inline.as_list(self._label, name, listed)
+        self._secret_lists = set(map(snake, draft.opts.additional_secret_outputs or ()))
         for path in inline.beyond_reach(ignored):
             pulumi.log.warn(
                 f"{self._label}: ignore_changes cannot honour {path}. Name a list, an entry as in "
@@ -97,11 +93,10 @@ class RouteTable(Resource, module="routekeeper", name="RouteTable"):
         if "tags" not in given and any(paths.steps(path)[0] == "tags" for path in ignored):
             draft.hints["tags"] = {}
         draft.ours |= {"kind": TABLE, "defaultTags": _default_tags()}
-        draft.hints[INLINE] = ensure_future(self._listing())
 
     @property
     def routes(self) -> Output[list[RouteTableRoute]]:
-        """The inline routes, in their order, with the names that `routes=` takes."""
+        """The inline routes, with the names that `routes=` takes."""
         return self._of_each(Route, Route.both_ways, RouteTableRoute)
 
     @property
@@ -110,7 +105,7 @@ class RouteTable(Resource, module="routekeeper", name="RouteTable"):
 
     async def children(self) -> list[SlotResource]:
         """Once all are declared: one whose name is an output is declared when that resolves."""
-        return await self._children
+        return await self._inline_children
 
     def implied(self, props: Props) -> Mapping[str, Any]:
         known = {**super().implied(props), "tags": {}, "tags_all": all_tags(props)}
@@ -123,7 +118,7 @@ class RouteTable(Resource, module="routekeeper", name="RouteTable"):
         self, kind: type[Child], get: Callable[[Child], object], as_type: type
     ) -> Output[list[Any]]:
         async def gathered() -> object:
-            found = [get(child) for child in await self._children if isinstance(child, kind)]
+            found = [get(child) for child in await self.children() if isinstance(child, kind)]
             return found if (await self._inline).is_whole else pulumi.UNKNOWN
 
         if not self.is_registered:
@@ -131,8 +126,15 @@ class RouteTable(Resource, module="routekeeper", name="RouteTable"):
         found: Output[Any] = Output.from_input(gathered())
         return found.apply(lambda known: [as_type(each) for each in known])
 
-    async def _listing(self) -> object:
-        return await (await self._inline).listing()
+    async def _succeed(self) -> None:
+        """If this adopted a table that is leaving state, what its lists drop must leave EC2."""
+        is_ignored = any(
+            paths.steps(path)[0] in (ROUTES, camel(GATEWAYS))
+            for path in (await self._inline).ignore_changes
+        )
+        is_retained = is_ignored or any(child.is_retained for child in await self.children())
+        if await self.adopted.future() and not is_retained:
+            await roll_call.show_children()
 
     async def _declare_children(self) -> list[SlotResource]:
         read = await self._inline
@@ -143,33 +145,25 @@ class RouteTable(Resource, module="routekeeper", name="RouteTable"):
 
     async def _declare(self, entry: Entry) -> SlotResource:
         name = child_name(self.pulumi_resource_name, entry.key)
-        arguments = entry.arguments | self._shared | {"route_table_id": self.id}
+        own = entry.arguments
+        if (GATEWAYS if entry.form is PROPAGATION else ROUTES) in self._secret_lists:
+            own = {k: v if k in ROUTE.keys else Output.secret(v) for k, v in own.items()}
+        arguments = own | self._shared | {"route_table_id": self.id}
         opts = self._child_opts.merge(ResourceOptions(retain_on_delete=entry.is_retained))
         if entry.form is not PROPAGATION:
             ignoring = ResourceOptions(ignore_changes=["target"] if entry.ignores_target else None)
             return Route(name, arguments, opts.merge(ignoring))
-        if not await Output.from_input(arguments["gateway_id"]).is_secret():
-            return Propagation(name, None, opts, arguments)
-        # A name is never encrypted. An ID is too long to guess from its digest; a block is not.
-        digest = sha256(entry.key.encode()).hexdigest()[:16]
-        hidden = child_name(self.pulumi_resource_name, f"secret-{digest}")
-        opts = opts.merge(ResourceOptions(aliases=[Alias(name=name)]))
-        return SecretPropagation(hidden, None, opts, arguments)
+        if await Output.from_input(arguments["gateway_id"]).is_secret():
+            opts = opts.merge(ResourceOptions(aliases=[Alias(name=name)]))
+            name = secret_child_name(self.pulumi_resource_name, entry.key)
+        return Propagation(name, None, opts, arguments)
 
     def _guard_children(self) -> None:
-        """The engine deletes a child that was not declared, unless the program fails."""
+        """Unless the program fails now, a subnet may move onto a table that lacks a route."""
         unknown = f"{self._label}: some routes or propagating_vgws are not known"
-        if pulumi.runtime.is_dry_run():
-            pulumi.log.info(
-                f"{unknown} yet. The preview omits them, or wrongly shows them as deleted."
-            )
-        else:
-            engine.fail_at_the_end(f"{unknown}, as what they come from failed or was left out.")
-
-
-def child_name(parent: str, key: str) -> str:
-    """Permanent, as names are stored. Colons go, since "::" separates the parts of a URN."""
-    return f"{parent}-{inline.canonical(key).replace(':', '_')}"
+        if not pulumi.runtime.is_dry_run():
+            raise pulumi.RunError(f"{unknown}, as what they come from failed or was left out.")
+        pulumi.log.info(f"{unknown} yet. The preview omits them, or wrongly shows them as deleted.")
 
 
 def _default_tags() -> Input[Mapping[str, str]]:

@@ -27,11 +27,10 @@ class SlotResource(Resource):
         return self._ignores_target
 
     def _complete(self, draft: Draft) -> None:
+        self.is_retained = bool(draft.opts.retain_on_delete)
         _ignore_together(draft, self._form.keys, short="destination")
         self._ignores_target = _ignore_together(draft, self._form.targets, short="target")
         draft.ours |= {"kind": self._form.kind, "ignoreTarget": self._ignores_target}
-        if self._ignores_target:
-            draft.revised.add("ignoreTarget")
         table_id = draft.arguments.get("route_table_id")
         if isinstance(table_id, Output) and "region" not in draft.arguments:
             draft.hints[TABLE_REGION] = ensure_future(_region_of(table_id))
@@ -49,11 +48,12 @@ def _ignore_together(draft: Draft, names: Mapping[str, object], short: str) -> b
 
 
 async def _region_of(table_id: Output[str]) -> object:
-    """If it is one of our tables, which stays where it is when the stack's region changes."""
+    """If it comes from a resource of ours, which stays put when the stack's region changes."""
     for source in await table_id.resources():
-        if not isinstance(source, Resource) or isinstance(source, SlotResource):
+        if not isinstance(source, Resource):
             continue
-        if await source.id.future() == await table_id.future():
+        own = getattr(source, "route_table_id", source.id)
+        if await own.future() == await table_id.future():
             region = source.region
             if pulumi.runtime.is_dry_run() and not await region.is_known():
                 return pulumi.UNKNOWN
