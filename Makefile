@@ -8,6 +8,7 @@ demo: .venv/demo-ready
 
 test: lint
 	$(BIN)/python -m tools.setup
+	$(BIN)/python -m compileall -q providers
 	$(BIN)/pytest --numprocesses auto
 
 lint: .venv/dev-ready

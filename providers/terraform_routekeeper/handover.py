@@ -2,6 +2,7 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Self
@@ -59,9 +60,8 @@ class Handover:
         # A replacement is planned twice, the second time as a create.
         prior = prior or seen.plans.get(declarer, (Stored(),))[0]
         wanted = declared.known_targets if declared else {}
-        same = {s: r for s, r in prior.records.items() if s in wanted and not moves(r, wanted[s])}
-        kept = Stored(same, prior.table)
-        seen.plans[declarer] = prior, stamps(kept) if stays else set(), wanted
+        seen.plans[declarer] = prior, _kept(prior, wanted) if stays else set(), wanted
+        seen.is_whole &= not declared or all(entry.slot for entry in declared.entries)
         if not stays:
             seen.destroyed.append(prior)
             seen.leaving_tables.update([prior.table.id] if prior.table else ())
@@ -75,8 +75,11 @@ class Handover:
         for slot in declared.targets.keys() - had.keys():
             if not self._ledger.predecessor(slot) and (old := self._notebook.predecessor(slot)):
                 self._ledger.offer(old)
-        if prior and (notes := self._notebook.about(prior, None)):
-            notes.brief(self._ledger, prior)
+        if prior:
+            # An update is planned afresh, and so is not told which plan it is from.
+            given_up = stamps(prior) - _kept(prior, declared.known_targets)
+            if notes := self._notebook.about(prior, given_up, None):
+                notes.brief(self._ledger, prior)
 
     def before_delete(self, stored: Stored, private_data: bytes) -> Stored:
         """`stored`, as its replacement is to receive it."""
@@ -84,7 +87,7 @@ class Handover:
         private, ledger = _Private.decode(private_data), self._ledger
         # The apply plans a deposed object again, and loses what its own plan said.
         plan_id = None if private.plan_id == self._seen.id else private.plan_id
-        if found := self._notebook.about(stored, plan_id):
+        if found := self._notebook.about(stored, stamps(stored), plan_id):
             found.brief(ledger, stored)
         for table_id in private.leaving_tables:
             ledger.fate(table_id).is_leaving = True
@@ -103,8 +106,15 @@ class Handover:
     def close(self) -> None:
         if self._is_apply:
             self._notebook.discard_used()
-        elif self._seen.plans and (notes := self._seen.notes()).leaving:
-            self._notebook.save(notes)
+        elif self._seen.plans:
+            notes = self._seen.notes()
+            if notes.leaving or self._notebook.has_handovers():
+                self._notebook.save(notes)
+
+
+def _kept(prior: Stored, wanted: Mapping[Slot, str | None]) -> set[str]:
+    same = {s: r for s, r in prior.records.items() if s in wanted and not moves(r, wanted[s])}
+    return stamps(Stored(same, prior.table))
 
 
 def _writes(stored: Stored) -> dict[Slot, float]:

@@ -32,6 +32,7 @@ class Notes:
     leaving: set[str]  # the stamps of what some resource gives up
     declared: set[str]
     passing: dict[str, dict[str, object]]  # the records that are both
+    is_whole: bool  # unless an unknown value hid a slot
     leaving_tables: set[str]
     kept_tables: set[str]
     moving_out: dict[str, list[str]]  # by table, what is to use another
@@ -61,6 +62,7 @@ class Sightings:
     stored: list[Stored] = field(default_factory=list)
     destroyed: list[Stored] = field(default_factory=list)
     leaving_tables: set[str] = field(default_factory=set)
+    is_whole: bool = True
     # By resource: what it had, what it keeps of that, and its targets, None where unknown.
     plans: dict[str, tuple[Stored, set[str], dict[Slot, str | None]]] = field(default_factory=dict)
 
@@ -68,19 +70,33 @@ class Sightings:
         kept = {stamp for _, stamps, _ in self.plans.values() for stamp in stamps}
         targets = {slot: t for _, _, wanted in self.plans.values() for slot, t in wanted.items()}
         # A tainted resource is never planned as it was, so whatever no plan keeps is leaving.
-        leaving = (stamps(*self.stored) - kept) | stamps(*self.destroyed)
+        destroyed = stamps(*self.destroyed)
+        leaving = (stamps(*self.stored) - kept) | destroyed
         declared = {slot.id for slot in targets}
         kept_tables = kept & {each.table.id for each in self.stored if each.table}
-        notes = Notes(self.id, leaving, declared, {}, {*self.leaving_tables}, kept_tables, {}, {})
+        notes = Notes(
+            self.id,
+            leaving,
+            declared,
+            {},
+            self.is_whole,
+            {*self.leaving_tables},
+            kept_tables,
+            {},
+            {},
+        )
         for record in (each for stored in self.stored for each in stored.records.values()):
             if stamp(record) in leaving and record.slot in targets:
                 notes.passing[record.slot.id] = records.encode(record)
         # A refresh may have found a subnet on another table than state had.
         for stored in (*self.stored, *(prior for prior, _, _ in self.plans.values())):
             for slot, record in stored.records.items():
-                if moves(record, targets.get(slot)):
-                    out = notes.moving_out if slot in targets else notes.dropping_out
-                    out.setdefault(record.target, []).append(slot.place)
+                if not moves(record, targets.get(slot)):
+                    continue
+                if slot in targets:
+                    notes.moving_out.setdefault(record.target, []).append(slot.place)
+                elif stamp(record) in destroyed:  # and not only forgotten
+                    notes.dropping_out.setdefault(record.target, []).append(slot.place)
         # Unless its subnets move, a table that no plan keeps may be one that is only forgotten.
         notes.leaving_tables |= leaving & notes.moving_out.keys()
         notes.leaving_tables -= notes.kept_tables
@@ -104,18 +120,22 @@ class Notebook:
             for path in self._paths()[_MOST_KEPT:]:
                 path.unlink()
 
-    def about(self, stored: Stored, plan_id: str | None) -> Notes | None:
-        """The newest notes in which it gives something up."""
+    def about(self, stored: Stored, given_up: set[str], plan_id: str | None) -> Notes | None:
+        """The newest in which it gives up just `given_up`, or else in which it gives up more."""
         own = stamps(stored)
-        for notes in self._all:
-            if plan_id in (None, notes.id) and own & notes.leaving:
-                self._used.add(notes.id)
-                return notes
-        return None
+        fitting = [n for n in self._all if plan_id in (None, n.id) and given_up & n.leaving]
+        notes = min(fitting, key=lambda each: own & each.leaving != given_up, default=None)
+        self._used.update([notes.id] if notes else ())
+        return notes
 
     def predecessor(self, slot: Slot) -> Record | None:
-        passing = (notes.passing[slot.id] for notes in self._all if slot.id in notes.passing)
-        return next(map(records.decode, passing), None)
+        """By the newest plan that may have declared it. Older ones may be another workspace's."""
+        notes = next((n for n in self._all if slot.id in n.declared or not n.is_whole), None)
+        passing = notes.passing.get(slot.id) if notes else None
+        return records.decode(passing) if passing else None
+
+    def has_handovers(self) -> bool:
+        return any(notes.passing for notes in self._all)
 
     def discard_used(self) -> None:
         with suppress(OSError):
@@ -127,8 +147,8 @@ class Notebook:
     def _all(self) -> list[Notes]:
         found = []
         for path in self._paths():
-            # Another plan may have pruned it just now.
-            with suppress(OSError):
+            # Another plan may have pruned it just now, and a damaged one is as good as none.
+            with suppress(OSError, ValueError, TypeError, AttributeError):
                 fields = json.loads(path.read_text())
                 sets = {name: set(v) for name, v in fields.items() if isinstance(v, list)}
                 found.append(Notes(**fields | sets))

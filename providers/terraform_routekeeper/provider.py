@@ -25,7 +25,10 @@ from terraform_routekeeper.state import State, has_unknown, load
 Say = Callable[[str], None]
 
 _WORDS = Words(
-    if_ours="If it is yours under an old address, add a moved block from that address.",
+    if_ours=(
+        "If it is yours under an old address, add a moved block from that address, or if state no "
+        "longer has that, keep the old target for one apply."
+    ),
     take_over='set on_conflict = "replace"',
     timeout="timeout_seconds, or the resource's timeouts",
     refresh="An apply",
@@ -33,8 +36,8 @@ _WORDS = Words(
     placement="Copy the region and the credentials of the aws provider block to routekeeper's.",
     table_in_use=(
         "Move what uses it to another table and apply again, or declare it again. If another "
-        "provider's association is to follow it to a new table, give the table lifecycle "
-        "{ create_before_destroy = true }."
+        "provider's association is to follow it, add a moved block for a rename, or lifecycle "
+        "{ create_before_destroy = true } for a replacement."
     ),
 )
 _TAINTED = (

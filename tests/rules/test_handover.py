@@ -1,16 +1,17 @@
-"""What Terraform's plan tells the ledger of its apply about tables."""
+"""What Terraform's plan tells the ledger of its apply."""
 
 from dataclasses import replace
 
 import pytest
 
+from routekeeper.errors import Conflict
 from routekeeper.model.forms import Declaration
 from routekeeper.model.slots import Slot
 from routekeeper.model.tables import TableWant, table_slot
 from routekeeper.rules.ledger import Ledger
 from routekeeper.rules.plan import Declared, Stored
 from terraform_routekeeper.handover import Handover
-from tests.rules.conftest import alone, whole
+from tests.rules.conftest import BLOCK, alone, many, someone, whole
 
 
 @pytest.fixture
@@ -82,3 +83,80 @@ def test_an_earlier_plans_notes_keep_no_table_of_another_resource(bench, new_pro
 
     new_process().before_write(one, keeping(one.table))
     assert not bench.run.ledger.is_wanted(table_slot(other.table.id))
+
+
+def declaring(targets):
+    return Declared([Declaration(slot, target) for slot, target in targets.items()])
+
+
+def test_a_later_plan_cancels_an_earlier_ones_handover(bench, slot, nat, igw, new_process):
+    old, new = alone(bench.create(slot, nat)), declaring({slot: igw})
+    never_applied = new_process(old)
+    never_applied.plan("old", old, None, stays=False)
+    never_applied.plan("new", None, new, stays=False)
+    never_applied.close()
+    in_another_workspace = new_process()
+    in_another_workspace.plan("new", None, new, stays=False)
+    in_another_workspace.close()
+
+    new_process().before_write(None, new)
+
+    with pytest.raises(Conflict):
+        bench.create(slot, igw)
+
+
+def test_notes_alone_overwrite_nothing(bench, slot, nat, igw, network, new_process):
+    old, new = alone(bench.create(slot, nat)), declaring({slot: igw})
+    planning = new_process(old)
+    planning.plan("old", old, None, stays=False)
+    planning.plan("new", None, new, stays=False)
+    planning.close()
+    someone(bench, "ReplaceRoute", VpcPeeringConnectionId=network.peering_id)
+
+    new_process().before_write(None, new)
+
+    with pytest.raises(Conflict):
+        bench.create(slot, igw)
+
+
+def test_a_saved_plan_is_told_from_a_later_one(bench, nat, new_process):
+    kept, passed = many(bench, 2)
+    stored = whole(bench.apply({kept: nat, passed: nat})).stored
+    saved = new_process(stored)
+    saved.plan("giver", stored, declaring({kept: nat}), stays=True)
+    saved.plan("taker", None, declaring({passed: nat}), stays=False)
+    saved.close()
+    what_if = new_process(stored)
+    what_if.plan("giver", stored, None, stays=False)
+    what_if.close()
+
+    new_process().before_write(stored, declaring({kept: nat}))
+    whole(bench.apply({kept: nat}, stored))
+
+    assert bench.sandbox.writes == []
+
+
+def test_a_forgotten_association_still_uses_its_table(bench, network, nat, new_process):
+    table = Stored(table=bench.create_table())
+    route = alone(bench.create(Slot("route", table.table.id, BLOCK), nat))
+    association = alone(bench.create(Slot("association", network.subnet_id), table.table.id))
+    planning = new_process(table, route, association)
+    planning.plan("table", table, None, stays=False)
+    private = planning.plan("route", route, None, stays=False)
+    planning.close()
+
+    applying = new_process()
+    whole(bench.keeper.delete(applying.before_delete(route, private), "", bench.op()))
+
+    assert bench.sandbox.writes == []
+
+
+@pytest.mark.parametrize("text", ["", "{}", "[]"])
+def test_damaged_notes_are_passed_over(bench, slot, nat, new_process, tmp_path, text):
+    route = alone(bench.create(slot, nat))
+    (tmp_path / "damaged.v1").write_text(text)
+
+    applying = new_process()
+    whole(bench.keeper.delete(applying.before_delete(route, b""), "", bench.op()))
+
+    assert bench.sandbox.writes == ["DeleteRoute"]

@@ -181,3 +181,24 @@ def test_a_moved_set_keeps_its_old_routes_for_as_long_as_a_move_is_due(bench, ro
     routed.next_apply()
     bench.apply(moved, stored, place=bench.table)
     assert bench.truth.routes(routed.table.id) == {}
+
+
+def test_an_association_left_on_a_retired_table_is_still_ours(bench, network):
+    routed = Routed(bench, network)
+    routed.next_apply(is_leaving=True, moving_out={routed.subnet})
+    whole(routed.delete_both())
+
+    routed.next_apply()
+    bench.create(routed.association.slot, bench.table)
+
+    assert (routed.gaps, routed.table_is_gone) == ([], True)
+
+
+def test_routes_are_put_back_whatever_stops_the_tables_delete(bench, network):
+    routed = Routed(bench, network)
+    bench.next_run()
+    bench.sandbox.obstruct("DeleteRouteTable", "UnauthorizedOperation")
+
+    assert routed.delete_both().errors
+
+    assert routed.is_routed

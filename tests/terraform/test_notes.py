@@ -124,5 +124,5 @@ def test_a_map_that_fails_and_is_dropped_leaves_what_it_found(tofu, sandbox, net
     tofu.apply(provider())
 
     assert f"Adopted the existing route {A}" in said
-    assert "add a moved block from that address. If it is someone else's, remove this" in said
+    assert "for one apply. If it is someone else's, remove this" in said
     assert sandbox.truth.routes(table) == {A: nat, B: nat}

@@ -53,8 +53,9 @@ def _build(directory: Path) -> None:
     (directory / _LAUNCHER_NAME).write_text(_LAUNCHER)
     (directory / _LAUNCHER_NAME).chmod(0o755)
     flags = f"-s -w -X {_PULUMI}/sdk/v3/go/common/version.Version=v{VERSION}"
-    build = ["build", "-ldflags", flags, "-o", directory / "pulumi", f"{_PULUMI}/pkg/v3/cmd/pulumi"]
+    options = ["-gcflags=all=-dwarf=false", "-ldflags", flags, "-o", str(directory / "pulumi")]
+    build = ["build", *options, f"{_PULUMI}/pkg/v3/cmd/pulumi"]
     with TemporaryDirectory() as module:
         Path(module, "go.mod").write_text(_GO_MOD)
         for arguments in (["mod", "tidy"], build):
-            subprocess.run(["go", *map(str, arguments)], cwd=module, check=True)
+            subprocess.run(["go", *arguments], cwd=module, check=True)

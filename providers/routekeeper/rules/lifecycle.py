@@ -28,10 +28,7 @@ class Lifecycle:
         ignore_target = fate.is_inherited and want.ignore_target and not take_over
         want = replace(want, take_over=take_over, ignore_target=ignore_target)
         # Reads may not show a young entry that is passing to us, so it is written as our own.
-        passes = before and (
-            ledger.is_given(slot) or {before.written, before.target} != {want.target}
-        )
-        if before and passes and self._age(before, op).is_young:
+        if before and ledger.is_given(slot) and self._age(before, op).is_young:
             return Claim(kind, want, before, ledger, op).make()
         was_there = look_first and not fate.is_new and kind.look(slot, want.target, 0, op).occupant
         twin = was_there if was_there and was_there.points_to(want.target) else None

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
+from routekeeper.errors import Conflict
 from routekeeper.model.slots import UNCONFIRMED, Record, Slot, Want
 from routekeeper.model.tables import TableRecord, table_slot
 from routekeeper.rules.claim import Unconfirmed
@@ -120,11 +121,19 @@ class Keeper:
             result.records[slot] = self.slots.update(before, want, op)
         else:
             # A set can fail in part, and must then know which entries are its own.
-            result.records[slot] = self.slots.create(want, owner, op, look_first=declared.is_set)
+            result.records[slot] = self._create(want, owner, op, look_first=declared.is_set)
             before = self._ledger.predecessor(slot)
         known = (before.written, before.target) if before else ()
         for former in sorted({*known, self._ledger.displaced.get(slot, target)} - {target}):
             self._note_move(slot, former, op)
+
+    def _create(self, want: Want, owner: str, op: Operation, *, look_first: bool) -> Record:
+        try:
+            return self.slots.create(want, owner, op, look_first=look_first)
+        except Conflict:
+            if not self._retirement.is_on_a_retired_table(want.slot, op):
+                raise
+        return self.slots.create(replace(want, take_over=True), owner, op)
 
     def _note_stranded(self, writes: Mapping[Slot, str], result: Result) -> None:
         for slot, target in writes.items():

@@ -7,9 +7,9 @@ moves the subnets, so that delete is handed over to the last move.
 from dataclasses import replace
 
 from routekeeper.ec2.tables import Table, TableMissing
-from routekeeper.errors import Conflict, RoutekeeperError
+from routekeeper.errors import Conflict, Ec2Error, RoutekeeperError
 from routekeeper.model.outcome import Found
-from routekeeper.model.slots import Record
+from routekeeper.model.slots import Record, Slot
 from routekeeper.model.tables import TableRecord, table_slot
 from routekeeper.model.tags import OWNER_TAG, RETIRED
 from routekeeper.model.values import prefix_of
@@ -48,6 +48,23 @@ class Retirement:
             fate.deleted.append(record)
 
     def delete_table(self, record: TableRecord, op: Operation) -> None:
+        try:
+            self._retire(record, op)
+        except Ec2Error:
+            has_lost_routes = self._ledger.fate(record.id).deleted
+            if has_lost_routes and self._strangers(self._calls.fetch(record.id, op)):
+                self._restore(record.id, op)
+            raise
+
+    def is_on_a_retired_table(self, slot: Slot, op: Operation) -> bool:
+        """Such an association is ours, though a failed apply may have dropped it from state."""
+        kind = self._slots.kinds[slot.kind]
+        if self._ledger.deletes_last or not (occupant := kind.occupant(slot, op)):
+            return False
+        table_id = kind.table_of(slot, occupant.target)
+        return table_id != slot.place and self._is_retired(table_id, op)
+
+    def _retire(self, record: TableRecord, op: Operation) -> None:
         fate = self._ledger.fate(record.id)
         if self._tables.is_taken_over(record, op):
             op.say(f"Left {record.id} alone: another resource has adopted it.")
