@@ -13,6 +13,7 @@ from textwrap import dedent
 import pytest
 
 from tests.engine import aws_state
+from tests.simulation.limits import Limit
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -102,6 +103,12 @@ def test_links_lead_somewhere(page):
     paths = re.findall(r"\]\((?!https:)([^)#]+)", page.read_text())
 
     assert [path for path in paths if not (page.parent / path).exists()] == []
+
+
+def test_the_limits_page_has_each_limit_that_the_simulation_allows():
+    named = re.findall(r"^\| \*\*(.+?)\*\*", (ROOT / "docs/limits.md").read_text(), re.MULTILINE)
+
+    assert sorted(named) == sorted(Limit)
 
 
 def test_the_simulation_pages_replay_runs(capsys):
