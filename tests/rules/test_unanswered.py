@@ -1,5 +1,7 @@
 """Writes that may have landed, though nothing said so before the timeout."""
 
+from itertools import permutations
+
 import pytest
 
 from routekeeper.errors import Conflict
@@ -62,3 +64,42 @@ def test_an_unanswered_set_keeps_nothing_that_it_saw_was_there(bench, slot, nat)
     bench.next_run()
     whole(bench.keeper.delete(result.stored, "a", bench.op()))
     assert bench.truth.routes(bench.table) == {BLOCK: nat}
+
+
+@pytest.mark.parametrize("delete_first", [False, True])
+@pytest.mark.parametrize("landed", [False, True])
+def test_an_entry_stays_ours_when_its_new_owner_goes_unanswered(
+    bench, slot, nat, igw, landed, delete_first
+):
+    old = alone(bench.create(slot, nat))
+    bench.settle()
+    bench.next_run(ledger=Ledger(deletes_last=False))
+    bench.run.ledger.expect(slot)
+    bench.run.ledger.offer(old.records[slot])
+    lose_replies(bench, "ReplaceRoute", applied=landed)
+    steps = [
+        lambda: bench.apply({slot: igw}, seconds=8),
+        lambda: bench.keeper.delete(old, "a", bench.op()),
+    ]
+    results = [step() for step in (reversed(steps) if delete_first else steps)]
+    bench.settle()
+    for result in results:
+        whole(bench.keeper.delete(result.stored, "a", bench.op()))
+    assert bench.truth.routes(bench.table) == {}
+
+
+@pytest.mark.parametrize("order", list(permutations(["create", "old", "tainted"])))
+def test_an_unconfirmed_record_is_no_heir_to_a_live_entry(bench, slot, nat, igw, order):
+    old = alone(bench.create(slot, nat))
+    lose_replies(bench, "CreateRoute", applied=False)
+    tainted = bench.apply({slot: igw}, seconds=8).stored
+    bench.settle()
+    bench.next_run(ledger=Ledger(deletes_last=False))
+    bench.run.ledger.expect(slot)
+    steps = {
+        "create": lambda: bench.apply({slot: igw}, seconds=8),
+        "old": lambda: bench.keeper.delete(old, "a", bench.op()),
+        "tainted": lambda: bench.keeper.delete(tainted, "a", bench.op()),
+    }
+    results = [steps[name]() for name in order]
+    assert nat in [record.written for result in results for record in result.records.values()]

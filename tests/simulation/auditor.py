@@ -92,11 +92,6 @@ class Auditor:
         if self.command.is_complete and self.command.options.refresh and self._is_calm:
             self._check_converged()
 
-    def leftovers(self):
-        """What is ours and live, though the program does not declare it."""
-        declared = self.declared()
-        return [s for s, ours in self.ours.items() if self._is_live(s, ours) and s not in declared]
-
     def declared(self):
         """The resource that declares each slot. A table that is to be destroyed has none."""
         ids = {
@@ -179,7 +174,8 @@ class Auditor:
         for slot, target in wants.items():
             found = self.facts.live.get(slot)
             if found == target:
-                if step.calls or slot not in self.ours:
+                is_retagged = slot.kind == TABLE and step.calls
+                if is_retagged or slot not in self.ours or step.had.get(slot) != target:
                     self._own(slot, target, step)
             elif step.had.get(slot, "") not in (target, None):
                 limit = limits.on_claiming(self, slot, target, step)
@@ -237,9 +233,14 @@ class Auditor:
                     raise Broken(Promise.CONVERGES, f"{slot} has {found}, not {target}")
             if resource.kind == TABLE and self.facts.tags(ids[resource.name]) != resource.tags:
                 raise Broken(Promise.CONVERGES, f"the tags of {resource.name} are not as declared")
-        for slot in self.leftovers():
+        for slot in self._leftovers():
             limit = limits.on_remaining(self, slot, self._last_steps.get(slot))
             self._excuse(limit, Promise.CONVERGES, f"{slot} is no longer declared, but remains")
+
+    def _leftovers(self):
+        """What is ours and live, though the program does not declare it."""
+        declared = self.declared()
+        return [s for s, ours in self.ours.items() if self._is_live(s, ours) and s not in declared]
 
     def _wants(self, step):
         if step.resource is None or (step.resource.kind == TABLE and step.error and not step.had):

@@ -67,7 +67,8 @@ class History:
         self._wait(max(WEATHER["late_write_seconds"]) + SETTLE_SECONDS)
         with self._explaining(), self._folder:
             self._insist(self._up)
-            if self._auditor.leftovers():
+            # A set that has moved deletes its old table's routes one run later.
+            if self._engine.held().keys() - self._auditor.declared().keys():
                 self._insist(self._up)
             self._wait(1)
             command = self._up(refresh=True)

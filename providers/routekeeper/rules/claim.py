@@ -133,9 +133,13 @@ class Claim:
 
     def _unconfirmed(self) -> Record:
         record = self._ours or replace(self._done(self._details), ending=Ending.UNKNOWN)
-        if record.written != self._want.target:
-            record = replace(record, details={**record.details, TRIED: self._want.target})
-        return replace(record, state=UNCONFIRMED, written_at=self._op.clock.now())
+        return after_trying(record, self._want.target, self._op.clock.now())
+
+
+def after_trying(record: Record, target: str, now: float) -> Record:
+    """`record`, once a write of `target` has gone unanswered."""
+    tried = {} if target == record.written else {TRIED: target}
+    return replace(record, state=UNCONFIRMED, written_at=now, details={**record.details, **tried})
 
 
 def adoption(want: Want, occupant: Occupant) -> str:

@@ -7,6 +7,7 @@ would remove the route.
 from dataclasses import dataclass, field
 
 from routekeeper.errors import Conflict
+from routekeeper.model.outcome import Ending
 from routekeeper.model.slots import Record, Slot
 from routekeeper.timing.locks import Locks
 
@@ -115,7 +116,8 @@ class Ledger:
 
     def give(self, record: Record) -> None:
         """Note that its resource has given it up, so that its new one must keep it."""
-        self._given[record.slot] = record
+        if record.ending is Ending.DONE or record.slot not in self._given:
+            self._given[record.slot] = record
 
     def predecessor(self, slot: Slot) -> Record | None:
         return self._given.get(slot) or self._offered.get(slot)
@@ -126,9 +128,11 @@ class Ledger:
     def keep_or_decline(self, slot: Slot) -> Record | None:
         """What a failed resource was given. If nothing, the entry stays with its old resource."""
         with self.locks[slot]:
-            if slot not in self._given:
+            given = self._given.get(slot)
+            # An unconfirmed record may not be of the entry that is there.
+            if given is None or given.ending is Ending.UNKNOWN:
                 self._declined.add(slot)
-            return self._given.get(slot)
+            return given
 
     def fate(self, table_id: str) -> Fate:
         return self._fates.setdefault(table_id, Fate())

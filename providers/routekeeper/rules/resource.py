@@ -6,9 +6,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 from routekeeper.errors import Conflict
+from routekeeper.model.outcome import Ending
 from routekeeper.model.slots import UNCONFIRMED, Record, Slot, Want
 from routekeeper.model.tables import TableRecord, table_slot
-from routekeeper.rules.claim import Unconfirmed
+from routekeeper.rules.claim import Unconfirmed, after_trying
 from routekeeper.rules.ledger import Ledger
 from routekeeper.rules.lifecycle import Lifecycle
 from routekeeper.rules.plan import Declared, Plan, Stored
@@ -146,11 +147,15 @@ class Keeper:
         """Undoing a failed change must not delete what it adopted, nor lose what it was given."""
         for slot in new:
             record = result.records.get(slot)
-            if record is None or record.adopted:
-                if given := self._ledger.keep_or_decline(slot):
-                    result.records[slot] = record or replace(given, state=UNCONFIRMED)
-                else:
-                    result.records.pop(slot, None)
+            if record and record.ending is Ending.DONE and not record.adopted:
+                continue
+            given = self._ledger.keep_or_decline(slot)
+            if given and record is None:
+                result.records[slot] = replace(given, state=UNCONFIRMED)
+            elif given and record and record.ending is Ending.UNKNOWN:
+                result.records[slot] = after_trying(given, record.target, record.written_at)
+            elif not given and record and record.adopted:
+                del result.records[slot]
 
     def _leave(
         self, slot: Slot, declared: Declared, result: Result, owner: str, op: Operation
