@@ -2,7 +2,6 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Self
@@ -10,9 +9,10 @@ from uuid import uuid4
 
 from routekeeper.model.slots import Slot
 from routekeeper.model.tables import table_slot
+from routekeeper.rules.notes import Sightings, kept_stamps, stamps, tables_of
 from routekeeper.rules.plan import Declared, Stored
 from routekeeper.run import Run
-from terraform_routekeeper.notes import Notebook, Sightings, moves, stamps, tables_of
+from terraform_routekeeper.notebook import Notebook
 
 
 @dataclass(frozen=True)
@@ -60,11 +60,7 @@ class Handover:
         # A replacement is planned twice, the second time as a create.
         prior = prior or seen.plans.get(declarer, (Stored(),))[0]
         wanted = declared.known_targets if declared else {}
-        seen.plans[declarer] = prior, _kept(prior, wanted) if stays else set(), wanted
-        seen.is_whole &= not declared or all(entry.slot for entry in declared.entries)
-        if not stays:
-            seen.destroyed.append(prior)
-            seen.leaving_tables.update([prior.table.id] if prior.table else ())
+        seen.add_plan(declarer, prior, declared, stays=stays)
         leaving = sorted(seen.leaving_tables.intersection(tables_of(prior)))
         private = _Private(declarer, [slot.id for slot in wanted], leaving, seen.id)
         return json.dumps(asdict(private)).encode()
@@ -77,7 +73,7 @@ class Handover:
                 self._ledger.offer(old)
         if prior:
             # An update is planned afresh, and so is not told which plan it is from.
-            given_up = stamps(prior) - _kept(prior, declared.known_targets)
+            given_up = stamps(prior) - kept_stamps(prior, declared.known_targets)
             if notes := self._notebook.about(prior, given_up, None):
                 notes.brief(self._ledger, prior)
 
@@ -110,11 +106,6 @@ class Handover:
             notes = self._seen.notes()
             if notes.leaving or self._notebook.has_handovers():
                 self._notebook.save(notes)
-
-
-def _kept(prior: Stored, wanted: Mapping[Slot, str | None]) -> set[str]:
-    same = {s: r for s, r in prior.records.items() if s in wanted and not moves(r, wanted[s])}
-    return stamps(Stored(same, prior.table))
 
 
 def _writes(stored: Stored) -> dict[Slot, float]:

@@ -29,7 +29,8 @@ def dump(record: Record | TableRecord) -> str:
 def load(state: State) -> Stored:
     entries = (records.decode(_fields(text)) for text in (state["records"] or {}).values())
     table = state.get("table_record")
-    return Stored({each.slot: each for each in entries}, table and TableRecord(**_fields(table)))
+    by_slot = {each.slot: each for each in entries}
+    return Stored(by_slot, table and records.decode_table(_fields(table)))
 
 
 def _fields(text: str) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from routekeeper.rules.resource import Keeper
 from routekeeper.rules.retirement import Retirement
 from routekeeper.timing.doubt import Age
 from terraform_routekeeper.handover import Handover
-from terraform_routekeeper.notes import Notebook
+from terraform_routekeeper.notebook import Notebook
 from tests.simulation import pulumi_engine
 from tests.simulation.program import MAP, SUBNET
 from tests.simulation.steps import Theme

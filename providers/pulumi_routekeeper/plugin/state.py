@@ -20,7 +20,7 @@ from pulumi.output import Unknown
 from routekeeper.ec2.kinds import FORMS
 from routekeeper.model.forms import Form
 from routekeeper.model.slots import Record
-from routekeeper.model.tables import TABLE, TableRecord
+from routekeeper.model.tables import TABLE
 from routekeeper.model.values import UNKNOWN
 from routekeeper.rules import records
 from routekeeper.rules.plan import Stored
@@ -110,7 +110,8 @@ def load(id_: str, props: Props) -> Stored:
         return Stored({record.slot: record})
     fields = _fields(props)
     fields |= {"owner_tag": fields.pop("written"), "account_id": fields.pop("details")["owner_id"]}
-    return Stored(table=TableRecord(id_, props["vpcId"], all_tags(props), **fields))
+    fields |= {"id": id_, "vpc_id": props["vpcId"], "tags": all_tags(props)}
+    return Stored(table=records.decode_table(fields))
 
 
 def load_record(props: Props) -> Record:

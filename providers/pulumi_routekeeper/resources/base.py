@@ -114,8 +114,7 @@ class Resource(dynamic.Resource):
             opts.aliases = options.with_aws_aliases(opts.aliases or (), self._aws_type)
         urn = pulumi.create_urn(name, f"pulumi-python:{self._resource_type_name}", opts.parent)
         # Only the value: as an output it would make us depend on all of a parent's children.
-        ours = {"urn": ensure_future(urn.future()), "timeouts": options.timeouts(opts)}
-        ours |= draft.ours
+        ours = {"urn": ensure_future(urn.future()), "timeouts": options.timeouts(opts)} | draft.ours
         bookkeeping = ensure_future(_bookkeeping(ours, props, opts.additional_secret_outputs))
         return props | {OURS: bookkeeping, "state": None, "adopted": None}
 

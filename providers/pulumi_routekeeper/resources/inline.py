@@ -37,9 +37,8 @@ class Entry:
 
     @property
     def ignores_target(self) -> bool:
-        given = {camel(name) for name in ROUTE.targets if name in self.arguments}
-        named = set(self.ignored).intersection(_TARGETS)
-        return self.is_retained or bool(named & given or (named and "target" in named | given))
+        is_named = paths.ignores_value(self.ignored, self.arguments, ROUTE.targets, "target")
+        return self.is_retained or is_named
 
 
 @dataclass

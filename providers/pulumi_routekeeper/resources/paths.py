@@ -33,6 +33,15 @@ def ignored(paths: Iterable[str] | None, names: Iterable[str]) -> list[str]:
     return [_ELSEWHERE.get(head, head) + path[len(head) :] for head, path in split]
 
 
+def ignores_value(
+    ignored: Iterable[str], given: Iterable[str], names: Iterable[str], short: str
+) -> bool:
+    """`names` are all names for one value, and `short` is the one that stands for any of them."""
+    group = set(map(camel, names))
+    named, used = group.intersection(ignored), group.intersection(map(camel, given))
+    return bool(named & used or (named and used and short in named | used))
+
+
 def strangers(paths: Iterable[str] | None, names: Collection[str]) -> list[str]:
     """Those that lead into no argument."""
     known = {*map(camel, names), *(_ELSEWHERE if "tags" in names else ())}

@@ -8,6 +8,7 @@ import pulumi
 from pulumi import Output, ResourceOptions
 
 from pulumi_routekeeper.plugin.state import TABLE_REGION, camel
+from pulumi_routekeeper.resources import paths
 from pulumi_routekeeper.resources.arguments import SlotOptions
 from pulumi_routekeeper.resources.base import Draft, Resource
 from routekeeper.model.forms import Form
@@ -37,13 +38,11 @@ class SlotResource(Resource):
 
 
 def _ignore_together(draft: Draft, names: Mapping[str, object], short: str) -> bool:
-    """These are all names for one value, and a failover can move it from one to another."""
-    group = {camel(name) for name in names}
-    given = {camel(name) for name in names if name in draft.arguments}
-    ignored = group.intersection(draft.opts.ignore_changes or ())
-    if not (ignored & given or (ignored and given and short in ignored | given)):
+    """A failover can move the value from one of these names to another."""
+    ignored = draft.opts.ignore_changes or []
+    if not paths.ignores_value(ignored, draft.arguments, names, short):
         return False
-    draft.opts.ignore_changes = [*(draft.opts.ignore_changes or ()), *sorted(group - ignored)]
+    draft.opts.ignore_changes = [*ignored, *sorted(set(map(camel, names)).difference(ignored))]
     return True
 
 

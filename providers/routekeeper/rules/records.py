@@ -25,6 +25,10 @@ def decode(fields: Mapping[str, Any]) -> Record:
     return Record(**{**fields, **own}, ending=ending)
 
 
+def decode_table(fields: Mapping[str, Any]) -> TableRecord:
+    return TableRecord(**fields)
+
+
 def check_format(version: float) -> None:
     if version > FORMAT:
         raise RoutekeeperError("A newer Routekeeper wrote this state. Upgrade the package.")

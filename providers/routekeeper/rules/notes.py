@@ -1,16 +1,11 @@
 """What a plan saw, passed on to its apply.
 
-A plan shows the provider every resource. An apply is another process, sees only what changes, and
-may delete first. With the plan's notes its ledger knows what the configuration still declares.
-They travel in Terraform's data folder, as the protocol carries nothing for a whole run.
+Terraform's plan shows the provider every resource. Its apply is another process, sees only what
+changes, and may delete first. With the plan's notes its ledger knows what is still declared.
 """
 
-import json
-from collections.abc import Iterable
-from contextlib import suppress
-from dataclasses import asdict, dataclass, field
-from functools import cached_property
-from pathlib import Path
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from uuid import uuid4
 
 from routekeeper.ec2.kinds.association import ASSOCIATION
@@ -18,10 +13,7 @@ from routekeeper.model.slots import Record, Slot
 from routekeeper.model.tables import table_slot
 from routekeeper.rules import records
 from routekeeper.rules.ledger import Ledger
-from routekeeper.rules.plan import Stored
-
-# Plans that were never applied leave theirs behind.
-_MOST_KEPT = 50
+from routekeeper.rules.plan import Declared, Stored
 
 
 @dataclass
@@ -66,24 +58,33 @@ class Sightings:
     # By resource: what it had, what it keeps of that, and its targets, None where unknown.
     plans: dict[str, tuple[Stored, set[str], dict[Slot, str | None]]] = field(default_factory=dict)
 
+    def add_plan(
+        self, declarer: str, prior: Stored, declared: Declared | None, *, stays: bool
+    ) -> None:
+        """`declared` is None for a delete."""
+        wanted = declared.known_targets if declared else {}
+        self.plans[declarer] = prior, kept_stamps(prior, wanted) if stays else set(), wanted
+        self.is_whole &= not declared or all(entry.slot for entry in declared.entries)
+        if not stays:
+            self.destroyed.append(prior)
+            self.leaving_tables.update([prior.table.id] if prior.table else ())
+
     def notes(self) -> Notes:
         kept = {stamp for _, stamps, _ in self.plans.values() for stamp in stamps}
         targets = {slot: t for _, _, wanted in self.plans.values() for slot, t in wanted.items()}
         # A tainted resource is never planned as it was, so whatever no plan keeps is leaving.
         destroyed = stamps(*self.destroyed)
         leaving = (stamps(*self.stored) - kept) | destroyed
-        declared = {slot.id for slot in targets}
-        kept_tables = kept & {each.table.id for each in self.stored if each.table}
         notes = Notes(
             self.id,
             leaving,
-            declared,
-            {},
-            self.is_whole,
-            {*self.leaving_tables},
-            kept_tables,
-            {},
-            {},
+            declared={slot.id for slot in targets},
+            passing={},
+            is_whole=self.is_whole,
+            leaving_tables=set(self.leaving_tables),
+            kept_tables=kept & {each.table.id for each in self.stored if each.table},
+            moving_out={},
+            dropping_out={},
         )
         for record in (each for stored in self.stored for each in stored.records.values()):
             if stamp(record) in leaving and record.slot in targets:
@@ -103,62 +104,6 @@ class Sightings:
         return notes
 
 
-class Notebook:
-    """The notes of recent plans in one working folder."""
-
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._used: set[str] = set()
-
-    def save(self, notes: Notes) -> None:
-        # A plan must work in a folder that cannot be written. Its apply then does without.
-        with suppress(OSError):
-            self._folder.mkdir(0o700, parents=True, exist_ok=True)
-            draft = self._folder / notes.id
-            draft.write_text(json.dumps(asdict(notes), default=sorted))
-            draft.rename(draft.with_suffix(f".v{records.FORMAT}"))
-            for path in self._paths()[_MOST_KEPT:]:
-                path.unlink()
-
-    def about(self, stored: Stored, given_up: set[str], plan_id: str | None) -> Notes | None:
-        """The newest in which it gives up just `given_up`, or else in which it gives up more."""
-        own = stamps(stored)
-        fitting = [n for n in self._all if plan_id in (None, n.id) and given_up & n.leaving]
-        notes = min(fitting, key=lambda each: own & each.leaving != given_up, default=None)
-        self._used.update([notes.id] if notes else ())
-        return notes
-
-    def predecessor(self, slot: Slot) -> Record | None:
-        """By the newest plan that may have declared it. Older ones may be another workspace's."""
-        notes = next((n for n in self._all if slot.id in n.declared or not n.is_whole), None)
-        passing = notes.passing.get(slot.id) if notes else None
-        return records.decode(passing) if passing else None
-
-    def has_handovers(self) -> bool:
-        return any(notes.passing for notes in self._all)
-
-    def discard_used(self) -> None:
-        with suppress(OSError):
-            for path in self._paths():
-                if path.stem in self._used:
-                    path.unlink()
-
-    @cached_property
-    def _all(self) -> list[Notes]:
-        found = []
-        for path in self._paths():
-            # Another plan may have pruned it just now, and a damaged one is as good as none.
-            with suppress(OSError, ValueError, TypeError, AttributeError):
-                fields = json.loads(path.read_text())
-                sets = {name: set(v) for name, v in fields.items() if isinstance(v, list)}
-                found.append(Notes(**fields | sets))
-        return found
-
-    def _paths(self) -> list[Path]:
-        paths = self._folder.glob(f"*.v{records.FORMAT}")
-        return sorted(paths, key=lambda path: path.stat().st_mtime_ns, reverse=True)
-
-
 def stamp(record: Record) -> str:
     """Tells two records of one slot apart, and is the same after a refresh."""
     return f"{record.slot.id} {record.written_at}"
@@ -172,6 +117,11 @@ def moves(record: Record, target: str | None) -> bool:
 def stamps(*resources: Stored) -> set[str]:
     tables = (each.table.id for each in resources if each.table)
     return {*tables, *(stamp(record) for each in resources for record in each.records.values())}
+
+
+def kept_stamps(prior: Stored, wanted: Mapping[Slot, str | None]) -> set[str]:
+    same = {s: r for s, r in prior.records.items() if s in wanted and not moves(r, wanted[s])}
+    return stamps(Stored(same, prior.table))
 
 
 def tables_of(stored: Stored) -> Iterable[str]:
