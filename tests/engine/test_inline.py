@@ -5,7 +5,7 @@ import pytest
 from pulumi import Output, ResourceOptions, ResourceTransformResult
 
 from pulumi_routekeeper import Route, RouteTable, Tier, VpcRouting
-from tests.engine.support import ANYWHERE, SETTLED, default_route
+from tests.engine.support import ANYWHERE, SETTLED, default_route, fails_saying
 from tests.engine.test_identity import files_of
 
 
@@ -37,6 +37,25 @@ def test_a_table_that_stays_loses_what_its_successor_drops(stack, sandbox, netwo
     stack.up(program("new", kept), replace=[stack.resources["new"]["urn"]])
     assert sandbox.truth.routes(table) == {kept: nat, taken: peering}
     assert sandbox.count("DeleteRoute") == 2
+
+
+def test_a_successor_drops_nothing_retained_and_names_no_secret(stack, sandbox, network, table):
+    nat, vgw = network.nat_gateway_id, network.vpn_gateway_id
+    other = sandbox.new_table(network.vpc_id)
+
+    def program(name, is_full):
+        routes, gateways = routes_to(nat, ANYWHERE) * is_full, [Output.secret(vgw)] * is_full
+        ignoring = ResourceOptions(ignore_changes=["routes"] * is_full)
+        RouteTable(name, ignoring, vpc_id=network.vpc_id, adopt_id=table, routes=routes)
+        RouteTable(f"{name}2", vpc_id=network.vpc_id, adopt_id=other, propagating_vgws=gateways)
+
+    stack.up(lambda: program("old", True))
+    sandbox.obstruct("DisableVgwRoutePropagation", "UnauthorizedOperation")
+
+    with fails_saying(f"unless still declared: the propagation [secret] in {other}"):
+        stack.up(lambda: program("new", False), continue_on_error=True)
+
+    assert sandbox.truth.routes(table) == {ANYWHERE: nat}
 
 
 def test_the_lists_add_no_dependency_and_bare_no_secret(stack, sandbox, network, table, tmp_path):

@@ -38,12 +38,11 @@ def test_a_stack_transformation_tags_every_table_and_nothing_else():
     assert run.result == {"team": "net"}
 
 
-def test_an_unset_argument_is_there_also_after_another_transformation():
-    def copying(args):
-        assert "tags" in args.props
-        return ResourceTransformationResult({**args.props}, args.opts)
+def test_an_unset_argument_takes_the_default_that_a_transformation_gives():
+    def tag(args):
+        args.props["tags"] = {**args.props.get("tags", {}), "team": "net"}
 
-    opts = ResourceOptions(transformations=[copying, tagging])
+    opts = ResourceOptions(transformations=[tag])
 
     assert mocked(lambda: RouteTable("t", opts, vpc_id="vpc-1").tags).result == {"team": "net"}
 

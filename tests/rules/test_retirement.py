@@ -202,3 +202,23 @@ def test_routes_are_put_back_whatever_stops_the_tables_delete(bench, network):
     assert routed.delete_both().errors
 
     assert routed.is_routed
+
+
+def test_a_stale_view_of_a_retired_table_overwrites_nobodys_association(bench, network):
+    routed = Routed(bench, network)
+    routed.next_apply(is_leaving=True, moving_out={routed.subnet})
+    whole(routed.delete_both())
+    bench.clock.sleep(60)
+    theirs, association_id = bench.sandbox.new_table(bench.vpc), routed.association.details
+    bench.sandbox.act(
+        "ReplaceRouteTableAssociation",
+        AssociationId=association_id["association_id"],
+        RouteTableId=theirs,
+    )
+    bench.weather(replica_lag_seconds=(20,))
+    routed.next_apply()
+
+    with pytest.raises(Conflict):
+        bench.create(routed.association.slot, bench.table)
+
+    assert bench.truth.associations(bench.vpc)[routed.subnet] == theirs

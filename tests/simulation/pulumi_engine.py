@@ -135,8 +135,10 @@ class Pulumi:
                     if not options.keep_going:
                         return
         answered = [self._answer(u) for n, u in units.items() if n not in failed | skipped]
-        if any(saved.outputs["adopted"] for saved in self._state if saved.id.startswith("rtb-")):
-            self._provider.read("?", showing(s.outputs for s in self._state if s.deleted_with))
+        children = [saved.outputs for saved in self._state if saved.deleted_with]
+        for table in (self._current(n) for n, unit in units.items() if unit.kind == TABLE):
+            if table and table.outputs["adopted"]:
+                self._provider.read("?", showing(table.id, children))
         if not call_the_roll(self._provider, answered, skipped):
             leaving = [s for s in self._state if s.is_replaced or s.name not in units]
             self._delete([saved for saved in leaving if saved.name in chosen])

@@ -46,7 +46,7 @@ class Handler(ABC):
             return DiffResult(changes=True, replaces=replaces)
         return DiffResult(
             changes=state.is_from_pulumi_aws(olds)
-            or state.inputs_of(olds) != state.inputs_of(news)
+            or state.has_changed(olds, news)
             or not self._plan(news, state.load(id_, olds)).is_empty
         )
 
@@ -74,16 +74,13 @@ class Handler(ABC):
 
     def delete(self, id_: str, props: Props) -> None:
         keeper, op = self.keeper(props, props), self._operation("delete", props)
-        _whole(keeper.delete(self._to_delete(id_, props, op), props[OURS]["urn"], op))
+        _whole(keeper.delete(state.load(id_, props), props[OURS]["urn"], op))
 
     def keeper(self, props: Props, olds: Props | None = None) -> Keeper:
         """For where `props` point, pinned to the region and account in `olds`."""
         region, account_id = state.pinned(olds) if olds else (None, None)
         aws = self._config.aws_for(region or state.region_of(props), props.get("access"))
         return self._run.keeper(aws, account_id)
-
-    def _to_delete(self, id_: str, props: Props, op: Operation) -> Stored:
-        return state.load(id_, props)
 
     def _plan(self, props: Props, stored: Stored | None) -> Plan:
         return plan(self.declared(props), stored, self._run.ignored_tags)

@@ -3,8 +3,7 @@
 from hashlib import sha256
 
 from pulumi_routekeeper.plugin import state
-from pulumi_routekeeper.plugin.state import OURS, Props
-from routekeeper.model.slots import Record, Slot
+from pulumi_routekeeper.plugin.state import OURS, RETAINED, Props
 
 
 def child_name(parent: str, key: str) -> str:
@@ -17,15 +16,15 @@ def secret_child_name(parent: str, key: str) -> str:
     return child_name(parent, f"secret-{sha256(key.encode()).hexdigest()[:16]}")
 
 
-def records_of(table_id: str, table: Props, children: list[Props]) -> dict[Slot, Record]:
-    """Those of `children` that came from this table's lists, and are not the user's own."""
-    parent, found = _name(table), {}
-    for child in children:
-        record = state.load_record(child)
-        names = (name(parent, record.slot.key) for name in (child_name, secret_child_name))
-        if record.slot.place == table_id and _name(child) in names:
-            found[record.slot] = record
-    return found
+def droppable(table_id: str, table: Props, children: list[Props]) -> list[Props]:
+    """Those of `children` that came from this table's lists, and that nothing retains."""
+
+    def is_listed(child: Props) -> bool:
+        slot = state.load_record(child).slot
+        names = (name(_name(table), slot.key) for name in (child_name, secret_child_name))
+        return slot.place == table_id and _name(child) in names
+
+    return [child for child in children if is_listed(child) and RETAINED not in child[OURS]]
 
 
 def _name(props: Props) -> str:

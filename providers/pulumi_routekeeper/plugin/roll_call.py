@@ -38,9 +38,9 @@ def declaring(answers: Iterable[Answer]) -> Props:
     return {OURS: {"kind": ROLL_CALL}, "declared": declared}
 
 
-def showing(children: Iterable[Props]) -> Props:
-    """Shows the stored outputs of every table's children."""
-    return {OURS: {"kind": ROLL_CALL}, "children": list(children)}
+def showing(table_id: str, children: Iterable[Props]) -> Props:
+    """Shows the stored outputs of what may be the children of a table's former resource."""
+    return {OURS: {"kind": ROLL_CALL}, "children": {table_id: list(children)}}
 
 
 def asking_after(resources: Iterable[Props]) -> Props:
@@ -78,11 +78,11 @@ class RollCallHandler(StatelessHandler):
         self._ledger = ledger
         self._lock = Lock()
         self._left_out: dict[Slot, str] = {}
-        self.children: list[Props] | None = None
+        self.children: dict[str, list[Props]] = {}
 
     def read(self, id_: str, props: Props) -> ReadResult:
         with self._lock:
-            self.children = props.get("children", self.children)
+            self.children |= props.get("children", {})
             for each in props.get("declared", ()):
                 self._hear(each)
             # A table that was left out gives its routes no ID, though it may name one to adopt.
@@ -101,7 +101,7 @@ class RollCallHandler(StatelessHandler):
         if not answer["owned"]:
             self._left_out[slot] = urn
         # Of one that was checked, any difference is from ignore_changes or a transform.
-        elif not self._ledger.is_owned_by(slot, urn):
+        elif not self._ledger.is_declared_by(slot, urn):
             if "wanted" in answer:
                 self._ledger.mention(wanted := Slot(*answer["wanted"]), urn, owned=False)
                 self._left_out[wanted] = urn

@@ -2,7 +2,7 @@
 
 Arguments sit at the top under pulumi-aws's camelCase names. Ours sit in one property:
 
-    routekeeper: {kind, urn, timeouts?, ignoreTarget?, secrets?, defaultTags?,
+    routekeeper: {kind, urn, timeouts?, ignoreTarget?, secrets?, defaultTags?, retained?,
                   record: {format, region, account, written, writtenAt, details?}}
 
 The record is from EC2, and the rest from the program. So is a slot's `tableRegion`, at the top:
@@ -29,7 +29,7 @@ from routekeeper.rules.resource import Keeper
 Props = dict[str, Any]
 
 OURS = "routekeeper"
-TABLE_REGION = "tableRegion"
+TABLE_REGION, RETAINED = "tableRegion", "retained"
 _UNDECLARED = ("state", "adopted", "__provider", TABLE_REGION)
 
 
@@ -62,6 +62,13 @@ def inputs_of(props: Props) -> Props:
     """What the program declared, without what we added."""
     ours = {name: value for name, value in props[OURS].items() if name != "record"}
     return {k: v for k, v in props.items() if k not in _UNDECLARED} | {OURS: ours}
+
+
+def has_changed(olds: Props, news: Props) -> bool:
+    """Whether a resource is retained is stored at its next write, and is not worth one."""
+    was, now = inputs_of(olds), inputs_of(news)
+    was[OURS][RETAINED] = now[OURS][RETAINED] = None
+    return was != now
 
 
 def is_from_pulumi_aws(props: Props) -> bool:

@@ -1,6 +1,7 @@
 """A resource that is a route table."""
 
 from dataclasses import replace
+from functools import reduce
 
 from pulumi_routekeeper.plugin import inline, state
 from pulumi_routekeeper.plugin.config import StackConfig
@@ -8,6 +9,7 @@ from pulumi_routekeeper.plugin.handler import Handler
 from pulumi_routekeeper.plugin.roll_call import RollCallHandler
 from pulumi_routekeeper.plugin.state import OURS, Props, all_tags
 from routekeeper.ec2.tables import read_table_arguments
+from routekeeper.errors import RoutekeeperError
 from routekeeper.model.arguments import Arguments
 from routekeeper.model.tables import TableWant, owner_tag, table_slot
 from routekeeper.model.tags import MOST_TAGS, Tags
@@ -47,13 +49,24 @@ class TableHandler(Handler):
         adopt_id = props.get("adoptId") or self._kept.get(urn)
         return Declared(table=TableWant(vpc_id, all_tags(props), owner_tag(urn, vpc_id), adopt_id))
 
-    def _to_delete(self, id_: str, props: Props, op: Operation) -> Stored:
+    def delete(self, id_: str, props: Props) -> None:
         """With its children, in case the table stays in EC2 and its successor drops some."""
-        children = self._roll_call.children
-        if children is None and self._run.ledger.is_held(table_slot(id_)):
-            op.say(f"{id_} keeps any inline route that was dropped in this same run.")
-        records = inline.records_of(id_, props, children or [])
-        return replace(state.load(id_, props), records=records)
+        children = inline.droppable(id_, props, self._roll_call.children.get(id_, []))
+        records = {record.slot: record for record in map(state.load_record, children)}
+        keeper, op = self.keeper(props, props), self._operation("delete", props)
+
+        def redacted(message: object) -> str:
+            return reduce(state.redacted, children, str(message))
+
+        result = keeper.delete(
+            replace(state.load(id_, props), records=records),
+            props[OURS]["urn"],
+            replace(op, say=lambda message: op.say(redacted(message))),
+        )
+        if result.errors:
+            left = [str(slot) for slot in records if slot in result.records]
+            lost = f" Out of state now, unless still declared: the {', the '.join(left)}."
+            raise RoutekeeperError(redacted(f"{result.errors[0]}{lost if left else ''}"))
 
     def _replaced_by(self, id_: str, olds: Props, news: Props) -> list[str]:
         changed = {

@@ -75,7 +75,7 @@ class Resource(dynamic.Resource):
         given, opts = gather(label, args, opts, keywords, names)
         for path in paths.strangers(opts.ignore_changes, names):
             pulumi.log.warn(f"{label}: ignore_changes has {path}, which is no argument. Remove it.")
-        offered = transformations.offered(given, names)
+        offered = transformations.offered(given)
         optional = _output_names(type(self)) if engine.is_mocked() else self._optional
         registered: Props = {}
         hints: set[str] = set()

@@ -18,6 +18,8 @@ from pulumi_routekeeper.plugin.state import Props
 from pulumi_routekeeper.provider import Provider
 
 _MOST_REASONS = 5
+# An older CLI, or a run that has already ended.
+_NOBODY_THERE = (grpc.StatusCode.UNIMPLEMENTED, grpc.StatusCode.UNAVAILABLE)
 # By event loop, since inline programs share a process.
 _reasons: WeakKeyDictionary[asyncio.AbstractEventLoop, list[str]] = WeakKeyDictionary()
 
@@ -94,5 +96,5 @@ async def _error_of(call: Callable[[Any], object]) -> str:
     try:
         await asyncio.to_thread(call, get_monitor())
     except grpc.RpcError as error:
-        return str(error.details())
+        return "" if error.code() in _NOBODY_THERE else str(error.details())
     return ""

@@ -48,6 +48,12 @@ class Inline:
     entries: list[Entry] = field(default_factory=list)
     is_whole: bool = True  # unless an unknown value hides an entry
 
+    @property
+    def retains(self) -> bool:
+        """Whether ignore_changes covers a whole entry, even one that is no longer listed."""
+        steps = map(_padded, self.ignore_changes)
+        return any(s[0] in (ROUTES, camel(GATEWAYS)) and s[2] == paths.EVERY for s in steps)
+
     async def read(self, given: Mapping[str, Any]) -> "Inline":
         for name, read_entry in ((ROUTES, self._route), (GATEWAYS, self._propagation)):
             listed, of_list = await self._opened(given.get(name), ())

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Iterable, Mapping
 from typing import Any
-from weakref import WeakKeyDictionary, WeakSet
+from weakref import WeakKeyDictionary
 
 import pulumi
 from pulumi import Output
@@ -18,7 +18,8 @@ from pulumi_routekeeper.resources import engine
 _BATCH_SECONDS = 0.05
 # By event loop, since inline programs share a process.
 _batches: WeakKeyDictionary[asyncio.AbstractEventLoop, list[Answer]] = WeakKeyDictionary()
-_have_shown: WeakSet[asyncio.AbstractEventLoop] = WeakSet()
+_stored_children: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Future[list[Props]]]
+_stored_children = WeakKeyDictionary()
 _OF_A_TABLE = "routekeeper:RouteTable$pulumi-python:dynamic/routekeeper:"
 _CHILD_TYPES = (f"{_OF_A_TABLE}Route::", f"{_OF_A_TABLE}Propagation::")
 
@@ -31,14 +32,27 @@ def attend(
         engine.see_through(_attend(label, resource, inputs, outputs))
 
 
-async def show_children() -> None:
+async def show_children(table_id: str) -> None:
     """For the delete of a table that stays in EC2: the engine will skip its children's."""
-    if (loop := asyncio.get_running_loop()) in _have_shown:
-        return
-    _have_shown.add(loop)
-    if (stored := await engine.stored_outputs()) is not None:
-        children = (stored[urn] for urn in stored if any(each in urn for each in _CHILD_TYPES))
-        await _tell(roll_call.showing(children))
+    if (loop := asyncio.get_running_loop()) not in _stored_children:
+        _stored_children[loop] = asyncio.ensure_future(_read_children())
+    # A secret ID comes wrapped, and is for the provider to match.
+    children = [
+        child
+        for child in await _stored_children[loop]
+        if child["routeTableId"] == table_id or not isinstance(child["routeTableId"], str)
+    ]
+    await _tell(roll_call.showing(table_id, children))
+
+
+async def _read_children() -> list[Props]:
+    stored = await engine.stored_outputs()
+    if stored is None:
+        pulumi.log.warn(
+            "Could not read this stack's state. If this run renames a table, drop its inline "
+            "routes in another run."
+        )
+    return [each for urn, each in (stored or {}).items() if any(t in urn for t in _CHILD_TYPES)]
 
 
 async def none_was_checked(slots: Iterable[Props]) -> bool:
@@ -72,6 +86,5 @@ async def _known(value: object) -> object:
 
 
 async def _tell(message: Props) -> None:
-    error = await engine.tell_provider(message)
-    if error and "unknown method" not in error:
+    if error := await engine.tell_provider(message):
         pulumi.log.warn(f"This run may not protect what it leaves out, as a call failed: {error}")

@@ -128,13 +128,10 @@ class RouteTable(Resource, module="routekeeper", name="RouteTable"):
 
     async def _succeed(self) -> None:
         """If this adopted a table that is leaving state, what its lists drop must leave EC2."""
-        is_ignored = any(
-            paths.steps(path)[0] in (ROUTES, camel(GATEWAYS))
-            for path in (await self._inline).ignore_changes
-        )
-        is_retained = is_ignored or any(child.is_retained for child in await self.children())
-        if await self.adopted.future() and not is_retained:
-            await roll_call.show_children()
+        children = await self.children()
+        retains = (await self._inline).retains or any(child.is_retained for child in children)
+        if await self.adopted.future() and not retains:
+            await roll_call.show_children(str(await self.id.future()))
 
     async def _declare_children(self) -> list[SlotResource]:
         read = await self._inline

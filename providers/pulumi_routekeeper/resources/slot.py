@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import pulumi
 from pulumi import Output, ResourceOptions
 
-from pulumi_routekeeper.plugin.state import TABLE_REGION, camel
+from pulumi_routekeeper.plugin.state import RETAINED, TABLE_REGION, camel
 from pulumi_routekeeper.resources import paths
 from pulumi_routekeeper.resources.arguments import SlotOptions
 from pulumi_routekeeper.resources.base import Draft, Resource
@@ -28,7 +28,7 @@ class SlotResource(Resource):
         return self._ignores_target
 
     def _complete(self, draft: Draft) -> None:
-        self.is_retained = bool(draft.opts.retain_on_delete)
+        self.is_retained = draft.ours[RETAINED] = bool(draft.opts.retain_on_delete)
         _ignore_together(draft, self._form.keys, short="destination")
         self._ignores_target = _ignore_together(draft, self._form.targets, short="target")
         draft.ours |= {"kind": self._form.kind, "ignoreTarget": self._ignores_target}

@@ -1,5 +1,6 @@
 """Legacy `transformations`, which rewrite a resource's arguments inside its constructor."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
@@ -11,9 +12,12 @@ from pulumi_routekeeper.plugin.state import Props, camel
 Finish = Callable[[Mapping[str, Any], ResourceOptions], tuple[Props, ResourceOptions]]
 
 
-def offered(arguments: Props, names: Collection[str]) -> Props:
-    """Under pulumi-aws's names and under state's. As in pulumi-aws, an unset one is None."""
-    return {spelled: arguments.get(name) for name in names for spelled in (name, camel(name))}
+def offered(arguments: Props) -> Props:
+    """Under pulumi-aws's names and under state's. As in pulumi-aws, an unset one reads as None.
+
+    It is not a key, though: programs written for release 1 count on `get`'s default.
+    """
+    return defaultdict(lambda: None, arguments | {camel(k): v for k, v in arguments.items()})
 
 
 def taken_back(props: Mapping[str, Any], arguments: Props, names: Collection[str]) -> Props:

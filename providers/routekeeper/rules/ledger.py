@@ -84,6 +84,9 @@ class Ledger:
     def is_wanted(self, slot: Slot) -> bool:
         return self.is_held(slot) or self._expected.get(slot, False)
 
+    def is_declared_by(self, slot: Slot, owner: str) -> bool:
+        return self._declarers.get(slot) == owner
+
     def is_owned_by(self, slot: Slot, owner: str) -> bool:
         """Whether a create by `owner` only replaces its own earlier entry."""
         return self._owners.get(slot) == owner

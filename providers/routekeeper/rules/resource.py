@@ -132,9 +132,11 @@ class Keeper:
         try:
             return self.slots.create(want, owner, op, look_first=look_first)
         except Conflict:
-            if not self._retirement.is_on_a_retired_table(want.slot, op):
+            if not (ours := self._retirement.left_behind(want.slot, op)):
                 raise
-        return self.slots.create(replace(want, take_over=True), owner, op)
+        # Not a takeover, as that read may be stale: only this association may be replaced.
+        self._ledger.offer(ours)
+        return self.slots.create(want, owner, op)
 
     def _note_stranded(self, writes: Mapping[Slot, str], result: Result) -> None:
         for slot, target in writes.items():

@@ -42,7 +42,8 @@ class Retirement:
         if stranded := self._stranded_on(table_id, op):
             raise Conflict(
                 f"The {record.slot} was not deleted: {min(stranded)} still uses that table, as its "
-                "move to another did not succeed. Fix that association's error and run again."
+                "move to another failed or was left out. Run again with that association, once "
+                "any error of its own is fixed."
             )
         if self._slots.delete(record, op):
             fate.deleted.append(record)
@@ -52,17 +53,18 @@ class Retirement:
             self._retire(record, op)
         except Ec2Error:
             has_lost_routes = self._ledger.fate(record.id).deleted
-            if has_lost_routes and self._strangers(self._calls.fetch(record.id, op)):
+            if has_lost_routes and self._strangers(self._calls.fetch(record.id, replace(op))):
                 self._restore(record.id, op)
             raise
 
-    def is_on_a_retired_table(self, slot: Slot, op: Operation) -> bool:
-        """Such an association is ours, though a failed apply may have dropped it from state."""
+    def left_behind(self, slot: Slot, op: Operation) -> Record | None:
+        """An association with a retired table, which a failed apply may have dropped from state."""
         kind = self._slots.kinds[slot.kind]
         if self._ledger.deletes_last or not (occupant := kind.occupant(slot, op)):
-            return False
+            return None
         table_id = kind.table_of(slot, occupant.target)
-        return table_id != slot.place and self._is_retired(table_id, op)
+        is_retired = table_id != slot.place and self._is_retired(table_id, op)
+        return Record(slot, table_id, table_id, written_at=0) if is_retired else None
 
     def _retire(self, record: TableRecord, op: Operation) -> None:
         fate = self._ledger.fate(record.id)
