@@ -7,7 +7,7 @@ import pytest
 from routekeeper.sandbox import Sandbox
 
 _MARKERS = {
-    "both_engines": "run under OpenTofu and under Terraform",
+    "both_engines": "run under Terraform, and with --every-engine under OpenTofu too",
     "both_answers": "run with EC2 refusing an identical create, and with EC2 accepting it",
 }
 # A test with both markers pairs these in order.
@@ -21,10 +21,19 @@ def pytest_configure(config):
         config.addinivalue_line("markers", f"{name}: {meaning}")
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--every-engine",
+        action="store_true",
+        help="also run under OpenTofu the tests that, to save time, run only under Terraform",
+    )
+
+
 def pytest_generate_tests(metafunc):
     marked, varied = metafunc.definition.get_closest_marker, {}
     if marked("both_engines") and "engine" in metafunc.fixturenames:
-        varied["engine"] = _ENGINES
+        is_twice = marked("both_answers") or metafunc.config.getoption("every_engine")
+        varied["engine"] = _ENGINES if is_twice else _ENGINES[1:]
     if marked("both_answers"):
         varied["identical_create"] = _ANSWERS
     if varied:

@@ -38,7 +38,7 @@ def test_an_identical_route_is_adopted_and_another_only_when_asked(
 
 @pytest.mark.both_answers
 @pytest.mark.both_engines
-def test_state_holds_what_a_partly_failed_map_wrote(tofu, sandbox, network, table):
+def test_state_holds_what_a_partly_failed_map_wrote(tofu, sandbox, network, table, repeat):
     gateway, theirs = network.internet_gateway_id, "10.1.0.0/16"
     sandbox.act("CreateRoute", RouteTableId=table, DestinationCidrBlock=theirs, GatewayId=gateway)
 
@@ -56,7 +56,7 @@ def test_state_holds_what_a_partly_failed_map_wrote(tofu, sandbox, network, tabl
 
     sandbox.weather = Weather(routes_per_table=7)
     assert "is tainted" in tofu.apply()
-    assert sorted(sandbox.writes) == ["CreateRoute"] * 2 + ["ReplaceRoute"] * len(kept)
+    assert sorted(sandbox.writes) == repeat + ["CreateRoute"] * 2 + ["ReplaceRoute"] * len(kept)
 
     # Route 6 leaves only once its successors are all there.
     assert "RouteLimitExceeded" in tofu.apply(declare(1, 2, 3, 4, 5, 7, 8), status=1)
