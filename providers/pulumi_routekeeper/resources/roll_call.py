@@ -52,7 +52,8 @@ async def _read_children() -> list[Props]:
             "Could not read this stack's state. If this run renames a table, drop its inline "
             "routes in another run."
         )
-    return [each for urn, each in (stored or {}).items() if any(t in urn for t in _CHILD_TYPES)]
+    ours = {urn: outputs for urn, outputs in (stored or {}).items() if OURS in outputs}
+    return [ours[urn] for urn in ours if any(each in urn for each in _CHILD_TYPES)]
 
 
 async def none_was_checked(slots: Iterable[Props]) -> bool:
