@@ -116,8 +116,6 @@ def on_a_gap(audit, subnet, destination, slot, step):
     if slot.kind != ROUTE:
         route = Slot(ROUTE, audit.facts.table_of(subnet), destination)
         return Limit.MISSING_ROUTE if route in audit.engine.held() else None
-    if not audit.is_terraform and audit.command.options.target:
-        return Limit.UNSEEN
     # Terraform cannot keep a route in state once its resource has let go of it.
     is_moved_map = _is_of_a_moved_map(audit, slot, step) and own in audit.engine.held()
     if audit.is_terraform and slot.place not in audit.command.doomed and not is_moved_map:
