@@ -83,7 +83,7 @@ class Inline:
         destinations, _ = await self._opened(Output.all(*given), ())
         if destinations is None:
             return
-        key = canonical(str(next((d for d in destinations if not values.is_unset(d)), "route")))
+        key = _canonical(str(next((d for d in destinations if not values.is_unset(d)), "route")))
         if any(entry.key == key for entry in self.entries):
             raise RoutekeeperError(f"{self.label}: routes has {key} twice. Keep one.")
         route = {name: _from(sources, value) for name, value in fields.items()}
@@ -114,7 +114,7 @@ class Inline:
         return None, sources
 
 
-def canonical(key: str) -> str:
+def _canonical(key: str) -> str:
     """One that is no destination is left for the provider to explain."""
     with suppress(ValueError):
         return values.destination(key)

@@ -12,6 +12,7 @@ T = TypeVar("T")
 class Problems:
     def __init__(self, label: str = "") -> None:
         self.problems: list[Problem] = []
+        self.label = label
         self._prefix = label and f"{label}, "
 
     def parsed(self, name: str, given: object, parse: Callable[[Any], T]) -> T | None:

@@ -19,10 +19,6 @@ _NAME = re.compile(r"[a-z0-9][a-z0-9._-]*")
 
 
 class Reader(Problems):
-    def __init__(self, label: str = "") -> None:
-        super().__init__(label)
-        self.label = label
-
     def plain(self, path: str, given: object, parse: Callable[[Any], T]) -> T | None:
         """A value that decides which resources exist, and so cannot wait for one."""
         if is_deferred(given):
