@@ -55,6 +55,10 @@ config:
     description: The Pulumi name of the transit routes. Changing it deletes none of them
     type: string
     default: transit
+  onLoss:
+    description: warn or fail, when a subnet that moves to another table would lose a destination
+    type: string
+    default: warn
   waitUntilReady:
     description: Hold the run until reads show every route of the VPC at work
     type: boolean

@@ -70,6 +70,7 @@ routing = VpcRouting(
         tier: Tier(subnets=subnets, egress=EGRESS[tier], routes=routes.get(tier))
         for tier, subnets in subnet_ids.items()
     },
+    on_loss=text("onLoss"),
     wait_until_ready=bool(config.get_bool("waitUntilReady")),
 )
 

@@ -4,7 +4,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
-from benchmarks import chart, workloads
+from benchmarks import audit, chart, workloads
 from benchmarks.contenders import CONTENDERS, DoingNothing, Factory
 from benchmarks.founding_cases import CASES, Trial
 from benchmarks.measure import Cost
@@ -48,6 +48,12 @@ def main(only: str, work: str, sandbox: Sandbox) -> None:
     print_header("Case", *CONTENDERS)
     for name in (name for name in CASES if only in name):
         print_row(name, *(outcome(name, make, work) for make in CONTENDERS.values()))
+
+    if only in "audit":
+        print_header(*audit.COLUMNS)
+        with Sandbox() as own:
+            for row in audit.rows(own, Path(mkdtemp(dir=work))):
+                print_row(*row)
 
 
 if __name__ == "__main__":

@@ -75,10 +75,11 @@ def test_the_migration_page_changes_no_routing(stack, sandbox, ids):
     assert sandbox.writes == []
 
 
-def test_the_testing_pages_test_passes(tmp_path):
-    conftest, test = blocks(ROOT / "docs/testing.md", "python")
-    (tmp_path / "conftest.py").write_text(conftest)
-    (tmp_path / "test_module.py").write_text(test)
+@pytest.mark.parametrize("number", [1, 2], ids=["on the engine", "under mocks"])
+def test_the_testing_pages_test_passes(tmp_path, number):
+    examples = blocks(ROOT / "docs/testing.md", "python")
+    (tmp_path / "conftest.py").write_text(examples[0])
+    (tmp_path / "test_module.py").write_text(examples[number])
 
     done = subprocess.run(
         [sys.executable, "-m", "pytest"], cwd=tmp_path, capture_output=True, text=True
@@ -90,10 +91,11 @@ def test_the_testing_pages_test_passes(tmp_path):
 def test_the_iam_policy_lists_exactly_the_calls_that_we_make():
     [policy] = blocks(ROOT / "docs/reference.md", "json")
     allowed = {action for each in json.loads(policy)["Statement"] for action in each["Action"]}
+    allowed |= set(re.findall(r"ec2:\w+", (ROOT / "docs/command.md").read_text()))
     source = "".join(
         path.read_text() for path in (ROOT / "providers/routekeeper/ec2").rglob("*.py")
     )
-    verbs = "Create|Replace|Delete|Describe|Search|Associate|Disassociate|Enable|Disable"
+    verbs = "Create|Replace|Delete|Describe|Get|Search|Associate|Disassociate|Enable|Disable"
 
     assert allowed == {f"ec2:{name}" for name in re.findall(rf'"((?:{verbs})[A-Z]\w+)"', source)}
 

@@ -1,11 +1,17 @@
 """The root stack, on the real engine, against a sandbox in bad weather. Run with `make demo`."""
 
+import json
+import subprocess
 import sys
 import time
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from textwrap import indent
+
+from pulumi.automation import CommandError, EngineEvent
 
 from pulumi_routekeeper.testing import LocalStack
 from routekeeper.sandbox import Sandbox, Weather
@@ -31,14 +37,16 @@ class Demo:
             "10.0.0.0/8": "blackhole",
         }
         self.stack = LocalStack(sandbox, directory, PROJECT)
+        self.subnets = {
+            tier: {zone: network.new_subnet() for zone in "abc"}
+            for tier in ("public", "private", "data")
+        }
         config = {
+            "onLoss": "fail",
             "vpcId": network.vpc_id,
             "internetGatewayId": network.internet_gateway_id,
             "natGatewayIds": {zone: network.new_nat_gateway() for zone in "abc"},
-            "subnetIds": {
-                tier: {zone: network.new_subnet() for zone in "abc"}
-                for tier in ("public", "private", "data")
-            },
+            "subnetIds": self.subnets,
             "privateRoutes": {
                 "172.20.0.0/16": network.peering_id,
                 "10.16.0.0/12": network.transit_gateway_id,
@@ -67,9 +75,43 @@ class Demo:
         self.step("refresh, while no read shows any of those writes", stack.refresh)
         sandbox.catch_up()
         self.step("refresh, once reads have caught up", stack.refresh)
+        self.preview_a_mistake()
+        self.audit_a_stray()
         stack.configure({"network:transitRoutesName": "renamed"})
         self.step("up: the transit routes are renamed, with no alias", stack.up)
         self.step("destroy, with reads behind again", stack.destroy)
+
+    def preview_a_mistake(self) -> None:
+        print("\npreview: a private and a data subnet are mixed up in the config")
+        private, data = self.subnets["private"], self.subnets["data"]
+        mixed = {"private": private | {"a": data["a"]}, "data": data | {"a": private["a"]}}
+        self.stack.configure({"network:subnetIds": self.subnets | mixed})
+        events: list[EngineEvent] = []
+        with suppress(CommandError):
+            self.stack.preview(on_event=events.append)
+        said = (each.diagnostic_event.message for each in events if each.diagnostic_event)
+        print(indent("".join(each for each in said if "on_loss" in each).strip(), "  "))
+        self.stack.configure({"network:subnetIds": self.subnets})
+
+    def audit_a_stray(self) -> None:
+        print("\nroutekeeper audit: someone has opened a data subnet to the internet")
+        sandbox = self.sandbox
+        table = sandbox.truth.associations(self.network.vpc_id)[self.subnets["data"]["a"]]
+        gateway = self.network.internet_gateway_id
+        sandbox.act(
+            "CreateRoute", RouteTableId=table, DestinationCidrBlock="0.0.0.0/0", GatewayId=gateway
+        )
+        sandbox.catch_up()
+        audit = subprocess.run(
+            [sys.executable, "-m", "routekeeper", "audit", "-"],
+            input=json.dumps(vars(self.stack.automation.export_stack())),
+            env=sandbox.environment,
+            capture_output=True,
+            text=True,
+        )
+        lines = [*audit.stdout.splitlines(), f"exit status {audit.returncode}"]
+        print(indent("\n".join(filter(None, lines)), "  "))
+        sandbox.act("DeleteRoute", RouteTableId=table, DestinationCidrBlock="0.0.0.0/0")
 
     def step(self, title: str, command: Callable[[], object]) -> None:
         print(f"\n{title} ", end="", flush=True)

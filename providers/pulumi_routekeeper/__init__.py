@@ -11,6 +11,7 @@ from pulumi_routekeeper.resources.route_table import RouteTable
 from pulumi_routekeeper.resources.routes import Route, TransitGatewayRoute
 from pulumi_routekeeper.resources.routes_ready import RoutesReady
 from routekeeper.network.spec import Tier, Via
+from routekeeper.network.trace import Trace
 
 __all__ = [
     "Access",
@@ -21,6 +22,7 @@ __all__ = [
     "Routes",
     "RoutesReady",
     "Tier",
+    "Trace",
     "TransitGatewayRoute",
     "TransitGatewayRoutes",
     "Via",

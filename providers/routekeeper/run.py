@@ -7,6 +7,8 @@ from random import Random
 from routekeeper.ec2.client import Ec2
 from routekeeper.ec2.connection import AwsConfig, Connection, connect
 from routekeeper.ec2.kinds import KINDS
+from routekeeper.ec2.kinds.transit_route import TransitRoute
+from routekeeper.ec2.observer import Observer
 from routekeeper.ec2.session import NoRegion
 from routekeeper.ec2.tables import TableCalls
 from routekeeper.errors import RoutekeeperError
@@ -81,5 +83,6 @@ class Run:
             self.ledger,
             Lifecycle(kinds, self.ledger, settle_seconds),
             TableLifecycle(tables, self.ledger, settle_seconds, self.ignored_tags),
+            Observer(ec2, TransitRoute(ec2, tables)),
             self.writes_at_once,
         )

@@ -23,6 +23,9 @@ seeded = settings(derandomize=True, max_examples=60, deadline=None, database=Non
 class Later:
     """Stands for an Output."""
 
+    def apply(self, func):
+        return Later()
+
     async def is_known(self):
         return False
 
@@ -88,7 +91,7 @@ def test_each_subnet_has_its_own_table_with_only_its_tiers_way_out(egress_by_tie
             "nat": (id_for("nat", zone), "eigw-1"),
             "none": (None, None),
         }[egress_by_tier[tier]]
-        assert table.serves == id_for("subnet", tier, zone)
+        assert table.serves == {(tier, zone): id_for("subnet", tier, zone)}
         assert routes(table).get("0.0.0.0/0") == four
         assert routes(table).get("::/0") == (six if ipv6 else None)
         assert routes(table)["10.8.0.0/16"] == id_for("vpce", zone)
@@ -129,7 +132,7 @@ def test_child_names_are_permanent():
         "net[app][a]-2001_db8__/32",
         "net[app][a][hub]",
     ]
-    assert names.association(name) == "net[app][a]-association"
+    assert names.association("net", table.path) == "net[app][a]-association"
     assert names.propagation(name) == "net[app][a]-propagation"
 
 
@@ -185,6 +188,35 @@ def test_a_nat_gateway_is_known_by_its_id_or_by_being_listed():
     assert list(filter(layout.is_nat, [nat, Later(), "nat-2", "tgw-1"])) == [nat, "nat-2"]
 
 
+@pytest.mark.parametrize(
+    ("egress", "ipv4", "ipv6"),
+    [
+        (" TGW-1", "tgw-1", "tgw-1"),
+        (Via("vpce-1"), "vpce-1", "vpce-1"),
+        ("nat-1", "nat-1", "eigw-1"),
+        ({"a": "eni-1", "b": None}, "eni-1", "eni-1"),
+    ],
+)
+def test_egress_takes_any_target(egress, ipv4, ipv6):
+    gateways = {"egress_only_gateway_id": "eigw-1", "ipv6": True}
+    table = tables(Vpc(vpc_id="vpc-1", tiers=one_tier(egress=egress), **gateways))["app", "a"]
+
+    assert routes(table) == {"0.0.0.0/0": ipv4, "::/0": ipv6}
+
+
+def test_a_shared_table_serves_every_zone_under_the_associations_usual_names():
+    tiers = one_tier(egress="igw-1", shared_table=True, adopt_ids={"a": "rtb-1", "b": "RTB-1"})
+    [table] = tables(Vpc(vpc_id="vpc-1", tiers=tiers)).values()
+
+    assert (table.adopt_id, table.is_public) == ("rtb-1", True)
+    assert list(names.of_table("net", table)) == [
+        "net[app][shared]",
+        "net[app][a]-association",
+        "net[app][b]-association",
+        "net[app][shared]-0.0.0.0/0",
+    ]
+
+
 def ingress(entries):
     return {"internet_gateway_id": "igw-1", "ingress_routes": entries}
 
@@ -208,7 +240,25 @@ TWICE = {"x": Via("pcx-1", destination=LATER), "y": Via("pcx-1", destination=LAT
         ({"tiers": one_tier(subnets={"a": " "})}, "['a']: is empty"),
         ({"tiers": one_tier(subnets={"a": "subnet-1", "b": "SUBNET-1"})}, "Use each ID once"),
         ({"tiers": one_tier(subnets={"a": LATER, "b": LATER})}, "Use each ID once"),
-        ({"tiers": one_tier(egress="")}, 'expected "internet", "nat" or "none"'),
+        ({"on_loss": "stop"}, 'expected "warn" or "fail"'),
+        ({"tiers": one_tier(egress="tgw-attach-1")}, "is an attachment"),
+        ({"tiers": one_tier(egress="cagw-1"), "ipv6": True}, "takes IPv4 only"),
+        ({"tiers": one_tier(egress={"a": "tgw-1"})}, "has no target for zone b"),
+        ({"tiers": one_tier(egress=Via("tgw-1", destination="::/0"))}, "is the default route"),
+        (
+            {"tiers": one_tier(egress={"a": "i-1", "b": "i-2"}, shared_table=True)},
+            "differs by zone",
+        ),
+        ({"tiers": one_tier(adopt_ids={"a": "rtb-1", "b": "rtb-1"})}, "or shared_table=True"),
+        ({"tiers": one_tier(adopt_ids={"a": "rtb-1", "b": "rtb-2"}, shared_table=True)}, "one ID"),
+        (
+            {
+                "tiers": one_tier(previous_name="db")
+                | {"db": Tier(subnets={"a": LATER}, egress="none")}
+            },
+            "reuse its name in a later run",
+        ),
+        ({"tiers": one_tier(egress="")}, 'expected "internet", "nat", "none" or a target'),
         ({"tiers": one_tier(egress="internet")}, "Set internet_gateway_id"),
         ({"tiers": one_tier(nat64=True)}, "needs a NAT gateway for zone a, b"),
         ({"tiers": one_tier(propagate_vpn=True)}, "Set vpn_gateway_id"),

@@ -31,7 +31,7 @@ class AwsState:
         provider = f"{PREFIX}pulumi:providers:aws::default_{major}_0_0"
         settings = {"region": "us-east-1", "version": f"{major}.0.0"}
         self._provider = f"{provider}::11111111-1111-1111-1111-111111111111"
-        self._resources = [
+        self.resources = [
             {"urn": ROOT, "custom": False, "type": "pulumi:pulumi:Stack"},
             {
                 "urn": provider,
@@ -59,11 +59,11 @@ class AwsState:
 
     def load_into(self, stack):
         empty = stack.automation.export_stack()
-        deployment = empty.deployment | {"resources": self._resources}
+        deployment = empty.deployment | {"resources": self.resources}
         stack.automation.import_stack(Deployment(empty.version, deployment))
 
     def _add(self, type_, name, parent, fields):
         lineage = "" if parent == ROOT else f"{parent.split('::')[2]}$"
         urn = f"{PREFIX}{lineage}{type_}::{name}"
-        self._resources.append({"urn": urn, "type": type_, "parent": parent} | fields)
+        self.resources.append({"urn": urn, "type": type_, "parent": parent} | fields)
         return urn

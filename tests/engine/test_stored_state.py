@@ -37,15 +37,15 @@ DEFAULT_TAGS = {"Team": "network"}
 THEIRS = "172.31.0.0/16"
 
 
-def format_1_program(ids):
-    tier = Tier(subnets={"a": ids.subnet}, egress="nat", propagate_vpn=True)
+def format_1_program(ids, name="app", **more):
+    tier = Tier(subnets={"a": ids.subnet}, egress="nat", propagate_vpn=True, **more)
     VpcRouting(
         "net",
         vpc_id=ids.vpc,
         nat_gateway_ids={"a": ids.nat},
         vpn_gateway_id=ids.vgw,
         isolate_main_table=True,
-        tiers={"app": tier},
+        tiers={name: tier},
     )
     TransitGatewayRoutes(
         "hub", transit_gateway_route_table_id=ids.transit, routes={"::/0": "blackhole"}
@@ -263,6 +263,22 @@ def test_stored_state_opens_unchanged_and_can_be_edited_and_destroyed(
     originals = {ids[blank] for blank in ids if blank.endswith("original")}
     assert scene.tables() == originals | {ids["shared"]}
     assert scene.targets() == {(ids["shared"], THEIRS): ids["peering"]}
+
+
+def test_a_tier_that_release_1_deployed_is_renamed_and_its_subnet_moved(stack, sandbox, network):
+    scene = format_1_scene(sandbox, network)
+    ids, empty = SimpleNamespace(**scene.ids), stack.automation.export_stack()
+    stored = empty.deployment | json.loads(scene.fill(STATE / "format-1.json"))
+
+    def writes_of(name, **more):
+        sandbox.calls.clear()
+        stack.automation.import_stack(Deployment(empty.version, stored))
+        stack.up(lambda: format_1_program(ids, name, **more))
+        assert sandbox.truth.subnet_routes(ids.subnet) == {ANYWHERE: ids.nat}
+        return sandbox.writes
+
+    assert writes_of("web", previous_name="app") == ["CreateTags"]
+    assert writes_of("web", shared_table=True).count("ReplaceRouteTableAssociation") == 1
 
 
 def test_a_table_that_release_1_left_in_a_crash_is_found_by_its_tag(stack, sandbox, network):

@@ -1,12 +1,13 @@
 """What a run that cannot finish leaves behind."""
 
+import re
 import signal
 from threading import Lock
 
 import psutil
 from pulumi import ResourceOptions
 
-from pulumi_routekeeper import Route, Tier, VpcRouting
+from pulumi_routekeeper import Route, Routes, Tier, TransitGatewayRoutes, VpcRouting
 from tests.engine.support import ANYWHERE, default_route, fails_saying, timeout
 
 
@@ -62,3 +63,26 @@ def test_a_forced_replacement_with_a_new_target_says_what_works(stack, sandbox, 
     stack.up()
 
     assert sandbox.truth.routes(table) == {ANYWHERE: network.peering_id}
+
+
+def test_f3_a_refresh_warns_of_each_blackhole_that_was_not_asked_for(
+    stack, sandbox, network, table
+):
+    nat, blocks, hub = (
+        network.nat_gateway_id,
+        [ANYWHERE, "10.9.0.0/16"],
+        network.new_transit_table(),
+    )
+
+    def program():
+        Routes("out", route_table_id=table, routes=dict.fromkeys(blocks, nat))
+        TransitGatewayRoutes(
+            "hub", transit_gateway_route_table_id=hub, routes={"::/0": "blackhole"}
+        )
+
+    stack.up(program)
+    sandbox.ec2.delete_nat_gateway(NatGatewayId=nat)
+
+    warned = re.findall(r"warning: The (.*) is a blackhole", stack.refresh().stdout)
+
+    assert set(warned) == {f"route {block} in {table}" for block in blocks}

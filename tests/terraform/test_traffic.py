@@ -112,3 +112,16 @@ def test_a_strangers_subnet_keeps_its_routes_through_a_destroy(tofu, sandbox, ne
     sandbox.act("DisassociateRouteTable", AssociationId=made["AssociationId"])
     tofu.destroy()
     assert module.tables == 0
+
+
+def test_f3_a_plan_warns_of_each_blackhole(tofu, sandbox, network, table):
+    nat, blocks = network.nat_gateway_id, [ANYWHERE, "10.8.0.0/16", "10.9.0.0/16"]
+    tofu.apply(
+        resource("route", route_table_id=table, destination=blocks[0], target=nat),
+        resource("routes", route_table_id=table, routes=dict.fromkeys(blocks[1:], nat)),
+    )
+    sandbox.ec2.delete_nat_gateway(NatGatewayId=nat)
+
+    planned = tofu.plan(status=0)
+
+    assert all(f"The route {block} in {table} is a blackhole" in planned for block in blocks)

@@ -1,11 +1,12 @@
 """What all components share: checking first, and passing options and aliases down."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any, ClassVar, TypeAlias
 
 import pulumi
-from pulumi import Alias, ResourceOptions
+from pulumi import Alias, Output, ResourceOptions
 
 from pulumi_routekeeper.resources import paths
 from pulumi_routekeeper.resources.arguments import SlotOptions, gather
@@ -24,6 +25,16 @@ _MOST_GUESSES = 5
 
 class ComponentOptions(SlotOptions, total=False):
     child_aliases: Mapping[str, Former | Sequence[Former]] | None
+
+
+@dataclass(frozen=True)
+class Setup:
+    """The options that decide where a component's children are, and what they used to be."""
+
+    placement: Mapping[str, Any]  # region and access
+    aliases: Sequence[Any]
+    child_aliases: Mapping[str, Sequence[Former]]
+    retains: bool
 
 
 class Component(pulumi.ComponentResource):
@@ -58,15 +69,21 @@ class Component(pulumi.ComponentResource):
             reader.complain("ignore_changes", 'takes only ["target"], which covers every route')
         reader.raise_problems()
 
+        self._setup = Setup(
+            self._placement, opts.aliases or (), self._child_aliases, bool(opts.retain_on_delete)
+        )
         self._inherited = ResourceOptions(
             custom_timeouts=opts.custom_timeouts, retain_on_delete=opts.retain_on_delete
         )
         opts.custom_timeouts = None  # the engine warns of it on a component
         super().__init__(type_, name, None, opts)
 
-    def _child(self, name: str, depends_on: Sequence[pulumi.Resource] = ()) -> ResourceOptions:
+    def _child(
+        self, name: str, after: Sequence[pulumi.Resource] | Output[Any] = ()
+    ) -> ResourceOptions:
+        depends_on = after if isinstance(after, Output) else list(after)
         own = ResourceOptions(
-            parent=self, aliases=self._child_aliases.get(name), depends_on=list(depends_on)
+            parent=self, aliases=self._child_aliases.get(name), depends_on=depends_on
         )
         return self._inherited.merge(own)
 

@@ -3,7 +3,10 @@
 A tier, zone or route name may hold "-" but never a bracket, so no two children's names can meet.
 """
 
+from collections.abc import Iterator
+
 from pulumi_routekeeper.plugin.inline import child_name
+from routekeeper.network.layout import LaidTable, Path
 from routekeeper.network.route_layout import LaidRoute
 
 
@@ -15,9 +18,27 @@ def route(owner: str, laid: LaidRoute) -> str:
     return part(owner, laid.name) if laid.name else child_name(owner, str(laid.destination))
 
 
-def association(table: str) -> str:
-    return child_name(table, "association")
+def association(owner: str, path: Path) -> str:
+    return child_name(part(owner, *path), "association")
 
 
 def propagation(table: str) -> str:
     return child_name(table, "propagation")
+
+
+def of_table(owner: str, table: LaidTable) -> Iterator[str]:
+    """The table's own, and then those of all that belongs to it."""
+    name = part(owner, *table.path)
+    yield name
+    yield from (association(owner, path) for path in table.serves)
+    yield from (route(name, laid) for laid in table.routes)
+    if table.propagating is not None:
+        yield propagation(name)
+
+
+def previous(owner: str, table: LaidTable) -> dict[str, str]:
+    """For each of those, the name that it had under the tier's previous one."""
+    if table.previous_tier is None:
+        return {}
+    now, was = part(owner, table.path[0]), part(owner, table.previous_tier)
+    return {name: was + name.removeprefix(now) for name in of_table(owner, table)}

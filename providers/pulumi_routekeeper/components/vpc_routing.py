@@ -1,25 +1,32 @@
 """All the routing of one VPC."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Unpack
 
 import pulumi
-from pulumi import Input, Output, ResourceOptions
+from pulumi import Alias, Input, Output, ResourceOptions
 
 from pulumi_routekeeper.components import names
 from pulumi_routekeeper.components.component import Component, ComponentOptions
+from pulumi_routekeeper.components.known import look_into
+from pulumi_routekeeper.components.lookout import Lookout
 from pulumi_routekeeper.resources.associations import (
     MainRouteTableAssociation,
     RouteTableAssociation,
+    TierAssociation,
 )
 from pulumi_routekeeper.resources.route_table import Propagation, RouteTable
 from pulumi_routekeeper.resources.routes import Route
 from pulumi_routekeeper.resources.routes_ready import RoutesReady
 from routekeeper.model import values
-from routekeeper.network.diagram import deferred_in, mermaid
-from routekeeper.network.layout import INGRESS, MAIN, LaidTable, Layout, lay_out
+from routekeeper.model.arguments import Problems
+from routekeeper.network.diagram import mermaid
+from routekeeper.network.forecast import Forecast
+from routekeeper.network.layout import INGRESS, MAIN, LaidTable, Layout, Path, lay_out
+from routekeeper.network.layout_trace import Surroundings, trace_layout
 from routekeeper.network.reader import Reader
 from routekeeper.network.spec import Tier, Value, Via, Vpc
+from routekeeper.network.trace import Trace
 
 
 class VpcRouting(Component):
@@ -53,6 +60,7 @@ class VpcRouting(Component):
         tags: Mapping[str, Input[str]] | None = None,
         wait_until_ready: bool = False,
         ready_timeout_seconds: float | None = None,
+        on_loss: str = "warn",
         **options: Unpack[ComponentOptions],
     ) -> None:
         reader = Reader(f"VpcRouting {resource_name!r}")
@@ -68,16 +76,23 @@ class VpcRouting(Component):
             isolate_main_table=isolate_main_table,
             tags=tags,
         )
-        layout = lay_out(reader, resource_name, vpc)
+        self._layout = layout = lay_out(reader, resource_name, vpc)
         waits = reader.flag("wait_until_ready", wait_until_ready)
         if not values.is_unset(ready_timeout_seconds):
             reader.plain("ready_timeout_seconds", ready_timeout_seconds, values.seconds)
-        children = set(_child_names(resource_name, layout))
+        choice = (
+            None if values.is_unset(on_loss) else reader.plain("on_loss", on_loss, values.on_loss)
+        )
+        children = {name for t in layout.tables for name in names.of_table(resource_name, t)}
         type_ = "routekeeper:index:VpcRouting"
         super().__init__(type_, resource_name, opts, options, reader, children)
 
+        for table in layout.tables:
+            for child, previous in names.previous(resource_name, table).items():
+                self._child_aliases.setdefault(child, []).append(Alias(name=previous))
+        self._lookout = Lookout(self, self._setup, layout, stops=choice == "fail")
         self._slots: list[pulumi.Resource] = []
-        self._associations: dict[tuple[str, ...], pulumi.Resource] = {}
+        self._associations: dict[Path, pulumi.Resource] = {}
         public_first = sorted(layout.tables, key=lambda table: not table.is_public)
         table_ids = {table.path: self._declare(layout, table) for table in public_first}
         # Workloads depend on this one resource, which is never replaced. If they depended on all
@@ -93,21 +108,48 @@ class VpcRouting(Component):
         self.main_route_table_id = table_ids.get(MAIN)
         self.ingress_route_table_id = table_ids.get(INGRESS)
         self.route_table_ids, self.subnet_ids_by_zone = {}, {}
-        for table in layout.tables:
-            if table.path not in (MAIN, INGRESS):
-                tier, zone = table.path
+        for table in (table for table in layout.tables if table.path not in (MAIN, INGRESS)):
+            for (tier, zone), subnet in table.serves.items():
                 self.route_table_ids.setdefault(tier, {})[zone] = table_ids[table.path]
                 # The gate outlives a zone that is removed, so it cannot order that zone's deletes.
-                subnet_id = _after([gate, self._associations[table.path]], table.serves)
+                subnet_id = _after([gate, self._associations[tier, zone]], subnet)
                 self.subnet_ids_by_zone.setdefault(tier, {})[zone] = subnet_id
         self.subnet_ids = {tier: [*ids.values()] for tier, ids in self.subnet_ids_by_zone.items()}
         self.diagram = Output.from_input(_diagram(layout))
         self.register_outputs({"routeTableIds": self.route_table_ids})
 
+    def trace(
+        self,
+        source: Input[str] | tuple[str, str],
+        to: Input[str],
+        *,
+        vpc_blocks: Input[str] | Sequence[Input[str]] = (),
+        prefix_lists: Mapping[Any, Sequence[Input[str]]] | None = None,
+        gateway_subnets: Mapping[Any, Input[str] | tuple[str, str]] | None = None,
+    ) -> Output[Trace]:
+        """The way to the address `to` by this layout alone, from a subnet or a (tier, zone).
+
+        The layout does not know the VPC's own blocks, the blocks in a prefix list, or the subnet
+        that a NAT gateway or a firewall is in. Give those that should count.
+        """
+        layout, name = self._layout, self.pulumi_resource_name
+        deferred = layout.deferred()
+        table_names = {table.path: names.part(name, *table.path) for table in layout.tables}
+
+        def follow(given: list[Any]) -> Trace:
+            texts, start, address, *around = given
+            plan = Forecast(layout, dict(zip(deferred, texts, strict=True)), table_names)
+            problems = Problems(f"VpcRouting {name!r}, trace")
+            return trace_layout(plan, start, address, Surroundings(*around), problems)
+
+        surroundings = (vpc_blocks or (), prefix_lists or {}, gateway_subnets or {})
+        return Output.all(deferred, source, to, *surroundings).apply(follow)
+
     def _declare(self, layout: Layout, laid: LaidTable) -> Output[str]:
         name = names.part(self.pulumi_resource_name, *laid.path)
         arguments = {"vpc_id": layout.vpc_id, "tags": laid.tags, "adopt_id": laid.adopt_id}
-        table_id = RouteTable(name, self._placement | arguments, self._child(name)).id
+        once_cleared = self._child(name, self._lookout.clearance)
+        table_id = RouteTable(name, self._placement | arguments, once_cleared).id
         in_table = self._slot_options | {"route_table_id": table_id}
 
         filling: list[pulumi.Resource] = []
@@ -117,35 +159,31 @@ class VpcRouting(Component):
             after = list(route.depends_on)
             if layout.is_nat(route.target) and not laid.is_public:
                 # A NAT gateway drops traffic until its own subnet is routed.
-                after += [self._associations[t.path] for t in layout.tables if t.is_public]
+                public = (path for t in layout.tables if t.is_public for path in t.serves)
+                after += [self._associations[path] for path in public]
             filling.append(Route(child, in_table | way, self._route(child, after)))
         if laid.propagating is not None:
             child, gateway = names.propagation(name), {"gateway_id": laid.propagating}
             filling.append(Propagation(child, None, self._child(child), in_table | gateway))
 
-        self._associations[laid.path] = self._associate(name, laid, in_table, filling)
-        self._slots += [*filling, self._associations[laid.path]]
+        self._slots += filling
+        for path, user in laid.serves.items():
+            self._associations[path] = self._associate(path, user, in_table, filling)
+            self._slots.append(self._associations[path])
         return table_id
 
     def _associate(
-        self, table: str, laid: LaidTable, shared: dict[str, Any], routes: Sequence[pulumi.Resource]
+        self, path: Path, user: Value, shared: dict[str, Any], routes: Sequence[pulumi.Resource]
     ) -> pulumi.Resource:
-        name = names.association(table)
-        if laid.path == MAIN:
+        name = names.association(self.pulumi_resource_name, path)
+        if path == MAIN:
             # Last of all: until a subnet has its own table, the old main one is its way out.
             after_all = self._child(name, self._slots)
-            return MainRouteTableAssociation(name, shared | {"vpc_id": laid.serves}, after_all)
-        place = {"gateway_id" if laid.path == INGRESS else "subnet_id": laid.serves}
-        return RouteTableAssociation(name, shared | place, self._child(name, routes))
-
-
-def _child_names(component: str, layout: Layout) -> Iterator[str]:
-    for table in layout.tables:
-        name = names.part(component, *table.path)
-        yield from (name, names.association(name))
-        yield from (names.route(name, route) for route in table.routes)
-        if table.propagating is not None:
-            yield names.propagation(name)
+            return MainRouteTableAssociation(name, shared | {"vpc_id": user}, after_all)
+        opts = self._child(name, routes)
+        if path == INGRESS:
+            return RouteTableAssociation(name, shared | {"gateway_id": user}, opts)
+        return TierAssociation(name, shared | {"subnet_id": user}, opts, self._lookout.former(user))
 
 
 def _after(resources: Sequence[pulumi.Resource], value: Value) -> Output[str]:
@@ -155,11 +193,6 @@ def _after(resources: Sequence[pulumi.Resource], value: Value) -> Output[str]:
 
 async def _diagram(layout: Layout) -> str:
     """Known in a preview too, and never secret: such values are left out, not waited for."""
-    known: dict[Value, str] = {}
-    for value in deferred_in(layout):
-        output: Output[Any] = Output.from_input(value)
-        if await output.is_secret():
-            known[value] = f"(secret {len(known) + 1})"
-        elif await output.is_known():
-            known[value] = str(await output.future())
-    return mermaid(layout, known)
+    known = await look_into(layout.deferred())
+    hidden = {value: f"(secret {number})" for number, value in enumerate(known.secrets, 1)}
+    return mermaid(layout, known.texts | hidden)

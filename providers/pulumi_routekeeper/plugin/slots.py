@@ -2,12 +2,13 @@
 
 from pulumi_routekeeper.plugin import state
 from pulumi_routekeeper.plugin.handler import Handler
-from pulumi_routekeeper.plugin.state import OURS, Props
+from pulumi_routekeeper.plugin.state import FORMER, OURS, Props
 from routekeeper.ec2.kinds.association import ASSOCIATION_ID
 from routekeeper.ec2.kinds.main_association import ORIGINAL_TABLE
 from routekeeper.model import values
 from routekeeper.model.arguments import Arguments
 from routekeeper.model.forms import Declaration, Form
+from routekeeper.rules import records
 from routekeeper.rules.plan import Declared, Stored
 from routekeeper.rules.resource import Keeper
 from routekeeper.timing.operation import Operation
@@ -24,6 +25,8 @@ class SlotHandler(Handler):
         if slot := declaration.slot:
             owned = _declaration(form, olds).slot == slot
             self._run.ledger.declare(slot, news[OURS]["urn"], owned=owned)
+            if not owned and isinstance(former := news.get(FORMER), str):
+                self._run.ledger.give(records.from_text(former))
         return state.props_of(declaration.canonical) | (
             {"onConflict": on_conflict} if on_conflict else {}
         )

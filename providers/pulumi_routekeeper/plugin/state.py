@@ -18,6 +18,7 @@ from pulumi.output import UNKNOWN as PULUMI_UNKNOWN
 from pulumi.output import Unknown
 
 from routekeeper.ec2.kinds import FORMS
+from routekeeper.model.arguments import snake
 from routekeeper.model.forms import Form
 from routekeeper.model.slots import Record
 from routekeeper.model.tables import TABLE
@@ -30,17 +31,13 @@ Props = dict[str, Any]
 
 OURS = "routekeeper"
 TABLE_REGION, RETAINED = "tableRegion", "retained"
+FORMER = "former"  # reaches `check`, and is never stored
 _UNDECLARED = ("state", "adopted", "__provider", TABLE_REGION)
 
 
 @cache
 def camel(name: str) -> str:
     return re.sub(r"(?<=[a-z0-9])_([a-z])", lambda match: match[1].upper(), name)
-
-
-@cache
-def snake(name: str) -> str:
-    return re.sub(r"[A-Z]", lambda match: f"_{match[0].lower()}", name)
 
 
 def arguments_of(props: Mapping[str, Any]) -> Props:

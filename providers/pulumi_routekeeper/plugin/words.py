@@ -9,6 +9,7 @@ WORDS = Words(
         "the rival may be the resource itself: change the target in a run without --replace, after "
         "`pulumi state untaint` if it is tainted."
     ),
+    warning="warning: ",
     take_over='set on_conflict="replace"',
     timeout="routekeeper:timeoutSeconds, or the resource's custom_timeouts",
     refresh="A `pulumi refresh`",

@@ -8,9 +8,10 @@ from typing import Any, TypedDict
 from pulumi import Input, Output, ResourceOptions
 
 from pulumi_routekeeper.plugin.access import Access
-from pulumi_routekeeper.plugin.state import Props, snake
+from pulumi_routekeeper.plugin.state import Props
 from pulumi_routekeeper.resources import options
 from routekeeper.errors import RoutekeeperError
+from routekeeper.model.arguments import snake
 from routekeeper.model.values import is_unset
 
 

@@ -2,7 +2,8 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from typing import Any
+from functools import wraps
+from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
 import grpc
@@ -17,11 +18,25 @@ from pulumi.runtime.settings import get_monitor
 from pulumi_routekeeper.plugin.state import Props
 from pulumi_routekeeper.provider import Provider
 
+T = TypeVar("T")
+
 _MOST_REASONS = 5
 # An older CLI, or a run that has already ended.
 _NOBODY_THERE = (grpc.StatusCode.UNIMPLEMENTED, grpc.StatusCode.UNAVAILABLE)
 # By event loop, since inline programs share a process.
 _reasons: WeakKeyDictionary[asyncio.AbstractEventLoop, list[str]] = WeakKeyDictionary()
+
+
+def once_a_run(work: Callable[[], Awaitable[T]]) -> Callable[[], "asyncio.Future[T]"]:
+    results: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Future[T]] = WeakKeyDictionary()
+
+    @wraps(work)
+    def shared() -> "asyncio.Future[T]":
+        if (loop := asyncio.get_running_loop()) not in results:
+            results[loop] = asyncio.ensure_future(work())
+        return results[loop]
+
+    return shared
 
 
 def is_mocked() -> bool:
@@ -44,6 +59,7 @@ async def was_skipped(urn: str) -> bool:
     return "unknown resource" in await _error_of(lambda monitor: monitor.Invoke(request))
 
 
+@once_a_run
 async def stored_outputs() -> dict[str, Props] | None:
     """By URN, from this stack's own state, with secrets still marked. None if that is refused."""
     request = resource_pb2.ResourceInvokeRequest(tok="pulumi:pulumi:readStackResourceOutputs")

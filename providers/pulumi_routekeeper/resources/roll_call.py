@@ -18,8 +18,6 @@ from pulumi_routekeeper.resources import engine
 _BATCH_SECONDS = 0.05
 # By event loop, since inline programs share a process.
 _batches: WeakKeyDictionary[asyncio.AbstractEventLoop, list[Answer]] = WeakKeyDictionary()
-_stored_children: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Future[list[Props]]]
-_stored_children = WeakKeyDictionary()
 _OF_A_TABLE = "routekeeper:RouteTable$pulumi-python:dynamic/routekeeper:"
 _CHILD_TYPES = (f"{_OF_A_TABLE}Route::", f"{_OF_A_TABLE}Propagation::")
 
@@ -34,17 +32,16 @@ def attend(
 
 async def show_children(table_id: str) -> None:
     """For the delete of a table that stays in EC2: the engine will skip its children's."""
-    if (loop := asyncio.get_running_loop()) not in _stored_children:
-        _stored_children[loop] = asyncio.ensure_future(_read_children())
     # A secret ID comes wrapped, and is for the provider to match.
     children = [
         child
-        for child in await _stored_children[loop]
+        for child in await _read_children()
         if child["routeTableId"] == table_id or not isinstance(child["routeTableId"], str)
     ]
     await _tell(roll_call.showing(table_id, children))
 
 
+@engine.once_a_run
 async def _read_children() -> list[Props]:
     stored = await engine.stored_outputs()
     if stored is None:

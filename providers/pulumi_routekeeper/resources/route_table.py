@@ -9,7 +9,7 @@ from pulumi import Alias, Input, Output, ResourceOptions
 
 from pulumi_routekeeper.plugin.config import read_default_tags
 from pulumi_routekeeper.plugin.inline import child_name, secret_child_name
-from pulumi_routekeeper.plugin.state import Props, all_tags, camel, snake
+from pulumi_routekeeper.plugin.state import Props, all_tags, camel
 from pulumi_routekeeper.resources import engine, inline, paths, roll_call
 from pulumi_routekeeper.resources.arguments import SlotOptions
 from pulumi_routekeeper.resources.base import Draft, Resource, output
@@ -19,6 +19,7 @@ from pulumi_routekeeper.resources.slot import SlotResource
 from routekeeper.ec2.connection import partition_of
 from routekeeper.ec2.kinds.propagation import PROPAGATION
 from routekeeper.ec2.kinds.route import ROUTE
+from routekeeper.model.arguments import snake
 from routekeeper.model.tables import TABLE
 
 Child = TypeVar("Child", bound=SlotResource)

@@ -13,6 +13,7 @@ from pulumi_routekeeper.resources.slot import SlotResource
 from routekeeper.ec2.kinds.route import INLINE_ROUTE_NAMES, ROUTE
 from routekeeper.ec2.kinds.transit_route import TRANSIT_ROUTE
 from routekeeper.model import values
+from routekeeper.model.arguments import snake
 
 
 class RouteArguments(SlotOptions, total=False):
@@ -106,7 +107,7 @@ class RouteTableRoute(dict[str, Any]):
         super().__init__({k: v for k, v in fields.items() if k not in ("destination", "target")})
 
     def __missing__(self, key: str) -> Any:
-        return self._fields[state.snake(key)]
+        return self._fields[snake(key)]
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or name not in self._fields:

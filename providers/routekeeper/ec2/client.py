@@ -39,7 +39,7 @@ class Ec2:
         patient_until: float = inf,
     ) -> Outcome:
         """Send until EC2 answers, sitting through the "not yet" codes up to `patient_until`."""
-        is_read = action.startswith(("Describe", "Search"))
+        is_read = action.startswith(("Describe", "Get", "Search"))
         pacer = self._pacers.setdefault(action, Pacer(READ_REFILL if is_read else WRITE_REFILL))
         speak_at, ending, late = op.clock.now() + _QUIET_SECONDS, Ending.REFUSED, ""
         obstacle: Hashable = None

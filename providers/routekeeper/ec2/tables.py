@@ -17,7 +17,7 @@ from routekeeper.timing.operation import Operation
 
 DESTINATION_FIELDS = ("DestinationCidrBlock", "DestinationIpv6CidrBlock", "DestinationPrefixListId")
 # Some accounts refuse a describe that is not paginated. This is the largest page.
-_PAGE_SIZE = 100
+PAGE_SIZE = 100
 _LIVE = ("associating", "associated")
 _CODES = Codes(taken="DependencyViolation", empty=NO_TABLE, not_yet=NO_TABLE)
 
@@ -98,7 +98,7 @@ class TableCalls:
 
     def find(self, wanted: dict[str, str], about: object, op: Operation) -> list[Table]:
         # By filter, because a miss by ID is an error and a miss by filter is an empty list.
-        params = {"Filters": filters(wanted), "MaxResults": _PAGE_SIZE}
+        params = {"Filters": filters(wanted), "MaxResults": PAGE_SIZE}
         pages = self._ec2.pages("DescribeRouteTables", params, about, op)
         return [Table(table) for page in pages for table in page["RouteTables"]]
 

@@ -1,6 +1,8 @@
 """Reading arguments so that every problem is reported at once."""
 
+import re
 from collections.abc import Callable, Mapping
+from functools import cache
 from typing import Any, TypeVar
 
 from routekeeper.errors import BadInput, Problem
@@ -55,3 +57,9 @@ class Arguments(Problems):
         elif len(known) > 1:
             self.complain(name, f"{' and '.join(known)} exclude each other. Keep one")
         return name, parsed[0] if len(parsed) == 1 else None
+
+
+@cache
+def snake(name: str) -> str:
+    """An argument's name, from the camelCase that Pulumi stores."""
+    return re.sub(r"[A-Z]", lambda match: f"_{match[0].lower()}", name)

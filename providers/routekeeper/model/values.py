@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Callable
 from enum import Enum
+from itertools import islice
 from typing import Final
 
 
@@ -98,6 +99,15 @@ def cidr(value: object) -> str:
     return str(interface.network)
 
 
+def address(value: object) -> str:
+    typed = text(value)
+    try:
+        [host] = islice(ipaddress.ip_network(typed.partition("%")[0]), 2)
+    except ValueError:
+        raise ValueError(f"{typed!r} is not one IP address, like 192.168.4.7") from None
+    return str(host)
+
+
 def destination(value: object) -> str:
     return id_of("pl")(value) if text(value).lower().startswith("pl-") else cidr(value)
 
@@ -164,6 +174,13 @@ def on_conflict(value: object) -> str:
     choice = text(value).lower()
     if choice not in ("adopt", "replace"):
         raise ValueError(f'expected "adopt" or "replace", not {value!r}')
+    return choice
+
+
+def on_loss(value: object) -> str:
+    choice = text(value).lower()
+    if choice not in ("warn", "fail"):
+        raise ValueError(f'expected "warn" or "fail", not {value!r}')
     return choice
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Words:
     if_ours: str = "If it is yours under an old name, declare it under that name."
+    warning: str = ""  # what marks a message as one, unless the engine takes them all so
     take_over: str = "ask to replace it"
     timeout: str = "the timeout"
     refresh: str = "A refresh"

@@ -1,1 +1,1 @@
-"""What routing means for traffic: layouts and their diagrams."""
+"""What routing means for traffic: layouts, losses, traces and audits. All of it is pure."""

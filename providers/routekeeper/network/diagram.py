@@ -5,19 +5,9 @@ from collections.abc import Mapping
 from itertools import groupby
 
 from routekeeper.network.layout import MAIN, LaidTable, Layout
-from routekeeper.network.reader import is_deferred
 from routekeeper.network.spec import Value
 
 _NOT_YET = "(known after up)"
-
-
-def deferred_in(layout: Layout) -> list[Value]:
-    """The Outputs that the diagram would show."""
-    shown: list[Value | None] = []
-    for table in layout.tables:
-        shown += [table.serves, table.propagating]
-        shown += [value for route in table.routes for value in (route.destination, route.target)]
-    return list(dict.fromkeys(v for v in shown if v is not None and is_deferred(v)))
 
 
 def mermaid(layout: Layout, known: Mapping[Value, str]) -> str:
@@ -36,7 +26,8 @@ def mermaid(layout: Layout, known: Mapping[Value, str]) -> str:
     for group, (title, tables) in enumerate(groupby(numbered, lambda each: each[1].path[0])):
         boxes.append(f'subgraph b{group}["{_escaped(title)}"]')
         for i, table in tables:
-            serves = "any other subnet" if table.path == MAIN else label(table.serves)
+            users = map(label, table.serves.values())
+            serves = "any other subnet" if table.path == MAIN else "<br>".join(users)
             boxes.append(f'  s{i}(["{serves}"]) --> t{i}["{_title(table)}"]')
             for route in table.routes:
                 destination = label(route.destination, route.name)

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from routekeeper.model import values
 from routekeeper.model.tags import MOST_TAGS, parse_tags
 from routekeeper.model.values import id_of
-from routekeeper.network.reader import BAD, Reader, at, is_deferred
+from routekeeper.network.egress import Gateways
+from routekeeper.network.reader import BAD, Reader, at, is_deferred, name
 from routekeeper.network.route_layout import (
     GATEWAY,
     MOST_ZONES,
@@ -20,28 +21,26 @@ from routekeeper.network.route_layout import (
 )
 from routekeeper.network.spec import Tier, Value, Vpc
 
-EVERYWHERE, EVERYWHERE_IPV6, NAT64 = "0.0.0.0/0", "::/0", "64:ff9b::/96"
+# A table's or an association's place: (tier, zone), (tier, SHARED), MAIN or INGRESS.
+Path = tuple[str, ...]
+
+SHARED = "shared"
 MAIN, INGRESS = ("main",), ("ingress",)
 MOST_TIERS = 32
 # Each route is a resource, and Pulumi is slow long before this.
 MOST_ROUTES = 10_000
 
-_GATEWAYS = {
-    "internet_gateway_id": "igw",
-    "egress_only_gateway_id": "eigw",
-    "vpn_gateway_id": "vgw",
-}
-
 
 @dataclass(frozen=True)
 class LaidTable:
-    path: tuple[str, ...]  # (tier, zone), MAIN or INGRESS
-    serves: Value  # the subnet, the VPC or the internet gateway
+    path: Path
+    serves: Mapping[Path, Value]  # subnets, or the VPC, or the internet gateway
     tags: Mapping[str, Value]
     routes: Sequence[LaidRoute] = ()
     propagating: Value | None = None
     adopt_id: Value | None = None
-    is_public: bool = False  # egress="internet", which is where NAT gateways live
+    is_public: bool = False  # it leaves by the internet gateway, so NAT gateways may live here
+    previous_tier: str | None = None
 
 
 @dataclass(frozen=True)
@@ -55,121 +54,118 @@ class Layout:
             return values.prefix_of(target) == "nat"
         return target in self.nat_gateways
 
+    def deferred(self) -> list[Value]:
+        """The Outputs that say what it routes where."""
+        given: list[Value | None] = [self.vpc_id]
+        for table in self.tables:
+            given += [*table.serves.values(), table.propagating, table.adopt_id]
+            given += [each for route in table.routes for each in (route.destination, route.target)]
+        return list(dict.fromkeys(v for v in given if v is not None and is_deferred(v)))
 
-def lay_out(reader: Reader, name: str, vpc: Vpc) -> Layout:
+
+def lay_out(reader: Reader, component: str, vpc: Vpc) -> Layout:
     """The layout of `vpc`, which means nothing until `reader` has raised its problems."""
-    return _Planner(reader, name, vpc).layout()
+    return _Planner(reader, component, vpc).layout()
 
 
 class _Planner:
-    def __init__(self, reader: Reader, name: str, vpc: Vpc) -> None:
-        self._reader, self._name, self._vpc = reader, name, vpc
-        self._gateways = {
-            argument: reader.optional(argument, getattr(vpc, argument), id_of(prefix))
-            for argument, prefix in _GATEWAYS.items()
-        }
-        self._nats = self._read_nats(vpc.nat_gateway_ids)
-        self._ipv6 = reader.flag("ipv6", vpc.ipv6)
+    def __init__(self, reader: Reader, component: str, vpc: Vpc) -> None:
+        self._reader, self._name, self._vpc = reader, component, vpc
+        self._gateways = Gateways(reader, vpc)
         self._tags = self._read_tags("tags", vpc.tags)
         self._claims: dict[Value, str] = {}
+        self._tier_names: dict[str, str] = {}  # present and previous, to the argument that has it
 
     def layout(self) -> Layout:
         reader, vpc = self._reader, self._vpc
         vpc_id = reader.required("vpc_id", vpc.vpc_id, id_of("vpc"))
-        tables = []
+        tables: list[LaidTable] = []
         if _is_empty(vpc.tiers):
             reader.complain("tiers", "is empty. Give at least one Tier")
-        for name, tier in reader.named("tiers", vpc.tiers, MOST_TIERS).items():
-            tables += self._tier(name, tier)
+        tiers = reader.named("tiers", vpc.tiers, MOST_TIERS)
+        self._tier_names = {each: at("tiers", each) for each in tiers}
+        for each, tier in tiers.items():
+            tables += self._tier(each, tier)
         if ingress := lay_out_routes(reader, "ingress_routes", vpc.ingress_routes, GATEWAY):
-            gateway = self._gateway("internet_gateway_id", "ingress_routes")
-            tables.append(LaidTable(INGRESS, gateway, self._tags_of(INGRESS, {}), ingress))
+            gateway = self._gateways.needed("internet_gateway_id", "ingress_routes")
+            tables.append(
+                LaidTable(INGRESS, {INGRESS: gateway}, self._tags_of(INGRESS, {}), ingress)
+            )
         if reader.flag("isolate_main_table", vpc.isolate_main_table):
-            tables.append(LaidTable(MAIN, vpc_id, self._tags_of(MAIN, {})))
+            tables.append(LaidTable(MAIN, {MAIN: vpc_id}, self._tags_of(MAIN, {})))
         if (count := sum(len(table.routes) for table in tables)) > MOST_ROUTES:
             reader.complain(
                 "tiers", f"make {count} routes; the limit is {MOST_ROUTES}. Use prefix lists"
             )
-        return Layout(vpc_id, tables, frozenset(self._nats.values()))
+        return Layout(vpc_id, tables, frozenset(self._gateways.nats.values()))
 
-    def _tier(self, name: str, tier: object) -> list[LaidTable]:
-        reader, path = self._reader, at("tiers", name)
+    def _tier(self, tier_name: str, tier: object) -> Iterator[LaidTable]:
+        reader, gateways, path = self._reader, self._gateways, at("tiers", tier_name)
         if not isinstance(tier, Tier):
             reader.complain(path, "expected Tier(subnets=..., egress=...)")
-            return []
+            return
         if _is_empty(tier.subnets):
             reader.complain(f"{path}.subnets", "is empty. Give a subnet for each zone")
         subnets = self._claim(f"{path}.subnets", tier.subnets, "subnet")
-        adopt_ids = self._claim(f"{path}.adopt_ids", tier.adopt_ids, "rtb", optional=True)
-        for zone in sorted(adopt_ids.keys() - subnets.keys()):
-            reader.complain(at(f"{path}.adopt_ids", zone), "has no subnet. Add one, or remove this")
         zones = list(subnets)
-        egress = reader.plain(f"{path}.egress", tier.egress, _egress)
-        entries = [
-            *self._ways_out(path, tier, egress, zones),
-            *read_entries(reader, f"{path}.routes", tier.routes, VPC, zones),
-        ]
+        is_shared = reader.flag(f"{path}.shared_table", tier.shared_table)
+        adopt_ids = self._adopt_ids(f"{path}.adopt_ids", tier.adopt_ids, zones, is_shared)
+        ways_out = list(gateways.ways_out(path, tier, zones))
+        entries = [*ways_out, *read_entries(reader, f"{path}.routes", tier.routes, VPC, zones)]
         refuse_clashes(reader, entries)
+        if is_shared:
+            self._refuse_targets_by_zone(entries, zones)
         propagates = reader.flag(f"{path}.propagate_vpn", tier.propagate_vpn)
-        vpn = self._gateway("vpn_gateway_id", f"{path}.propagate_vpn") if propagates else None
+        vpn = gateways.needed("vpn_gateway_id", f"{path}.propagate_vpn") if propagates else None
         tags = self._read_tags(f"{path}.tags", tier.tags)
-        return [
-            LaidTable(
-                (name, zone),
-                subnet,
-                self._tags_of((name, zone), tags),
+        previous = self._previous_name(f"{path}.previous_name", tier.previous_name, tier_name)
+        served = {SHARED: zones} if is_shared and zones else {zone: [zone] for zone in zones}
+        for table, (zone, *others) in served.items():
+            yield LaidTable(
+                (tier_name, table),
+                {(tier_name, each): subnets[each] for each in (zone, *others)},
+                self._tags_of((tier_name, table), tags),
                 routes_in(zone, entries),
                 vpn,
-                adopt_ids.get(zone),
-                is_public=egress == "internet",
+                adopt_ids.get(table),
+                is_public=any(gateways.is_internet(r.target) for r in routes_in(zone, ways_out)),
+                previous_tier=previous,
             )
-            for zone, subnet in subnets.items()
-        ]
 
-    def _ways_out(
-        self, path: str, tier: Tier, egress: str | None, zones: Sequence[str]
-    ) -> Iterator[Entry]:
-        reader, source = self._reader, f"{path}.egress"
-        ipv6 = self._ipv6 if values.is_unset(tier.ipv6) else reader.flag(f"{path}.ipv6", tier.ipv6)
-        if egress == "internet":
-            gateway = dict.fromkeys(zones, self._gateway("internet_gateway_id", source))
-            yield Entry(source, EVERYWHERE, gateway)
-            if ipv6:
-                yield Entry(source, EVERYWHERE_IPV6, gateway)
-        elif egress == "nat":
-            yield Entry(source, EVERYWHERE, self._nats_for(zones, source))
-            if ipv6:
-                egress_only = self._gateway("egress_only_gateway_id", f"{source} with ipv6")
-                yield Entry(source, EVERYWHERE_IPV6, dict.fromkeys(zones, egress_only))
-        if reader.flag(f"{path}.nat64", tier.nat64):
-            yield Entry(f"{path}.nat64", NAT64, self._nats_for(zones, f"{path}.nat64"))
+    def _adopt_ids(
+        self, path: str, given: object, zones: Sequence[str], is_shared: bool
+    ) -> dict[str, Value]:
+        """By the last part of each table's path."""
+        reader = self._reader
+        if not is_shared:
+            by_zone = self._claim(path, given, "rtb", optional=True)
+            for zone in sorted(by_zone.keys() - zones):
+                reader.complain(at(path, zone), "has no subnet. Add one, or remove this")
+            return by_zone
+        listed = given.values() if isinstance(given, Mapping) else [given]
+        ids = {*(reader.optional(path, each, id_of("rtb")) for each in listed)} - {None}
+        if len(ids) > 1:
+            reader.complain(path, "names several tables, and shared_table makes one. Give one ID")
+        return {} if (one := next(iter(ids), None)) is None else {SHARED: self._once(path, one)}
 
-    def _gateway(self, argument: str, needed_by: str) -> Value:
-        gateway = self._gateways[argument]
-        if gateway is None:
-            self._reader.complain(needed_by, f"needs a gateway. Set {argument}")
-        return BAD if gateway is None else gateway
+    def _refuse_targets_by_zone(self, entries: Sequence[Entry], zones: Sequence[str]) -> None:
+        for entry in entries:
+            if len({entry.targets.get(zone) for zone in zones}) > 1:
+                self._reader.complain(
+                    entry.source,
+                    "differs by zone, and shared_table makes one table. Give it one target, or "
+                    "remove shared_table",
+                )
 
-    def _read_nats(self, given: object) -> dict[str, Value]:
-        reader, path, parse = self._reader, "nat_gateway_ids", id_of("nat")
-        if values.is_unset(given):
-            return {}
-        if isinstance(given, str) or is_deferred(given):
-            return {"": reader.required(path, given, parse)}
-        by_zone = reader.named(path, given, MOST_ZONES)
-        return {zone: reader.required(at(path, zone), nat, parse) for zone, nat in by_zone.items()}
-
-    def _nats_for(self, zones: Sequence[str], needed_by: str) -> dict[str, Value]:
-        if len(self._nats) == 1:
-            return dict.fromkeys(zones, *self._nats.values())
-        # Borrowing another zone's would quietly tie this zone's egress to that one's health.
-        if missing := [zone for zone in zones if zone not in self._nats]:
+    def _previous_name(self, path: str, given: object, present: str) -> str | None:
+        previous = None if values.is_unset(given) else self._reader.plain(path, given, name)
+        if previous is None or previous == present:
+            return None
+        if (first := self._tier_names.setdefault(previous, path)) != path:
             self._reader.complain(
-                needed_by,
-                f"needs a NAT gateway for zone {', '.join(missing)}. In nat_gateway_ids, give one "
-                "for all zones or one for each",
+                path, f"is also {first}. Rename one tier first, and reuse its name in a later run"
             )
-        return {zone: self._nats.get(zone, BAD) for zone in zones}
+        return previous
 
     def _claim(
         self, path: str, given: object, prefix: str, *, optional: bool = False
@@ -180,11 +176,16 @@ class _Planner:
             if optional and values.is_unset(each):
                 continue
             here = at(path, zone)
-            claimed[zone] = identifier = self._reader.required(here, each, id_of(prefix))
-            first = self._claims.setdefault(identifier, here)
-            if first != here and identifier != BAD:
-                self._reader.complain(here, f"is also {first}. Use each ID once")
+            claimed[zone] = self._once(here, self._reader.required(here, each, id_of(prefix)))
         return claimed
+
+    def _once(self, path: str, identifier: Value) -> Value:
+        first = self._claims.setdefault(identifier, path)
+        if first != path and identifier != BAD:
+            is_table = path.rpartition("[")[0].endswith(".adopt_ids")
+            hint = ", or shared_table=True for a tier's one table" if is_table else ""
+            self._reader.complain(path, f"is also {first}. Use each ID once{hint}")
+        return identifier
 
     def _read_tags(self, path: str, given: object) -> dict[str, Value]:
         tags = self._reader.mapping(path, given, MOST_TAGS)
@@ -199,7 +200,7 @@ class _Planner:
         plain = self._reader.plain(path, {**tags, **dict.fromkeys(deferred, "")}, parse_tags)
         return {**(plain or {}), **deferred}
 
-    def _tags_of(self, path: tuple[str, ...], own: Mapping[str, Value]) -> dict[str, Value]:
+    def _tags_of(self, path: Path, own: Mapping[str, Value]) -> dict[str, Value]:
         tags = {"Name": "-".join([self._name, *path]), **self._tags, **own}
         if len(tags) > MOST_TAGS:
             self._reader.complain(
@@ -210,10 +211,3 @@ class _Planner:
 
 def _is_empty(given: object) -> bool:
     return values.is_unset(given) or given == {}
-
-
-def _egress(value: object) -> str:
-    choice = values.text(value).lower() if isinstance(value, str) else None
-    if choice not in ("internet", "nat", "none"):
-        raise ValueError(f'expected "internet", "nat" or "none", not {value!r}')
-    return choice

@@ -71,6 +71,20 @@ def is_deferred(value: object) -> bool:
     return not isinstance(value, str) and isinstance(value, OutputLike | Awaitable)
 
 
+def once_known(value: Value, choose: Callable[[str], Value]) -> Value:
+    """What `choose` makes of `value`, which stays deferred if it is."""
+    if isinstance(value, str):
+        return choose(value)
+    if isinstance(value, OutputLike):
+        chosen: Value = value.apply(choose)
+        return chosen
+
+    async def later() -> Any:
+        return once_known(await value, choose)
+
+    return asyncio.ensure_future(later())
+
+
 def at(path: str, key: object) -> str:
     return f"{path}[{'an Output' if is_deferred(key) else repr(key)[:80]}]"
 

@@ -72,10 +72,8 @@ def read_entries(
     reader: Reader, path: str, given: object, allowed: Routable, zones: Sequence[str] | None
 ) -> list[Entry]:
     return [
-        _entry(
-            reader, at(path, key), key, via if isinstance(via, Via) else Via(via), allowed, zones
-        )
-        for key, via in reader.mapping(path, given, allowed.most).items()
+        read_entry(reader, at(path, key), key, target, allowed, zones)
+        for key, target in reader.mapping(path, given, allowed.most).items()
     ]
 
 
@@ -94,9 +92,10 @@ def routes_in(zone: str, entries: Sequence[Entry]) -> list[LaidRoute]:
     return sorted(routes, key=lambda route: route.name or str(route.destination))
 
 
-def _entry(
-    reader: Reader, path: str, key: object, via: Via, allowed: Routable, zones: Sequence[str] | None
+def read_entry(
+    reader: Reader, path: str, key: object, way: Any, allowed: Routable, zones: Sequence[str] | None
 ) -> Entry:
+    via = way if isinstance(way, Via) else Via(way)
     destination, route_name = _destination_and_name(reader, path, key, via, allowed)
     targets = _targets(reader, path, via.target, allowed, zones)
     for target in filter(_is_text, targets.values()):

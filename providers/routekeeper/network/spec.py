@@ -1,6 +1,6 @@
 """What a user writes to describe a network."""
 
-from collections.abc import Awaitable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Protocol, TypeAlias, runtime_checkable
 
@@ -10,6 +10,8 @@ class OutputLike(Protocol):
     """A `pulumi.Output`, which the layout passes along and never looks into."""
 
     async def is_known(self) -> bool: ...
+
+    def apply(self, func: Callable[[Any], Any]) -> Any: ...
 
 
 @runtime_checkable
@@ -41,16 +43,21 @@ RouteMap: TypeAlias = Mapping[str, Value | SomeZones | Via]
 
 @dataclass(frozen=True, kw_only=True)
 class Tier:
-    """Subnets that are routed alike, one in each zone. `egress` is internet, nat or none."""
+    """Subnets that are routed alike, one in each zone.
+
+    `egress` is "internet", "nat" or "none", or else the target of the default route.
+    """
 
     subnets: ByZone
-    egress: str
+    egress: Value | SomeZones | Via
     routes: RouteMap | None = None
     ipv6: bool | None = None  # unset follows the VPC's
     nat64: bool = False
     propagate_vpn: bool = False
     tags: Mapping[str, Value] | None = None
-    adopt_ids: SomeZones | None = None
+    adopt_ids: Value | SomeZones | None = None
+    shared_table: bool = False
+    previous_name: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,5 +1,6 @@
 """The stored form of a record, for both engines. Names and meanings here are permanent."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
@@ -27,6 +28,24 @@ def decode(fields: Mapping[str, Any]) -> Record:
 
 def decode_table(fields: Mapping[str, Any]) -> TableRecord:
     return TableRecord(**fields)
+
+
+def to_text(record: Record | TableRecord) -> str:
+    return f"v{FORMAT} {json.dumps(encode(record), sort_keys=True)}"
+
+
+def from_text(text: str) -> Record:
+    return decode(_fields(text))
+
+
+def table_from_text(text: str) -> TableRecord:
+    return decode_table(_fields(text))
+
+
+def _fields(text: str) -> dict[str, Any]:
+    version, _, fields = text.partition(" ")
+    check_format(int(version.removeprefix("v")))
+    return dict(json.loads(fields))
 
 
 def check_format(version: float) -> None:

@@ -5,10 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
+from routekeeper.ec2.observer import Observer
 from routekeeper.errors import Conflict
 from routekeeper.model.outcome import Ending
 from routekeeper.model.slots import UNCONFIRMED, Record, Slot, Want
 from routekeeper.model.tables import TableRecord, table_slot
+from routekeeper.model.values import BLACKHOLE
 from routekeeper.rules.claim import Unconfirmed, after_trying
 from routekeeper.rules.ledger import Ledger
 from routekeeper.rules.lifecycle import Lifecycle
@@ -53,10 +55,11 @@ class Keeper:
         ledger: Ledger,
         slots: Lifecycle,
         tables: TableLifecycle,
+        observer: Observer,
         writes_at_once: int,
     ) -> None:
         self.region, self.account_id = region, account_id
-        self.slots, self.tables = slots, tables
+        self.slots, self.tables, self.observer = slots, tables, observer
         self._ledger, self._writes_at_once = ledger, writes_at_once
         self._retirement = Retirement(ledger, slots, tables)
 
@@ -97,7 +100,15 @@ class Keeper:
         seen = (
             self.slots.read(r, op, ignore_target=ignore_target) for r in stored.records.values()
         )
-        return Stored({record.slot: record for record in seen if record}, table)
+        records = {record.slot: record for record in seen if record}
+        for record in records.values():
+            # A transit route whose attachment is gone reads like one that is meant as a blackhole.
+            if record.state == BLACKHOLE != record.written:
+                op.say(
+                    f"{op.words.warning}The {record.slot} is a blackhole, so its traffic is "
+                    "dropped. Its target is gone or detached: restore it, or declare another."
+                )
+        return Stored(records, table)
 
     def delete(self, stored: Stored, owner: str, op: Operation) -> Result:
         """Never raises. What the program still declares stays in EC2."""

@@ -10,10 +10,11 @@ from routekeeper.model.arguments import Arguments
 from routekeeper.model.slots import Slot
 from routekeeper.model.values import UNKNOWN
 from routekeeper.rules.plan import Declared, Plan, Stored
+from routekeeper.rules.records import to_text
 from routekeeper.rules.resource import Keeper
 from routekeeper.timing.operation import Operation
 from terraform_routekeeper.schema import STRING_MAP, Attribute, Block, Schema
-from terraform_routekeeper.state import State, dump
+from terraform_routekeeper.state import State
 
 COMPUTED = Attribute(use="computed")
 _COMMON: Schema = {
@@ -97,13 +98,13 @@ class Resource(ABC):
         if state["records"] is not None:
             return state
         targets = self.declared(state).targets.items()
-        records = {s.id: dump(keeper.slots.inherit(s, target, {}, op)) for s, target in targets}
+        records = {s.id: to_text(keeper.slots.inherit(s, target, {}, op)) for s, target in targets}
         return state | {"records": records}
 
     def storing(self, state: State, stored: Stored, keeper: Keeper) -> State | None:
         shown = self._show(state, stored)
         return shown and self.complete(shown) | {
-            "records": {slot.id: dump(record) for slot, record in stored.records.items()},
+            "records": {slot.id: to_text(record) for slot, record in stored.records.items()},
             "actual_region": keeper.region,
             "account_id": keeper.account_id,
         }

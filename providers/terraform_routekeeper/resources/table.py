@@ -15,12 +15,13 @@ from routekeeper.model.tables import TableWant, owner_tag
 from routekeeper.model.tags import RETIRED, default_tags
 from routekeeper.model.values import UNKNOWN, is_unset
 from routekeeper.rules.plan import Declared, Plan, Stored
+from routekeeper.rules.records import to_text
 from routekeeper.rules.resource import Keeper
 from routekeeper.timing.operation import Operation
 from terraform_routekeeper.resources.base import COMPUTED, Resource
 from terraform_routekeeper.resources.inline import Inline
 from terraform_routekeeper.schema import STRING_MAP, STRING_SET, Attribute, set_of_objects
-from terraform_routekeeper.state import State, dump, has_unknown, load
+from terraform_routekeeper.state import State, has_unknown, load
 
 _ROUTES = Inline("route", ROUTE)
 _PROPAGATIONS = Inline("propagating_vgws", PROPAGATION)
@@ -63,7 +64,7 @@ class RouteTable(Resource):
     def inherited(self, state: State, keeper: Keeper, op: Operation) -> State:
         if not state["table_record"]:
             table = keeper.tables.inherit(state["id"], None, op)
-            state = state | {"vpc_id": table.vpc_id, "table_record": dump(table)}
+            state = state | {"vpc_id": table.vpc_id, "table_record": to_text(table)}
         return super().inherited(state, keeper, op)
 
     def _from_aws(self, source: State) -> State:
@@ -114,7 +115,7 @@ class RouteTable(Resource):
             "propagating_vgws": gateways and propagating,
             "owner_id": table.account_id,
             "state": table.state,
-            "table_record": dump(table),
+            "table_record": to_text(table),
         }
 
 

@@ -5,10 +5,12 @@ from collections.abc import Callable
 from routekeeper.ec2.client import Json
 from routekeeper.ec2.codes import NO_TABLE, Codes
 from routekeeper.ec2.kind import Kind, Look
+from routekeeper.ec2.tables import DESTINATION_FIELDS
 from routekeeper.model import values
 from routekeeper.model.forms import Form
 from routekeeper.model.outcome import Outcome
 from routekeeper.model.slots import Details, Occupant, Record, Slot
+from routekeeper.model.snapshot import LOCAL, Origin, Route
 from routekeeper.model.values import BLACKHOLE, IPV4, IPV6, PREFIX_LIST, TARGET_ARGUMENTS, Parser
 from routekeeper.timing.operation import Operation
 
@@ -118,8 +120,30 @@ def _route(slot: Slot, target: str) -> Json:
     return _address(slot) | {_field(values.target_argument(target)): target}
 
 
+def seen_route(route: Json) -> Route:
+    destination = next(route[field] for field in DESTINATION_FIELDS if field in route)
+    target = _target(route)
+    if route["Origin"] == "EnableVgwRoutePropagation":
+        origin = Origin.PROPAGATED
+    elif _is_local(route, target):
+        origin = Origin.LOCAL
+    else:
+        is_static = route["Origin"] == "CreateRoute" and not _manager(route, target)
+        origin = Origin.STATIC if is_static else Origin.SERVICE
+    is_blackhole, instance = route["State"] == BLACKHOLE, route.get("InstanceId", "")
+    return Route(values.as_sent(destination), target, origin, is_blackhole, instance)
+
+
+def _target(route: Json) -> str:
+    return next((str(route[field]) for field in _TARGET_FIELDS if route.get(field)), "nothing")
+
+
+def _is_local(route: Json, target: str) -> bool:
+    return route["Origin"] == "CreateRouteTable" or target == LOCAL
+
+
 def _occupant(route: Json) -> Occupant:
-    target = next((route[field] for field in _TARGET_FIELDS if route.get(field)), "nothing")
+    target = _target(route)
     # Once an instance is terminated, its route shows only the interface.
     is_bare_interface = "NetworkInterfaceId" in route and "InstanceId" not in route
     return Occupant(
@@ -133,7 +157,7 @@ def _occupant(route: Json) -> Occupant:
 
 
 def _manager(route: Json, target: str) -> str:
-    if route["Origin"] == "CreateRouteTable" or target == "local":
+    if _is_local(route, target):
         return "the VPC itself, as its local route"
     if "DestinationPrefixListId" in route and values.prefix_of(target) == "vpce":
         return f"the gateway endpoint {target}"

@@ -1,5 +1,6 @@
 """A static route in a transit gateway's table."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -46,7 +47,7 @@ _PAGE_SIZE = 1000
 
 
 @dataclass(frozen=True)
-class _Listing:
+class Listing:
     routes: dict[str, Occupant]  # the live static ones, by destination
     is_cut_off: bool  # with no next page
 
@@ -86,6 +87,15 @@ class TransitRoute(Kind):
             occupant = replace(occupant, lost_target=target)
         return Look(occupant, began)
 
+    def listing(self, table_id: str, expected: Collection[str], op: Operation) -> Listing | None:
+        """A new read of the whole table, or if that is cut off, at least of `expected`."""
+        listing = self._search({}, table_id, op)
+        if listing and listing.is_cut_off:
+            for destination in set(expected) - listing.routes.keys():
+                if found := self.occupant(Slot(self.form.kind, table_id, destination), op):
+                    listing.routes[destination] = found
+        return listing
+
     def is_visible(self, table_id: str, op: Operation) -> bool:
         return self._reads.sighting(table_id, op) is not None
 
@@ -100,7 +110,7 @@ class TransitRoute(Kind):
             return error.code == _NO_ATTACHMENT
         return all(each["State"] in _LEAVING for each in page["TransitGatewayAttachments"])
 
-    def _search(self, wanted: dict[str, str], table_id: str, op: Operation) -> _Listing | None:
+    def _search(self, wanted: dict[str, str], table_id: str, op: Operation) -> Listing | None:
         """None if there is no such table."""
         params = {
             "TransitGatewayRouteTableId": table_id,
@@ -120,7 +130,7 @@ class TransitRoute(Kind):
             for route in page["Routes"]
             if "DestinationCidrBlock" in route and route["State"] not in _LEAVING
         }
-        return _Listing(routes, bool(pages[-1].get("AdditionalRoutesAvailable")))
+        return Listing(routes, bool(pages[-1].get("AdditionalRoutesAvailable")))
 
 
 def _address(slot: Slot) -> Json:

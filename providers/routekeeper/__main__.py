@@ -1,0 +1,5 @@
+import sys
+
+from routekeeper.cli.main import main
+
+sys.exit(main())

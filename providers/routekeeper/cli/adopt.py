@@ -1,0 +1,53 @@
+"""`routekeeper adopt`."""
+
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from routekeeper.cli.code import hcl, python
+from routekeeper.cli.console import Console, counted, print_json
+from routekeeper.cli.lookup import read_vpc
+from routekeeper.errors import RoutekeeperError
+from routekeeper.network.adoption import adoption
+
+FORMATS = ("pulumi", "terraform")
+
+
+def run(given: Namespace, console: Console) -> bool:
+    out: Path | None = None if given.out in (None, Path("-")) else given.out
+    if out and out.exists():
+        raise RoutekeeperError(f"{out} exists. Give --out a new file, or delete that one.")
+    found = adoption(read_vpc(console, given.vpc), given.vpc, console.keeper().region)
+    chosen = given.format or ("terraform" if out and out.suffix == ".tf" else "pulumi")
+    if chosen == "terraform":
+        code = hcl.written(
+            found, names_provider=not _names_providers(out.parent if out else Path())
+        )
+    else:
+        code = python.written(found)
+    if out:
+        out.write_text(code, encoding="utf-8")
+    warnings = [warning for table in found.tables for warning in table.warnings]
+    counts = {
+        "table": len(found.tables),
+        "route": sum(len(table.routes) for table in found.tables),
+        "association": sum(len(table.users) for table in found.tables),
+    }
+    if given.json:
+        totals = {f"{noun}s": number for noun, number in counts.items()}
+        print_json(
+            {"vpc": given.vpc, "format": chosen, **totals, "warnings": warnings, "code": code}
+        )
+        return True
+    if not out:
+        sys.stdout.buffer.write(code.encode())
+    for warning in warnings:
+        console.say(f"warning: {warning}")
+    summary = ", ".join(counted(number, noun) for noun, number in counts.items())
+    console.say(f"Wrote {summary}{f' to {out}' if out else ''}. Nothing in AWS has changed.")
+    return True
+
+
+def _names_providers(folder: Path) -> bool:
+    """A Terraform module may have only one such block."""
+    return any(b"required_providers" in file.read_bytes() for file in folder.glob("*.tf"))

@@ -1,0 +1,1 @@
+"""Writing the code that adopts a network."""

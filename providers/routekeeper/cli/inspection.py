@@ -1,0 +1,85 @@
+"""The reads of an audit in one region, and its rereads."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable
+
+from routekeeper.cli.console import Console, counted
+from routekeeper.ec2.observer import Observer
+from routekeeper.model.snapshot import RouteTable, Snapshot
+from routekeeper.model.tables import table_slot
+from routekeeper.model.tags import OWNER_TAG, RETIRED
+from routekeeper.model.values import prefix_of
+from routekeeper.network.audit import Finding, Sort, audit
+from routekeeper.network.holdings import Holdings
+
+# With one of two replicas behind, six reads all miss a route once in 64 times.
+_REREADS = 5
+_LONGEST_GAP_SECONDS = 5.0
+
+
+class Inspection:
+    def __init__(self, console: Console, ec2: Observer, holdings: Holdings) -> None:
+        self._console, self._ec2, self._holdings = console, ec2, holdings
+        self._destinations = defaultdict(list)
+        for entry in holdings.declared():
+            self._destinations[entry.table_id].append(entry.slot.key)
+        self.table_ids = {*self._destinations, *(table.id for table in holdings.tables)} - {""}
+        self.tables: dict[str, RouteTable] = {}
+        self._is_rereading = False
+
+    def findings(
+        self, wait_seconds: float, is_accepted: Callable[[Finding], bool]
+    ) -> list[Finding]:
+        """Those that every read showed. One read that agrees with the state clears a slot."""
+        self._read_all()
+        findings = audit(self._holdings, Snapshot(dict(self.tables)))
+        clock, self._is_rereading = self._console.run.clock, True
+        deadline = clock.now() + wait_seconds
+        while (doubted := [f for f in findings if not is_accepted(f)]) and clock.now() < deadline:
+            differences, left = counted(len(doubted), "difference"), deadline - clock.now()
+            self._console.progress(f"Rereading {differences}, for up to {left:.0f} s more.")
+            clock.sleep(min(wait_seconds / _REREADS, _LONGEST_GAP_SECONDS, left))
+            self._reread(doubted)
+            suspects = {finding.slot for finding in findings}
+            findings = [
+                each
+                for each in audit(self._holdings, Snapshot(dict(self.tables)))
+                if each.slot in suspects or table_slot(_table_of(each)) in suspects
+            ]
+        return findings
+
+    def _read_all(self) -> None:
+        vpcs = {table.vpc_id for table in self._holdings.tables} - {""}
+        self._read("vpc-id", vpcs)
+        self._read_by_id(self.table_ids - self.tables.keys())
+        # For the leaks beside those, and the tables that subnets may have strayed to.
+        self._read("vpc-id", {t.vpc_id for t in self.tables.values()} - vpcs - {""})
+        self._read(f"tag:{OWNER_TAG}", [RETIRED])
+
+    def _reread(self, doubted: Collection[Finding]) -> None:
+        table_ids = set(map(_table_of, doubted))
+        table_ids |= {f.found for f in doubted if f.sort is Sort.WRONG_TABLE and f.found}
+        for table_id in table_ids:
+            self.tables.pop(table_id, None)
+        self._read_by_id(table_ids)
+
+    def _read_by_id(self, table_ids: Iterable[str]) -> None:
+        transit = {each for each in table_ids if prefix_of(each) == "tgw-rtb"}
+        self._read("route-table-id", set(table_ids) - transit)
+        for table_id in sorted(transit):
+            op = self._console.operation()
+            self._note(self._ec2.transit_table(table_id, self._destinations[table_id], op))
+
+    def _read(self, name: str, values: Collection[str]) -> None:
+        for table in self._ec2.tables(name, values, self._console.operation()):
+            self._note(table)
+
+    def _note(self, table: RouteTable | None) -> None:
+        if table:
+            self.tables[table.id] = table
+            if not self._is_rereading:
+                self._console.progress(f"Read {counted(len(self.tables), 'table')}.")
+
+
+def _table_of(finding: Finding) -> str:
+    return finding.expected if finding.sort is Sort.WRONG_TABLE else finding.slot.place

@@ -1,0 +1,153 @@
+"""The command line, and what its exit status means."""
+
+import sys
+import traceback
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, RawDescriptionHelpFormatter
+from collections.abc import Callable, Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import TypeVar
+
+from routekeeper.cli import adopt, audit, trace
+from routekeeper.cli.console import TIMEOUT_SECONDS, Console
+from routekeeper.errors import RoutekeeperError
+from routekeeper.model import values
+from routekeeper.network.trace import SCOPE
+
+T = TypeVar("T")
+
+CLEAN, FINDINGS, ERROR, INTERRUPTED = 0, 1, 2, 130
+
+_EXAMPLES = {
+    "audit": """\
+  pulumi stack export | routekeeper audit -
+  terraform state pull > hub.json; routekeeper audit hub.json spokes.json
+  routekeeper audit hub.json --accept 'stray,rtb-0123abcd,10.9.0.0/16,*' --json""",
+    "adopt": """\
+  routekeeper adopt --vpc vpc-0123abcd --out __main__.py
+  routekeeper adopt --vpc vpc-0123abcd --format terraform --out routing.tf""",
+    "trace": "  routekeeper trace --from subnet-0123abcd --to 192.168.4.7 --profile prod",
+}
+_STATUS = "exit status: 0 if all is well, 1 for findings or an address with no way, 2 for an error"
+
+
+def main(argv: Sequence[str] | None = None, console: Callable[..., Console] = Console) -> int:
+    given = _parser().parse_args(argv)
+    try:
+        opened = console(given.region, given.profile, given.endpoint_url, given.timeout)
+        return CLEAN if given.run(given, opened) else FINDINGS
+    except (RoutekeeperError, OSError) as error:
+        print(f"routekeeper: {error}", file=sys.stderr)
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except Exception:
+        # Left to Python, this would exit with 1, and pass for a finding.
+        print(f"{traceback.format_exc()}This is a bug in Routekeeper.", file=sys.stderr)
+    return ERROR
+
+
+def _parser() -> ArgumentParser:
+    parser = ArgumentParser(
+        "routekeeper",
+        description="Look at AWS routing, and compare it with your code. This never writes to AWS.",
+        epilog="\n".join(["examples:", *_EXAMPLES.values(), "", _STATUS]),
+        formatter_class=RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=version("routekeeper"))
+    _add_aws_options(parser, is_default=True)
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+
+    def command(name: str, run: object, about: str, more: str = "") -> ArgumentParser:
+        own = commands.add_parser(
+            name,
+            help=about,
+            description=f"{about[0].upper()}{about[1:]}.\n{more}",
+            epilog=f"examples:\n{_EXAMPLES[name]}\n\n{_STATUS}",
+            formatter_class=RawDescriptionHelpFormatter,
+        )
+        own.set_defaults(run=run)
+        own.add_argument("--json", action="store_true", help="print JSON, for programs")
+        _add_aws_options(own, is_default=False)
+        return own
+
+    option = command(
+        "audit", audit.run, "compare Pulumi and Terraform states with EC2"
+    ).add_argument
+    option(
+        "states",
+        nargs="+",
+        metavar="STATE",
+        help="the output of `pulumi stack export` or `terraform state pull`; - for a pipe",
+    )
+    option(
+        "--accept",
+        action="append",
+        default=[],
+        metavar="ID",
+        help="a known finding, which then does not fail the audit; * matches anything",
+    )
+    option(
+        "--accept-file",
+        action="append",
+        default=[],
+        type=Path,
+        metavar="FILE",
+        help="such IDs, one a line; # starts a comment",
+    )
+    option(
+        "--wait",
+        default=audit.WAIT_SECONDS,
+        type=_typed(values.seconds),
+        metavar="SECONDS",
+        help="how long to reread a difference before reporting it (default: %(default)g)",
+    )
+
+    option = command("adopt", adopt.run, "write code that takes on a VPC's routing").add_argument
+    option("--vpc", required=True, type=_typed(values.id_of("vpc")), metavar="ID")
+    option(
+        "--format",
+        choices=adopt.FORMATS,
+        type=lambda given: given.strip().lower(),
+        help="default: terraform if FILE ends in .tf, and else pulumi",
+    )
+    option("--out", type=Path, metavar="FILE", help="a new file (default: print the code)")
+
+    option = command("trace", trace.run, "follow a packet from table to table", SCOPE).add_argument
+    subnet_id = _typed(values.id_of("subnet"))
+    option("--from", dest="source", required=True, type=subnet_id, metavar="SUBNET")
+    option("--to", required=True, type=_typed(values.address), metavar="ADDRESS")
+    return parser
+
+
+def _add_aws_options(parser: ArgumentParser, *, is_default: bool) -> None:
+    """As in the AWS CLI, they may come before the command or after it."""
+    group = parser.add_argument_group(
+        "AWS options",
+        "Whatever is not given comes from the AWS CLI's variables and files.",
+        argument_default=None if is_default else SUPPRESS,
+    )
+    group.add_argument("--region", type=_optional(values.region))
+    group.add_argument("--profile", type=_optional(values.text))
+    group.add_argument("--endpoint-url", type=_optional(values.text), metavar="URL")
+    group.add_argument(
+        "--timeout",
+        type=_typed(values.seconds),
+        metavar="SECONDS",
+        help=f"how long to retry a read that fails (default: {TIMEOUT_SECONDS:g})",
+    )
+
+
+def _typed(parse: Callable[[str], T]) -> Callable[[str], T]:
+    """argparse would hide a ValueError's message."""
+
+    def parse_or_explain(given: str) -> T:
+        try:
+            return parse(given)
+        except ValueError as error:
+            raise ArgumentTypeError(str(error)) from None
+
+    return parse_or_explain
+
+
+def _optional(parse: values.Parser) -> Callable[[str], str | None]:
+    return _typed(lambda given: None if values.is_unset(given) else parse(given))

@@ -1,0 +1,1 @@
+"""Reading the engines' state files."""

@@ -1,0 +1,92 @@
+"""What both engines' states are read into. All three providers name their arguments alike."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from routekeeper.ec2.kinds.propagation import PROPAGATION
+from routekeeper.ec2.kinds.route import INLINE_ROUTE_NAMES, ROUTE
+from routekeeper.model import values
+from routekeeper.model.arguments import Arguments
+from routekeeper.model.forms import Form
+from routekeeper.model.values import UNKNOWN, prefix_of
+from routekeeper.network.holdings import HeldEntry, HeldTable, Holder, Holdings
+
+Attributes = Mapping[str, Any]
+
+
+@dataclass
+class Reading:
+    holdings: Holdings = field(default_factory=Holdings)
+    secrets: set[str] = field(default_factory=set)  # which nothing may print
+    unread: list[Holder] = field(default_factory=list)  # wholly or in part encrypted
+
+    def add_entry(
+        self,
+        form: Form,
+        attributes: Attributes,
+        holder: Holder,
+        *,
+        target: str | None = None,
+        written_at: float = 0,
+        is_echo: bool = False,
+        is_leaving: bool = False,
+    ) -> None:
+        """An attribute that is encrypted is UNKNOWN. `target` outranks the one among them."""
+        given = {name: attributes.get(name) for name in form.names}
+        # The AWS providers store the instance behind an interface as well.
+        if given.get("network_interface_id"):
+            given["instance_id"] = None
+        declared = form.read(Arguments(given))
+        if UNKNOWN in given.values():
+            self.unread.append(holder)
+        if declared.slot is None:
+            known = {k: v for k, v in declared.canonical.items() if isinstance(v, str)}
+            place, key = ("".join(known.get(n, "") for n in of) for of in (form.places, form.keys))
+            self.holdings.obscured |= {(place, key)} if form.keys else set()
+        elif is_leaving:
+            self.holdings.leaving.add(declared.slot.id)
+        else:
+            wanted = (declared.target or "") if target is None else target
+            self.add(HeldEntry(declared.slot, wanted, holder, written_at, is_echo))
+
+    def add(self, entry: HeldEntry) -> None:
+        self.holdings.entries.append(entry)
+
+    def add_table(self, table: HeldTable, *, is_leaving: bool) -> None:
+        if is_leaving:
+            self.holdings.leaving.add(table.id)
+        else:
+            self.holdings.tables.append(table)
+
+    def add_inline(
+        self, table_id: str, routes: Any, gateways: Any, holder: Holder, *, is_echo: bool
+    ) -> None:
+        """The lists in a table of pulumi-aws's or the AWS provider's."""
+        if UNKNOWN in (routes, gateways):
+            self.unread.append(holder)
+            self.holdings.obscured.add((table_id, ""))
+            return
+        in_table = {"route_table_id": table_id}
+        for route in routes or ():
+            fields = {INLINE_ROUTE_NAMES.get(name, name): each for name, each in route.items()}
+            self.add_entry(ROUTE, fields | in_table, holder, is_echo=is_echo)
+        for gateway in gateways or ():
+            self.add_entry(PROPAGATION, in_table | {"gateway_id": gateway}, holder, is_echo=is_echo)
+
+    def add_secret(self, value: object) -> None:
+        """Only IDs and blocks are ever printed, so no other secret need be remembered."""
+        if isinstance(value, dict):
+            value = [*value, *value.values()]
+        if isinstance(value, list):
+            for each in value:
+                self.add_secret(each)
+        elif isinstance(value, str):
+            for parse in (values.destination, values.target, _any_id):
+                with suppress(ValueError):
+                    self.secrets.add(parse(value))
+
+
+def _any_id(value: str) -> str:
+    return values.id_of(prefix_of(value.strip().lower()) or "?")(value)

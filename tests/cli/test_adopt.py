@@ -1,0 +1,121 @@
+"""F2: a VPC made by hand is adopted, edited, audited and backed out, on each real engine."""
+
+import re
+
+import pytest
+from pulumi import Output
+
+from pulumi_routekeeper import Route, RouteTable
+from tests.cli.support import ANYWHERE, AWKWARD_TAGS, OFFICE, HandMade, by_hand, export
+from tests.engine.support import fails_saying
+
+LAB = "172.30.0.0/16"
+
+
+@pytest.fixture
+def vpc(sandbox, network):
+    return HandMade(sandbox, network)
+
+
+def with_lab(vpc, routes):
+    return [each | {LAB: vpc.peering} if vpc.s3 in each else each for each in routes]
+
+
+def edited(code, vpc):
+    """With a route to the lab beside the one to the NAT gateway."""
+    [line] = re.findall(rf'.*"{ANYWHERE}".*"{vpc.nat}".*\n', code)
+    return code.replace(line, line + line.replace(ANYWHERE, LAB).replace(vpc.nat, vpc.peering))
+
+
+@pytest.mark.both_answers
+def test_on_pulumi(routekeeper, stack, sandbox, vpc, tmp_path):
+    before, since, state = vpc.routes(), len(sandbox.history), tmp_path / "state.json"
+    code = routekeeper("adopt", "--vpc", vpc.vpc).out
+
+    sandbox.obstruct("AssociateRouteTable", "UnauthorizedOperation")
+    with fails_saying("UnauthorizedOperation"):
+        stack.up(lambda: exec(code, {}))
+    stack.up(lambda: None)
+    assert (vpc.routes(), vpc.changes(since)) == (before, [])
+
+    sandbox.obstruct("AssociateRouteTable", "", seconds=0)
+    stack.up(lambda: exec(code, {}))
+    assert (vpc.routes(), vpc.changes(since)) == (before, [])
+    assert sandbox.truth.tags(vpc.app).items() >= AWKWARD_TAGS.items()
+
+    stack.up(lambda: exec(edited(code, vpc), {}))
+    assert vpc.routes() == with_lab(vpc, before)
+    said = routekeeper("audit", export(stack, state)).out
+    assert said == "No findings. Checked 3 tables, 6 routes, 3 associations, 1 propagation.\n"
+
+    stack.destroy()
+    assert (vpc.routes(), vpc.changes(since)) == (with_lab(vpc, before), [("route", LAB)])
+
+
+@pytest.mark.both_answers
+@pytest.mark.both_engines
+def test_on_terraform(routekeeper, tofu, sandbox, vpc):
+    before, since, file = vpc.routes(), len(sandbox.history), tofu.folder / "routing.tf"
+    routekeeper("adopt", "--vpc", vpc.vpc, "--out", file)
+    tofu.run("fmt", "-check", "-diff", file.name)
+
+    tofu.apply()
+    assert (vpc.routes(), sandbox.history[since:]) == (before, [])
+    tofu.plan(status=0)
+
+    file.write_text(edited(file.read_text(), vpc))
+    tofu.apply()
+    assert vpc.routes() == with_lab(vpc, before)
+    said = routekeeper("audit", tofu.folder / "terraform.tfstate").out
+    assert said == "No findings. Checked 3 tables, 6 routes, 3 associations, 1 propagation.\n"
+
+    way_out = file.read_text()[file.read_text().index("# removed {") :]
+    file.write_text(way_out.replace("# ", ""))
+    tofu.apply()
+    assert tofu.state == {}
+    assert (vpc.routes(), vpc.changes(since)) == (with_lab(vpc, before), [("route", LAB)])
+
+
+def test_what_cannot_be_declared_is_left_out_with_a_warning(routekeeper, sandbox, vpc):
+    sandbox.ec2.delete_nat_gateway(NatGatewayId=vpc.nat)
+    tags = [{"Key": f"tag {number}", "Value": ""} for number in range(49)]
+    sandbox.act("CreateTags", Resources=[vpc.public], Tags=tags)
+
+    written = routekeeper("adopt", "--vpc", vpc.vpc, "--format", "Terraform", "--json").json()
+
+    too_many_tags, blackhole = written["warnings"]
+    assert f"{vpc.public} is used by its ID" in too_many_tags
+    assert f"{ANYWHERE} -> {vpc.nat} in {vpc.app} is a blackhole" in blackhole
+    assert f'"{vpc.nat}"' not in written["code"]
+    assert f'route_table_id = "{vpc.public}"' in written["code"]
+    assert f"Used so by {vpc.subnets[3]}" in written["code"]
+
+
+def test_a_file_is_never_overwritten(routekeeper, vpc, tmp_path):
+    (mine := tmp_path / "__main__.py").write_text("mine")
+
+    assert "exists" in routekeeper("adopt", "--vpc", vpc.vpc, "--out", mine, status=2).err
+    assert mine.read_text() == "mine"
+
+
+def test_a_real_export_is_audited_without_its_secrets(
+    routekeeper, stack, sandbox, network, tmp_path
+):
+    peering, nat, state = network.peering_id, network.nat_gateway_id, tmp_path / "state.json"
+
+    def program():
+        table = RouteTable("t", vpc_id=network.vpc_id)
+        Route("a", route_table_id=table.id, destination=OFFICE, target=Output.secret(peering))
+        Route("b", route_table_id=table.id, destination=Output.secret(LAB), target=nat)
+
+    stack.up(program)
+    table = stack.resources["t"]["id"]
+    by_hand(sandbox, table, OFFICE, nat, "ReplaceRoute")
+
+    encrypted = routekeeper("audit", export(stack, state, show_secrets=False)).out
+    assert "2 resources with encrypted values" in encrypted
+    by_hand(sandbox, table, LAB, action="DeleteRoute")
+    shown = routekeeper("audit", export(stack, state), status=1).out
+    assert f"leads to {nat}, not (secret)" in shown
+    assert f"The route (secret) in {table} is missing" in shown
+    assert [each for each in (peering, LAB) if each in encrypted + shown] == []
