@@ -10,6 +10,7 @@ import pytest
 
 import pulumi_routekeeper as ours
 from pulumi_routekeeper.resources.arguments import SlotOptions
+from pulumi_routekeeper.resources.slot import SlotResource
 from routekeeper.ec2.kinds.route import INLINE_ROUTE_NAMES, ROUTE
 from routekeeper.errors import RoutekeeperError
 
@@ -19,6 +20,12 @@ PAIRS = [
     (aws.ec2.RouteTableAssociation, ours.RouteTableAssociation),
     (aws.ec2.MainRouteTableAssociation, ours.MainRouteTableAssociation),
     (aws.ec2transitgateway.Route, ours.TransitGatewayRoute),
+    (aws.ec2transitgateway.RouteTable, ours.TransitGatewayRouteTable),
+    (aws.ec2transitgateway.RouteTableAssociation, ours.TransitGatewayRouteTableAssociation),
+    (aws.ec2transitgateway.RouteTablePropagation, ours.TransitGatewayRouteTablePropagation),
+    (aws.ec2transitgateway.PrefixListReference, ours.TransitGatewayPrefixListReference),
+    (aws.ec2.VpcEndpointRouteTableAssociation, ours.VpcEndpointRouteTableAssociation),
+    (aws.ec2.VpnGatewayRoutePropagation, ours.VpnGatewayRoutePropagation),
 ]
 
 
@@ -35,7 +42,7 @@ def keywords(cls):
 @pytest.mark.parametrize(("theirs", "mine"), PAIRS)
 def test_we_take_every_argument(theirs, mine):
     assert parameters(theirs._internal_init) <= keywords(mine)
-    if hasattr(mine, "_form"):
+    if issubclass(mine, SlotResource):
         assert keywords(mine) == {*mine._form.names, *SlotOptions.__annotations__}
 
 

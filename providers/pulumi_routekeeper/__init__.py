@@ -1,6 +1,8 @@
 """AWS routing for Pulumi that never loses a route."""
 
 from pulumi_routekeeper.components.route_sets import Routes, TransitGatewayRoutes
+from pulumi_routekeeper.components.topology import Topology
+from pulumi_routekeeper.components.transit_routing import TransitGatewayRouting
 from pulumi_routekeeper.components.vpc_routing import VpcRouting
 from pulumi_routekeeper.plugin.access import Access
 from pulumi_routekeeper.resources.associations import (
@@ -10,7 +12,17 @@ from pulumi_routekeeper.resources.associations import (
 from pulumi_routekeeper.resources.route_table import RouteTable
 from pulumi_routekeeper.resources.routes import Route, TransitGatewayRoute
 from pulumi_routekeeper.resources.routes_ready import RoutesReady
-from routekeeper.network.spec import Tier, Via
+from pulumi_routekeeper.resources.sources import (
+    VpcEndpointRouteTableAssociation,
+    VpnGatewayRoutePropagation,
+)
+from pulumi_routekeeper.resources.transit import (
+    TransitGatewayPrefixListReference,
+    TransitGatewayRouteTable,
+    TransitGatewayRouteTableAssociation,
+    TransitGatewayRouteTablePropagation,
+)
+from routekeeper.network.spec import Segment, Tier, Via
 from routekeeper.network.trace import Trace
 
 __all__ = [
@@ -21,10 +33,19 @@ __all__ = [
     "RouteTableAssociation",
     "Routes",
     "RoutesReady",
+    "Segment",
     "Tier",
+    "Topology",
     "Trace",
+    "TransitGatewayPrefixListReference",
     "TransitGatewayRoute",
+    "TransitGatewayRouteTable",
+    "TransitGatewayRouteTableAssociation",
+    "TransitGatewayRouteTablePropagation",
     "TransitGatewayRoutes",
+    "TransitGatewayRouting",
     "Via",
+    "VpcEndpointRouteTableAssociation",
     "VpcRouting",
+    "VpnGatewayRoutePropagation",
 ]

@@ -18,10 +18,10 @@ from pulumi_routekeeper.plugin.stateless import StatelessHandler
 from pulumi_routekeeper.plugin.tables import TableHandler
 from pulumi_routekeeper.plugin.words import WORDS
 from routekeeper.ec2.kinds import FORMS
+from routekeeper.ec2.tables import TABLE_FORMS
 from routekeeper.errors import BadInput, RoutekeeperError
 from routekeeper.model import values
 from routekeeper.model.arguments import Arguments
-from routekeeper.model.tables import TABLE
 from routekeeper.run import Run
 
 T = TypeVar("T")
@@ -86,7 +86,8 @@ class Provider(dynamic.ResourceProvider):
                 run = Run(config.settings, config.ignored_tags, WORDS, clock_until_cancelled())
                 _handlers.update(dict.fromkeys(FORMS, SlotHandler(config, run)))
                 _handlers[ROLL_CALL] = roll_call = RollCallHandler(run.ledger)
-                _handlers[TABLE] = TableHandler(config, run, roll_call)
+                for kind, form in TABLE_FORMS.items():
+                    _handlers[kind] = TableHandler(form, config, run, roll_call)
                 _handlers[GATE] = GateHandler(config)
         return _handlers[props[OURS]["kind"]]
 

@@ -7,10 +7,9 @@ from random import Random
 from routekeeper.ec2.client import Ec2
 from routekeeper.ec2.connection import AwsConfig, Connection, connect
 from routekeeper.ec2.kinds import KINDS
-from routekeeper.ec2.kinds.transit_route import TransitRoute
 from routekeeper.ec2.observer import Observer
 from routekeeper.ec2.session import NoRegion
-from routekeeper.ec2.tables import TableCalls
+from routekeeper.ec2.tables import Tables
 from routekeeper.errors import RoutekeeperError
 from routekeeper.model.settings import Settings
 from routekeeper.model.tags import IgnoredTags
@@ -75,7 +74,7 @@ class Run:
             Ec2(connection.send, connection.region, connection.endpoint),
             self.settings.settle_seconds,
         )
-        tables = TableCalls(ec2, self.random)
+        tables = Tables(ec2, self.random)
         kinds = {kind.form.kind: kind(ec2, tables) for kind in KINDS}
         return Keeper(
             connection.region,
@@ -83,6 +82,6 @@ class Run:
             self.ledger,
             Lifecycle(kinds, self.ledger, settle_seconds),
             TableLifecycle(tables, self.ledger, settle_seconds, self.ignored_tags),
-            Observer(ec2, TransitRoute(ec2, tables)),
+            Observer(ec2, tables),
             self.writes_at_once,
         )

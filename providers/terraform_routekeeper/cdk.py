@@ -17,7 +17,13 @@ __all__ = [
     "RoutekeeperProvider",
     "Routes",
     "Timeouts",
+    "TransitGatewayPrefixListReference",
     "TransitGatewayRoute",
+    "TransitGatewayRouteTable",
+    "TransitGatewayRouteTableAssociation",
+    "TransitGatewayRouteTablePropagation",
+    "VpcEndpointRouteTableAssociation",
+    "VpnGatewayRoutePropagation",
 ]
 
 
@@ -105,11 +111,44 @@ class _AssociationArguments(_CommonArguments, total=False):
     gateway_id: str
 
 
-class _TransitRouteArguments(_CommonArguments, total=False):
+class _TransitWay(_CommonArguments, total=False):
     transit_gateway_route_table_id: Required[str]
-    destination_cidr_block: Required[str]
     transit_gateway_attachment_id: str
     blackhole: bool
+
+
+class _TransitRouteArguments(_TransitWay, total=False):
+    destination_cidr_block: str
+    prefix_list_id: str
+
+
+class _ReferenceArguments(_TransitWay):
+    prefix_list_id: str
+
+
+class _TransitTableArguments(_CommonArguments, total=False):
+    transit_gateway_id: Required[str]
+    tags: Mapping[str, str]
+    owner: str
+
+
+class _TransitPair(_CommonArguments):
+    transit_gateway_route_table_id: str
+    transit_gateway_attachment_id: str
+
+
+class _TransitAssociationArguments(_TransitPair, total=False):
+    replace_existing_association: bool
+
+
+class _EndpointArguments(_CommonArguments):
+    route_table_id: str
+    vpc_endpoint_id: str
+
+
+class _VpnPropagationArguments(_CommonArguments):
+    route_table_id: str
+    vpn_gateway_id: str
 
 
 class RoutekeeperProvider(cdktn.TerraformProvider):
@@ -177,3 +216,39 @@ class TransitGatewayRoute(_Resource):
         self, scope: Construct, id: str, **arguments: Unpack[_TransitRouteArguments]
     ) -> None:
         super().__init__(scope, id, "transit_gateway_route", arguments)
+
+
+class TransitGatewayRouteTable(_Resource):
+    def __init__(
+        self, scope: Construct, id: str, **arguments: Unpack[_TransitTableArguments]
+    ) -> None:
+        super().__init__(scope, id, "transit_gateway_route_table", arguments)
+
+
+class TransitGatewayRouteTableAssociation(_Resource):
+    def __init__(
+        self, scope: Construct, id: str, **arguments: Unpack[_TransitAssociationArguments]
+    ) -> None:
+        super().__init__(scope, id, "transit_gateway_route_table_association", arguments)
+
+
+class TransitGatewayRouteTablePropagation(_Resource):
+    def __init__(self, scope: Construct, id: str, **arguments: Unpack[_TransitPair]) -> None:
+        super().__init__(scope, id, "transit_gateway_route_table_propagation", arguments)
+
+
+class TransitGatewayPrefixListReference(_Resource):
+    def __init__(self, scope: Construct, id: str, **arguments: Unpack[_ReferenceArguments]) -> None:
+        super().__init__(scope, id, "transit_gateway_prefix_list_reference", arguments)
+
+
+class VpcEndpointRouteTableAssociation(_Resource):
+    def __init__(self, scope: Construct, id: str, **arguments: Unpack[_EndpointArguments]) -> None:
+        super().__init__(scope, id, "vpc_endpoint_route_table_association", arguments)
+
+
+class VpnGatewayRoutePropagation(_Resource):
+    def __init__(
+        self, scope: Construct, id: str, **arguments: Unpack[_VpnPropagationArguments]
+    ) -> None:
+        super().__init__(scope, id, "vpn_gateway_route_propagation", arguments)

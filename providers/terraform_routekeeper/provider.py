@@ -50,6 +50,7 @@ class Planned(NamedTuple):
     state: State | None
     replaced_by: Sequence[str]
     private: bytes
+    warnings: Sequence[str] = ()
 
 
 class Applied(NamedTuple):
@@ -78,11 +79,12 @@ class Provider:
         if proposed is None:
             return Planned(None, (), self._handover.plan(declarer, stored, None, stays=False))
         replaced_by = self._replaced_by(resource, prior, proposed) if prior else []
+        gaps: list[str] = []
         if prior is None or replaced_by:
             planned = resource.as_new(proposed)
         else:
             writes = plan(resource.declared(proposed, prior), stored, self._run.ignored_tags)
-            planned = resource.as_updated(prior, proposed, writes)
+            planned, gaps = resource.as_updated(prior, proposed, writes), writes.gaps
             # An apply that has no notes must be shown this resource before it deletes the other.
             if planned == prior and self._handover.is_shared(load(prior)):
                 planned = planned | {"records": UNKNOWN}
@@ -90,7 +92,7 @@ class Provider:
             self._run.ledger.declare(slot, declarer)
         stays = bool(prior and not replaced_by)
         private = self._handover.plan(declarer, stored, resource.declared(planned), stays=stays)
-        return Planned(planned, replaced_by, private)
+        return Planned(planned, replaced_by, private, gaps)
 
     def write(self, resource: Resource, prior: State | None, planned: State, say: Say) -> Applied:
         keeper, op = self._begin(planned, "update" if prior else "create", say)

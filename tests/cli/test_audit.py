@@ -240,7 +240,7 @@ def test_another_account_is_not_taken_for_missing(routekeeper, saved, state, vpc
     other = saved(terraform_state(theirs), "other.json")
 
     assert "Choose others with --profile" in routekeeper("audit", other, status=2).err
-    assert "Not checked: 1 resource in account 9999" in routekeeper("audit", state, other).out
+    assert "unchecked,999999999999" in routekeeper("audit", state, other, status=1).out
 
 
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-8-sig"])

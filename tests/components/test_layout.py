@@ -13,6 +13,7 @@ from pulumi_routekeeper import Routes, Tier, TransitGatewayRoutes, Via, VpcRouti
 from pulumi_routekeeper.components import names
 from routekeeper.errors import BadInput
 from routekeeper.network.diagram import mermaid
+from routekeeper.network.laid import VPN
 from routekeeper.network.layout import lay_out
 from routekeeper.network.reader import Reader
 from routekeeper.network.spec import Vpc
@@ -133,7 +134,7 @@ def test_child_names_are_permanent():
         "net[app][a][hub]",
     ]
     assert names.association("net", table.path) == "net[app][a]-association"
-    assert names.propagation(name) == "net[app][a]-propagation"
+    assert names.source(name, VPN) == "net[app][a]-propagation"
 
 
 def test_case_spaces_and_empty_strings_are_clean_input():

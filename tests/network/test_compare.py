@@ -10,13 +10,14 @@ from routekeeper.model.snapshot import Origin, Route, RouteTable
 from routekeeper.network.compare import losses
 
 OFFICE = Route("192.168.0.0/16", "vgw-1")
+HOME = Route("10.0.0.0/16", "local", Origin.LOCAL)
 SMALL = ip_network("10.0.0.0/28")
 BLOCKS = [str(block) for steps in range(5) for block in SMALL.subnets(steps)]
 tables = st.dictionaries(st.sampled_from(BLOCKS), st.sampled_from(["nat-1", "tgw-1"]), max_size=8)
 
 
 def lost(before, after):
-    found = losses(RouteTable("rtb-1", routes=before), RouteTable("rtb-2", routes=after))
+    found = losses(RouteTable("rtb-1", "vpc-1", before), RouteTable("rtb-2", "vpc-1", after))
     return {loss.destination: loss.after and loss.after.target for loss in found}
 
 
@@ -35,6 +36,7 @@ def lost(before, after):
             [Route("192.168.0.0/16", "vgw-1", is_blackhole=True)],
             {OFFICE.destination: "vgw-1"},
         ),
+        ([HOME, Route("10.0.4.0/24", "vgw-1", Origin.PROPAGATED)], [HOME], {}),
         ([Route("10.9.0.0/16", "pcx-1", is_blackhole=True)], [], {}),
         ([Route("0.0.0.0/0", "eni-1", also_known_as="i-1")], [Route("0.0.0.0/0", "i-1")], {}),
         ([Route("pl-1", "vpce-1", Origin.SERVICE)], [Route("0.0.0.0/0", "nat-1")], {"pl-1": None}),

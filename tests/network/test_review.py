@@ -3,8 +3,9 @@
 from routekeeper.model.slots import Record, Slot
 from routekeeper.model.snapshot import LOCAL, Origin, Route, RouteTable, Snapshot
 from routekeeper.network.forecast import Forecast
-from routekeeper.network.review import believed, explained, review
+from routekeeper.network.review import explained, review
 from routekeeper.network.spec import Tier, Via, Vpc
+from routekeeper.rules.membership import believed
 from tests.components.test_layout import Later, laid_out
 
 OFFICE = "192.168.0.0/16"
@@ -29,7 +30,7 @@ def record(place, key, target):
 def reviewed(table_id, deployed=(), seen=SEEN, **tier):
     tiers = {"app": Tier(**{"subnets": {"a": "subnet-1"}, "egress": "none"} | tier)}
     plan = Forecast(laid_out(Vpc(vpc_id="vpc-1", tiers=tiers)), {}, {("app", "a"): table_id})
-    return review(seen, "vpc-1", deployed, plan)
+    return review(seen, deployed, plan)
 
 
 def lost(found):
@@ -49,8 +50,9 @@ def test_a_kept_table_has_its_undeclared_routes_but_not_those_that_this_run_drop
 def test_a_subnet_that_is_no_longer_listed_falls_to_the_main_table():
     [move] = reviewed("rtb-1", [record("subnet-2", "", "rtb-2")]).moves
 
-    assert explained(move, move.user, {}).splitlines() == [
-        "subnet-2 is in no tier now, and falls from rtb-2 to the main table rtb-0.",
+    assert explained(move, [move.user], {}).splitlines() == [
+        "subnet-2 is in no tier, so unless its association is retained it falls from rtb-2 to "
+        "the main table rtb-0.",
         f"  {OFFICE} is lost. Today it goes to tgw-1.",
     ]
     assert lost(reviewed("rtb-1", [record("subnet-2", "", "rtb-9")])) == {}
@@ -58,7 +60,7 @@ def test_a_subnet_that_is_no_longer_listed_falls_to_the_main_table():
 
 def test_a_recent_write_outranks_a_read_that_does_not_show_it():
     written = [record("subnet-1", "", "rtb-3"), record("rtb-3", "10.9.0.0/16", "pcx-1")]
-    seen = believed(SEEN, "vpc-1", written)
+    seen = believed(SEEN, "vpc-1", written, settle_seconds=600, now=599)
 
     assert lost(reviewed("rtb-3", seen=seen)) == {}
     assert lost(reviewed("new", seen=seen)) == {"subnet-1": ["10.9.0.0/16"]}

@@ -27,7 +27,7 @@ def new_process(bench, tmp_path):
 
 
 def keeping(table):
-    return Declared(table=TableWant(table.vpc_id, {}, table.owner_tag))
+    return Declared(table=TableWant(table.parent_id, {}, table.owner_tag))
 
 
 @pytest.mark.parametrize("has_notes", [True, False])

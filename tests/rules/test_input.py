@@ -46,7 +46,7 @@ def test_a_value_is_respelled(parse, typed, canonical):
         (values.destination, "fe80::%eth0/64", "has a scope"),
         (values.destination, "10.9.0.0/33", "not a CIDR block"),
         (values.destination, "1" * 5000, "the limit is 2048"),
-        (values.target, "local", "local route cannot be managed"),
+        (values.target, "local", "has by default"),
         (values.target, "subnet-1", "not a route target"),
         (values.target, object(), "use its id"),
         (values.transit_target, "tgw-1", "like tgw-attach-"),

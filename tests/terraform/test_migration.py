@@ -89,7 +89,7 @@ def test_an_import_of_nothing_says_what_to_do(tofu, network, table):
         status=1,
     )
 
-    assert "is not an import ID of the form TABLE_DESTINATION" in said
+    assert "is not an import ID of the form rtb-1_10.9.0.0/16" in said
     assert f"No read showed a static route {network.cidr}" in said
     assert "needs no import" in said
 

@@ -34,7 +34,6 @@ class Setup:
     placement: Mapping[str, Any]  # region and access
     aliases: Sequence[Any]
     child_aliases: Mapping[str, Sequence[Former]]
-    retains: bool
 
 
 class Component(pulumi.ComponentResource):
@@ -69,9 +68,7 @@ class Component(pulumi.ComponentResource):
             reader.complain("ignore_changes", 'takes only ["target"], which covers every route')
         reader.raise_problems()
 
-        self._setup = Setup(
-            self._placement, opts.aliases or (), self._child_aliases, bool(opts.retain_on_delete)
-        )
+        self._setup = Setup(self._placement, opts.aliases or (), self._child_aliases)
         self._inherited = ResourceOptions(
             custom_timeouts=opts.custom_timeouts, retain_on_delete=opts.retain_on_delete
         )

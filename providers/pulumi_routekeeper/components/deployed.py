@@ -1,4 +1,4 @@
-"""What this stack's state holds of one `VpcRouting`, as the run begins."""
+"""What this stack's state holds of one component, as the run begins."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -8,61 +8,76 @@ from typing import Any
 from pulumi.runtime.rpc import is_rpc_secret, unwrap_rpc_secret
 
 from pulumi_routekeeper.plugin import state
-from pulumi_routekeeper.plugin.state import OURS, RETAINED, Props
+from pulumi_routekeeper.plugin.inline import child_name
+from pulumi_routekeeper.plugin.state import OURS, Props
 from pulumi_routekeeper.resources import engine
 from routekeeper.model.slots import Record
 from routekeeper.model.snapshot import Snapshot
-from routekeeper.model.tables import TABLE
 from routekeeper.model.tags import OWNER_TAG
-
-_TABLE_TYPES = ("routekeeper:RouteTable", "aws:ec2/routeTable:RouteTable")
 
 
 @dataclass(frozen=True)
 class Deployed:
-    children: list[Props]  # the component's own
+    children: dict[str, Props]  # by name, as if the component had always had its present one
     tables: list[tuple[str, Props]]  # the whole stack's, with their names
 
     @cached_property
-    def records(self) -> list[Record]:
-        return [state.load_record(each) for each in self.children if each[OURS]["kind"] != TABLE]
+    def records(self) -> dict[str, Record]:
+        slots = {name: each for name, each in self.children.items() if not state.table_form(each)}
+        return {name: state.load_record(each) for name, each in slots.items()}
 
-    @property
-    def unretained(self) -> list[Record]:
-        slots = (each for each in self.children if each[OURS]["kind"] != TABLE)
-        pairs = zip(slots, self.records, strict=True)
-        return [record for props, record in pairs if RETAINED not in props[OURS]]
+    @cached_property
+    def names_by_slot(self) -> dict[tuple[str | None, str], str]:
+        """By place and key. After a failed run two may have one slot, and the later holds it."""
+        oldest_first = sorted(self.records.items(), key=lambda each: each[1].written_at)
+        return {(record.slot.place, record.slot.key): name for name, record in oldest_first}
+
+    def records_in(self, parent_id: str) -> list[Record]:
+        """None of them, if the component is leaving another VPC or gateway."""
+        tables = (
+            (each, form) for each in self.children.values() if (form := state.table_form(each))
+        )
+        parents = {each[state.camel(form.parent)] for each, form in tables}
+        return list(self.records.values()) if parents <= {parent_id} else []
 
     @property
     def region(self) -> str | None:
-        return next((state.pinned(child)[0] for child in self.children), None)
+        return next((state.pinned(child)[0] for child in self.children.values()), None)
 
     def table_id(self, names: Collection[str], seen: Snapshot) -> str | None:
         """Of the table in `seen` that state has under one of `names`."""
-        # The engine does not show an ID, but a table of ours is known by its tag.
+        # Release 1 kept no ID among a table's outputs, so it is known by its subnet or its tag.
+        served = (self.records.get(child_name(name, "association")) for name in names)
         by_tag = {table.tags.get(OWNER_TAG): table.id for table in seen.tables.values()}
-        ids = (
-            props.get("id") if OURS not in props else by_tag.get(state.stored(props)["written"])
-            for name, props in self.tables
-            if name in names
-        )
+        stored = [props for name, props in self.tables if name in names]
+        ids = [
+            *map(id_of_table, stored),
+            *(record.target for record in served if record),
+            *(by_tag.get(state.stored(props)["written"]) for props in stored if OURS in props),
+        ]
         return next((each for each in ids if each in seen.tables), None)
 
     def redacted(self, message: str) -> str:
-        return reduce(state.redacted, self.children, message)
+        return reduce(state.redacted, self.children.values(), message)
+
+
+def id_of_table(props: Props) -> str | None:
+    found: str | None = (state.stored(props)["details"] if OURS in props else props).get("id")
+    return found
 
 
 async def read_deployed(urn: str, names: Collection[str]) -> Deployed:
     """`names` are all that the component has had. A state that cannot be read counts as empty."""
-    lineage, prefixes = urn.split("::", 3)[2], tuple(f"{name}[" for name in names)
-    children, tables = [], []
+    lineage, present = urn.split("::", 3)[2:]
+    children, tables = {}, []
     for stored_urn, outputs in (await engine.stored_outputs() or {}).items():
         types, name = stored_urn.split("::", 3)[2:]
-        if types.endswith(_TABLE_TYPES):
+        is_ours = "record" in _plain(outputs.get(OURS, {}))
+        if types.endswith("RouteTable") and (is_ours or "id" in outputs):
             tables.append((name, _plain(outputs)))
-        is_child = types.rpartition("$")[0] == lineage and name.startswith(prefixes)
-        if is_child and "record" in _plain(outputs.get(OURS, {})):
-            children.append(_plain(outputs))
+        owner = next((each for each in names if name.startswith(f"{each}[")), None)
+        if is_ours and owner is not None and types.rpartition("$")[0] == lineage:
+            children[present + name.removeprefix(owner)] = _plain(outputs)
     return Deployed(children, tables)
 
 

@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 
 from pulumi import Output
 
+from routekeeper.network.forecast import Forecast
+from routekeeper.network.laid import Layout
 from routekeeper.network.spec import Value
 
 
@@ -22,3 +24,8 @@ async def look_into(values: Iterable[Value]) -> Known:
         if await output.is_known():
             known.texts[value] = str(await output.future() or "")
     return known
+
+
+async def forecast(layout: Layout, values: Iterable[Value]) -> Forecast:
+    """One that waits only for `values`."""
+    return Forecast(layout, (await look_into(values)).texts)

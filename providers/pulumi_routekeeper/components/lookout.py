@@ -1,69 +1,89 @@
-"""Telling the user what a `VpcRouting`'s moves do to traffic, and stopping them if asked to."""
+"""Telling the user what a component's moves do to traffic, and stopping them if asked to."""
 
 import asyncio
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import AsyncIterator, Collection, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pulumi
-from pulumi import Alias, Output
+from pulumi import Output
 
 from pulumi_routekeeper.components import names
 from pulumi_routekeeper.components.component import Setup
-from pulumi_routekeeper.components.deployed import read_deployed
-from pulumi_routekeeper.components.known import look_into
+from pulumi_routekeeper.components.known import forecast, look_into
+from pulumi_routekeeper.components.lineage import Lineage
 from pulumi_routekeeper.components.survey import Survey
 from pulumi_routekeeper.resources import engine
+from routekeeper.ec2.kinds.transit_association import TRANSIT_ASSOCIATION
 from routekeeper.errors import RoutekeeperError
 from routekeeper.model.values import id_of
 from routekeeper.network.compare import Move
 from routekeeper.network.forecast import Forecast
-from routekeeper.network.layout import LaidTable, Layout
-from routekeeper.network.review import explained, is_certain, review
+from routekeeper.network.laid import Layout
+from routekeeper.network.review import Review, explained, is_certain, review
 from routekeeper.network.spec import Value
 from routekeeper.rules import records
+from routekeeper.rules.membership import former
 
-_NOT_COMPARED = "Could not compare what its subnets can reach before and after"
+_NOT_COMPARED = "Could not compare what traffic can reach before and after"
 
 
 class Lookout:
     def __init__(
-        self, component: pulumi.Resource, setup: Setup, layout: Layout, *, stops: bool
+        self,
+        component: pulumi.Resource,
+        setup: Setup,
+        layout: Layout,
+        lineage: Lineage,
+        *,
+        stops: bool,
+        accepted: Collection[str],
     ) -> None:
-        self._component, self._setup, self._layout, self._stops = component, setup, layout, stops
-        self._name = component.pulumi_resource_name
+        self._accepted = accepted
+        self._component, self._setup, self._layout = component, setup, layout
+        self._name, self._lineage, self._stops = component.pulumi_resource_name, lineage, stops
         self._survey = asyncio.ensure_future(self._make_survey())
         verdict = engine.see_through(self._judge())
         # For a table's depends_on. Every write of the component comes after some table's.
-        self.clearance: Output[Any] | tuple[()] = verdict if stops and engine.is_writing() else ()
+        must_wait = engine.is_writing() and (stops or layout.is_transit)
+        self.clearance: Output[Any] | tuple[()] = verdict if must_wait else ()
 
-    async def former(self, subnet: Value) -> str | None:
-        """What a subnet's association needs to take it from another of the component's tables."""
+    async def former(self, user: Value) -> str | None:
+        """What an association needs to take `user` from another of the component's tables."""
         if (survey := await self._survey) is None:
             return None
         adopted = [table.adopt_id for table in self._layout.tables if table.adopt_id is not None]
-        plan = Forecast(self._layout, (await look_into([subnet, *adopted])).texts, {})
-        record = survey.former(plan.id(subnet) or "", list(map(plan.id, adopted)))
+        plan = await forecast(self._layout, [user, *adopted])
+        record = former(
+            plan.id(user) or "", survey.snapshot, survey.records, list(map(plan.id, adopted))
+        )
         return records.to_text(record) if record else None
 
     async def _make_survey(self) -> Survey | None:
         if engine.is_mocked():
             return None
-        vpc = self._layout.vpc_id
-        plan = Forecast(self._layout, (await look_into([vpc])).texts, {})
-        if not (vpc_id := plan.text(vpc, id_of("vpc"))):
-            pulumi.log.info(f"{_NOT_COMPARED}: vpc_id is not known yet.", self._component)
+        parent = self._layout.parent_id
+        parent_id = (await forecast(self._layout, [parent])).text(parent, id_of("vpc", "tgw"))
+        if parent_id is None:
+            pulumi.log.info(f"{_NOT_COMPARED}: its network's ID is not known yet.", self._component)
             return None
-        urn = str(await self._component.urn.future())
-        deployed = await read_deployed(urn, await self._component_names())
-        return await Survey(vpc_id, deployed, self._setup.placement).make()
+        return await Survey(
+            parent_id, await self._lineage.deployed, self._setup.placement, self._stops
+        ).make()
 
     async def _judge(self) -> list[pulumi.Resource]:
         if (survey := await self._survey) is None:
             return []
         known = await look_into(self._layout.deferred())
+        plan, label = (
+            Forecast(self._layout, known.texts),
+            f"{type(self._component).__name__} {self._name!r}",
+        )
+        plan.refuse_repeats(label)
         secrets = [known.texts.get(each, "").strip() for each in known.secrets]
         reasons = []
-        async for message, is_grave in self._findings(survey, known.texts):
+        async for message, is_grave in self._findings(survey, plan):
             for secret in filter(None, [*secrets, *map(str.lower, secrets)]):
                 message = message.replace(secret, "[secret]")
             if is_grave and self._stops:
@@ -71,63 +91,56 @@ class Lookout:
             else:
                 pulumi.log.warn(survey.deployed.redacted(message), self._component)
         if reasons:
-            stopped = f'VpcRouting {self._name!r} wrote nothing, as it has on_loss="fail".'
-            go_on = 'If you mean to go ahead, set on_loss="warn" for one run.'
+            stopped = f'{label} wrote nothing, as it has on_loss="fail".'
+            go_on = (
+                'To go ahead, list those destinations in accepted_losses, or set on_loss="warn".'
+            )
             raise pulumi.RunError("\n".join([stopped, *reasons, go_on]))
         return []
 
-    async def _findings(
-        self, survey: Survey, known: Mapping[Value, str]
-    ) -> AsyncIterator[tuple[str, bool]]:
+    async def _findings(self, survey: Survey, plan: Forecast) -> AsyncIterator[tuple[str, bool]]:
         """Each message, and whether it is reason to stop."""
+        found, table_names = await self._review(survey, plan)
+        if survey.is_outline and (found.moves or not survey.records):
+            await survey.fill()
+            found, table_names = await self._review(survey, plan)
         if survey.failure:
             yield f"{_NOT_COMPARED}. {survey.failure}", True
             return
-        if survey.vpc_id not in survey.snapshot.associations:
+        if not self._layout.is_transit and survey.parent_id not in survey.snapshot.associations:
             pulumi.log.info(f"{_NOT_COMPARED}: no read shows the VPC yet.", self._component)
             return
-        tables, plan = self._layout.tables, Forecast(self._layout, known, {})
-        table_ids = {table.path: await self._id_of(table, survey, plan) for table in tables}
-        table_names = {table_ids[t.path]: names.part(self._name, *t.path) for t in tables}
-        leaving = [] if self._setup.retains else survey.deployed.unretained
-        found = review(
-            survey.snapshot, survey.vpc_id, leaving, Forecast(self._layout, known, table_ids)
-        )
-        for move in found.moves:
-            for who in await self._who(move, survey, found.placed):
+        alike: dict[tuple[str, str], list[Move]] = defaultdict(list)
+        for move in (move for move in found.moves if move.losses):
+            alike[move.before.id, move.after.id].append(move)
+        for move, *others in alike.values():
+            who = [
+                n for each in (move, *others) for n in await self._who(each, survey, found.placed)
+            ]
+            if who:
                 yield explained(move, who, table_names), any(map(is_certain, move.losses))
+        moving = [m.user for m in found.moves if m.before.id != m.after.id in table_names]
+        if moving and self._layout.is_transit:
+            yield f"Changing table: {', '.join(moving)}. {TRANSIT_ASSOCIATION.gap}", False
         if found.unknowns:
             later = " The update compares again." if pulumi.runtime.is_dry_run() else ""
             yield f"{_NOT_COMPARED}. Not known yet: {', '.join(found.unknowns)}.{later}", False
 
-    async def _id_of(self, table: LaidTable, survey: Survey, plan: Forecast) -> str:
-        """If the table is still to be made, its name."""
-        name = names.part(self._name, *table.path)
-        aliases = await _names_in(self._setup.child_aliases.get(name, ()), name)
-        renamed = (
-            owner + each.removeprefix(self._name)
-            for owner in await self._component_names()
-            for each in aliases
-        )
-        kept = survey.deployed.table_id({*aliases, *renamed}, survey.snapshot)
-        return plan.id(table.adopt_id) or kept or name
+    async def _review(self, survey: Survey, plan: Forecast) -> tuple[Review, dict[str, str]]:
+        """And the layout's tables by ID, where one that is still to be made goes by its name."""
+        ids, table_names = {}, {}
+        for table in self._layout.tables:
+            name = names.part(self._name, *table.path)
+            kept = await self._lineage.table_id(table, survey.snapshot)
+            ids[table.path] = plan.id(table.adopt_id) or kept or name
+            table_names[ids[table.path]] = name
+        placed = replace(plan, table_ids=ids)
+        return review(survey.snapshot, survey.records, placed, self._accepted), table_names
 
     async def _who(self, move: Move, survey: Survey, placed: Sequence[str]) -> list[str]:
-        if move.user != survey.vpc_id:
+        if move.user != survey.parent_id:
             return [move.user]
         try:
             return sorted(set(await survey.subnet_ids()).difference(placed))
         except RoutekeeperError:
             return ["Any subnet that has no table of its own"]
-
-    async def _component_names(self) -> set[str]:
-        return await _names_in(self._setup.aliases, self._name)
-
-
-async def _names_in(aliases: Sequence[Any], present: str) -> set[str]:
-    found = {present}
-    for each in aliases:
-        alias = await Output.from_input(each).future()
-        name = alias.name if isinstance(alias, Alias) else str(alias).split("::", 3)[-1]
-        found |= {name} if isinstance(name, str) else set()
-    return found

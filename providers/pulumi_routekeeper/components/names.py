@@ -6,7 +6,7 @@ A tier, zone or route name may hold "-" but never a bracket, so no two children'
 from collections.abc import Iterator
 
 from pulumi_routekeeper.plugin.inline import child_name
-from routekeeper.network.layout import LaidTable, Path
+from routekeeper.network.laid import LaidTable, Path
 from routekeeper.network.route_layout import LaidRoute
 
 
@@ -22,8 +22,9 @@ def association(owner: str, path: Path) -> str:
     return child_name(part(owner, *path), "association")
 
 
-def propagation(table: str) -> str:
-    return child_name(table, "propagation")
+def source(table: str, path: Path) -> str:
+    """A VPN gateway's or an attachment's propagation, or a gateway endpoint's association."""
+    return child_name(part(table, *path), "endpoint" if len(path) == 1 else "propagation")
 
 
 def of_table(owner: str, table: LaidTable) -> Iterator[str]:
@@ -32,13 +33,12 @@ def of_table(owner: str, table: LaidTable) -> Iterator[str]:
     yield name
     yield from (association(owner, path) for path in table.serves)
     yield from (route(name, laid) for laid in table.routes)
-    if table.propagating is not None:
-        yield propagation(name)
+    yield from (source(name, path) for path in table.sources)
 
 
 def previous(owner: str, table: LaidTable) -> dict[str, str]:
-    """For each of those, the name that it had under the tier's previous one."""
-    if table.previous_tier is None:
+    """For each of those, the name that it had under the previous one of its tier or segment."""
+    if table.previous_name is None:
         return {}
-    now, was = part(owner, table.path[0]), part(owner, table.previous_tier)
+    now, was = part(owner, table.path[0]), part(owner, table.previous_name)
     return {name: was + name.removeprefix(now) for name in of_table(owner, table)}

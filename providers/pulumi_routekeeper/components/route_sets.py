@@ -1,6 +1,6 @@
 """Many routes in one table that already exists."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Unpack
 
 import pulumi
@@ -9,10 +9,14 @@ from pulumi import Input, Output, ResourceOptions
 from pulumi_routekeeper.components import names
 from pulumi_routekeeper.components.component import Component, ComponentOptions
 from pulumi_routekeeper.resources.routes import Route, TransitGatewayRoute
+from pulumi_routekeeper.resources.transit import TransitGatewayPrefixListReference
 from routekeeper.model.values import BLACKHOLE, id_of, is_unset
+from routekeeper.network.prefixes import is_prefix_list
 from routekeeper.network.reader import Reader
 from routekeeper.network.route_layout import TRANSIT, VPC, LaidRoute, Routable, lay_out_routes
 from routekeeper.network.spec import Value, Via
+
+TRANSIT_TARGETS = ("transit_gateway_attachment_id", "blackhole")
 
 
 class Routes(Component):
@@ -46,9 +50,9 @@ class Routes(Component):
 
 
 class TransitGatewayRoutes(Component):
-    """Static routes by CIDR, each to an attachment or to "blackhole"."""
+    """Static routes by block or prefix list, each to an attachment or to "blackhole"."""
 
-    _target_arguments = ("transit_gateway_attachment_id", "blackhole")
+    _target_arguments = TRANSIT_TARGETS
 
     def __init__(
         self,
@@ -69,14 +73,25 @@ class TransitGatewayRoutes(Component):
 
         shared = self._slot_options | {argument: table_id}
         self.routes = {
-            route.name or str(route.destination): TransitGatewayRoute(
-                name,
-                shared | {"destination_cidr_block": route.destination} | _target(route.target),
-                self._route(name, route.depends_on),
+            route.name or str(route.destination): transit_route(
+                name, route, shared, self._route(name, route.depends_on)
             )
             for name, route in children.items()
         }
         self.register_outputs({})
+
+
+def transit_route(
+    name: str, route: LaidRoute, shared: dict[str, Any], opts: ResourceOptions
+) -> TransitGatewayRoute | TransitGatewayPrefixListReference:
+    arguments, destination = shared | _target(route.target), route.destination
+    if not isinstance(destination, str):
+        return TransitGatewayRoute(name, arguments | _destination(destination), opts)
+    if is_prefix_list(destination):
+        return TransitGatewayPrefixListReference(
+            name, arguments | {"prefix_list_id": destination}, opts
+        )
+    return TransitGatewayRoute(name, arguments | {"destination_cidr_block": destination}, opts)
 
 
 def _lay_out(reader: Reader, routes: object, allowed: Routable) -> list[LaidRoute]:
@@ -89,11 +104,21 @@ def _lay_out(reader: Reader, routes: object, allowed: Routable) -> list[LaidRout
     return lay_out_routes(reader, "routes", routes, allowed)
 
 
+def _destination(destination: Value) -> dict[str, Any]:
+    prefix_list, block = _either(destination, lambda known: known.startswith("pl-"))
+    return {"prefix_list_id": prefix_list, "destination_cidr_block": block}
+
+
 def _target(target: Value) -> dict[str, Any]:
-    """An Output may turn out to be either kind, so it feeds both arguments."""
-    resolved: Output[Any] = Output.from_input(target)
-    is_blackhole = resolved.apply(lambda known: str(known).strip().lower() == BLACKHOLE)
-    return {
-        "blackhole": is_blackhole.apply(lambda yes: yes or None),
-        "transit_gateway_attachment_id": is_blackhole.apply(lambda yes: None if yes else resolved),
-    }
+    blackhole, attachment = _either(target, lambda known: known == BLACKHOLE)
+    is_blackhole = blackhole.apply(lambda known: known and True)
+    return {"blackhole": is_blackhole, "transit_gateway_attachment_id": attachment}
+
+
+def _either(value: Value, is_first: Callable[[str], bool]) -> tuple[Output[Any], Output[Any]]:
+    """An Output may turn out to be of either kind, so it feeds two arguments."""
+    resolved: Output[Any] = Output.from_input(value)
+    first = resolved.apply(lambda known: is_first(str(known).strip().lower()))
+    return first.apply(lambda yes: resolved if yes else None), first.apply(
+        lambda yes: None if yes else resolved
+    )

@@ -1,8 +1,10 @@
-"""A `VpcRouting`'s look at its VPC, before it moves any subnet."""
+"""A component's look at its network, before it moves any subnet or attachment."""
 
 import asyncio
-from collections.abc import Callable, Collection, Mapping, Sequence
+import time
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from math import inf
 from typing import Any, TypeVar
 
 import pulumi
@@ -16,54 +18,59 @@ from pulumi_routekeeper.resources import engine
 from routekeeper.ec2.observer import Observer
 from routekeeper.errors import RoutekeeperError
 from routekeeper.model import values
-from routekeeper.model.slots import Record, Slot
+from routekeeper.model.slots import Record
 from routekeeper.model.snapshot import Snapshot
-from routekeeper.network.review import believed
+from routekeeper.rules.membership import believed
 from routekeeper.run import Run
-from routekeeper.timing.doubt import Age
 from routekeeper.timing.operation import Operation
 
 T = TypeVar("T")
 
 # A preview that only warns should not hang where there is no way to AWS.
 _PATIENCE_SECONDS = 20.0
+_TIMEOUT = 'routekeeper:timeoutSeconds, which this read follows with on_loss="fail"'
 
 
 @dataclass
 class Survey:
-    vpc_id: str
+    parent_id: str
     deployed: Deployed
     placement: Mapping[str, Any]  # the component's region and access
+    is_patient: bool
     snapshot: Snapshot = field(default_factory=Snapshot)  # as far as it is believed
+    is_outline: bool = False  # if its routes are only those in state
     failure: str = ""  # why EC2 could not be read
 
     async def make(self) -> "Survey":
-        trusted = self.deployed.records
-        try:
-            self.snapshot = await self._read(lambda ec2, op: ec2.vpc(self.vpc_id, op))
-            run = (await _run())[1]
-            settle, now = run.settings.settle_seconds, run.clock.now()
-            trusted = [each for each in trusted if Age(each.written_at, settle, now).is_young]
-        except RoutekeeperError as error:
-            self.failure = str(error)
-        self.snapshot = believed(self.snapshot, self.vpc_id, trusted)
+        # A hub's routes cost three reads a table, and matter only if something moves.
+        self.is_outline = values.prefix_of(self.parent_id) == "tgw"
+        await self._look(Observer.gateway_outline if self.is_outline else Observer.vpc)
         return self
 
-    def former(self, subnet_id: str, adopted: Collection[str | None]) -> Record | None:
-        """The subnet's association, if it is with a table that the component has or adopts."""
-        table = self.snapshot.associations.get(subnet_id)
-        if table is None:
-            return None
-        slot = Slot("association", subnet_id)
-        to_table = [each for each in self.deployed.records if each.target == table.id]
-        if recorded := [each for each in to_table if each.slot == slot]:
-            return max(recorded, key=lambda record: record.written_at)
-        is_ours = bool(to_table) or table.id in adopted
-        return Record(slot, table.id, table.id, written_at=0) if is_ours else None
+    async def fill(self) -> None:
+        self.is_outline = False
+        await self._look(Observer.gateway)
+
+    @property
+    def records(self) -> list[Record]:
+        return self.deployed.records_in(self.parent_id)
+
+    async def _look(self, read: Callable[[Observer, str, Operation], Snapshot]) -> None:
+        # With no read at all, every record is believed.
+        seen, settle_seconds = Snapshot(), inf
+        try:
+            seen = await self._read(lambda ec2, op: read(ec2, self.parent_id, op))
+            settle_seconds = (await _run())[0].settings.settle_seconds
+        except RoutekeeperError as error:
+            self.failure, self.is_outline = str(error), False
+        if self.is_outline:
+            entries = {each.slot: each.target for each in self.records if each.slot.key}
+            seen = seen.with_entries(self.parent_id, entries)
+        self.snapshot = believed(seen, self.parent_id, self.records, settle_seconds, time.time())
 
     async def subnet_ids(self) -> Sequence[str]:
         """A table's associations do not list the subnets that use the main one."""
-        return list(await self._read(lambda ec2, op: ec2.subnets("vpc-id", self.vpc_id, op)))
+        return list(await self._read(lambda ec2, op: ec2.subnets("vpc-id", self.parent_id, op)))
 
     async def _read(self, read: Callable[[Observer, Operation], T]) -> T:
         config, run = await _run()
@@ -77,13 +84,16 @@ class Survey:
             aws = config.aws_for(region, parse_access(access or {}))
         except ValueError as error:
             raise RoutekeeperError(f"Its region or access is wrong: {error}.") from None
-        return await asyncio.to_thread(
-            lambda: read(run.keeper(aws).observer, run.operation(say=lambda _: None))
+        op = run.operation(
+            lambda _: None, config.settings.timeout_seconds if self.is_patient else None
         )
+        return await asyncio.to_thread(lambda: read(run.keeper(aws).observer, op))
 
 
 @engine.once_a_run
 async def _run() -> tuple[StackConfig, Run]:
     config = read_config(pulumi.runtime.get_config)
     seconds = min(config.settings.timeout_seconds, _PATIENCE_SECONDS)
-    return config, Run(replace(config.settings, timeout_seconds=seconds), words=WORDS)
+    return config, Run(
+        replace(config.settings, timeout_seconds=seconds), words=replace(WORDS, timeout=_TIMEOUT)
+    )

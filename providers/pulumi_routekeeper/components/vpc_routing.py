@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Unpack
 
 import pulumi
-from pulumi import Alias, Input, Output, ResourceOptions
+from pulumi import Input, Output, ResourceOptions
 
 from pulumi_routekeeper.components import names
-from pulumi_routekeeper.components.component import Component, ComponentOptions
-from pulumi_routekeeper.components.known import look_into
-from pulumi_routekeeper.components.lookout import Lookout
+from pulumi_routekeeper.components.component import ComponentOptions
+from pulumi_routekeeper.components.routing import Routing, also_known_as
+from pulumi_routekeeper.components.topology import Topology
 from pulumi_routekeeper.resources.associations import (
     MainRouteTableAssociation,
     RouteTableAssociation,
@@ -18,18 +18,16 @@ from pulumi_routekeeper.resources.associations import (
 from pulumi_routekeeper.resources.route_table import Propagation, RouteTable
 from pulumi_routekeeper.resources.routes import Route
 from pulumi_routekeeper.resources.routes_ready import RoutesReady
+from pulumi_routekeeper.resources.sources import VpcEndpointRouteTableAssociation
 from routekeeper.model import values
-from routekeeper.model.arguments import Problems
-from routekeeper.network.diagram import mermaid
-from routekeeper.network.forecast import Forecast
-from routekeeper.network.layout import INGRESS, MAIN, LaidTable, Layout, Path, lay_out
-from routekeeper.network.layout_trace import Surroundings, trace_layout
+from routekeeper.network.laid import INGRESS, MAIN, VPN, LaidTable, Layout, Path
+from routekeeper.network.layout import lay_out
 from routekeeper.network.reader import Reader
 from routekeeper.network.spec import Tier, Value, Via, Vpc
 from routekeeper.network.trace import Trace
 
 
-class VpcRouting(Component):
+class VpcRouting(Routing):
     """A table for each tier and zone, with its routes and its subnet's association.
 
     Give workloads `subnet_ids` or `subnet_ids_by_zone`: they are then created after the routing,
@@ -41,7 +39,6 @@ class VpcRouting(Component):
     subnet_ids: dict[str, list[Output[str]]]
     main_route_table_id: Output[str] | None
     ingress_route_table_id: Output[str] | None
-    diagram: Output[str]
 
     def __init__(
         self,
@@ -61,6 +58,7 @@ class VpcRouting(Component):
         wait_until_ready: bool = False,
         ready_timeout_seconds: float | None = None,
         on_loss: str = "warn",
+        accepted_losses: Sequence[str] | None = None,
         **options: Unpack[ComponentOptions],
     ) -> None:
         reader = Reader(f"VpcRouting {resource_name!r}")
@@ -76,21 +74,15 @@ class VpcRouting(Component):
             isolate_main_table=isolate_main_table,
             tags=tags,
         )
-        self._layout = layout = lay_out(reader, resource_name, vpc)
+        layout = lay_out(reader, resource_name, vpc)
         waits = reader.flag("wait_until_ready", wait_until_ready)
         if not values.is_unset(ready_timeout_seconds):
             reader.plain("ready_timeout_seconds", ready_timeout_seconds, values.seconds)
-        choice = (
-            None if values.is_unset(on_loss) else reader.plain("on_loss", on_loss, values.on_loss)
-        )
-        children = {name for t in layout.tables for name in names.of_table(resource_name, t)}
         type_ = "routekeeper:index:VpcRouting"
-        super().__init__(type_, resource_name, opts, options, reader, children)
+        super().__init__(
+            type_, resource_name, opts, options, reader, layout, on_loss, accepted_losses
+        )
 
-        for table in layout.tables:
-            for child, previous in names.previous(resource_name, table).items():
-                self._child_aliases.setdefault(child, []).append(Alias(name=previous))
-        self._lookout = Lookout(self, self._setup, layout, stops=choice == "fail")
         self._slots: list[pulumi.Resource] = []
         self._associations: dict[Path, pulumi.Resource] = {}
         public_first = sorted(layout.tables, key=lambda table: not table.is_public)
@@ -115,7 +107,6 @@ class VpcRouting(Component):
                 subnet_id = _after([gate, self._associations[tier, zone]], subnet)
                 self.subnet_ids_by_zone.setdefault(tier, {})[zone] = subnet_id
         self.subnet_ids = {tier: [*ids.values()] for tier, ids in self.subnet_ids_by_zone.items()}
-        self.diagram = Output.from_input(_diagram(layout))
         self.register_outputs({"routeTableIds": self.route_table_ids})
 
     def trace(
@@ -132,22 +123,16 @@ class VpcRouting(Component):
         The layout does not know the VPC's own blocks, the blocks in a prefix list, or the subnet
         that a NAT gateway or a firewall is in. Give those that should count.
         """
-        layout, name = self._layout, self.pulumi_resource_name
-        deferred = layout.deferred()
-        table_names = {table.path: names.part(name, *table.path) for table in layout.tables}
-
-        def follow(given: list[Any]) -> Trace:
-            texts, start, address, *around = given
-            plan = Forecast(layout, dict(zip(deferred, texts, strict=True)), table_names)
-            problems = Problems(f"VpcRouting {name!r}, trace")
-            return trace_layout(plan, start, address, Surroundings(*around), problems)
-
-        surroundings = (vpc_blocks or (), prefix_lists or {}, gateway_subnets or {})
-        return Output.all(deferred, source, to, *surroundings).apply(follow)
+        return Topology(
+            self,
+            vpc_blocks={self._layout.parent_id: vpc_blocks or ()},
+            prefix_lists=prefix_lists or {},
+            gateway_subnets=gateway_subnets or {},
+        ).trace(source, to)
 
     def _declare(self, layout: Layout, laid: LaidTable) -> Output[str]:
         name = names.part(self.pulumi_resource_name, *laid.path)
-        arguments = {"vpc_id": layout.vpc_id, "tags": laid.tags, "adopt_id": laid.adopt_id}
+        arguments = {"vpc_id": layout.parent_id, "tags": laid.tags, "adopt_id": laid.adopt_id}
         once_cleared = self._child(name, self._lookout.clearance)
         table_id = RouteTable(name, self._placement | arguments, once_cleared).id
         in_table = self._slot_options | {"route_table_id": table_id}
@@ -162,9 +147,16 @@ class VpcRouting(Component):
                 public = (path for t in layout.tables if t.is_public for path in t.serves)
                 after += [self._associations[path] for path in public]
             filling.append(Route(child, in_table | way, self._route(child, after)))
-        if laid.propagating is not None:
-            child, gateway = names.propagation(name), {"gateway_id": laid.propagating}
-            filling.append(Propagation(child, None, self._child(child), in_table | gateway))
+        for path, source in laid.sources.items():
+            child = names.source(name, path)
+            if path == VPN:
+                gateway = in_table | {"gateway_id": source}
+                filling.append(Propagation(child, None, self._child(child), gateway))
+            else:
+                endpoint = in_table | {"vpc_endpoint_id": source}
+                filling.append(
+                    VpcEndpointRouteTableAssociation(child, endpoint, self._child(child))
+                )
 
         self._slots += filling
         for path, user in laid.serves.items():
@@ -183,16 +175,10 @@ class VpcRouting(Component):
         opts = self._child(name, routes)
         if path == INGRESS:
             return RouteTableAssociation(name, shared | {"gateway_id": user}, opts)
+        opts = also_known_as(self._lineage.of_user(name, user), opts)
         return TierAssociation(name, shared | {"subnet_id": user}, opts, self._lookout.former(user))
 
 
 def _after(resources: Sequence[pulumi.Resource], value: Value) -> Output[str]:
     """A URN carries the dependency and, unlike an ID, is known in every preview."""
     return Output.all(value, *(each.urn for each in resources)).apply(lambda known: known[0])
-
-
-async def _diagram(layout: Layout) -> str:
-    """Known in a preview too, and never secret: such values are left out, not waited for."""
-    known = await look_into(layout.deferred())
-    hidden = {value: f"(secret {number})" for number, value in enumerate(known.secrets, 1)}
-    return mermaid(layout, known.texts | hidden)

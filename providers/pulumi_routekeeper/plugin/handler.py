@@ -2,6 +2,7 @@
 
 import sys
 from abc import ABC, abstractmethod
+from dataclasses import replace
 
 from pulumi.dynamic import CreateResult, DiffResult, ReadResult, UpdateResult
 
@@ -44,11 +45,12 @@ class Handler(ABC):
         leaves_region = was and isinstance(wanted, str) and wanted != was
         if replaces := ["region"] if leaves_region else self._replaced_by(id_, olds, news):
             return DiffResult(changes=True, replaces=replaces)
-        return DiffResult(
-            changes=state.is_from_pulumi_aws(olds)
-            or state.has_changed(olds, news)
-            or not self._plan(news, state.load(id_, olds)).is_empty
-        )
+        if state.is_from_pulumi_aws(olds):
+            self._warn_of_gaps(self._plan(news, self._as_left_by_aws(olds, news)), news)
+            return DiffResult(changes=True)
+        planned = self._plan(news, state.load(id_, olds))
+        self._warn_of_gaps(planned, news)
+        return DiffResult(changes=state.has_changed(olds, news) or not planned.is_empty)
 
     def create(self, props: Props) -> CreateResult:
         keeper, op = self.keeper(props), self._operation("create", props)
@@ -82,7 +84,18 @@ class Handler(ABC):
         aws = self._config.aws_for(region or state.region_of(props), props.get("access"))
         return self._run.keeper(aws, account_id)
 
+    def _as_left_by_aws(self, olds: Props, news: Props) -> Stored:
+        """As far as that shows without a read."""
+        return Stored()
+
+    def _warn_of_gaps(self, planned: Plan, props: Props) -> None:
+        for gap in planned.gaps:
+            self._operation("read", props).say(self._run.words.warning + gap)
+
     def _plan(self, props: Props, stored: Stored | None) -> Plan:
+        if stored:
+            latest = {s: self._run.ledger.latest(record) for s, record in stored.records.items()}
+            stored = replace(stored, records=latest)
         return plan(self.declared(props), stored, self._run.ignored_tags)
 
     def _operation(self, verb: str, props: Props) -> Operation:

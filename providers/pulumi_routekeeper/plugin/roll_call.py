@@ -13,12 +13,13 @@ from routekeeper.errors import RoutekeeperError
 from routekeeper.model.arguments import Arguments
 from routekeeper.model.forms import Declaration
 from routekeeper.model.slots import Slot
-from routekeeper.model.tables import SOME_TABLE, TABLE, table_slot
+from routekeeper.model.tables import SOME_TABLE, SOME_TRANSIT_TABLE, TABLE, table_slot
 from routekeeper.model.values import prefix_of
 from routekeeper.rules.ledger import Ledger
 
 ROLL_CALL = "roll_call"
 UNCHECKED = "This run has checked none of these."
+_SOME_TABLES = {"route_table_id": SOME_TABLE, "transit_gateway_route_table_id": SOME_TRANSIT_TABLE}
 
 
 class Answer(NamedTuple):
@@ -50,7 +51,7 @@ def asking_after(resources: Iterable[Props]) -> Props:
 
 
 def _slot(props: Props) -> Slot | None:
-    if props[OURS]["kind"] == TABLE:
+    if state.table_form(props):
         table_id = props["id"] or props.get("adoptId")
         return table_slot(str(table_id).strip().lower()) if table_id else None
     return _declaration(props).slot
@@ -58,18 +59,18 @@ def _slot(props: Props) -> Slot | None:
 
 def _declaration(props: Props) -> Declaration:
     given = state.arguments_of(props)
-    given["route_table_id"] = given.get("route_table_id") or SOME_TABLE
+    given |= {name: given.get(name) or some for name, some in _SOME_TABLES.items()}
     return state.form_of(props).read(Arguments(given))
 
 
 def _change(outputs: Props, inputs: Props) -> Props:
     """What the program asks for and state does not have yet, if it bears on a delete."""
-    if outputs[OURS]["kind"] == TABLE:
+    if state.table_form(outputs):
         return {}
     has, wants = _declaration(outputs), _declaration(inputs | {OURS: outputs[OURS]})
     if wants.slot != has.slot:
         return {"wanted": list(wants.slot)} if wants.slot else {}
-    changes_table = prefix_of(has.target or "") == "rtb" and wants.target != has.target
+    changes_table = prefix_of(has.target or "").endswith("rtb") and wants.target != has.target
     return {"moves": True} if changes_table and not state.ignores_target(outputs) else {}
 
 
@@ -88,7 +89,7 @@ class RollCallHandler(StatelessHandler):
             # A table that was left out gives its routes no ID, though it may name one to adopt.
             for table in (slot for slot in self._left_out if slot.kind == TABLE):
                 for slot, urn in self._left_out.items():
-                    if slot.place == SOME_TABLE:
+                    if slot.place == f"{prefix_of(table.place)}-0":
                         self._ledger.mention(slot._replace(place=table.place), urn, owned=False)
         asked = [Slot(*slot) for slot in props.get("asked", ())]
         if asked and not any(map(self._ledger.is_wanted, asked)):

@@ -1,19 +1,21 @@
 """A resource that is one slot, of any kind."""
 
+import re
+
 from pulumi_routekeeper.plugin import state
 from pulumi_routekeeper.plugin.handler import Handler
 from pulumi_routekeeper.plugin.state import FORMER, OURS, Props
 from routekeeper.ec2.kinds.association import ASSOCIATION_ID
-from routekeeper.ec2.kinds.main_association import ORIGINAL_TABLE
 from routekeeper.model import values
 from routekeeper.model.arguments import Arguments
 from routekeeper.model.forms import Declaration, Form
+from routekeeper.model.slots import ORIGINAL_TABLE, Record
 from routekeeper.rules import records
 from routekeeper.rules.plan import Declared, Stored
 from routekeeper.rules.resource import Keeper
 from routekeeper.timing.operation import Operation
 
-_COMPONENT_CHILD = "routekeeper:index:VpcRouting$"
+_COMPONENT_CHILD = re.compile(r"routekeeper:index:(Vpc|TransitGateway)Routing\$")
 
 
 class SlotHandler(Handler):
@@ -25,7 +27,7 @@ class SlotHandler(Handler):
         if slot := declaration.slot:
             owned = _declaration(form, olds).slot == slot
             self._run.ledger.declare(slot, news[OURS]["urn"], owned=owned)
-            if not owned and isinstance(former := news.get(FORMER), str):
+            if isinstance(former := news.get(FORMER), str):
                 self._run.ledger.give(records.from_text(former))
         return state.props_of(declaration.canonical) | (
             {"onConflict": on_conflict} if on_conflict else {}
@@ -39,10 +41,10 @@ class SlotHandler(Handler):
         )
 
     def delete(self, id_: str, props: Props) -> None:
-        # The engine gives no sign of a delete to come. But a component's table has one association,
-        # and is leaving if that has gone and the program has not declared the table.
+        # The engine gives no sign of a delete to come. But a component's table is leaving if
+        # an association has left it, and the program has not declared the table.
         fate = self._run.ledger.fate(state.load_record(props).slot.place)
-        fate.is_leaving |= bool(fate.moved_out) and _COMPONENT_CHILD in props[OURS]["urn"]
+        fate.is_leaving |= bool(fate.moved_out and _COMPONENT_CHILD.search(props[OURS]["urn"]))
         super().delete(id_, props)
 
     def _replaced_by(self, id_: str, olds: Props, news: Props) -> list[str]:
@@ -54,15 +56,20 @@ class SlotHandler(Handler):
 
     def _inherit(self, id_: str, olds: Props, news: Props, keeper: Keeper, op: Operation) -> Stored:
         [(slot, wanted)] = self.declared(news).targets.items()
-        details = {
+        names = ("instance_id", "instance_owner_id", *state.form_of(news).outputs)
+        details = {name: olds.get(state.camel(name)) for name in names} | {
             ASSOCIATION_ID: id_ if id_.startswith("rtbassoc-") else None,
             ORIGINAL_TABLE: olds.get("originalRouteTableId"),
-            "instance_id": olds.get("instanceId"),
-            "instance_owner_id": olds.get("instanceOwnerId"),
         }
         target = _declaration(state.form_of(news), olds).target or wanted
         known = {name: value for name, value in details.items() if value}
         return Stored({slot: keeper.slots.inherit(slot, target, known, op)})
+
+    def _as_left_by_aws(self, olds: Props, news: Props) -> Stored:
+        had = _declaration(state.form_of(news), olds)
+        if not (had.slot and had.target):
+            return Stored()
+        return Stored({had.slot: Record(had.slot, had.target, had.target, written_at=0)})
 
     def _drifted(self, inputs: Props, before: Stored, seen: Stored) -> Props | None:
         [record] = seen.records.values()

@@ -18,10 +18,11 @@ from pulumi.output import UNKNOWN as PULUMI_UNKNOWN
 from pulumi.output import Unknown
 
 from routekeeper.ec2.kinds import FORMS
+from routekeeper.ec2.tables import TABLE_FORMS
 from routekeeper.model.arguments import snake
 from routekeeper.model.forms import Form
 from routekeeper.model.slots import Record
-from routekeeper.model.tables import TABLE
+from routekeeper.model.tables import TableForm
 from routekeeper.model.values import UNKNOWN
 from routekeeper.rules import records
 from routekeeper.rules.plan import Stored
@@ -100,6 +101,11 @@ def form_of(props: Props) -> Form:
     return FORMS[props[OURS]["kind"]]
 
 
+def table_form(props: Props) -> TableForm | None:
+    """None for what is not a table."""
+    return TABLE_FORMS.get(props[OURS]["kind"])
+
+
 def ignores_target(props: Props) -> bool:
     return bool(props[OURS].get("ignoreTarget"))
 
@@ -109,12 +115,14 @@ def all_tags(props: Props) -> dict[str, str]:
 
 
 def load(id_: str, props: Props) -> Stored:
-    if props[OURS]["kind"] != TABLE:
+    if not (form := table_form(props)):
         record = load_record(props)
         return Stored({record.slot: record})
     fields = _fields(props)
-    fields |= {"owner_tag": fields.pop("written"), "account_id": fields.pop("details")["owner_id"]}
-    fields |= {"id": id_, "vpc_id": props["vpcId"], "tags": all_tags(props)}
+    details = fields.pop("details")
+    fields |= {"owner_tag": fields.pop("written"), "account_id": details["owner_id"]}
+    fields |= {"id": id_, "parent_id": props[camel(form.parent)], "tags": all_tags(props)}
+    fields |= {"flags": {name: True for name in details if details[name] is True}}
     return Stored(table=records.decode_table(fields))
 
 
@@ -131,7 +139,8 @@ def _fields(props: Props) -> Props:
 def dump(inputs: Props, what: Stored, keeper: Keeper) -> Props:
     fields = records.encode(what.table or what.records[min(what.records)])
     if what.table:
-        fields |= {"written": what.table.owner_tag, "details": {"owner_id": what.table.account_id}}
+        details = {"owner_id": what.table.account_id or keeper.account_id, **what.table.flags}
+        fields |= {"written": what.table.owner_tag, "details": details | {"id": what.table.id}}
     record = {"format": records.FORMAT, "region": keeper.region, "account": keeper.account_id}
     record |= {"written": fields["written"], "writtenAt": fields["written_at"]}
     record |= {"details": fields["details"]} if fields["details"] else {}

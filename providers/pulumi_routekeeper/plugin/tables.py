@@ -8,10 +8,9 @@ from pulumi_routekeeper.plugin.config import StackConfig
 from pulumi_routekeeper.plugin.handler import Handler
 from pulumi_routekeeper.plugin.roll_call import RollCallHandler
 from pulumi_routekeeper.plugin.state import OURS, Props, all_tags
-from routekeeper.ec2.tables import read_table_arguments
 from routekeeper.errors import RoutekeeperError
 from routekeeper.model.arguments import Arguments
-from routekeeper.model.tables import TableWant, owner_tag, table_slot
+from routekeeper.model.tables import TableForm, TableWant, owner_tag, table_slot
 from routekeeper.model.tags import MOST_TAGS, Tags
 from routekeeper.model.values import UNKNOWN
 from routekeeper.rules.plan import Declared, Stored
@@ -21,13 +20,16 @@ from routekeeper.timing.operation import Operation
 
 
 class TableHandler(Handler):
-    def __init__(self, config: StackConfig, run: Run, roll_call: RollCallHandler) -> None:
+    def __init__(
+        self, form: TableForm, config: StackConfig, run: Run, roll_call: RollCallHandler
+    ) -> None:
         super().__init__(config, run)
+        self._form, self._parent = form, state.camel(form.parent)
         self._roll_call = roll_call
         self._kept: dict[str, str | None] = {}  # by checked URN, the table that it keeps
 
     def check(self, olds: Props, news: Props, arguments: Arguments) -> Props:
-        vpc_id, tags, adopt_id = read_table_arguments(arguments)
+        parent_id, tags, adopt_id = self._form.read(arguments)
         if len(all_tags(news | {"tags": tags})) > MOST_TAGS:
             arguments.complain("tags", f"with aws:defaultTags, there are more than {MOST_TAGS}")
         arguments.raise_problems()
@@ -36,7 +38,7 @@ class TableHandler(Handler):
             self._run.ledger.declare(table_slot(adopt_id), news[OURS]["urn"])
         given_tags = news.get("tags")
         checked = {
-            "vpc_id": vpc_id or UNKNOWN,
+            self._form.parent: parent_id or UNKNOWN,
             "adopt_id": adopt_id or arguments.given.get("adopt_id"),
             # Tags that are still unknown stay as they came.
             "tags": given_tags | dict(tags) if isinstance(given_tags, dict) else given_tags,
@@ -44,10 +46,12 @@ class TableHandler(Handler):
         return state.props_of({k: v for k, v in checked.items() if v})
 
     def declared(self, props: Props) -> Declared:
-        vpc_id, urn = props["vpcId"], props[OURS]["urn"]
+        parent_id, urn = props[self._parent], props[OURS]["urn"]
         # A replacement that changes nothing keeps the table, as the ledger will stop its delete.
         adopt_id = props.get("adoptId") or self._kept.get(urn)
-        return Declared(table=TableWant(vpc_id, all_tags(props), owner_tag(urn, vpc_id), adopt_id))
+        return Declared(
+            table=TableWant(parent_id, all_tags(props), owner_tag(urn, parent_id), adopt_id)
+        )
 
     def delete(self, id_: str, props: Props) -> None:
         """With its children, in case the table stays in EC2 and its successor drops some."""
@@ -70,7 +74,7 @@ class TableHandler(Handler):
 
     def _replaced_by(self, id_: str, olds: Props, news: Props) -> list[str]:
         changed = {
-            "vpcId": olds["vpcId"] != news["vpcId"],
+            self._parent: olds[self._parent] != news[self._parent],
             "adoptId": news.get("adoptId", id_) != id_,
         }
         urn = news[OURS]["urn"]
@@ -82,7 +86,7 @@ class TableHandler(Handler):
 
     def _inherit(self, id_: str, olds: Props, news: Props, keeper: Keeper, op: Operation) -> Stored:
         # The move removes no tag: an explicit provider's default tags never reach us.
-        return Stored(table=replace(keeper.tables.inherit(id_, news["vpcId"], op), tags={}))
+        return Stored(table=replace(keeper.tables.inherit(id_, news[self._parent], op), tags={}))
 
     def _drifted(self, inputs: Props, before: Stored, seen: Stored) -> Props | None:
         assert seen.table

@@ -1,17 +1,15 @@
 """Which table a subnet, a gateway or a whole VPC uses."""
 
-from asyncio import ensure_future
-from collections.abc import Awaitable, Sequence
+from collections.abc import Sequence
 from typing import Any, Unpack
 
 import pulumi
 from pulumi import Input, Output, ResourceOptions
 
-from pulumi_routekeeper.plugin.state import FORMER, Props
 from pulumi_routekeeper.resources.arguments import SlotOptions
 from pulumi_routekeeper.resources.base import Draft, output
 from pulumi_routekeeper.resources.route_table import RouteTable
-from pulumi_routekeeper.resources.slot import SlotResource
+from pulumi_routekeeper.resources.slot import Moving, SlotResource
 from routekeeper.ec2.kinds.association import ASSOCIATION
 from routekeeper.ec2.kinds.main_association import MAIN_ASSOCIATION
 
@@ -59,18 +57,10 @@ class RouteTableAssociation(_Association, module="routekeeper", name="RouteTable
         super().__init__(resource_name, args, opts, arguments)
 
 
-class TierAssociation(RouteTableAssociation, module="routekeeper", name="RouteTableAssociation"):
-    """A component's. `former` gives its subnet's entry, if that is the component's to hand over."""
-
-    def __init__(
-        self, name: str, arguments: Props, opts: ResourceOptions, former: Awaitable[str | None]
-    ) -> None:
-        self._former = ensure_future(former)
-        super().__init__(name, arguments, opts)
-
-    def _complete(self, draft: Draft) -> None:
-        super()._complete(draft)
-        draft.hints[FORMER] = self._former
+class TierAssociation(
+    Moving, RouteTableAssociation, module="routekeeper", name="RouteTableAssociation"
+):
+    pass
 
 
 class MainRouteTableAssociationArguments(SlotOptions, total=False):

@@ -7,20 +7,19 @@ from typing import Any, TypeVar, Unpack, cast
 import pulumi
 from pulumi import Alias, Input, Output, ResourceOptions
 
-from pulumi_routekeeper.plugin.config import read_default_tags
 from pulumi_routekeeper.plugin.inline import child_name, secret_child_name
-from pulumi_routekeeper.plugin.state import Props, all_tags, camel
+from pulumi_routekeeper.plugin.state import camel
 from pulumi_routekeeper.resources import engine, inline, paths, roll_call
 from pulumi_routekeeper.resources.arguments import SlotOptions
-from pulumi_routekeeper.resources.base import Draft, Resource, output
+from pulumi_routekeeper.resources.base import Draft, output
 from pulumi_routekeeper.resources.inline import GATEWAYS, ROUTES, Entry, Inline
 from pulumi_routekeeper.resources.routes import Route, RouteTableRoute
 from pulumi_routekeeper.resources.slot import SlotResource
-from routekeeper.ec2.connection import partition_of
+from pulumi_routekeeper.resources.table import TableResource
 from routekeeper.ec2.kinds.propagation import PROPAGATION
 from routekeeper.ec2.kinds.route import ROUTE
+from routekeeper.ec2.tables.vpc import VPC_TABLE
 from routekeeper.model.arguments import snake
-from routekeeper.model.tables import TABLE
 
 Child = TypeVar("Child", bound=SlotResource)
 
@@ -41,18 +40,13 @@ class Propagation(SlotResource, module="routekeeper", name="Propagation"):
     gateway_id = output[str]()
 
 
-class RouteTable(Resource, module="routekeeper", name="RouteTable"):
+class RouteTable(TableResource, module="routekeeper", name="RouteTable"):
     """A table that manages the routes it lists, and never touches any other."""
 
     _aws_type = "aws:ec2/routeTable:RouteTable"
-    _optional = ("tags",)
+    _form = VPC_TABLE
 
     vpc_id = output[str]()
-    arn = output[str]()
-    owner_id = output[str]()
-    tags = output[Mapping[str, str]]()
-    tags_all = output[Mapping[str, str]]()
-    adopt_id = output[str | None]()
 
     def __init__(
         self,
@@ -89,11 +83,7 @@ class RouteTable(Resource, module="routekeeper", name="RouteTable"):
             deleted_with=self,
             ignore_changes=[p for p in ignored if paths.steps(p)[0] in map(camel, _SHARED)],
         )
-        given.pop("on_conflict", None)
-        # The engine keeps an ignored tag only if there is a mapping to keep it in.
-        if "tags" not in given and any(paths.steps(path)[0] == "tags" for path in ignored):
-            draft.hints["tags"] = {}
-        draft.ours |= {"kind": TABLE, "defaultTags": _default_tags()}
+        super()._complete(draft)
 
     @property
     def routes(self) -> Output[list[RouteTableRoute]]:
@@ -107,13 +97,6 @@ class RouteTable(Resource, module="routekeeper", name="RouteTable"):
     async def children(self) -> list[SlotResource]:
         """Once all are declared: one whose name is an output is declared when that resolves."""
         return await self._inline_children
-
-    def implied(self, props: Props) -> Mapping[str, Any]:
-        known = {**super().implied(props), "tags": {}, "tags_all": all_tags(props)}
-        if region := known.get("region"):
-            place = f"{partition_of(region)}:ec2:{region}:{known['owner_id']}"
-            known["arn"] = f"arn:{place}:route-table/{props['id']}"
-        return known
 
     def _of_each(
         self, kind: type[Child], get: Callable[[Child], object], as_type: type
@@ -162,8 +145,3 @@ class RouteTable(Resource, module="routekeeper", name="RouteTable"):
         if not pulumi.runtime.is_dry_run():
             raise pulumi.RunError(f"{unknown}, as what they come from failed or was left out.")
         pulumi.log.info(f"{unknown} yet. The preview omits them, or wrongly shows them as deleted.")
-
-
-def _default_tags() -> Input[Mapping[str, str]]:
-    tags = read_default_tags(pulumi.runtime.get_config)
-    return Output.secret(tags) if pulumi.runtime.is_config_secret("aws:defaultTags") else tags

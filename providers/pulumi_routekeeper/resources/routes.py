@@ -118,6 +118,7 @@ class RouteTableRoute(dict[str, Any]):
 class TransitGatewayRouteArguments(SlotOptions, total=False):
     transit_gateway_route_table_id: Input[str] | None
     destination_cidr_block: Input[str] | None
+    prefix_list_id: Input[str] | None
     transit_gateway_attachment_id: Input[str] | None
     blackhole: Input[bool] | None
 
@@ -130,6 +131,7 @@ class TransitGatewayRoute(SlotResource, module="routekeeper", name="TransitGatew
 
     transit_gateway_route_table_id = output[str]()
     destination_cidr_block = output[str]()
+    prefix_list_id = output[str | None]()
     transit_gateway_attachment_id = output[str | None]()
     blackhole = output[bool]()
 

@@ -1,17 +1,19 @@
 """A resource that is one slot: a route, an association or a propagation."""
 
 from asyncio import ensure_future
-from collections.abc import Mapping
+from collections.abc import Awaitable, Mapping
 from typing import Any, ClassVar
 
 import pulumi
 from pulumi import Output, ResourceOptions
 
-from pulumi_routekeeper.plugin.state import RETAINED, TABLE_REGION, camel
+from pulumi_routekeeper.plugin.state import FORMER, RETAINED, TABLE_REGION, Props, camel
 from pulumi_routekeeper.resources import paths
 from pulumi_routekeeper.resources.arguments import SlotOptions
 from pulumi_routekeeper.resources.base import Draft, Resource
 from routekeeper.model.forms import Form
+
+_TABLE_ARGUMENTS = ("route_table_id", "transit_gateway_route_table_id")
 
 
 class SlotResource(Resource):
@@ -32,9 +34,23 @@ class SlotResource(Resource):
         _ignore_together(draft, self._form.keys, short="destination")
         self._ignores_target = _ignore_together(draft, self._form.targets, short="target")
         draft.ours |= {"kind": self._form.kind, "ignoreTarget": self._ignores_target}
-        table_id = draft.arguments.get("route_table_id")
+        table_id = next(filter(None, map(draft.arguments.get, _TABLE_ARGUMENTS)), None)
         if isinstance(table_id, Output) and "region" not in draft.arguments:
             draft.hints[TABLE_REGION] = ensure_future(_region_of(table_id))
+
+
+class Moving(SlotResource):
+    """A component's association. `former` gives the one that it may take over, if there is one."""
+
+    def __init__(
+        self, name: str, arguments: Props, opts: ResourceOptions, former: Awaitable[str | None]
+    ) -> None:
+        self._former = ensure_future(former)
+        super().__init__(name, arguments, opts)  # type: ignore[call-arg]
+
+    def _complete(self, draft: Draft) -> None:
+        super()._complete(draft)
+        draft.hints[FORMER] = self._former
 
 
 def _ignore_together(draft: Draft, names: Mapping[str, object], short: str) -> bool:
@@ -51,7 +67,7 @@ async def _region_of(table_id: Output[str]) -> object:
     for source in await table_id.resources():
         if not isinstance(source, Resource):
             continue
-        own = getattr(source, "route_table_id", source.id)
+        own = next((getattr(source, n) for n in _TABLE_ARGUMENTS if hasattr(source, n)), source.id)
         if await own.future() == await table_id.future():
             region = source.region
             if pulumi.runtime.is_dry_run() and not await region.is_known():

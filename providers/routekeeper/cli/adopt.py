@@ -2,11 +2,12 @@
 
 import sys
 from argparse import Namespace
+from collections.abc import Mapping
 from pathlib import Path
 
 from routekeeper.cli.code import hcl, python
 from routekeeper.cli.console import Console, counted, print_json
-from routekeeper.cli.lookup import read_vpc
+from routekeeper.cli.lookup import read_gateway, read_vpc
 from routekeeper.errors import RoutekeeperError
 from routekeeper.network.adoption import adoption
 
@@ -17,7 +18,11 @@ def run(given: Namespace, console: Console) -> bool:
     out: Path | None = None if given.out in (None, Path("-")) else given.out
     if out and out.exists():
         raise RoutekeeperError(f"{out} exists. Give --out a new file, or delete that one.")
-    found = adoption(read_vpc(console, given.vpc), given.vpc, console.keeper().region)
+    if out and not out.parent.is_dir():
+        raise RoutekeeperError(f"There is no folder {out.parent}. Make it, or give --out another.")
+    parent_id = given.vpc or given.transit_gateway
+    snapshot = read_vpc(console, parent_id) if given.vpc else read_gateway(console, parent_id)
+    found = adoption(snapshot, parent_id, console.keeper().region)
     chosen = given.format or ("terraform" if out and out.suffix == ".tf" else "pulumi")
     if chosen == "terraform":
         code = hcl.written(
@@ -27,16 +32,20 @@ def run(given: Namespace, console: Console) -> bool:
         code = python.written(found)
     if out:
         out.write_text(code, encoding="utf-8")
-    warnings = [warning for table in found.tables for warning in table.warnings]
-    counts = {
-        "table": len(found.tables),
-        "route": sum(len(table.routes) for table in found.tables),
-        "association": sum(len(table.users) for table in found.tables),
-    }
+    maps = [item.arguments.get("routes") for item in found.items]
+    warnings, counts = (
+        found.warnings,
+        {
+            "table": len(snapshot.tables),
+            "route": sum(len(each) for each in maps if isinstance(each, Mapping)),
+            "association": sum(item.type.endswith("association") for item in found.items),
+            "propagation": sum(item.type.endswith("propagation") for item in found.items),
+        },
+    )
     if given.json:
         totals = {f"{noun}s": number for noun, number in counts.items()}
         print_json(
-            {"vpc": given.vpc, "format": chosen, **totals, "warnings": warnings, "code": code}
+            {"id": parent_id, "format": chosen, **totals, "warnings": warnings, "code": code}
         )
         return True
     if not out:

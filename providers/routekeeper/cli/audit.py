@@ -12,8 +12,9 @@ from routekeeper.cli.inspection import Inspection
 from routekeeper.cli.report import Report
 from routekeeper.cli.states.files import as_text, read_states
 from routekeeper.errors import RoutekeeperError
-from routekeeper.network.audit import duplicates
-from routekeeper.network.holdings import Holder, Holdings
+from routekeeper.model.slots import Slot
+from routekeeper.network.audit import Finding, Sort, duplicates
+from routekeeper.network.holdings import HeldEntry, HeldTable, Holder, Holdings
 
 WAIT_SECONDS = 5.0
 
@@ -45,33 +46,27 @@ def _by_region(whole: Holdings, console: Console, report: Report) -> dict[str, H
     """Without what is in other accounts, where every table would seem to be missing."""
     stated = {table.id: table.holder.region for table in whole.tables}
     parts: dict[str, Holdings] = defaultdict(lambda: replace(whole, entries=[], tables=[]))
-    elsewhere: list[Holder] = []
-
-    @cache
-    def home(region: str) -> tuple[str, str]:
-        keeper = console.keeper(region)
-        return keeper.region, keeper.account_id
-
-    def part(holder: Holder, table_id: str) -> Holdings:
-        region, account_id = home(holder.region or stated.get(table_id, ""))
-        if holder.account_id in ("", account_id):
-            return parts[region]
-        elsewhere.append(holder)
-        return Holdings()
-
-    for table in whole.tables:
-        part(table.holder, table.id).tables.append(table)
-    for entry in whole.entries:
-        part(entry.holder, entry.table_id).entries.append(entry)
-    if elsewhere:
-        accounts = ", ".join(sorted({holder.account_id for holder in elsewhere}))
-        if not parts:
-            raise RoutekeeperError(
-                f"These states are of account {accounts}, but the credentials are for "
-                f"{home(elsewhere[0].region)[1]}. Choose others with --profile."
-            )
-        report.notes.append(
-            f"Not checked: {counted(len(set(elsewhere)), 'resource')} in account {accounts}. Audit "
-            "again with a --profile for each account."
+    elsewhere: dict[str, set[Holder]] = defaultdict(set)
+    keeper_in = cache(console.keeper)
+    everything: list[HeldTable | HeldEntry] = [*whole.tables, *whole.entries]
+    for held in everything:
+        table_id, holder = held.id if isinstance(held, HeldTable) else held.table_id, held.holder
+        keeper = keeper_in(holder.region or stated.get(table_id, ""))
+        if holder.account_id not in ("", keeper.account_id):
+            elsewhere[holder.account_id].add(holder)
+        elif isinstance(held, HeldTable):
+            parts[keeper.region].tables.append(held)
+        else:
+            parts[keeper.region].entries.append(held)
+    if elsewhere and not parts:
+        raise RoutekeeperError(
+            f"These states are of account {', '.join(sorted(elsewhere))}, but the credentials are "
+            f"for {keeper.account_id}. Choose others with --profile."
         )
+    for account_id, holders in elsewhere.items():
+        message = (
+            f"Account {account_id} has {counted(len(holders), 'resource')} of these. Audit it with "
+            "its own --profile, and accept this."
+        )
+        report.findings.append(Finding(Sort.UNCHECKED, Slot("account", account_id), message))
     return parts

@@ -9,7 +9,7 @@ from routekeeper.model.snapshot import RouteTable, Snapshot
 from routekeeper.model.tables import table_slot
 from routekeeper.model.tags import OWNER_TAG, RETIRED
 from routekeeper.model.values import prefix_of
-from routekeeper.network.audit import Finding, Sort, audit
+from routekeeper.network.audit import Finding, audit
 from routekeeper.network.holdings import Holdings
 
 # With one of two replicas behind, six reads all miss a route once in 64 times.
@@ -20,10 +20,10 @@ _LONGEST_GAP_SECONDS = 5.0
 class Inspection:
     def __init__(self, console: Console, ec2: Observer, holdings: Holdings) -> None:
         self._console, self._ec2, self._holdings = console, ec2, holdings
-        self._destinations = defaultdict(list)
+        self._blocks: dict[str, list[str]] = defaultdict(list)
         for entry in holdings.declared():
-            self._destinations[entry.table_id].append(entry.slot.key)
-        self.table_ids = {*self._destinations, *(table.id for table in holdings.tables)} - {""}
+            self._blocks[entry.table_id] += [entry.slot.key] if "/" in entry.slot.key else []
+        self.table_ids = {*self._blocks, *(table.id for table in holdings.tables)} - {""}
         self.tables: dict[str, RouteTable] = {}
         self._is_rereading = False
 
@@ -49,16 +49,17 @@ class Inspection:
         return findings
 
     def _read_all(self) -> None:
-        vpcs = {table.vpc_id for table in self._holdings.tables} - {""}
+        parents = {table.parent_id for table in self._holdings.tables}
+        vpcs = {each for each in parents if prefix_of(each) == "vpc"}
         self._read("vpc-id", vpcs)
         self._read_by_id(self.table_ids - self.tables.keys())
         # For the leaks beside those, and the tables that subnets may have strayed to.
-        self._read("vpc-id", {t.vpc_id for t in self.tables.values()} - vpcs - {""})
+        self._read("vpc-id", {t.parent_id for t in self.tables.values() if not t.is_transit} - vpcs)
         self._read(f"tag:{OWNER_TAG}", [RETIRED])
 
     def _reread(self, doubted: Collection[Finding]) -> None:
         table_ids = set(map(_table_of, doubted))
-        table_ids |= {f.found for f in doubted if f.sort is Sort.WRONG_TABLE and f.found}
+        table_ids |= {f.found for f in doubted if not f.slot.key and f.found}
         for table_id in table_ids:
             self.tables.pop(table_id, None)
         self._read_by_id(table_ids)
@@ -66,9 +67,14 @@ class Inspection:
     def _read_by_id(self, table_ids: Iterable[str]) -> None:
         transit = {each for each in table_ids if prefix_of(each) == "tgw-rtb"}
         self._read("route-table-id", set(table_ids) - transit)
+        outlined: dict[str, RouteTable] = {}
         for table_id in sorted(transit):
             op = self._console.operation()
-            self._note(self._ec2.transit_table(table_id, self._destinations[table_id], op))
+            if table_id not in outlined and (gateway_id := self._ec2.gateway_of(table_id, op)):
+                outlined |= self._ec2.gateway_outline(gateway_id, op).tables
+            if table := outlined.get(table_id):
+                self._note(self._ec2.filled(table, op, self._blocks[table_id]))
+        self.tables |= {key: each for key, each in outlined.items() if key not in self.table_ids}
 
     def _read(self, name: str, values: Collection[str]) -> None:
         for table in self._ec2.tables(name, values, self._console.operation()):
@@ -82,4 +88,9 @@ class Inspection:
 
 
 def _table_of(finding: Finding) -> str:
-    return finding.expected if finding.sort is Sort.WRONG_TABLE else finding.slot.place
+    """An association's slot does not name it."""
+    return (
+        finding.slot.place
+        if finding.slot.key
+        else finding.expected or finding.found or finding.slot.place
+    )

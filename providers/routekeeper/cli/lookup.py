@@ -36,3 +36,13 @@ def read_vpc(console: Console, vpc_id: str) -> Snapshot:
     snapshot = insist(console, vpc_id, with_main_table)
     console.progress(f"Read {len(snapshot.tables)} tables of {vpc_id}.")
     return replace(snapshot, subnets=ec2.subnets("vpc-id", vpc_id, console.operation()))
+
+
+def read_gateway(console: Console, gateway_id: str) -> Snapshot:
+    ec2 = console.keeper().observer
+
+    def with_tables() -> Snapshot | None:
+        snapshot = ec2.gateway(gateway_id, console.operation())
+        return snapshot if snapshot.tables else None
+
+    return insist(console, f"route table of {gateway_id}", with_tables)

@@ -25,7 +25,7 @@ _EXAMPLES = {
   routekeeper audit hub.json --accept 'stray,rtb-0123abcd,10.9.0.0/16,*' --json""",
     "adopt": """\
   routekeeper adopt --vpc vpc-0123abcd --out __main__.py
-  routekeeper adopt --vpc vpc-0123abcd --format terraform --out routing.tf""",
+  routekeeper adopt --transit-gateway tgw-0123abcd --format terraform --out hub.tf""",
     "trace": "  routekeeper trace --from subnet-0123abcd --to 192.168.4.7 --profile prod",
 }
 _STATUS = "exit status: 0 if all is well, 1 for findings or an address with no way, 2 for an error"
@@ -36,8 +36,13 @@ def main(argv: Sequence[str] | None = None, console: Callable[..., Console] = Co
     try:
         opened = console(given.region, given.profile, given.endpoint_url, given.timeout)
         return CLEAN if given.run(given, opened) else FINDINGS
-    except (RoutekeeperError, OSError) as error:
+    except RoutekeeperError as error:
         print(f"routekeeper: {error}", file=sys.stderr)
+    except OSError as error:
+        print(
+            f"routekeeper: Cannot use {error.filename or 'the output'}: {error.strerror}.",
+            file=sys.stderr,
+        )
     except KeyboardInterrupt:
         return INTERRUPTED
     except Exception:
@@ -102,8 +107,10 @@ def _parser() -> ArgumentParser:
         help="how long to reread a difference before reporting it (default: %(default)g)",
     )
 
-    option = command("adopt", adopt.run, "write code that takes on a VPC's routing").add_argument
-    option("--vpc", required=True, type=_typed(values.id_of("vpc")), metavar="ID")
+    adopting = command("adopt", adopt.run, "write code that takes on a network's routing")
+    option, either = adopting.add_argument, adopting.add_mutually_exclusive_group(required=True)
+    either.add_argument("--vpc", type=_typed(values.id_of("vpc")), metavar="ID")
+    either.add_argument("--transit-gateway", type=_typed(values.id_of("tgw")), metavar="ID")
     option(
         "--format",
         choices=adopt.FORMATS,

@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 
 from routekeeper.cli.console import counted, print_json
 from routekeeper.cli.inspection import Inspection
+from routekeeper.model.values import is_destination
 from routekeeper.network.audit import Finding, gravest_first
 from routekeeper.network.holdings import Holder, Holdings
 from routekeeper.run import Run
@@ -43,7 +44,21 @@ class Report:
 
     def note_read(self, region: str, holdings: Holdings, inspection: Inspection) -> None:
         self._checked["table"] += len(inspection.table_ids)
-        self._checked.update(entry.slot.kind.rpartition("_")[2] for entry in holdings.declared())
+        for slot in (entry.slot for entry in holdings.declared()):
+            is_association = not slot.key or slot.kind.endswith("association")
+            noun = (
+                "association"
+                if is_association
+                else "route"
+                if is_destination(slot.key)
+                else "propagation"
+            )
+            self._checked[noun] += 1
+        if trusted := sorted({entry.slot.place for entry in holdings.declared() if entry.is_echo}):
+            self.notes.append(
+                f"The routes in {', '.join(trusted)} were taken on trust: aws_route_table lists "
+                "what it last read, so a stray from before the last apply passes for declared."
+            )
         if not inspection.table_ids & inspection.tables.keys():
             self.notes.append(f"No table was found in {region}. Check --region and --profile.")
         for table in inspection.tables.values():

@@ -52,6 +52,8 @@ class Ec2:
                     return Outcome(Ending.DONE, answer)
                 if answer.may_have_applied and not is_read:
                     ending = Ending.UNKNOWN
+                    if not codes.is_repeatable:
+                        break
                 is_early = codes.is_early(answer) and op.clock.now() < patient_until
                 is_renewable = attempts == 1 and faults.is_expired_token(answer)
                 if not (answer.is_transient or is_early or is_renewable):

@@ -8,6 +8,7 @@ from routekeeper.ec2.faults import Fault
 from routekeeper.model.outcome import Found
 
 NO_TABLE = "InvalidRouteTableID.NotFound"
+NO_ATTACHMENT = "InvalidTransitGatewayAttachmentID.NotFound"
 
 _ADVICE = {
     r"\w+LimitExceeded": (
@@ -29,6 +30,7 @@ class Codes:
     empty: str = ""
     not_yet: str = ""  # waiting can cure these
     advice: Mapping[str, str] = field(default_factory=dict)
+    is_repeatable: bool = True  # whether an attempt that may have been applied can be sent again
 
     def found(self, fault: Fault) -> Found | None:
         meanings = {Found.TAKEN: self.taken, Found.EMPTY: self.empty}

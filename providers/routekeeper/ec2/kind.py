@@ -7,10 +7,10 @@ from typing import Any, ClassVar, NamedTuple
 
 from routekeeper.ec2.client import Ec2, Json
 from routekeeper.ec2.codes import Codes
-from routekeeper.ec2.tables import TableCalls
+from routekeeper.ec2.tables import Tables
 from routekeeper.model.forms import Form
 from routekeeper.model.outcome import Outcome
-from routekeeper.model.slots import Details, Occupant, Record, Slot
+from routekeeper.model.slots import Details, Held, Occupant, Record, Slot
 from routekeeper.timing.operation import Operation
 
 
@@ -25,7 +25,7 @@ class Kind(ABC):
     form: ClassVar[Form]
     always_occupied: ClassVar[bool] = False
 
-    def __init__(self, ec2: Ec2, tables: TableCalls) -> None:
+    def __init__(self, ec2: Ec2, tables: Tables) -> None:
         self._ec2 = ec2
         self._tables = tables
 
@@ -34,8 +34,8 @@ class Kind(ABC):
         """Fill the slot, or find it taken."""
 
     @abstractmethod
-    def replace(self, slot: Slot, target: str, details: Details, op: Operation) -> Outcome:
-        """Retarget atomically, or find the slot empty."""
+    def replace(self, slot: Slot, target: str, over: Held, op: Operation) -> Outcome:
+        """Retarget, atomically unless the form has a `gap`, or find the slot empty."""
 
     @abstractmethod
     def delete(self, record: Record, op: Operation) -> Outcome:
@@ -53,7 +53,7 @@ class Kind(ABC):
         return slot.place
 
     def is_visible(self, table_id: str, op: Operation) -> bool:
-        return self._tables.sighting(table_id, op) is not None
+        return self._tables.of(table_id).sighting(table_id, op) is not None
 
     def _write(self, action: str, slot: Slot, params: Json, codes: Codes, op: Operation) -> Outcome:
         outcome = self._ec2.call(action, params, codes, slot, op)

@@ -6,7 +6,7 @@ from typing import Any
 
 from routekeeper.model.arguments import Arguments
 from routekeeper.model.slots import Slot
-from routekeeper.model.values import BLACKHOLE, Parser
+from routekeeper.model.values import BLACKHOLE, Parser, flag
 
 PROPAGATING = "propagating"
 
@@ -16,6 +16,7 @@ class Declaration:
     slot: Slot | None  # None while unknown
     target: str | None  # None while unknown, and empty if it turned out unset
     canonical: Mapping[str, Any] = field(default_factory=dict)  # the given arguments, respelled
+    take_over: bool = False
 
 
 @dataclass(frozen=True)
@@ -28,10 +29,14 @@ class Form:
     targets: Mapping[str, Parser] = field(default_factory=dict)
     argument_for: Callable[[str], str] = lambda _: "route_table_id"
     refusal: Callable[[str, str], str | None] = lambda _key, _target: None
+    kinds: Mapping[str, str] = field(default_factory=dict)  # by key argument, if not `kind`
+    take_over_flag: str = ""  # the AWS providers' word for on_conflict="replace"
+    outputs: tuple[str, ...] = ()  # those of a record's details that users see
+    gap: str = ""  # what a change of target does to traffic, unless it is atomic
 
     @property
     def names(self) -> tuple[str, ...]:
-        return (*self.places, *self.keys, *self.targets)
+        return (*self.places, *self.keys, *self.targets, *filter(None, [self.take_over_flag]))
 
     def parse(self, given: Mapping[str, Any]) -> Declaration:
         arguments = Arguments(given)
@@ -42,22 +47,28 @@ class Form:
     def read(self, arguments: Arguments) -> Declaration:
         """As `parse`, but leaves the problems in `arguments`."""
         # The AWS providers store blackhole=False beside an attachment.
-        if str(arguments.given.get(BLACKHOLE)).strip().lower() == "false":
-            del arguments.given[BLACKHOLE]
+        for name in (BLACKHOLE, self.take_over_flag):
+            if str(arguments.given.get(name)).strip().lower() == "false":
+                del arguments.given[name]
         place_name, place = arguments.one_of(self.places)
         key_name, key = arguments.one_of(self.keys) if self.keys else ("", "")
         target_name, target = arguments.one_of(self.targets) if self.targets else ("", PROPAGATING)
         if key and target and (reason := self.refusal(key, target)):
             arguments.complain(target_name, reason)
         parsed = {place_name: place, key_name: key, target_name: target and _spell(target)}
+        take_over = arguments.optional(self.take_over_flag, flag)
+        parsed[self.take_over_flag] = take_over
         return Declaration(
-            slot=Slot(self.kind, place, key) if place and key is not None else None,
+            slot=Slot(self.kinds.get(key_name, self.kind), place, key)
+            if place and key is not None
+            else None,
             target=target,
             canonical={
                 name: parsed.get(name) or value
                 for name, value in arguments.given.items()
                 if name in self.names
             },
+            take_over=bool(take_over),
         )
 
     def retarget(self, given: Mapping[str, Any], target: str) -> dict[str, Any]:

@@ -5,9 +5,12 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from routekeeper.model.outcome import Ending
+from routekeeper.model.values import prefix_of
 
 PENDING = "pending"
 UNCONFIRMED = "unconfirmed"
+# In the details of a main association: the table that its delete restores.
+ORIGINAL_TABLE = "original_route_table_id"
 
 
 class Slot(NamedTuple):
@@ -26,6 +29,13 @@ class Slot(NamedTuple):
 
 # What a kind knows of an entry besides its target, such as an association's current ID.
 Details = Mapping[str, str]
+
+
+class Held(NamedTuple):
+    """What a slot is believed to hold, by a record or by a read."""
+
+    target: str
+    details: Details
 
 
 @dataclass(frozen=True)
@@ -48,6 +58,7 @@ class Occupant:
     lost_target: str = ""  # how the ID that it had begins, if that target is gone
     reserved_for: str = ""  # who manages it, if it is not a static entry
     failure: str = ""  # why EC2 gave up on it
+    yields_to: tuple[str, ...] = ()  # if it is only a default: the kinds of target that may take it
 
     @property
     def is_static(self) -> bool:
@@ -55,6 +66,9 @@ class Occupant:
 
     def points_to(self, target: str) -> bool:
         return self.is_static and target in (self.target, self.also_known_as)
+
+    def yields(self, target: str) -> bool:
+        return prefix_of(target) in self.yields_to
 
     def is_left_by(self, written: str) -> bool:
         """Whether this is what became of an entry that was written so."""

@@ -1,4 +1,4 @@
-"""All the routing of some network at one moment, whoever made it."""
+"""All the routing of a VPC or a transit gateway at one moment, whoever made it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -7,7 +7,7 @@ from functools import cached_property
 
 from routekeeper.model.slots import Slot
 from routekeeper.model.tags import Tags
-from routekeeper.model.values import prefix_of
+from routekeeper.model.values import BLACKHOLE, is_destination, prefix_of
 
 LOCAL = "local"  # the target of a VPC's own blocks
 
@@ -29,6 +29,11 @@ class Route:
     is_blackhole: bool = False
     also_known_as: str = ""  # the instance behind an interface
 
+    @property
+    def is_chosen(self) -> bool:
+        """Whether somebody wrote this very route."""
+        return self.origin <= Origin.STATIC and self.target != LOCAL
+
     def leads_to(self, target: str) -> bool:
         return bool(target) and target in (self.target, self.also_known_as)
 
@@ -36,16 +41,22 @@ class Route:
 @dataclass(frozen=True)
 class RouteTable:
     id: str
-    vpc_id: str = ""  # empty for a transit gateway's
+    parent_id: str  # its VPC or transit gateway
     routes: Sequence[Route] = ()
-    users: frozenset[str] = frozenset()  # subnets and gateways, and for the main table its VPC
-    propagating: frozenset[str] = frozenset()
+    users: frozenset[str] = frozenset()  # what is associated, and for a main table its VPC
+    # What writes its own routes here: VPN gateways, gateway endpoints and attachments.
+    sources: frozenset[str] = frozenset()
     tags: Tags = field(default_factory=dict)
+    is_default: bool = False  # a transit gateway's, for new attachments
     is_partial: bool = False  # EC2 would not list all of its routes
 
     @property
     def is_main(self) -> bool:
-        return self.vpc_id in self.users
+        return self.parent_id in self.users
+
+    @property
+    def is_transit(self) -> bool:
+        return prefix_of(self.parent_id) == "tgw"
 
     @cached_property
     def preferred(self) -> dict[str, Route]:
@@ -64,64 +75,67 @@ class Subnet:
 
 
 @dataclass(frozen=True)
+class Attachment:
+    id: str
+    type: str  # EC2's word, such as vpc, vpn or peering
+    resource_id: str
+    name: str = ""
+
+
+@dataclass(frozen=True)
 class Snapshot:
     tables: Mapping[str, RouteTable] = field(default_factory=dict)
     subnets: Mapping[str, Subnet] = field(default_factory=dict)
-    prefix_lists: Mapping[str, Sequence[str]] = field(default_factory=dict)  # their blocks
-    homes: Mapping[str, str] = field(default_factory=dict)  # a NAT gateway's or firewall's subnet
+    attachments: Mapping[str, Attachment] = field(default_factory=dict)
 
     @cached_property
     def associations(self) -> dict[str, RouteTable]:
         return {user: table for table in self.tables.values() for user in table.users}
 
-    def table_of(self, subnet_id: str, vpc_id: str) -> RouteTable | None:
-        """Its own, or else the main one."""
-        return self.associations.get(subnet_id) or self.associations.get(vpc_id)
+    @cached_property
+    def advertised(self) -> dict[str, list[Route]]:
+        """By source. It writes the same routes to every table that has it."""
+        found: dict[str, list[Route]] = {}
+        for route in dict.fromkeys(r for table in self.tables.values() for r in table.routes):
+            if route.origin > Origin.STATIC:
+                found.setdefault(route.target, []).append(route)
+        return found
 
-    def with_entries(self, vpc_id: str, entries: Mapping[Slot, str | None]) -> "Snapshot":
-        """One VPC after these writes. None empties a slot, and a table that is named appears."""
+    @cached_property
+    def local_blocks(self) -> list[str]:
+        routes = (route for table in self.tables.values() for route in table.routes)
+        return sorted({route.destination for route in routes if route.origin is Origin.LOCAL})
+
+    def table_of(self, user: str, parent_id: str) -> RouteTable | None:
+        """Its own, or else the main one."""
+        return self.associations.get(user) or self.associations.get(parent_id)
+
+    def with_entries(self, parent_id: str, entries: Mapping[Slot, str | None]) -> "Snapshot":
+        """After these writes. None empties a slot, and a table that is named appears."""
         moved = {slot.place: target for slot, target in entries.items() if not slot.key}
         written: dict[str, dict[str, str | None]] = {}
         for slot, target in entries.items():
             if slot.key:
                 written.setdefault(slot.place, {})[slot.key] = target
-        tables = {}
+        tables, local = {}, [Route(block, LOCAL, Origin.LOCAL) for block in self.local_blocks]
         for table_id in dict.fromkeys([*self.tables, *written, *filter(None, moved.values())]):
-            table = self.tables.get(table_id) or RouteTable(table_id, vpc_id, self._local_routes)
+            table = self.tables.get(table_id) or RouteTable(table_id, parent_id, local)
             arrivals = {user for user, target in moved.items() if target == table_id}
             table = replace(table, users=table.users.difference(moved) | arrivals)
             tables[table_id] = self._rewritten(table, written.get(table_id, {}))
         return replace(self, tables=tables)
 
     def _rewritten(self, table: RouteTable, written: Mapping[str, str | None]) -> RouteTable:
-        gateways = {key: target for key, target in written.items() if prefix_of(key) == "vgw"}
-        enabled = {gateway for gateway, target in gateways.items() if target}
-
-        def stays(route: Route) -> bool:
-            if route.origin is Origin.PROPAGATED:
-                return route.target not in gateways
-            unchanged = route.leads_to(written.get(route.destination, route.target) or "")
-            return unchanged or route.origin is not Origin.STATIC
-
-        routes = [
-            *(Route(key, to) for key, to in written.items() if to and key not in gateways),
-            *filter(stays, table.routes),
-            # A gateway advertises the same routes to every table that listens.
-            *(route for route in self._propagated_routes if route.target in enabled),
-        ]
-        once = {(route.destination, route.origin): route for route in routes}
-        propagating = table.propagating.difference(gateways) | enabled
-        return replace(table, routes=list(once.values()), propagating=propagating)
-
-    @cached_property
-    def _local_routes(self) -> list[Route]:
-        blocks = {route.destination for route in self._routes_from(Origin.LOCAL)}
-        return [Route(block, LOCAL, Origin.LOCAL) for block in sorted(blocks)]
-
-    @cached_property
-    def _propagated_routes(self) -> list[Route]:
-        return self._routes_from(Origin.PROPAGATED)
-
-    def _routes_from(self, origin: Origin) -> list[Route]:
-        routes = (route for table in self.tables.values() for route in table.routes)
-        return list(dict.fromkeys(route for route in routes if route.origin is origin))
+        sources = {key: target for key, target in written.items() if not is_destination(key)}
+        enabled = {source for source, target in sources.items() if target}
+        own = {r.destination: r for r in table.routes if r.origin <= Origin.STATIC}
+        for key in written.keys() - sources.keys():
+            is_local, was = key in self.local_blocks, own.pop(key, None)
+            if target := written[key] or (LOCAL if is_local else None):
+                origin = Origin.LOCAL if is_local else Origin.STATIC
+                new = Route(key, target, origin, is_blackhole=target == BLACKHOLE)
+                own[key] = was if was and was.leads_to(target) else new
+        kept = [r for r in table.routes if r.origin > Origin.STATIC and r.target not in sources]
+        learned = [route for source in sorted(enabled) for route in self.advertised.get(source, ())]
+        sources_after = table.sources.difference(sources) | enabled
+        return replace(table, routes=[*own.values(), *kept, *learned], sources=sources_after)

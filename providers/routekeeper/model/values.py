@@ -40,6 +40,8 @@ TARGET_ARGUMENTS = {
     "networkmanager": "core_network_arn",
     "odb": "odb_network_arn",
 }
+# What can take traffic that is bound for the VPC itself. An instance stands for its interface.
+APPLIANCES = ("eni", "i", "vpce")
 IPV4 = "destination_cidr_block"
 IPV6 = "destination_ipv6_cidr_block"
 PREFIX_LIST = "destination_prefix_list_id"
@@ -112,6 +114,11 @@ def destination(value: object) -> str:
     return id_of("pl")(value) if text(value).lower().startswith("pl-") else cidr(value)
 
 
+def is_destination(key: str) -> bool:
+    """A slot's key is that, or else something that writes its own routes."""
+    return "/" in key or prefix_of(key) == "pl"
+
+
 def as_sent(destination: str) -> str:
     """The canonical form of a destination as EC2 sends it, which may be IPv6 without "::"."""
     return (
@@ -129,7 +136,9 @@ def target(value: object) -> str:
     typed = text(value)
     identifier = typed if typed.startswith("arn:") else typed.lower()
     if identifier == "local":
-        raise ValueError("the VPC's own local route cannot be managed. Remove this declaration")
+        raise ValueError(
+            "local is what the VPC's own block has by default. Remove this declaration"
+        )
     if prefix_of(identifier) == "tgw-attach":
         raise ValueError(
             f"{identifier} is an attachment. A VPC route takes the gateway itself (tgw-0123abcd) "

@@ -10,7 +10,7 @@ from routekeeper.model.slots import Slot
 from routekeeper.model.snapshot import Origin, Route, RouteTable, Snapshot
 from routekeeper.model.tables import table_slot
 from routekeeper.model.tags import OWNER_TAG, RETIRED
-from routekeeper.model.values import BLACKHOLE, prefix_of
+from routekeeper.model.values import BLACKHOLE, is_destination, prefix_of
 from routekeeper.network.holdings import HeldEntry, Holder, Holdings
 from routekeeper.network.prefixes import Prefixes, is_prefix_list
 
@@ -26,6 +26,7 @@ class Sort(StrEnum):
     STRAY = "stray"
     DUPLICATE = "duplicate"
     LEAKED = "leaked"
+    UNCHECKED = "unchecked"
 
 
 @dataclass(frozen=True)
@@ -49,8 +50,11 @@ def audit(holdings: Holdings, snapshot: Snapshot) -> list[Finding]:
     by_table = defaultdict(list)
     for entry in holdings.declared():
         by_table[entry.table_id].append(entry)
+    # One that is declared elsewhere is on the wrong table, and no stray.
+    placed = {entry.slot.place for entry in holdings.entries if not entry.slot.key}
     owners = {table.id: table.holder for table in holdings.tables}
     findings = list(_leaks(holdings, snapshot, {*by_table, *owners}))
+    strays: list[Finding] = []
     for table_id in filter(None, {*by_table, *owners}):
         entries, table = by_table[table_id], snapshot.tables.get(table_id)
         owner = [owners[table_id]] if table_id in owners else []
@@ -61,7 +65,15 @@ def audit(holdings: Holdings, snapshot: Snapshot) -> list[Finding]:
             continue
         findings += filter(None, (_judged(entry, table, snapshot) for entry in entries))
         if owner or any(entry.slot.key for entry in entries):
-            findings += (f for f in _strays(table, entries, owner) if not holdings.may_hold(f.slot))
+            found = (f for f in _strays(table, entries, owner) if f.slot.place not in placed)
+            strays += (each for each in found if each.slot.id not in holdings.leaving)
+    hidden = [each for each in strays if holdings.may_hide(each.slot)]
+    findings += (each for each in strays if not holdings.may_hide(each.slot))
+    # To name one could be to print a secret. But if there are too many, some are strays.
+    if len(hidden) > len(holdings.obscured):
+        for table_id in {each.slot.place for each in hidden}:
+            message = f"{table_id} may have strays that secrets hide. Export with --show-secrets."
+            findings.append(Finding(Sort.UNCHECKED, table_slot(table_id), message))
     return findings
 
 
@@ -86,6 +98,8 @@ def _judged(entry: HeldEntry, table: RouteTable, snapshot: Snapshot) -> Finding 
     slot, wanted = entry.slot, entry.target
 
     def finding(sort: Sort, message: str, found: str = "") -> Finding:
+        if entry.is_echo:
+            message += " State has it from the table's last refresh, so an apply may be the cause."
         return Finding(sort, slot, message, wanted, found, [entry.holder], entry.written_at)
 
     if not slot.key:
@@ -93,7 +107,7 @@ def _judged(entry: HeldEntry, table: RouteTable, snapshot: Snapshot) -> Finding 
             return None
         actual = snapshot.associations.get(slot.place)
         found = actual.id if actual else ""
-        if slot.place == table.vpc_id:
+        if slot.place == table.parent_id:
             message = f"The main table of {slot.place} is {found or 'another'}, not {wanted}."
         elif found:
             message = f"{slot.place} uses {found}, not {wanted}."
@@ -101,15 +115,15 @@ def _judged(entry: HeldEntry, table: RouteTable, snapshot: Snapshot) -> Finding 
             message = f"{slot.place} is not associated with {wanted}, or with any table."
             message += " If it exists, it uses the main one." if "subnet" in slot.place else ""
         return finding(Sort.WRONG_TABLE, message, found)
-    if prefix_of(slot.key) == "vgw":
-        message = f"{slot.key} does not propagate to {table.id}."
-        return None if slot.key in table.propagating else finding(Sort.MISSING, message)
+    if not is_destination(slot.key):
+        message = f"{slot.key} does not give {table.id} its routes."
+        return None if slot.key in table.sources else finding(Sort.MISSING, message)
     route = table.preferred.get(slot.key)
     if route is None or route.origin is Origin.PROPAGATED:
         return finding(Sort.MISSING, f"The {slot} is missing{wanted and f'. It led to {wanted}'}.")
     if route.is_blackhole and wanted != BLACKHOLE:
         # With no wanted target, the one found may be a secret.
-        target = (wanted if route.target == BLACKHOLE else wanted and route.target) or "its target"
+        target = route.target if wanted and route.target != BLACKHOLE else wanted or "its target"
         message = f"The {slot} is a blackhole: {target} is gone or detached."
         return finding(Sort.BLACKHOLE, message)
     if wanted and not route.leads_to(wanted):
@@ -122,26 +136,40 @@ def _strays(
     table: RouteTable, entries: Sequence[HeldEntry], owner: Sequence[Holder]
 ) -> Iterator[Finding]:
     declared = {entry.slot.key: entry for entry in entries if entry.slot.key}
-    kind = "route" if table.vpc_id else "transit_gateway_route"
+    kind = "route" if not table.is_transit else "transit_gateway_route"
     strays = {
         Slot(kind, table.id, route.destination): route
         for route in table.routes
-        if route.origin is Origin.STATIC and route.destination not in declared
+        if route.is_chosen and route.destination not in declared
     }
-    gateways = {key for key in declared if prefix_of(key) == "vgw"}
-    for gateway in sorted(table.propagating - gateways if owner else ()):
-        message = f"{gateway} propagates to {table.id}, and no state declares that."
-        yield Finding(Sort.STRAY, Slot("propagation", table.id, gateway), message, holders=owner)
+    sources = {key for key in declared if not is_destination(key)}
+    # The endpoint's own resource usually lists its tables, and a default table gets every source.
+    for source in sorted(table.sources - sources if owner and not table.is_default else ()):
+        if prefix_of(source) != "vpce":
+            message = f"{source} propagates to {table.id}, and no state declares that."
+            yield Finding(Sort.STRAY, Slot("propagation", table.id, source), message, holders=owner)
+    joined = {entry.slot.place for entry in entries if not entry.slot.key}
+    # In a hub, to be in a table is to be let into its segment.
+    is_closed = owner and table.is_transit and not table.is_default
+    for user in sorted(table.users - joined if is_closed else ()):
+        message = f"{user} is associated with {table.id}, and no state declares that."
+        yield Finding(Sort.STRAY, Slot("association", user), message, found=table.id, holders=owner)
     if not strays:
         return
-    wider = Prefixes(Route(key, declared[key].target) for key in declared.keys() - gateways)
+    # What a declared source advertises counts as declared.
+    learned = [
+        route
+        for route in table.routes
+        if route.origin is Origin.PROPAGATED and route.target in sources
+    ]
+    wider = Prefixes([*(Route(k, declared[k].target) for k in declared.keys() - sources), *learned])
     for slot, route in strays.items():
         message = f"The {slot} leads to {route.target}, and no state declares it."
         beaten = None if is_prefix_list(slot.key) else wider.match(ip_network(slot.key))
         if beaten and not route.leads_to(beaten.target):
             to = beaten.target and f" to {beaten.target}"
             message += f" It beats the declared route of {beaten.destination}{to}."
-            holder = declared[beaten.destination].holder
+            holder = (declared.get(beaten.destination) or declared[beaten.target]).holder
             yield Finding(Sort.OVERRIDE, slot, message, beaten.target, route.target, [holder])
         else:
             yield Finding(Sort.STRAY, slot, message, found=route.target, holders=owner)
@@ -164,4 +192,4 @@ def _leaks(holdings: Holdings, snapshot: Snapshot, named: set[str]) -> Iterator[
             why = "has Routekeeper's tag, but none of these states holds it, and nothing uses it"
         else:
             continue
-        yield Finding(Sort.LEAKED, table_slot(table.id), f"{table.id} in {table.vpc_id} {why}.")
+        yield Finding(Sort.LEAKED, table_slot(table.id), f"{table.id} in {table.parent_id} {why}.")

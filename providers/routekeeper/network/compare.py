@@ -1,13 +1,15 @@
-"""What traffic loses when subnets move from one table to another."""
+"""What traffic loses when subnets or attachments move from one table to another."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from routekeeper.model.snapshot import Route, RouteTable, Snapshot
+from routekeeper.model.snapshot import Origin, Route, RouteTable, Snapshot
 from routekeeper.model.values import prefix_of
 from routekeeper.network.prefixes import Block, Prefixes, in_order, is_prefix_list, outwards
+
+NO_TABLE = "no table"
 
 
 @dataclass(frozen=True)
@@ -21,18 +23,48 @@ class Loss:
 
 @dataclass(frozen=True)
 class Move:
-    user: str  # a subnet, or the VPC for all its subnets that have no table of their own
+    user: str  # a subnet or an attachment, or the VPC for its subnets that have no own table
     before: RouteTable
     after: RouteTable
     losses: Sequence[Loss]
 
 
-def moves(before: Snapshot, after: Snapshot, vpc_id: str) -> Iterator[Move]:
+def moves(
+    before: Snapshot, after: Snapshot, parent_id: str, shown: Collection[tuple[str, str]]
+) -> Iterator[Move]:
+    """Also of a user that keeps its table, for what no preview shows.
+
+    `shown` has the table and the destination of each route whose change a preview does show.
+    """
+    found: dict[tuple[str, str], list[Loss] | None] = {}
     users = {*before.associations, *after.associations}
-    for user in sorted(user for user in users if prefix_of(user) in ("subnet", "vpc")):
-        old, new = before.table_of(user, vpc_id), after.table_of(user, vpc_id)
-        if old and new and old.id != new.id:
-            yield Move(user, old, new, losses(old, new))
+    for user in sorted(
+        user for user in users if prefix_of(user) in ("subnet", "vpc", "tgw-attach")
+    ):
+        if (old := before.table_of(user, parent_id)) is None:
+            continue
+        new = after.table_of(user, parent_id) or RouteTable(NO_TABLE, parent_id)
+        if (old.id, new.id) not in found:
+            stays = old.id == new.id
+            found[old.id, new.id] = _unseen_losses(old, new, shown) if stays else losses(old, new)
+        if (lost := found[old.id, new.id]) is not None:
+            yield Move(user, old, new, lost)
+
+
+def _unseen_losses(
+    before: RouteTable, after: RouteTable, shown: Collection[tuple[str, str]]
+) -> list[Loss] | None:
+    """The routes of a source that it loses, and those that are taken over. None for neither."""
+    taken_over = {
+        destination
+        for destination, route in before.preferred.items()
+        if route.is_chosen and (before.id, destination) not in shown
+        if not _same_way(route, after.preferred.get(destination, route))
+    }
+    if not taken_over and before.sources <= after.sources:
+        return None
+    lost = losses(before, after)
+    return [x for x in lost if x.before.origin > Origin.STATIC or x.destination in taken_over]
 
 
 def losses(before: RouteTable, after: RouteTable) -> list[Loss]:

@@ -1,10 +1,10 @@
-"""A layout as a Mermaid flowchart: subnets, then their tables, then where those lead."""
+"""A layout as a Mermaid flowchart: subnets or attachments, their tables, then where those lead."""
 
 import re
 from collections.abc import Mapping
 from itertools import groupby
 
-from routekeeper.network.layout import MAIN, LaidTable, Layout
+from routekeeper.network.laid import MAIN, VPN, LaidTable, Layout
 from routekeeper.network.spec import Value
 
 _NOT_YET = "(known after up)"
@@ -17,6 +17,12 @@ def mermaid(layout: Layout, known: Mapping[Value, str]) -> str:
         return _escaped(value if isinstance(value, str) else known.get(value, placeholder))
 
     nodes: dict[Value, str] = {}
+    # A segment's attachments share a box, and what leads to one of them leads there.
+    boxed = {
+        known.get(each, each): (f"s{i}", _escaped(path[1]))
+        for i, table in enumerate(layout.tables if layout.is_transit else ())
+        for path, each in table.serves.items()
+    }
 
     def node(target: Value) -> str:
         return nodes.setdefault(known.get(target, target), f"g{len(nodes)}")
@@ -26,17 +32,29 @@ def mermaid(layout: Layout, known: Mapping[Value, str]) -> str:
     for group, (title, tables) in enumerate(groupby(numbered, lambda each: each[1].path[0])):
         boxes.append(f'subgraph b{group}["{_escaped(title)}"]')
         for i, table in tables:
-            users = map(label, table.serves.values())
-            serves = "any other subnet" if table.path == MAIN else "<br>".join(users)
-            boxes.append(f'  s{i}(["{serves}"]) --> t{i}["{_title(table)}"]')
+            if layout.is_transit:
+                users = [f"{_escaped(path[1])}: {label(v)}" for path, v in table.serves.items()]
+            else:
+                users = (
+                    ["any other subnet"]
+                    if table.path == MAIN
+                    else [*map(label, table.serves.values())]
+                )
+            box = f's{i}(["{"<br>".join(users)}"]) --> ' if users else ""
+            boxes.append(f'  {box}t{i}["{_title(table)}"]')
             for route in table.routes:
                 destination = label(route.destination, route.name)
-                arrows.append(f't{i} -->|"{destination}"| {node(route.target)}')
-            if table.propagating is not None:
-                arrows.append(f't{i} -.->|"propagated"| {node(table.propagating)}')
+                if member := boxed.get(known.get(route.target, route.target)):
+                    arrows.append(f't{i} -->|"{destination} by {member[1]}"| {member[0]}')
+                else:
+                    arrows.append(f't{i} -->|"{destination}"| {node(route.target)}')
+            for path, source in table.sources.items():
+                member = boxed.get(known.get(source, source))
+                how = "propagated" if member or path == VPN else _escaped(path[0])
+                arrows.append(f't{i} -.->|"{how}"| {member[0] if member else node(source)}')
         boxes.append("end")
     targets = [f'{name}{{{{"{label(target)}"}}}}' for target, name in nodes.items()]
-    return "\n  ".join(["flowchart LR", *boxes, *targets, *arrows])
+    return "\n  ".join(["flowchart LR", *boxes, *targets, *dict.fromkeys(arrows)])
 
 
 def _title(table: LaidTable) -> str:

@@ -1,13 +1,14 @@
-"""A layout as a snapshot: what its VPC's routing will be once it is deployed."""
+"""A layout as a snapshot: what its network's routing will be once it is deployed."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from routekeeper.model import values
+from routekeeper.model.arguments import Problems
 from routekeeper.model.forms import PROPAGATING
 from routekeeper.model.slots import Slot
 from routekeeper.model.snapshot import Snapshot
-from routekeeper.network.layout import LaidTable, Layout, Path
+from routekeeper.network.laid import LaidTable, Layout, Path
 from routekeeper.network.spec import Value
 
 NOT_KNOWN = "a target that is not known yet"
@@ -17,14 +18,32 @@ NOT_KNOWN = "a target that is not known yet"
 class Forecast:
     layout: Layout
     known: Mapping[Value, str]  # the text of each Output that has one by now
-    table_ids: Mapping[Path, str]  # for a table that is still to be made, any name
+    table_ids: Mapping[Path, str] = field(default_factory=dict)  # for a new table, any name
 
-    def over(self, snapshot: Snapshot, vpc_id: str) -> Snapshot:
+    @property
+    def parent_id(self) -> str:
+        return self.id(self.layout.parent_id) or ""
+
+    def over(self, snapshot: Snapshot) -> Snapshot:
         """What is not known is left out, except that a route may lead to NOT_KNOWN."""
         entries = (entry for table in self.layout.tables for entry in self._entries(table))
-        return snapshot.with_entries(vpc_id, dict(entries))
+        return snapshot.with_entries(self.parent_id, dict(entries))
 
-    def text(self, value: Value | None, parse: values.Parser = values.text) -> str | None:
+    def users(self) -> Iterator[tuple[Path, str]]:
+        """The subnets or attachments that are known."""
+        return ((path, user) for path, given in self.layout.members() if (user := self.id(given)))
+
+    def refuse_repeats(self, label: str) -> None:
+        """Two Outputs may turn out to be one ID."""
+        problems, first = Problems(label), dict[str, Path]()
+        for path, user in self.users():
+            if first.setdefault(user, path) != path:
+                problems.complain(
+                    " ".join(path), f"is also {' '.join(first[user])}. Use each ID once"
+                )
+        problems.raise_problems()
+
+    def text(self, value: Value | None, parse: values.Parser) -> str | None:
         """None if it is unset or unknown. One that is bad is for its resource to refuse."""
         given = value if isinstance(value, str | None) else self.known.get(value)
         try:
@@ -33,14 +52,13 @@ class Forecast:
             return None
 
     def id(self, value: Value | None) -> str | None:
-        """Any text will do, since mocks make up their IDs."""
-        return self.text(value, values.target) or self.text(value, _lowered)
+        return self.text(value, any_id)
 
     def unknowns(self, table: LaidTable) -> Iterator[str]:
         """What stands in the way of comparing `table`, other than its targets."""
         needed = {
             "the table to adopt": table.adopt_id,
-            "the VPN gateway": table.propagating,
+            **{" ".join(path) or "the VPN gateway": each for path, each in table.sources.items()},
             **{f"the destination of {route.name}": route.destination for route in table.routes},
         }
         for what, value in needed.items():
@@ -52,11 +70,13 @@ class Forecast:
         for route in table.routes:
             if destination := self.text(route.destination, values.destination):
                 yield Slot("route", table_id, destination), self.id(route.target) or NOT_KNOWN
-        if gateway := self.text(table.propagating, values.id_of("vgw")):
-            yield Slot("propagation", table_id, gateway), PROPAGATING
+        for source in filter(None, map(self.id, table.sources.values())):
+            yield Slot("propagation", table_id, source), PROPAGATING
         for user in filter(None, map(self.id, table.serves.values())):
             yield Slot("association", user), table_id
 
 
-def _lowered(value: object) -> str:
-    return values.text(value).lower()
+def any_id(value: object) -> str:
+    """Any text will do, since mocks make up their IDs."""
+    typed = values.text(value)
+    return typed if typed.startswith("arn:") else typed.lower()

@@ -33,7 +33,7 @@ class HeldEntry:
 @dataclass(frozen=True)
 class HeldTable:
     id: str
-    vpc_id: str
+    parent_id: str
     holder: Holder
     owner_tag: str = ""
 
@@ -43,13 +43,12 @@ class Holdings:
     entries: list[HeldEntry] = field(default_factory=list)
     tables: list[HeldTable] = field(default_factory=list)
     # The table and the destination of each route that has one encrypted, which is then empty.
-    obscured: set[tuple[str, str]] = field(default_factory=set)
+    obscured: list[tuple[str, str]] = field(default_factory=list)
     leaving: set[str] = field(default_factory=set)  # IDs of the tables and slots awaiting a delete
 
-    def may_hold(self, slot: Slot) -> bool:
-        """Though no entry says so."""
+    def may_hide(self, slot: Slot) -> bool:
         likenesses = {(slot.place, ""), ("", slot.key), ("", "")}
-        return slot.id in self.leaving or not self.obscured.isdisjoint(likenesses)
+        return bool(slot.key) and not likenesses.isdisjoint(self.obscured)
 
     def declared(self) -> list[HeldEntry]:
         """Without the echoes of what other resources declare.

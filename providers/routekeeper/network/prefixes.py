@@ -24,8 +24,13 @@ class Prefixes:
         for route in sorted(routes, key=_rank):
             is_list = is_prefix_list(route.destination)
             listed = (prefix_lists or {}).get(route.destination, ())
-            for block in listed if is_list else [route.destination]:
-                self.routes.setdefault(ip_network(block), route)
+            for each in listed if is_list else [route.destination]:
+                self.routes.setdefault(ip_network(each), route)
+        # The local route beats a propagated one, even a narrower.
+        local = {block for block, route in self.routes.items() if route.origin is Origin.LOCAL}
+        for block, route in list(self.routes.items()) if local else ():
+            if route.origin is Origin.PROPAGATED and not local.isdisjoint(outwards(block)):
+                del self.routes[block]
 
     def match(self, block: Block) -> Route | None:
         """The narrowest route that covers all of `block`."""

@@ -1,71 +1,97 @@
-"""A layout, held against its VPC as it is: which subnets move, and what their traffic loses."""
+"""A layout, held against its network as it is: who moves, and what their traffic loses."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
-from routekeeper.model.slots import Record, Slot
-from routekeeper.model.snapshot import Origin, Route, Snapshot
+from routekeeper.model.slots import ORIGINAL_TABLE, Record, Slot
+from routekeeper.model.snapshot import Origin, Route, RouteTable, Snapshot
 from routekeeper.network.compare import Loss, Move, moves
 from routekeeper.network.forecast import NOT_KNOWN, Forecast
-from routekeeper.network.layout import INGRESS
 from routekeeper.network.prefixes import is_prefix_list
 
 _REMEDIES = {
-    Origin.STATIC: "add the route to the tier's routes",
+    Origin.STATIC: "add it to the tier's routes",
     Origin.PROPAGATED: "set propagate_vpn=True",
-    Origin.SERVICE: "add the new table to the endpoint or service that wrote its route",
-    Origin.LOCAL: "retarget the new table's local route",
+    Origin.SERVICE: "add the endpoint to the tier's gateway_endpoints",
+    Origin.LOCAL: "add it to the tier's routes",
+}
+_TRANSIT_REMEDIES = {
+    Origin.STATIC: "add it to the segment's routes",
+    Origin.PROPAGATED: "add its attachment's segment to propagate_from",
 }
 
 
 @dataclass(frozen=True)
 class Review:
-    moves: Sequence[Move]  # those that lose something
+    moves: Sequence[Move]
     placed: Sequence[str]  # the subnets that have a table of their own, before or after
     unknowns: Sequence[str]  # what kept a part of the layout from being compared
 
 
-def believed(seen: Snapshot, vpc_id: str, trusted: Sequence[Record]) -> Snapshot:
-    """A read, under the writes that it may be too stale to show."""
-    oldest_first = sorted(trusted, key=lambda record: record.written_at)
-    return seen.with_entries(vpc_id, {record.slot: record.target for record in oldest_first})
-
-
-def review(before: Snapshot, vpc_id: str, deployed: Sequence[Record], plan: Forecast) -> Review:
+def review(
+    before: Snapshot, deployed: Sequence[Record], plan: Forecast, accepted: Collection[str] = ()
+) -> Review:
     """`deployed` is what the layout's last run left. What it no longer has will be deleted."""
-    emptied = before.with_entries(vpc_id, dict.fromkeys(_still_ours(before, deployed)))
-    tables = [table for table in plan.layout.tables if table.path != INGRESS]
-    unnamed = [p for table in tables for p, user in table.serves.items() if not plan.id(user)]
-    unknowns = [f"the subnet of {' '.join(path)}" for path in unnamed]
-    after = plan.over(emptied, vpc_id)
-    lossy, unsure = [], {plan.table_ids[t.path]: list(plan.unknowns(t)) for t in tables}
-    for move in moves(before, after, vpc_id):
+    emptied = before.with_entries(plan.parent_id, dict(_undone(before, deployed)))
+    # Emptied, no table may show what a source advertises.
+    heard = RouteTable("", plan.parent_id, [r for rs in before.advertised.values() for r in rs])
+    after = plan.over(replace(emptied, tables={**emptied.tables, heard.id: heard}))
+    unnamed = [path for path, user in plan.layout.members() if not plan.id(user)]
+    noun = "attachment" if plan.layout.is_transit else "subnet"
+    unknowns = [f"the {noun} of {' '.join(path)}" for path in unnamed]
+    found, unsure = [], {plan.table_ids[t.path]: [*plan.unknowns(t)] for t in plan.layout.tables}
+    shown = {(record.slot.place, record.slot.key) for record in deployed}
+    for move in moves(before, after, plan.parent_id, shown):
         if unnamed and move.user not in after.associations:
             continue  # it may be one of those
-        if move.losses and (missing := unsure.get(move.after.id)):
-            unknowns += missing
-        elif move.losses:
-            lossy.append(move)
-    if any(not is_certain(loss) for move in lossy for loss in move.losses):
+        unheard = move.after.sources - before.advertised.keys()
+        unknowns += unsure.get(move.after.id, []) if move.losses else []
+        losses = [] if unsure.get(move.after.id) else move.losses
+        silent = {loss.before.target for loss in losses} & unheard
+        unknowns += [f"what {source} advertises" for source in sorted(silent)]
+        found.append(
+            replace(
+                move,
+                losses=[
+                    x
+                    for x in losses
+                    if x.before.target not in silent and x.destination not in accepted
+                ],
+            )
+        )
+    if any(not is_certain(loss) for move in found for loss in move.losses):
         unknowns.append("a route's target")
-    return Review(lossy, [*before.associations, *after.associations], list(dict.fromkeys(unknowns)))
+    return Review(found, [*before.associations, *after.associations], [*dict.fromkeys(unknowns)])
 
 
 def is_certain(loss: Loss) -> bool:
     return loss.after is None or loss.after.target != NOT_KNOWN
 
 
-def explained(move: Move, who: str, table_names: Mapping[str, str]) -> str:
-    """`table_names` has the layout's own tables, by ID."""
+def explained(move: Move, users: Sequence[str], table_names: Mapping[str, str]) -> str:
+    """For all `users` that move alike. `table_names` has the layout's own tables, by ID."""
+    who = users[0] if len(users) == 1 else f"Each of {', '.join(users)}"
     old, new = (
         table_names.get(table.id, f"the main table {table.id}" if table.is_main else table.id)
         for table in (move.before, move.after)
     )
     lines = [f"  {loss.destination} {_fate(loss)}" for loss in move.losses]
+    if move.before.id == move.after.id:
+        return "\n".join([f"{who} stays on {old}, which changes.", *lines])
+    is_transit = move.before.is_transit
     if move.after.id not in table_names:
-        return "\n".join([f"{who} is in no tier now, and falls from {old} to {new}.", *lines])
-    remedies = dict.fromkeys(_REMEDIES[loss.before.origin] for loss in move.losses)
-    advice = f"To keep a way, {'; '.join(remedies)}; or keep the table, with adopt_ids."
+        group = "segment" if is_transit else "tier"
+        return "\n".join(
+            [
+                f"{who} is in no {group}, so unless its association is retained it "
+                f"falls from {old} to {new}.",
+                *lines,
+            ]
+        )
+    remedies = _TRANSIT_REMEDIES if is_transit else _REMEDIES
+    ways = "; ".join(dict.fromkeys(remedies[loss.before.origin] for loss in move.losses))
+    adopt = f"; or keep the table, with adopt_id{'' if is_transit else 's'}"
+    advice = f"To keep a way, {ways}{'' if move.before.id in table_names else adopt}."
     return "\n".join([f"{who} moves from {old} to {new}.", *lines, advice])
 
 
@@ -77,7 +103,7 @@ def _fate(loss: Loss) -> str:
         return f"is lost{unless}. Today it goes to {before}."
     after = _way(loss.after, loss.destination)
     if loss.after.is_blackhole:
-        return f"is lost in a blackhole, {after}. Today it goes to {before}."
+        return f"is lost in a blackhole, by {loss.after.destination}. Today it goes to {before}."
     verb = "changes" if is_certain(loss) else "may change"
     return f"{verb} target, from {before} to {after}."
 
@@ -88,9 +114,9 @@ def _way(route: Route, destination: str) -> str:
     return f"{route.target} ({', '.join(remarks)})" if remarks else route.target
 
 
-def _still_ours(snapshot: Snapshot, deployed: Sequence[Record]) -> Iterator[Slot]:
-    """A delete leaves an association that someone has changed, and never empties the main one."""
+def _undone(snapshot: Snapshot, deployed: Sequence[Record]) -> Iterator[tuple[Slot, str | None]]:
+    """A delete leaves an association that someone has changed, and restores the main table."""
     for record in deployed:
-        slot, table = record.slot, snapshot.associations.get(record.slot.place)
-        if slot.key or (table and table.id == record.target and slot.place != table.vpc_id):
-            yield slot
+        table = snapshot.associations.get(record.slot.place)
+        if record.slot.key or (table and table.id == record.target):
+            yield record.slot, record.details.get(ORIGINAL_TABLE)

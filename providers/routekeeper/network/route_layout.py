@@ -29,8 +29,7 @@ def _ingress_destination(given: object) -> str:
 
 def _ingress_target(given: object) -> str:
     target = values.target(given)
-    # An instance stands for its interface.
-    if values.prefix_of(target) not in ("vpce", "eni", "i"):
+    if values.prefix_of(target) not in values.APPLIANCES:
         raise ValueError(
             f"a gateway's table cannot lead to {target}. Give a firewall's endpoint or interface"
         )
@@ -39,7 +38,7 @@ def _ingress_target(given: object) -> str:
 
 VPC = Routable(values.destination, values.target, values.refusal, 1_000)
 GATEWAY = Routable(_ingress_destination, _ingress_target, VPC.refusal, VPC.most)
-TRANSIT = Routable(values.cidr, values.transit_target, lambda _block, _target: None, 10_000)
+TRANSIT = Routable(values.destination, values.transit_target, lambda _block, _target: None, 10_000)
 
 
 @dataclass(frozen=True)

@@ -54,6 +54,7 @@ class Tier:
     ipv6: bool | None = None  # unset follows the VPC's
     nat64: bool = False
     propagate_vpn: bool = False
+    gateway_endpoints: Mapping[str, Value] | None = None
     tags: Mapping[str, Value] | None = None
     adopt_ids: Value | SomeZones | None = None
     shared_table: bool = False
@@ -74,3 +75,16 @@ class Vpc:
     ingress_routes: RouteMap | None = None
     isolate_main_table: bool = False
     tags: Mapping[str, Value] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Segment:
+    """Attachments that share a table. `propagate_from` names the segments that they can reach."""
+
+    attachments: Mapping[str, Value] | None = None
+    propagate_from: Sequence[str] | str | None = None
+    routes: Mapping[str, Value | Via] | None = None
+    static_only: Sequence[str] | str | None = None  # keys of attachments that never propagate
+    tags: Mapping[str, Value] | None = None
+    adopt_id: Value | None = None
+    previous_name: str | None = None

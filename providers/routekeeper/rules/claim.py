@@ -6,8 +6,9 @@ from math import inf
 from routekeeper.ec2.client import MAY_BE_LIVE
 from routekeeper.ec2.kind import Kind
 from routekeeper.errors import Conflict, RoutekeeperError
+from routekeeper.model.forms import PROPAGATING
 from routekeeper.model.outcome import Ending, Found, Outcome
-from routekeeper.model.slots import UNCONFIRMED, Details, Occupant, Record, Want
+from routekeeper.model.slots import UNCONFIRMED, Details, Held, Occupant, Record, Want
 from routekeeper.rules.ledger import Ledger
 from routekeeper.timing.doubt import LOOK_GAP_SECONDS, LOOKS
 from routekeeper.timing.operation import Operation
@@ -55,7 +56,9 @@ class Claim:
         rival, patience_ends, may_have_created = None, inf, False
         for _ in op.rounds():
             with self._ledger.locks[slot]:
-                if self._ours and (record := self._replace(self._ours.details)):
+                if self._ours and (
+                    record := self._replace(Held(self._ours.target, self._ours.details))
+                ):
                     return record
                 outcome = self._noted(self._kind.create(slot, want.target, op), Found.TAKEN)
                 if outcome.ending is Ending.DONE:
@@ -90,7 +93,7 @@ class Claim:
     def _settle_with(self, occupant: Occupant) -> Record | None:
         """Take over or adopt what is in the slot, if we may."""
         want = self._want
-        if occupant.reserved_for:
+        if occupant.reserved_for and not occupant.yields(want.target):
             raise Conflict(
                 f"The {want.slot} belongs to {occupant.reserved_for}, so it can be neither "
                 "adopted nor replaced. Remove this declaration, or use another destination."
@@ -100,7 +103,7 @@ class Claim:
         is_adopted = is_identical and self._ending is not Ending.UNKNOWN
         if want.take_over or self._ours or (not is_identical and self._may_replace(occupant)):
             # Written even if it looks identical, because the read may be stale.
-            record = self._replace(occupant.details_over({}))
+            record = self._replace(Held(occupant.target, occupant.details_over({})))
         elif is_identical:
             record = replace(self._done(occupant.details_over({})), state=occupant.state)
         else:
@@ -115,11 +118,12 @@ class Claim:
     def _may_replace(self, occupant: Occupant) -> bool:
         before = self._before or self._ledger.predecessor(self._want.slot)
         was_ours = before is not None and occupant.is_left_by(before.written)
-        return was_ours or self._want.take_over or self._ours is not None
+        is_asked = self._want.take_over or self._ours is not None
+        return was_ours or is_asked or occupant.yields(self._want.target)
 
-    def _replace(self, details: Details) -> Record | None:
-        want, self._details = self._want, details
-        outcome = self._kind.replace(want.slot, want.target, details, self._op)
+    def _replace(self, over: Held) -> Record | None:
+        want, self._details = self._want, over.details
+        outcome = self._kind.replace(want.slot, want.target, over, self._op)
         return None if self._noted(outcome, Found.EMPTY).found else self._done(outcome.reply)
 
     def _noted(self, outcome: Outcome, answer: Found) -> Outcome:
@@ -143,4 +147,5 @@ def after_trying(record: Record, target: str, now: float) -> Record:
 
 
 def adoption(want: Want, occupant: Occupant) -> str:
-    return f"Adopted the existing {want.slot}, which points to {occupant.target}."
+    way = "" if occupant.target == PROPAGATING else f", which points to {occupant.target}"
+    return f"Adopted the existing {want.slot}{way}."

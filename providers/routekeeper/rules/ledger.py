@@ -118,12 +118,17 @@ class Ledger:
         self._offered[record.slot] = record
 
     def give(self, record: Record) -> None:
-        """Note that its resource has given it up, so that its new one must keep it."""
+        """Note that its resource has given it up, or will, so that its new one must keep it."""
         if record.ending is Ending.DONE or record.slot not in self._given:
             self._given[record.slot] = record
 
     def predecessor(self, slot: Slot) -> Record | None:
         return self._given.get(slot) or self._offered.get(slot)
+
+    def latest(self, record: Record) -> Record:
+        """After a handover that failed half way, another resource has written the slot since."""
+        given = self._given.get(record.slot, record)
+        return given if given.written_at > record.written_at else record
 
     def is_given(self, slot: Slot) -> bool:
         return slot in self._given

@@ -8,7 +8,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from uuid import uuid4
 
-from routekeeper.ec2.kinds.association import ASSOCIATION
 from routekeeper.model.slots import Record, Slot
 from routekeeper.model.tables import table_slot
 from routekeeper.rules import records
@@ -111,7 +110,7 @@ def stamp(record: Record) -> str:
 
 def moves(record: Record, target: str | None) -> bool:
     """Whether it is an association that gives up its table."""
-    return record.slot.kind == ASSOCIATION.kind and target != record.target
+    return not record.slot.key and target != record.target
 
 
 def stamps(*resources: Stored) -> set[str]:

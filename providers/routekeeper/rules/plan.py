@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from routekeeper.ec2.kinds import FORMS
 from routekeeper.model.forms import Declaration
 from routekeeper.model.slots import UNCONFIRMED, Record, Slot
 from routekeeper.model.tables import SOME_TABLE, TableRecord, TableWant
@@ -51,6 +52,18 @@ class Plan:
     writes: Mapping[Slot, str]
     removals: Sequence[Slot]
     is_certain: bool  # unless an unknown value hides more
+
+    @property
+    def gaps(self) -> list[str]:
+        """A warning for each change that EC2 has no atomic call for."""
+        records = self.stored.records if self.stored else {}
+        return [
+            f"The {slot} {'changes' if target else 'may change'} from {records[slot].target} to "
+            f"{target or 'a table that is not known yet'}. {FORMS[slot.kind].gap}"
+            for slot, target in self.declared.known_targets.items()
+            if FORMS[slot.kind].gap and slot in records and not self.declared.ignore_target
+            if target != records[slot].target
+        ]
 
     @property
     def is_empty(self) -> bool:

@@ -7,7 +7,7 @@ from routekeeper.model.slots import Occupant, Want
 from routekeeper.model.values import BLACKHOLE
 from routekeeper.timing.operation import Operation
 
-_WORKING_STATES = ("active", "associated")
+_WORKING_STATES = ("active", "associated", "available", "enabled")
 
 
 def wait_until_ready(wants: Sequence[tuple[Kind, Want]], op: Operation) -> list[str]:

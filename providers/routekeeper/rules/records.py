@@ -17,6 +17,10 @@ def encode(record: Record | TableRecord) -> dict[str, Any]:
     fields = asdict(record)
     if fields.pop("ending", None) is Ending.UNKNOWN:
         fields["written"] = ""
+    if isinstance(record, TableRecord):
+        fields["vpc_id"] = fields.pop("parent_id")
+        if not record.flags:
+            del fields["flags"]
     return fields
 
 
@@ -27,7 +31,8 @@ def decode(fields: Mapping[str, Any]) -> Record:
 
 
 def decode_table(fields: Mapping[str, Any]) -> TableRecord:
-    return TableRecord(**fields)
+    named = {"parent_id" if name == "vpc_id" else name: each for name, each in fields.items()}
+    return TableRecord(**named)
 
 
 def to_text(record: Record | TableRecord) -> str:

@@ -103,7 +103,7 @@ class Keeper:
         records = {record.slot: record for record in seen if record}
         for record in records.values():
             # A transit route whose attachment is gone reads like one that is meant as a blackhole.
-            if record.state == BLACKHOLE != record.written:
+            if record.state == BLACKHOLE and record.written != BLACKHOLE:
                 op.say(
                     f"{op.words.warning}The {record.slot} is a blackhole, so its traffic is "
                     "dropped. Its target is gone or detached: restore it, or declare another."
@@ -128,7 +128,8 @@ class Keeper:
     def _write(
         self, slot: Slot, target: str, declared: Declared, result: Result, owner: str, op: Operation
     ) -> None:
-        want = Want(slot, target, declared.take_over, bool(declared.ignore_target))
+        take_over = declared.take_over or any(entry.take_over for entry in declared.entries)
+        want = Want(slot, target, take_over, bool(declared.ignore_target))
         if before := result.records.get(slot):
             result.records[slot] = self.slots.update(before, want, op)
         else:
@@ -179,7 +180,7 @@ class Keeper:
         fate, has_moved = self._ledger.fate(slot.place), declared.place not in (None, slot.place)
         may_follow = fate.awaits_moves or record.details.get(_LEFT_FOR) != declared.place
         if has_moved and may_follow and not fate.is_leaving and not self._ledger.is_wanted(slot):
-            old_table, _ = self.tables.calls.look(slot.place, 0, op)
+            old_table, _ = self.tables.calls.of(slot.place).look(slot.place, 0, op)
             if old_table and old_table.users:
                 op.say(f"Kept the {slot}, as that table is still in use. The next run deletes it.")
                 details = {**record.details, _LEFT_FOR: str(declared.place)}

@@ -6,10 +6,10 @@ moves the subnets, so that delete is handed over to the last move.
 
 from dataclasses import replace
 
-from routekeeper.ec2.tables import Table, TableMissing
+from routekeeper.ec2.tables.base import Table, TableMissing
 from routekeeper.errors import Conflict, Ec2Error, RoutekeeperError
 from routekeeper.model.outcome import Found
-from routekeeper.model.slots import Record, Slot
+from routekeeper.model.slots import Held, Record, Slot
 from routekeeper.model.tables import TableRecord, table_slot
 from routekeeper.model.tags import OWNER_TAG, RETIRED
 from routekeeper.model.values import prefix_of
@@ -19,14 +19,14 @@ from routekeeper.rules.tables import TableLifecycle
 from routekeeper.timing.doubt import NEW_SECONDS
 from routekeeper.timing.operation import Operation
 
-# EC2 may refuse to delete a table for a moment after its last association goes.
-_LINGER_SECONDS = 15.0
+# For this long, a read that shows a stranger on the table may only be behind.
+_DOUBT_SECONDS = 15.0
 
 
 class Retirement:
     def __init__(self, ledger: Ledger, slots: Lifecycle, tables: TableLifecycle) -> None:
         self._ledger, self._slots, self._tables = ledger, slots, tables
-        self._calls = tables.calls
+        self._calls = tables.calls.of
 
     def delete_entry(self, record: Record, op: Operation) -> None:
         """Unless its table is leaving while still in use: then it goes with the table."""
@@ -34,7 +34,9 @@ class Retirement:
         fate = self._ledger.fate(table_id)
         if fate.is_leaving and not self._ledger.is_wanted(table_slot(table_id)):
             since = self._ledger.deletes_began(op.clock.now())
-            if fate.awaits_moves or self._strangers(self._calls.look(table_id, since, op)[0]):
+            if fate.awaits_moves or self._strangers(
+                self._calls(table_id).look(table_id, since, op)[0]
+            ):
                 if not fate.awaits_moves:
                     op.say(f"Left the {record.slot} to go with its table, which is still in use.")
                 fate.spared.append(record)
@@ -53,7 +55,9 @@ class Retirement:
             self._retire(record, op)
         except Ec2Error:
             has_lost_routes = self._ledger.fate(record.id).deleted
-            if has_lost_routes and self._strangers(self._calls.fetch(record.id, replace(op))):
+            if has_lost_routes and self._strangers(
+                self._calls(record.id).fetch(record.id, replace(op))
+            ):
                 self._restore(record.id, op)
             raise
 
@@ -72,15 +76,16 @@ class Retirement:
             op.say(f"Left {record.id} alone: another resource has adopted it.")
         elif fate.awaits_moves and not self._certain_strangers(record.id, op):
             # State may be wrong about who uses it, and then no move would finish this.
-            if not self._calls.delete(record.id, op, record.written_at + NEW_SECONDS):
+            if not self._calls(record.id).delete(record.id, op, record.written_at + NEW_SECONDS):
                 self._hand_over(record, fate.moving_out - fate.moved_out, op)
         elif not self._delete(record.id, record.written_at + NEW_SECONDS, op):
             self._restore(record.id, op)
-            users = self._strangers(self._calls.fetch(record.id, op))
-            if not (fate.moves_are_unknown and users - {record.vpc_id}):
+            users = self._strangers(self._calls(record.id).fetch(record.id, op))
+            if not (fate.moves_are_unknown and users - {record.parent_id}):
+                calls = self._calls(record.id)
                 raise Conflict(
-                    f"DeleteRouteTable for {record.id} failed with DependencyViolation: "
-                    f"{_blockers(users, record.vpc_id)}. It keeps its routes. "
+                    f"{calls.delete_action} for {record.id} failed with {calls.in_use}: "
+                    f"{_blockers(users, record.parent_id)}. It keeps its routes. "
                     + op.words.table_in_use
                 )
             self._hand_over(record, users, op)
@@ -115,23 +120,26 @@ class Retirement:
         stop_for_strangers: bool = False,
     ) -> bool:
         """Tell whether it is gone, and not in use."""
-        until, fate = op.clock.now() + _LINGER_SECONDS, self._ledger.fate(table_id)
+        calls, fate, began = self._calls(table_id), self._ledger.fate(table_id), op.clock.now()
         for _ in op.rounds():
-            if self._calls.delete(table_id, op, patient_until):
+            if calls.delete(table_id, op, patient_until):
                 fate.is_handed_over = False
                 return True
-            matters = fate.deleted or stop_for_strangers
-            if matters and self._strangers(self._calls.fetch(table_id, op)):
+            waited = op.clock.now() - began
+            is_final = stop_for_strangers or _DOUBT_SECONDS <= waited < calls.linger_seconds
+            if (fate.deleted or is_final) and self._strangers(calls.fetch(table_id, op)):
                 self._restore(table_id, op)
-                if stop_for_strangers:
+                if is_final:
                     break
-            if op.clock.now() >= until:
+            if op.clock.now() >= began + calls.linger_seconds:
                 break
         return False
 
     def _hand_over(self, record: TableRecord, users: set[str], op: Operation) -> None:
         self._restore(record.id, op)
-        self._calls.tag(record.id, {OWNER_TAG: RETIRED}, op, record.written_at + NEW_SECONDS)
+        self._calls(record.id).tag(
+            record.id, {OWNER_TAG: RETIRED}, op, record.written_at + NEW_SECONDS
+        )
         self._ledger.fate(record.id).is_handed_over = True
         op.say(
             f"{', '.join(sorted(users))} still uses {record.id}, so that table keeps its routes, "
@@ -147,6 +155,10 @@ class Retirement:
             kind = self._slots.kinds[record.slot.kind]
             # With the time that the table's own delete had: its traffic is waiting.
             outcome = kind.create(record.slot, record.written, replace(op))
+            occupant = kind.occupant(record.slot, replace(op)) if outcome.found else None
+            if occupant and occupant.yields(record.written):
+                over = Held(occupant.target, occupant.details)
+                outcome = kind.replace(record.slot, record.written, over, replace(op))
             if outcome.error and outcome.found is not Found.TAKEN:
                 op.say(f"Could not put back the {record.slot}. {outcome.error}")
             else:
@@ -154,9 +166,11 @@ class Retirement:
                 fate.spared.append(replace(record, written_at=op.clock.now()))
 
     def _stranded_on(self, table_id: str, op: Operation) -> set[str]:
-        if not self._ledger.stranded or prefix_of(table_id) != "rtb":
+        if not self._ledger.stranded or not prefix_of(table_id).endswith("rtb"):
             return set()
-        table, _ = self._calls.look(table_id, self._ledger.deletes_began(op.clock.now()), op)
+        table, _ = self._calls(table_id).look(
+            table_id, self._ledger.deletes_began(op.clock.now()), op
+        )
         return table.users & self._ledger.stranded if table else set()
 
     def _is_retired(self, table_id: str, op: Operation) -> bool:
@@ -164,19 +178,20 @@ class Retirement:
             return table is not None and table.tags.get(OWNER_TAG) == RETIRED
 
         # A stale read could show the mark on a table that has been adopted since.
-        return says_so(self._calls.look(table_id, 0, op)[0]) and says_so(
+        return says_so(self._calls(table_id).look(table_id, 0, op)[0]) and says_so(
             self._certain(table_id, op)
         )
 
     def _certain_strangers(self, table_id: str, op: Operation) -> set[str]:
-        shown = self._strangers(self._calls.fetch(table_id, op))
+        shown = self._strangers(self._calls(table_id).fetch(table_id, op))
         return shown and self._strangers(self._certain(table_id, op))
 
     def _certain(self, table_id: str, op: Operation) -> Table | None:
         try:
-            return self._calls.read_for_certain(table_id, op)
+            table: Table = self._calls(table_id).read_for_certain(table_id, op)
         except TableMissing:
             return None
+        return table
 
     def _strangers(self, table: Table | None) -> set[str]:
         """What uses the table, and is not taken off it by this run."""
@@ -186,8 +201,7 @@ class Retirement:
         return table.users - ((fate.moved_out | fate.moving_out) - fate.staying)
 
 
-def _blockers(users: set[str], vpc_id: str) -> str:
-    named = (
-        f"it is the main table of {u}" if u == vpc_id else f"{u} uses it" for u in sorted(users)
-    )
+def _blockers(users: set[str], parent_id: str) -> str:
+    role = "the main table" if prefix_of(parent_id) == "vpc" else "a default table"
+    named = (f"it is {role} of {u}" if u == parent_id else f"{u} uses it" for u in sorted(users))
     return "; ".join(named) or "it has an association that reads do not show yet"

@@ -4,7 +4,8 @@ from contextlib import suppress
 from dataclasses import replace
 from math import ceil
 
-from routekeeper.ec2.tables import Table, TableCalls, TableMissing
+from routekeeper.ec2.tables import Tables
+from routekeeper.ec2.tables.base import Table, TableMissing
 from routekeeper.errors import Conflict, RoutekeeperError
 from routekeeper.model.slots import UNCONFIRMED
 from routekeeper.model.tables import TableRecord, TableWant, table_slot
@@ -16,7 +17,7 @@ from routekeeper.timing.operation import Operation
 
 class TableLifecycle:
     def __init__(
-        self, calls: TableCalls, ledger: Ledger, settle_seconds: float, ignored: IgnoredTags
+        self, calls: Tables, ledger: Ledger, settle_seconds: float, ignored: IgnoredTags
     ) -> None:
         self.calls = calls
         self._ledger = ledger
@@ -28,33 +29,38 @@ class TableLifecycle:
 
     def _create(self, want: TableWant, op: Operation) -> TableRecord:
         if want.adopt_id:
-            table = self._find(want.adopt_id, want.vpc_id, op)
+            table = self._find(want.adopt_id, want.parent_id, op)
             with self._ledger.locks[table_slot(table.id)]:
                 return self._adopt(table, want, op, op.clock.now() + NEW_SECONDS)
-        for table in self.calls.owned_by(want.owner_tag, want.vpc_id, op):
+        calls = self.calls.of(want.parent_id)
+        namesakes = calls.owned_by(want.owner_tag, want.parent_id, op)
+        for table in namesakes:
             with self._ledger.locks[table_slot(table.id)], suppress(TableMissing):
                 if not self._is_orphan(table, want):
                     continue
                 # That read may predate a rename, or an association.
-                current = self.calls.read_for_certain(table.id, op)
+                current = calls.read_for_certain(table.id, op)
                 if self._is_orphan(current, want):
                     return self._adopt(current, want, op, patient_until=0)
-        table = self.calls.create(want.vpc_id, {**want.tags, OWNER_TAG: want.owner_tag}, op)
+        tags = {**want.tags, OWNER_TAG: want.owner_tag}
+        table = calls.create(want.parent_id, tags, [each.id for each in namesakes], op)
         self._ledger.fate(table.id).is_new = True
-        return self._hold(table.id, table.account_id, want, op)
+        return self._hold(table, want, op)
 
-    def inherit(self, table_id: str, vpc_id: str | None, op: Operation) -> TableRecord:
+    def inherit(self, table_id: str, parent_id: str | None, op: Operation) -> TableRecord:
         """Take on a table that another provider's state holds. It writes nothing."""
-        table = self._find(table_id, vpc_id, op)
+        table = self._find(table_id, parent_id, op)
         self._ledger.fate(table.id).is_inherited = True
         tags, mark = self._ignored.removed_from(table.tags), table.tags.get(OWNER_TAG, "")
-        return TableRecord(table.id, table.vpc_id, tags, mark, op.clock.now(), table.account_id)
+        return _record(table, TableWant(table.parent_id, tags, mark), op)
 
     def read(self, record: TableRecord, op: Operation) -> TableRecord | None:
         age = Age(record.written_at, self._settle_seconds, op.clock.now())
         written = self._ignored.removed_from(record.tags).items()
         table = None
-        for table in looks(lambda since: self.calls.look(record.id, since, op), age.readable_since):
+        for table in looks(
+            lambda since: self.calls.of(record.id).look(record.id, since, op), age.readable_since
+        ):
             if table and written <= table.tags.items():
                 break
         else:
@@ -64,7 +70,9 @@ class TableLifecycle:
             return None
         # A delete that failed may have left the mark, and a table that stays must lose it.
         state = UNCONFIRMED if table.tags.get(OWNER_TAG) == RETIRED else "active"
-        return replace(record, state=state, tags=self._ignored.removed_from(table.tags))
+        return replace(
+            record, state=state, tags=self._ignored.removed_from(table.tags), flags=table.flags
+        )
 
     def _update(self, record: TableRecord, want: TableWant, op: Operation) -> TableRecord:
         try:
@@ -76,16 +84,16 @@ class TableLifecycle:
                 f"{record.id} no longer exists. {op.words.refresh} {when} drops it from state, "
                 "and a new table is then created."
             ) from None
-        self.calls.untag(
+        self.calls.of(record.id).untag(
             record.id, self._ignored.removed_from(record.tags).keys() - want.tags.keys(), op
         )
-        return replace(self._hold(record.id, record.account_id, want, op), adopted=record.adopted)
+        return replace(self._hold(record, want, op), adopted=record.adopted)
 
     def is_taken_over(self, record: TableRecord, op: Operation) -> bool:
         """Whether another resource has adopted it. While it is young, a read cannot tell."""
         age = Age(record.written_at, self._settle_seconds, op.clock.now())
         since = max(age.recently, self._ledger.deletes_began(op.clock.now()))
-        table = None if age.is_young else self.calls.look(record.id, since, op)[0]
+        table = None if age.is_young else self.calls.of(record.id).look(record.id, since, op)[0]
         return bool(table and table.tags.get(OWNER_TAG) not in (None, RETIRED, record.owner_tag))
 
     def _is_orphan(self, table: Table, want: TableWant) -> bool:
@@ -93,11 +101,13 @@ class TableLifecycle:
         ours = table.tags.get(OWNER_TAG) == want.owner_tag
         return ours and table.is_unused and not self._ledger.is_held(table_slot(table.id))
 
-    def _find(self, table_id: str, vpc_id: str | None, op: Operation) -> Table:
-        table = self.calls.wait_for(table_id, op)
-        if vpc_id not in (None, table.vpc_id):
+    def _find(self, table_id: str, parent_id: str | None, op: Operation) -> Table:
+        calls = self.calls.of(table_id)
+        table: Table = calls.wait_for(table_id, op)
+        if parent_id not in (None, table.parent_id):
             raise Conflict(
-                f"{table_id} is in {table.vpc_id}, not {vpc_id}. Correct vpc_id or adopt_id."
+                f"{table_id} is in {table.parent_id}, not {parent_id}. Correct "
+                f"{calls.form.parent} or adopt_id."
             )
         return table
 
@@ -105,18 +115,23 @@ class TableLifecycle:
         self, table: Table, want: TableWant, op: Operation, patient_until: float
     ) -> TableRecord:
         if extra := self._ignored.removed_from(table.tags).keys() - want.tags.keys():
-            self.calls.untag(table.id, extra, op, patient_until)
+            self.calls.of(table.id).untag(table.id, extra, op, patient_until)
             op.say(f"Removed undeclared tags from {table.id}: {', '.join(sorted(extra))}.")
         # The write proves the table alive: the read may show one that is gone.
         self._tag(table.id, want, op, patient_until)
         op.say(f"Adopted the existing route table {table.id}.")
-        return replace(self._hold(table.id, table.account_id, want, op), adopted=True)
+        return replace(self._hold(table, want, op), adopted=True)
 
     def _tag(self, table_id: str, want: TableWant, op: Operation, patient_until: float) -> None:
-        self.calls.tag(table_id, {**want.tags, OWNER_TAG: want.owner_tag}, op, patient_until)
-
-    def _hold(self, table_id: str, account_id: str, want: TableWant, op: Operation) -> TableRecord:
-        self._ledger.hold(table_slot(table_id))
-        return TableRecord(
-            table_id, want.vpc_id, want.tags, want.owner_tag, op.clock.now(), account_id
+        self.calls.of(table_id).tag(
+            table_id, {**want.tags, OWNER_TAG: want.owner_tag}, op, patient_until
         )
+
+    def _hold(self, table: Table | TableRecord, want: TableWant, op: Operation) -> TableRecord:
+        self._ledger.hold(table_slot(table.id))
+        return _record(table, want, op)
+
+
+def _record(table: Table | TableRecord, want: TableWant, op: Operation) -> TableRecord:
+    written = want.parent_id, want.tags, want.owner_tag, op.clock.now()
+    return TableRecord(table.id, *written, table.account_id, flags=table.flags)

@@ -1,13 +1,13 @@
 """One create, read, update or delete: its deadline, its waits and its voice."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 from random import Random
 from typing import TypeVar
 
 from routekeeper.model.words import Words
-from routekeeper.timing.clock import Clock
+from routekeeper.timing.clock import Clock, InterruptibleClock, SystemClock
 
 T = TypeVar("T")
 
@@ -15,6 +15,8 @@ T = TypeVar("T")
 FIRST_PAUSE_SECONDS = 0.25
 # A cleared obstacle is noticed this soon, however long it stood.
 LONGEST_PAUSE_SECONDS = 5.0
+# For work during which traffic is dropped.
+_URGENT_PAUSE_SECONDS, _URGENT_TIMEOUT_SECONDS = 0.5, 180.0
 
 
 @dataclass
@@ -27,6 +29,7 @@ class Operation:
     # Since when the run has waited for each obstacle. Twenty routes in a mistyped table then cost
     # one timeout, however few the engine runs at a time.
     waits: dict[Hashable, float]
+    longest_pause_seconds: float = LONGEST_PAUSE_SECONDS
     _deadline: float = field(init=False)
 
     def __post_init__(self) -> None:
@@ -36,13 +39,25 @@ class Operation:
     def seconds_left(self) -> float:
         return max(0.0, self._deadline - self.clock.now())
 
+    def to_the_end(self) -> "Operation":
+        """For what must not be left half done: time of its own, short pauses, and no Ctrl-C."""
+        return replace(
+            self,
+            timeout_seconds=max(self.timeout_seconds, _URGENT_TIMEOUT_SECONDS),
+            clock=SystemClock() if isinstance(self.clock, InterruptibleClock) else self.clock,
+            waits={},
+            longest_pause_seconds=_URGENT_PAUSE_SECONDS,
+        )
+
     def rounds(self) -> Iterator[int]:
         """Yield at once, then after growing pauses, and a last time at the deadline."""
         for number in count(1):
             yield number
             if not self.seconds_left:
                 return
-            ceiling = min(LONGEST_PAUSE_SECONDS, FIRST_PAUSE_SECONDS * 2.0 ** min(number - 1, 16))
+            ceiling = min(
+                self.longest_pause_seconds, FIRST_PAUSE_SECONDS * 2.0 ** min(number - 1, 16)
+            )
             self.clock.sleep(min(self.seconds_left, self.random.uniform(ceiling / 2, ceiling)))
 
     def is_patient_with(self, obstacle: Hashable) -> bool:

@@ -90,9 +90,11 @@ class Servicer(ProviderServicer):  # type: ignore[misc]  # tf is untyped
     def PlanResourceChange(self, request: Any, context: Any) -> Any:
         response = pb.PlanResourceChange.Response()
         resource, proposed = RESOURCES[request.type_name], decode(request.proposed_new_state)
-        with reporting(response, f"plan {request.type_name}"):
+        with reporting(response, f"plan {request.type_name}") as say:
             prior = decode(request.prior_state)
             plan = self._provider.plan(resource, prior, proposed, request.prior_private)
+            for warning in plan.warnings:
+                say(warning)
             response.planned_private = plan.private
             response.planned_state.CopyFrom(encode(plan.state))
             for name in plan.replaced_by:

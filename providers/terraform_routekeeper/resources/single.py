@@ -1,13 +1,12 @@
-"""The resources that are exactly one slot: a route, a transit gateway route, an association."""
+"""The resources that are exactly one slot, such as a route or an association."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 
-from routekeeper.ec2.kinds.association import ASSOCIATION, ASSOCIATION_ID
 from routekeeper.errors import RoutekeeperError
-from routekeeper.model import values
 from routekeeper.model.arguments import Arguments
 from routekeeper.model.forms import Form
-from routekeeper.model.values import BLACKHOLE, UNKNOWN
+from routekeeper.model.values import BLACKHOLE, UNKNOWN, Parser
 from routekeeper.rules.plan import Declared, Plan, Stored
 from routekeeper.rules.resource import Keeper
 from routekeeper.timing.doubt import looks
@@ -18,16 +17,15 @@ from terraform_routekeeper.state import State
 
 
 class Single(Resource):
-    _import_id = "TABLE_DESTINATION"
-    _details: tuple[str, ...] = ()  # those of a record that are outputs
-
-    def __init__(self, form: Form, aws_type: str) -> None:
-        self._form = form
+    def __init__(self, form: Form, aws_type: str, import_id: str) -> None:
+        """`import_id` is the AWS provider's, with an example of each part."""
+        self._form, self._import_id = form, import_id
         self._outputs = {
-            **dict.fromkeys(("state", *self._details), COMPUTED),
+            **dict.fromkeys(("state", *form.outputs), COMPUTED),
             "adopted": Attribute(BOOL, "computed"),
         }
-        arguments = {name: Attribute(BOOL if name == BLACKHOLE else STRING) for name in form.names}
+        flags = (BLACKHOLE, form.take_over_flag)
+        arguments = {name: Attribute(BOOL if name in flags else STRING) for name in form.names}
         super().__init__(arguments | self._outputs, aws_type)
 
     def find(self, import_id: str, keeper: Keeper, op: Operation) -> State:
@@ -38,8 +36,9 @@ class Single(Resource):
                 f"{import_id!r} is not an import ID of the form {self._import_id}: {error}."
             ) from None
         named = self._form.read(Arguments(given))
-        slot, kind = named.slot, keeper.slots.kinds[self._form.kind]
+        slot = named.slot
         assert slot
+        kind = keeper.slots.kinds[slot.kind]
         for found in looks(lambda since: kind.look(slot, named.target or "", since, op), 0):
             if found and found.points_to(named.target or found.target):
                 return self._arguments(self._form.retarget(given, found.target))
@@ -49,13 +48,16 @@ class Single(Resource):
         )
 
     def _parse_import_id(self, import_id: str) -> State:
-        table, _, destination = import_id.partition("_")
-        [(place, parse_table)] = self._form.places.items()
-        table, destination = parse_table(table), values.destination(destination)
-        key = values.destination_argument(destination)
-        # A transit gateway route has one argument for both IP versions.
-        key = key if key in self._form.keys else values.IPV4
-        return {place: table, key: self._form.keys[key](destination)}
+        """Each part shows by its own form which argument it is."""
+        form, separator = self._form, "/" if "/rtb-" in self._import_id else "_"
+        rest = {name: parse for name, parse in form.keys.items() if name != "destination"}
+        groups, parts = [form.places, rest or form.targets], import_id.split(separator, 1)
+        given: State = {}
+        for group in groups:
+            if not (fits := [each for part in parts for each in _fitting(group, part)]):
+                raise ValueError(f"it has no part for {' or '.join(group)}")
+            given |= fits[:1]
+        return given
 
     def _from_aws(self, source: State) -> State:
         # In aws_route, instance_id is only an output beside the interface.
@@ -85,20 +87,12 @@ class Single(Resource):
         [record] = stored.records.values()
         if record.target != self._form.parse(state).target:
             state = self._form.retarget(state, record.target)
-        details = {name: record.details.get(name) for name in self._details}
+        details = {name: record.details.get(name) for name in self._form.outputs}
         outputs = {"id": record.slot.id, "state": record.state, "adopted": record.adopted}
         return state | details | outputs
 
 
-class Association(Single):
-    _import_id = "SUBNET/TABLE or GATEWAY/TABLE"
-    _details = (ASSOCIATION_ID,)
-
-    def __init__(self) -> None:
-        super().__init__(ASSOCIATION, "aws_route_table_association")
-
-    def _parse_import_id(self, import_id: str) -> State:
-        place, _, table = import_id.partition("/")
-        place = values.id_of("subnet", "igw", "vgw")(place)
-        name = "subnet_id" if values.prefix_of(place) == "subnet" else "gateway_id"
-        return {name: place, "route_table_id": values.id_of("rtb")(table)}
+def _fitting(group: Mapping[str, Parser], part: str) -> Iterator[tuple[str, str]]:
+    for name, parse in group.items():
+        with suppress(ValueError):
+            yield name, parse(part)

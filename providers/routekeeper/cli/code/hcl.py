@@ -1,15 +1,16 @@
 """An adoption as Terraform configuration."""
 
-import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping
 
 from routekeeper.cli.code.comments import comment, joined
-from routekeeper.network.adoption import AdoptedTable, Adoption
+from routekeeper.model.values import BLACKHOLE
+from routekeeper.network.adoption import Adoption, Argument, Item
+from routekeeper.network.prefixes import is_prefix_list
 
+_TRANSIT_TABLE = "transit_gateway_route_table_id"
 _OPENING = """\
-# The routing of {vpc_id}, as `routekeeper adopt` found it.
+# The routing of {parent_id}, as `routekeeper adopt` found it.
 #
 # An apply imports or adopts all of it, and changes no route, association or tag.
 # To back out, see the end of this file. Do not just delete it: the next apply would then delete
@@ -25,63 +26,64 @@ _WAY_OUT = """\
 # uncomment the lines below, and apply. Add a removed block for each resource that you added."""
 
 
-class _Resource(NamedTuple):
-    type: str
-    name: str
-    arguments: Mapping[str, str]
-    comments: Sequence[str]
-    import_id: str = ""
-
-    @property
-    def address(self) -> str:
-        return f"{self.type}.{self.name}"
-
-
 def written(adoption: Adoption, *, names_provider: bool) -> str:
-    resources = [each for table in adoption.tables for each in _resources(table, adoption.vpc_id)]
+    items = [each for item in adoption.items for each in _as_resources(item)]
     return joined(
         [
-            [_OPENING.format(vpc_id=adoption.vpc_id)],
+            [_OPENING.format(parent_id=adoption.parent_id)],
             [_PROVIDER] if names_provider else [],
-            *(block for each in resources for block in _blocks(each, adoption.region)),
+            *(block for item in items for block in _blocks(item, adoption.region)),
             [_WAY_OUT],
-            [f"# {line}" for each in resources for line in _removed(each)],
+            [f"# {line}" for item in items for line in _removed(item)],
         ]
     )
 
 
-def _resources(table: AdoptedTable, vpc_id: str) -> Iterator[_Resource]:
-    heading, table_id = [*table.remarks, *table.warnings], _text(table.id)
-    if table.tags is not None:
-        arguments = {"vpc_id": _text(vpc_id)}
-        if table.propagating:
-            arguments["propagating_vgws"] = json.dumps(table.propagating)
-        if table.tags:
-            arguments["tags"] = _map(table.tags)
-        own = _Resource("routekeeper_route_table", table.name, arguments, heading, table.id)
-        yield own
-        heading, table_id = [], f"{own.address}.id"
-    arguments = {"route_table_id": table_id, "routes": _map(table.routes)}
-    routes = _Resource("routekeeper_routes", table.name, arguments, heading)
-    yield routes
-    for user in table.users:
-        arguments = {user.argument: _text(user.id), "route_table_id": table_id}
-        arguments["depends_on"] = f"[{routes.address}]"
-        type_, import_id = "routekeeper_route_table_association", f"{user.id}/{table.id}"
-        yield _Resource(type_, user.name, arguments, [user.remark], import_id)
+def _as_resources(item: Item) -> Iterator[Item]:
+    """Terraform has no map of transit routes, so each is a resource."""
+    routes, table = item.arguments.get("routes"), item.arguments.get(_TRANSIT_TABLE, "")
+    if not (table and isinstance(routes, Mapping)):
+        yield item
+        return
+    table_id = table.import_id if isinstance(table, Item) else table
+    for destination, target in routes.items():
+        type_, key = "transit_gateway_route", "destination_cidr_block"
+        if is_prefix_list(destination):
+            type_, key = "transit_gateway_prefix_list_reference", "prefix_list_id"
+        way: dict[str, Argument] = {"transit_gateway_attachment_id": target}
+        way = {BLACKHOLE: True} if target == BLACKHOLE else way
+        arguments = {_TRANSIT_TABLE: table, key: destination, **way}
+        name = f"{item.name}_{re.sub('[^a-z0-9]', '_', destination)}"
+        yield Item(type_, name, arguments, import_id=f"{table_id}_{destination}")
 
 
-def _blocks(resource: _Resource, region: str) -> Iterator[list[str]]:
-    header = f'resource "{resource.type}" "{resource.name}"'
-    arguments = {"region": _text(region), **resource.arguments}
-    yield comment(*resource.comments) + _block(header, arguments)
-    if resource.import_id:
-        import_id = _text(f"{resource.import_id}@{region}")
-        yield _block("import", {"to": resource.address, "id": import_id})
+def _blocks(item: Item, region: str) -> Iterator[list[str]]:
+    arguments = {"region": _text(region), **{k: _value(v) for k, v in item.arguments.items()}}
+    if after := [_address(each) for other in item.after for each in _as_resources(other)]:
+        arguments["depends_on"] = f"[{', '.join(after)}]"
+    header = f'resource "routekeeper_{item.type}" "{item.name}"'
+    permanence = ["EC2 will not delete this table, so drop it with a removed block."]
+    yield comment(*item.comments, *(permanence if item.is_permanent else [])) + _block(
+        header, arguments
+    )
+    if item.import_id:
+        yield _block("import", {"to": _address(item), "id": _text(f"{item.import_id}@{region}")})
 
 
-def _removed(resource: _Resource) -> list[str]:
-    return ["removed {", f"  from = {resource.address}", "  lifecycle { destroy = false }", "}"]
+def _removed(item: Item) -> list[str]:
+    return ["removed {", f"  from = {_address(item)}", "  lifecycle { destroy = false }", "}"]
+
+
+def _address(item: Item) -> str:
+    return f"routekeeper_{item.type}.{item.name}"
+
+
+def _value(value: Argument) -> str:
+    if isinstance(value, Item):
+        return f"{_address(value)}.id"
+    if isinstance(value, Mapping):
+        return _map(value)
+    return "true" if value is True else _text(str(value))
 
 
 def _block(header: str, arguments: Mapping[str, str]) -> list[str]:

@@ -1,13 +1,14 @@
 """An adoption as a Pulumi program."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 from routekeeper.cli.code.comments import comment, joined
-from routekeeper.network.adoption import AdoptedTable, Adoption
+from routekeeper.network.adoption import Adoption, Argument, Item
 
+_ONE_LINE = 56  # the room after `from pulumi_routekeeper import`
 _OPENING = '''\
-"""The routing of {vpc_id}, as `routekeeper adopt` found it.
+"""The routing of {parent_id}, as `routekeeper adopt` found it.
 
 `pulumi up` shows these as created, and adopts them: it changes no route, association or tag of
 yours, and adds the tag routekeeper:owner to each table.
@@ -21,47 +22,50 @@ from pulumi import ResourceOptions
 
 from pulumi_routekeeper import {classes}
 
-VPC_ID = "{vpc_id}"
 REGION = "{region}"
 RETAINED = ResourceOptions(retain_on_delete=True)'''
 
 
 def written(adoption: Adoption) -> str:
-    blocks = [block for table in adoption.tables for block in _blocks(table)]
-    used = {
-        "Routes": True,
-        "RouteTable": any(table.tags is not None for table in adoption.tables),
-        "RouteTableAssociation": any(table.users for table in adoption.tables),
-    }
-    classes = ", ".join(name for name, is_used in used.items() if is_used)
-    opening = _OPENING.format(vpc_id=adoption.vpc_id, region=adoption.region, classes=classes)
-    return joined([[opening], *blocks])
+    classes = sorted({_class(item) for item in adoption.items})
+    listed = ", ".join(classes)
+    if len(listed) > _ONE_LINE:
+        listed = "".join(["(\n", *(f"    {each},\n" for each in classes), ")"])
+    opening = _OPENING.format(parent_id=adoption.parent_id, region=adoption.region, classes=listed)
+    return joined([[opening], *map(_call, adoption.items)])
 
 
-def _blocks(table: AdoptedTable) -> Iterator[list[str]]:
-    variable, routes = f"{table.name}_table", f"{table.name}_routes"
-    heading = comment(*table.remarks, *table.warnings)
-    table_id = _text(table.id)
-    if table.tags is not None:
-        arguments = {"vpc_id": "VPC_ID", "adopt_id": table_id}
-        if table.tags:
-            arguments["tags"] = _dict(table.tags)
-        if table.propagating:
-            arguments["propagating_vgws"] = json.dumps(table.propagating)
-        yield heading + _call(f"{variable} = RouteTable", table.name, arguments)
-        heading, table_id = [], f"{variable}.id"
-    arguments = {"route_table_id": table_id, "routes": _dict(table.routes)}
-    yield heading + _call(f"{routes} = Routes", f"{table.name}_routes", arguments)
-    for user in table.users:
-        arguments = {user.argument: _text(user.id), "route_table_id": table_id}
-        after = f"RETAINED.merge(ResourceOptions(depends_on=[{routes}]))"
-        yield comment(user.remark) + _call("RouteTableAssociation", user.name, arguments, after)
+def _call(item: Item) -> list[str]:
+    arguments = {name: _value(each) for name, each in item.arguments.items()}
+    if item.is_table:
+        arguments["adopt_id"] = _text(item.import_id)
+    opts = "RETAINED"
+    if item.is_permanent:
+        opts = "ResourceOptions(retain_on_delete=True)"
+    elif item.after:
+        opts = (
+            f"RETAINED.merge(ResourceOptions(depends_on=[{', '.join(map(_variable, item.after))}]))"
+        )
+    is_routes = item.type.endswith("routes")
+    name = f"{item.name}_routes" if is_routes else item.name
+    keywords = (f"{k}={v}" for k, v in {**arguments, "region": "REGION", "opts": opts}.items())
+    start = f"{_variable(item)} = " if item.is_table or is_routes else ""
+    lines = (f"    {line}," for line in (_text(name.replace("_", "-")), *keywords))
+    return [*comment(*item.comments), f"{start}{_class(item)}(", *lines, ")"]
 
 
-def _call(start: str, name: str, arguments: Mapping[str, str], opts: str = "RETAINED") -> list[str]:
-    keywords = {**arguments, "region": "REGION", "opts": opts}
-    lines = [_text(name.replace("_", "-")), *(f"{k}={v}" for k, v in keywords.items())]
-    return [f"{start}(", *(f"    {line}," for line in lines), ")"]
+def _class(item: Item) -> str:
+    return item.type.title().replace("_", "")
+
+
+def _variable(item: Item) -> str:
+    return f"{item.name}_{'table' if item.is_table else 'routes'}"
+
+
+def _value(value: Argument) -> str:
+    if isinstance(value, Item):
+        return f"{_variable(value)}.id"
+    return _dict(value) if isinstance(value, Mapping) else _text(str(value))
 
 
 def _dict(entries: Mapping[str, str]) -> str:

@@ -13,21 +13,39 @@ from routekeeper.rules.records import check_format
 _OURS = "pulumi-python:dynamic/routekeeper:"
 _TABLES = (
     f"{_OURS}RouteTable",
+    f"{_OURS}TransitGatewayRouteTable",
     "aws:ec2/routeTable:RouteTable",
     "aws:ec2/defaultRouteTable:DefaultRouteTable",
     "aws:ec2transitgateway/routeTable:RouteTable",
 )
-_KINDS = {
-    f"{_OURS}Route": "route",
-    f"{_OURS}RouteTableAssociation": "association",
-    f"{_OURS}MainRouteTableAssociation": "main_association",
-    f"{_OURS}Propagation": "propagation",
-    f"{_OURS}TransitGatewayRoute": "transit_gateway_route",
-    "aws:ec2/route:Route": "route",
-    "aws:ec2/routeTableAssociation:RouteTableAssociation": "association",
-    "aws:ec2/mainRouteTableAssociation:MainRouteTableAssociation": "main_association",
-    "aws:ec2/vpnGatewayRoutePropagation:VpnGatewayRoutePropagation": "propagation",
-    "aws:ec2transitgateway/route:Route": "transit_gateway_route",
+# For each kind: our class, and the module of pulumi-aws's.
+_TYPES = {
+    "route": ("Route", "ec2/route"),
+    "association": ("RouteTableAssociation", "ec2/routeTableAssociation"),
+    "main_association": ("MainRouteTableAssociation", "ec2/mainRouteTableAssociation"),
+    "propagation": ("VpnGatewayRoutePropagation", "ec2/vpnGatewayRoutePropagation"),
+    "endpoint_association": (
+        "VpcEndpointRouteTableAssociation",
+        "ec2/vpcEndpointRouteTableAssociation",
+    ),
+    "transit_gateway_route": ("TransitGatewayRoute", "ec2transitgateway/route"),
+    "prefix_list_reference": (
+        "TransitGatewayPrefixListReference",
+        "ec2transitgateway/prefixListReference",
+    ),
+    "transit_gateway_association": (
+        "TransitGatewayRouteTableAssociation",
+        "ec2transitgateway/routeTableAssociation",
+    ),
+    "transit_gateway_propagation": (
+        "TransitGatewayRouteTablePropagation",
+        "ec2transitgateway/routeTablePropagation",
+    ),
+}
+_KINDS = {f"{_OURS}Propagation": "propagation"} | {
+    type_: kind
+    for kind, (ours, module) in _TYPES.items()
+    for type_ in (_OURS + ours, f"aws:{module}:{ours.removeprefix('TransitGateway')}")
 }
 _SECRET = "4dabf18193072939515e22adb298388d"
 
@@ -60,15 +78,17 @@ def _add(resource: Attributes, state: str, region: object, reading: Reading) -> 
         target = "" if ours is not UNKNOWN and ours.get("ignore_target") else record.get("written")
         reading.add_entry(
             FORMS[_KINDS[resource["type"]]],
-            {"gateway_id": outputs.get("vpn_gateway_id"), **outputs},
+            outputs,
             holder,
             target=target if record.get("written") else None,
             written_at=record.get("written_at", 0),
             is_leaving=is_leaving,
         )
         return
-    vpc_id = outputs.get("vpc_id") if isinstance(outputs.get("vpc_id"), str) else ""
-    table = HeldTable(resource["id"], vpc_id, holder, record.get("written", ""))
+    parent = outputs.get("vpc_id") or outputs.get("transit_gateway_id")
+    table = HeldTable(
+        resource["id"], parent if isinstance(parent, str) else "", holder, record.get("written", "")
+    )
     reading.add_table(table, is_leaving=is_leaving)
     if not resource["type"].startswith(_OURS) and not is_leaving:
         # Its outputs list whatever the table had at the last refresh.

@@ -44,7 +44,7 @@ class Reading:
         if declared.slot is None:
             known = {k: v for k, v in declared.canonical.items() if isinstance(v, str)}
             place, key = ("".join(known.get(n, "") for n in of) for of in (form.places, form.keys))
-            self.holdings.obscured |= {(place, key)} if form.keys else set()
+            self.holdings.obscured += [(place, key)] if form.keys else []
         elif is_leaving:
             self.holdings.leaving.add(declared.slot.id)
         else:
@@ -66,7 +66,7 @@ class Reading:
         """The lists in a table of pulumi-aws's or the AWS provider's."""
         if UNKNOWN in (routes, gateways):
             self.unread.append(holder)
-            self.holdings.obscured.add((table_id, ""))
+            self.holdings.obscured.append((table_id, ""))
             return
         in_table = {"route_table_id": table_id}
         for route in routes or ():

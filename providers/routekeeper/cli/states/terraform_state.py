@@ -15,7 +15,11 @@ _AWS_KINDS = {
     "aws_route_table_association": "association",
     "aws_main_route_table_association": "main_association",
     "aws_vpn_gateway_route_propagation": "propagation",
+    "aws_vpc_endpoint_route_table_association": "endpoint_association",
     "aws_ec2_transit_gateway_route": "transit_gateway_route",
+    "aws_ec2_transit_gateway_prefix_list_reference": "prefix_list_reference",
+    "aws_ec2_transit_gateway_route_table_association": "transit_gateway_association",
+    "aws_ec2_transit_gateway_route_table_propagation": "transit_gateway_propagation",
 }
 # Sensitive in every state, in case something that they repeat is.
 _RECORDS = ("records", "table_record")
@@ -34,12 +38,12 @@ def read(stored: Attributes, state: str, reading: Reading) -> None:
             if is_ours:
                 _add_ours(attributes, holder, reading, is_leaving)
             elif type_ in _AWS_KINDS:
-                arguments = {"gateway_id": attributes.get("vpn_gateway_id"), **attributes}
                 reading.add_entry(
-                    FORMS[_AWS_KINDS[type_]], arguments, holder, is_leaving=is_leaving
+                    FORMS[_AWS_KINDS[type_]], attributes, holder, is_leaving=is_leaving
                 )
             else:
-                table = HeldTable(attributes["id"], attributes.get("vpc_id") or "", holder)
+                parent_id = attributes.get("vpc_id") or attributes.get("transit_gateway_id") or ""
+                table = HeldTable(attributes["id"], parent_id, holder)
                 reading.add_table(table, is_leaving=is_leaving)
                 lists = attributes.get("route"), attributes.get("propagating_vgws")
                 if not is_leaving:
@@ -49,7 +53,7 @@ def read(stored: Attributes, state: str, reading: Reading) -> None:
 def _add_ours(attributes: Attributes, holder: Holder, reading: Reading, is_leaving: bool) -> None:
     if text := attributes.get("table_record"):
         table = records.table_from_text(text)
-        held = HeldTable(table.id, table.vpc_id, holder, table.owner_tag)
+        held = HeldTable(table.id, table.parent_id, holder, table.owner_tag)
         reading.add_table(held, is_leaving=is_leaving)
     for record in map(records.from_text, (attributes.get("records") or {}).values()):
         if is_leaving:

@@ -2,10 +2,17 @@
 
 from routekeeper.ec2.kind import Kind
 from routekeeper.ec2.kinds.association import Association
+from routekeeper.ec2.kinds.endpoint_association import EndpointAssociation
 from routekeeper.ec2.kinds.main_association import MainAssociation
+from routekeeper.ec2.kinds.prefix_list_reference import PrefixListReference
 from routekeeper.ec2.kinds.propagation import Propagation
 from routekeeper.ec2.kinds.route import VpcRoute
+from routekeeper.ec2.kinds.transit_association import TransitAssociation
+from routekeeper.ec2.kinds.transit_propagation import TransitPropagation
 from routekeeper.ec2.kinds.transit_route import TransitRoute
 
-KINDS: tuple[type[Kind], ...] = (VpcRoute, TransitRoute, Association, MainAssociation, Propagation)
+KINDS: tuple[type[Kind], ...] = (
+    *(VpcRoute, Association, MainAssociation, Propagation, EndpointAssociation),
+    *(TransitRoute, PrefixListReference, TransitAssociation, TransitPropagation),
+)
 FORMS = {kind.form.kind: kind.form for kind in KINDS}

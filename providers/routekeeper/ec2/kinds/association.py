@@ -9,21 +9,22 @@ from typing import Any
 from routekeeper.ec2.client import Json
 from routekeeper.ec2.codes import NO_TABLE, Codes
 from routekeeper.ec2.kind import Kind, Look
-from routekeeper.ec2.tables import Table, association_state, failure_of
+from routekeeper.ec2.tables.vpc import VpcTable, association_state, failure_of
 from routekeeper.errors import RoutekeeperError
 from routekeeper.model.forms import Form
 from routekeeper.model.outcome import Ending, Found, Outcome
-from routekeeper.model.slots import Details, Occupant, Record, Slot
+from routekeeper.model.slots import Details, Held, Occupant, Record, Slot
 from routekeeper.model.values import id_of, prefix_of
 from routekeeper.timing.doubt import LOOK_GAP_SECONDS, LOOKS
 from routekeeper.timing.operation import Operation
 
+ASSOCIATION_ID = "association_id"
 ASSOCIATION = Form(
     "association",
     places={"subnet_id": id_of("subnet"), "gateway_id": id_of("igw", "vgw")},
     targets={"route_table_id": id_of("rtb")},
+    outputs=(ASSOCIATION_ID,),
 )
-ASSOCIATION_ID = "association_id"
 
 _CODES = Codes(
     taken="Resource.AlreadyAssociated",
@@ -39,9 +40,9 @@ class Association(Kind):
         params = {f"{_noun(slot).title()}Id": slot.place, "RouteTableId": target}
         return self._write("AssociateRouteTable", slot, params, _CODES, op)
 
-    def replace(self, slot: Slot, target: str, details: Details, op: Operation) -> Outcome:
+    def replace(self, slot: Slot, target: str, over: Held, op: Operation) -> Outcome:
         params = {"RouteTableId": target}
-        return self._by_id("ReplaceRouteTableAssociation", slot, details, params, op)
+        return self._by_id("ReplaceRouteTableAssociation", slot, over.details, params, op)
 
     def delete(self, record: Record, op: Operation) -> Outcome:
         outcome = self._vacate(record, record.details, op)
@@ -55,12 +56,12 @@ class Association(Kind):
         return outcome
 
     def occupant(self, slot: Slot, op: Operation) -> Occupant | None:
-        tables = self._tables.find(self._filter(slot), slot, op)
+        tables = self._tables.vpc.find(self._filter(slot), slot, op)
         found = filter(None, (self._occupant_in(table, slot) for table in tables))
         return min(found, key=lambda occupant: occupant.failure, default=None)
 
     def look(self, slot: Slot, target: str, since: float, op: Operation) -> Look:
-        table, began = self._tables.look(target, since, op)
+        table, began = self._tables.vpc.look(target, since, op)
         occupant = self._occupant_in(table, slot) if table else None
         is_live = occupant and not occupant.failure
         return Look(occupant if is_live else self.occupant(slot, op), began)
@@ -89,7 +90,7 @@ class Association(Kind):
     def _filter(self, slot: Slot) -> dict[str, str]:
         return {f"association.{_noun(slot)}-id": slot.place}
 
-    def _occupant_in(self, table: Table, slot: Slot) -> Occupant | None:
+    def _occupant_in(self, table: VpcTable, slot: Slot) -> Occupant | None:
         if (association := table.associations.get(slot.place)) is None:
             return None
         details = {ASSOCIATION_ID: association["RouteTableAssociationId"]}

@@ -5,10 +5,11 @@ from dataclasses import replace
 from math import inf
 
 from routekeeper.ec2.kinds.association import Association
-from routekeeper.ec2.tables import Table, TableMissing
+from routekeeper.ec2.tables.base import TableMissing
+from routekeeper.ec2.tables.vpc import VpcTable
 from routekeeper.model.forms import Form
 from routekeeper.model.outcome import Ending, Found, Outcome
-from routekeeper.model.slots import Details, Occupant, Record, Slot
+from routekeeper.model.slots import ORIGINAL_TABLE, Details, Held, Occupant, Record, Slot
 from routekeeper.model.tags import ORIGINAL_MAIN_TAG
 from routekeeper.model.values import id_of
 from routekeeper.timing.operation import Operation
@@ -16,7 +17,6 @@ from routekeeper.timing.operation import Operation
 MAIN_ASSOCIATION = Form(
     "main_association", places={"vpc_id": id_of("vpc")}, targets={"route_table_id": id_of("rtb")}
 )
-ORIGINAL_TABLE = "original_route_table_id"
 
 
 class MainAssociation(Association):
@@ -26,12 +26,12 @@ class MainAssociation(Association):
     def create(self, slot: Slot, target: str, op: Operation) -> Outcome:
         return Outcome(Ending.REFUSED, found=Found.TAKEN)
 
-    def replace(self, slot: Slot, target: str, details: Details, op: Operation) -> Outcome:
-        original = details[ORIGINAL_TABLE]
+    def replace(self, slot: Slot, target: str, over: Held, op: Operation) -> Outcome:
+        original = over.details[ORIGINAL_TABLE]
         # A create sees no earlier state, so after a rename or a crash only this tag remembers.
         if original != target:
-            self._tables.tag(target, {ORIGINAL_MAIN_TAG: original}, op, patient_until=inf)
-        outcome = super().replace(slot, target, details, op)
+            self._tables.vpc.tag(target, {ORIGINAL_MAIN_TAG: original}, op, patient_until=inf)
+        outcome = super().replace(slot, target, over, op)
         return replace(outcome, reply={**outcome.reply, ORIGINAL_TABLE: original})
 
     def _vacate(self, record: Record, details: Details, op: Operation) -> Outcome:
@@ -41,20 +41,20 @@ class MainAssociation(Association):
             return Outcome(Ending.DONE)
         try:
             # Also proves the table alive, so that a deleted one is not waited for.
-            self._tables.untag(original, [ORIGINAL_MAIN_TAG], op)
+            self._tables.vpc.untag(original, [ORIGINAL_MAIN_TAG], op)
         except TableMissing:
             op.say(f"Left the main table of {record.slot.place} as it is: {original} is gone.")
             return Outcome(Ending.DONE)
-        outcome = super().replace(record.slot, original, details, op)
+        outcome = super().replace(record.slot, original, Held(record.written, details), op)
         if outcome.ending is Ending.DONE:
             with suppress(TableMissing):
-                self._tables.untag(record.written, [ORIGINAL_MAIN_TAG], op)
+                self._tables.vpc.untag(record.written, [ORIGINAL_MAIN_TAG], op)
         return outcome
 
     def _filter(self, slot: Slot) -> dict[str, str]:
         return {"vpc-id": slot.place, "association.main": "true"}
 
-    def _occupant_in(self, table: Table, slot: Slot) -> Occupant | None:
+    def _occupant_in(self, table: VpcTable, slot: Slot) -> Occupant | None:
         occupant = super()._occupant_in(table, slot)
         original = {ORIGINAL_TABLE: table.tags.get(ORIGINAL_MAIN_TAG, table.id)}
         return occupant and replace(occupant, guesses=original)

@@ -1,17 +1,23 @@
 """A virtual private gateway's propagation into a table, as a slot with one possible target."""
 
+from dataclasses import replace
+
 from routekeeper.ec2.client import Json
 from routekeeper.ec2.codes import NO_TABLE, Codes
 from routekeeper.ec2.kind import Kind, Look
 from routekeeper.model.forms import PROPAGATING, Form
 from routekeeper.model.outcome import Outcome
-from routekeeper.model.slots import Details, Occupant, Record, Slot
+from routekeeper.model.slots import Held, Occupant, Record, Slot
 from routekeeper.model.values import id_of
 from routekeeper.timing.operation import Operation
 
+# A table's list calls it gateway_id, and the AWS providers' own resource vpn_gateway_id.
 PROPAGATION = Form(
-    "propagation", places={"route_table_id": id_of("rtb")}, keys={"gateway_id": id_of("vgw")}
+    "propagation",
+    places={"route_table_id": id_of("rtb")},
+    keys=dict.fromkeys(("gateway_id", "vpn_gateway_id"), id_of("vgw")),
 )
+VPN_PROPAGATION = replace(PROPAGATION, keys={"vpn_gateway_id": id_of("vgw")})
 
 _MISSING = f"{NO_TABLE}|Gateway.NotAttached|Invalid(Vpn)?GatewayID.NotFound"
 _ENABLE = Codes(
@@ -25,7 +31,7 @@ class Propagation(Kind):
     def create(self, slot: Slot, target: str, op: Operation) -> Outcome:
         return self._write("EnableVgwRoutePropagation", slot, _pair(slot), _ENABLE, op)
 
-    def replace(self, slot: Slot, target: str, details: Details, op: Operation) -> Outcome:
+    def replace(self, slot: Slot, target: str, over: Held, op: Operation) -> Outcome:
         return self.create(slot, target, op)
 
     def delete(self, record: Record, op: Operation) -> Outcome:
@@ -33,7 +39,7 @@ class Propagation(Kind):
         return self._write("DisableVgwRoutePropagation", slot, _pair(slot), codes, op)
 
     def look(self, slot: Slot, target: str, since: float, op: Operation) -> Look:
-        table, began = self._tables.look(slot.place, since, op)
+        table, began = self._tables.vpc.look(slot.place, since, op)
         propagating = table is not None and slot.key in table.propagating
         return Look(Occupant(PROPAGATING, "active") if propagating else None, began)
 

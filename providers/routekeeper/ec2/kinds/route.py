@@ -5,13 +5,21 @@ from collections.abc import Callable
 from routekeeper.ec2.client import Json
 from routekeeper.ec2.codes import NO_TABLE, Codes
 from routekeeper.ec2.kind import Kind, Look
-from routekeeper.ec2.tables import DESTINATION_FIELDS
+from routekeeper.ec2.tables.vpc import DESTINATION_FIELDS
 from routekeeper.model import values
 from routekeeper.model.forms import Form
-from routekeeper.model.outcome import Outcome
-from routekeeper.model.slots import Details, Occupant, Record, Slot
+from routekeeper.model.outcome import Found, Outcome
+from routekeeper.model.slots import Held, Occupant, Record, Slot
 from routekeeper.model.snapshot import LOCAL, Origin, Route
-from routekeeper.model.values import BLACKHOLE, IPV4, IPV6, PREFIX_LIST, TARGET_ARGUMENTS, Parser
+from routekeeper.model.values import (
+    APPLIANCES,
+    BLACKHOLE,
+    IPV4,
+    IPV6,
+    PREFIX_LIST,
+    TARGET_ARGUMENTS,
+    Parser,
+)
 from routekeeper.timing.operation import Operation
 
 
@@ -70,7 +78,7 @@ _NOT_READY = {
         "Check that the endpoint is available, and is a Gateway Load Balancer's or a firewall's.",
     ),
 }
-_DELETE = Codes(empty=f"InvalidRoute.NotFound|{NO_TABLE}")
+_DELETE = Codes(taken="InvalidParameterValue", empty=f"InvalidRoute.NotFound|{NO_TABLE}")
 _DETAILS = {"instance_id": "InstanceId", "instance_owner_id": "InstanceOwnerId"}
 
 
@@ -80,14 +88,20 @@ class VpcRoute(Kind):
     def create(self, slot: Slot, target: str, op: Operation) -> Outcome:
         return self._write("CreateRoute", slot, _route(slot, target), _codes(target), op)
 
-    def replace(self, slot: Slot, target: str, details: Details, op: Operation) -> Outcome:
+    def replace(self, slot: Slot, target: str, over: Held, op: Operation) -> Outcome:
         return self._write("ReplaceRoute", slot, _route(slot, target), _codes(target), op)
 
     def delete(self, record: Record, op: Operation) -> Outcome:
-        return self._write("DeleteRoute", record.slot, _address(record.slot), _DELETE, op)
+        slot = record.slot
+        outcome = self._write("DeleteRoute", slot, _address(slot), _DELETE, op)
+        # A read may not tell a retargeted local route from any other, but this refusal does.
+        if outcome.found is Found.TAKEN and values.prefix_of(record.written) in APPLIANCES:
+            params = _address(slot) | {"LocalTarget": True}
+            return self._write("ReplaceRoute", slot, params, Codes(empty=NO_TABLE), op)
+        return outcome
 
     def look(self, slot: Slot, target: str, since: float, op: Operation) -> Look:
-        table, began = self._tables.look(slot.place, since, op)
+        table, began = self._tables.vpc.look(slot.place, since, op)
         route = table.routes.get(slot.key) if table else None
         return Look(_occupant(route) if route else None, began)
 
@@ -125,7 +139,7 @@ def seen_route(route: Json) -> Route:
     target = _target(route)
     if route["Origin"] == "EnableVgwRoutePropagation":
         origin = Origin.PROPAGATED
-    elif _is_local(route, target):
+    elif route["Origin"] == "CreateRouteTable" or target == LOCAL:
         origin = Origin.LOCAL
     else:
         is_static = route["Origin"] == "CreateRoute" and not _manager(route, target)
@@ -136,10 +150,6 @@ def seen_route(route: Json) -> Route:
 
 def _target(route: Json) -> str:
     return next((str(route[field]) for field in _TARGET_FIELDS if route.get(field)), "nothing")
-
-
-def _is_local(route: Json, target: str) -> bool:
-    return route["Origin"] == "CreateRouteTable" or target == LOCAL
 
 
 def _occupant(route: Json) -> Occupant:
@@ -153,12 +163,13 @@ def _occupant(route: Json) -> Occupant:
         also_known_as=route.get("InstanceId", ""),
         lost_target="i-" if is_bare_interface and route["State"] == BLACKHOLE else "",
         reserved_for=_manager(route, target),
+        yields_to=APPLIANCES if target == LOCAL else (),
     )
 
 
 def _manager(route: Json, target: str) -> str:
-    if _is_local(route, target):
-        return "the VPC itself, as its local route"
+    if target == LOCAL:
+        return "the VPC itself, as its local route, which only an interface or a firewall can take"
     if "DestinationPrefixListId" in route and values.prefix_of(target) == "vpce":
         return f"the gateway endpoint {target}"
     if values.prefix_of(target) not in TARGET_ARGUMENTS:

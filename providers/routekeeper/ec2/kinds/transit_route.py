@@ -1,19 +1,19 @@
 """A static route in a transit gateway's table."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 from routekeeper.ec2.client import Ec2, Json, filters
-from routekeeper.ec2.codes import NO_TABLE, Codes
+from routekeeper.ec2.codes import NO_ATTACHMENT, NO_TABLE, Codes
 from routekeeper.ec2.kind import Kind, Look
 from routekeeper.ec2.reads import SharedReads
-from routekeeper.ec2.tables import TableCalls
+from routekeeper.ec2.tables import Tables
 from routekeeper.errors import Ec2Error
 from routekeeper.model import values
 from routekeeper.model.forms import Form
 from routekeeper.model.outcome import Outcome
-from routekeeper.model.slots import Details, Occupant, Record, Slot
+from routekeeper.model.slots import Held, Occupant, Record, Slot
 from routekeeper.model.values import BLACKHOLE, IPV4, id_of
 from routekeeper.timing.operation import Operation
 
@@ -24,21 +24,23 @@ def _blackhole(value: object) -> str:
 
 
 _ATTACHMENT = "transit_gateway_attachment_id"
+REFERENCE = "prefix_list_reference"
 TRANSIT_ROUTE = Form(
     "transit_gateway_route",
     places={"transit_gateway_route_table_id": id_of("tgw-rtb")},
-    keys={IPV4: values.cidr},
+    keys={IPV4: values.cidr, "prefix_list_id": id_of("pl")},
+    # So that one resource can take a destination that may turn out to be either.
+    kinds={"prefix_list_id": REFERENCE},
     targets={_ATTACHMENT: id_of("tgw-attach"), BLACKHOLE: _blackhole},
     argument_for=lambda target: BLACKHOLE if target == BLACKHOLE else _ATTACHMENT,
 )
 
 _BEING_BUILT = "IncorrectState"
 _ADVICE = {_BEING_BUILT: "Wait until the table and the attachment are available, then run again."}
-_NO_ATTACHMENT = "InvalidTransitGatewayAttachmentID.NotFound"
 _WRITE = Codes(
     taken="RouteAlreadyExists",
     empty="InvalidRoute.NotFound",
-    not_yet=f"{NO_TABLE}|{_NO_ATTACHMENT}|{_BEING_BUILT}",
+    not_yet=f"{NO_TABLE}|{NO_ATTACHMENT}|{_BEING_BUILT}",
     advice=_ADVICE,
 )
 _DELETE = Codes(empty=f"InvalidRoute.NotFound|{NO_TABLE}", not_yet=_BEING_BUILT, advice=_ADVICE)
@@ -49,21 +51,22 @@ _PAGE_SIZE = 1000
 @dataclass(frozen=True)
 class Listing:
     routes: dict[str, Occupant]  # the live static ones, by destination
+    propagated: dict[str, Occupant]
     is_cut_off: bool  # with no next page
 
 
 class TransitRoute(Kind):
     form = TRANSIT_ROUTE
 
-    def __init__(self, ec2: Ec2, tables: TableCalls) -> None:
+    def __init__(self, ec2: Ec2, tables: Tables) -> None:
         super().__init__(ec2, tables)
         self._reads = SharedReads(partial(self._search, {}))
-        self._gone = SharedReads(self._is_gone)
+        self._lost = LostAttachments(ec2)
 
     def create(self, slot: Slot, target: str, op: Operation) -> Outcome:
         return self._write("CreateTransitGatewayRoute", slot, _route(slot, target), _WRITE, op)
 
-    def replace(self, slot: Slot, target: str, details: Details, op: Operation) -> Outcome:
+    def replace(self, slot: Slot, target: str, over: Held, op: Operation) -> Outcome:
         return self._write("ReplaceTransitGatewayRoute", slot, _route(slot, target), _WRITE, op)
 
     def delete(self, record: Record, op: Operation) -> Outcome:
@@ -81,15 +84,11 @@ class TransitRoute(Kind):
         # A route missing from a cut-off answer would be taken for deleted.
         if listing and listing.is_cut_off and not occupant:
             occupant = self.occupant(slot, op)
-        # A route whose attachment was deleted reads just like one that somebody blackholed.
-        may_be_orphan = target not in ("", BLACKHOLE) and occupant and occupant.target == BLACKHOLE
-        if occupant and may_be_orphan and self._gone.after(target, since, op)[0]:
-            occupant = replace(occupant, lost_target=target)
-        return Look(occupant, began)
+        return Look(self._lost.noted_in(occupant, target, since, op), began)
 
     def listing(self, table_id: str, expected: Collection[str], op: Operation) -> Listing | None:
-        """A new read of the whole table, or if that is cut off, at least of `expected`."""
-        listing = self._search({}, table_id, op)
+        """A new read of all its routes, propagated too. If cut off, at least of `expected`."""
+        listing = self._search({}, table_id, op, types=["static", "propagated"])
         if listing and listing.is_cut_off:
             for destination in set(expected) - listing.routes.keys():
                 if found := self.occupant(Slot(self.form.kind, table_id, destination), op):
@@ -99,22 +98,17 @@ class TransitRoute(Kind):
     def is_visible(self, table_id: str, op: Operation) -> bool:
         return self._reads.sighting(table_id, op) is not None
 
-    def _is_gone(self, attachment_id: str, op: Operation) -> bool:
-        params, about = {"TransitGatewayAttachmentIds": [attachment_id]}, "route's attachment"
-        try:
-            [page] = self._ec2.pages("DescribeTransitGatewayAttachments", params, about, op)
-        except Ec2Error as error:
-            # A policy written for release 1 does not allow this call.
-            if error.code not in (_NO_ATTACHMENT, "UnauthorizedOperation"):
-                raise
-            return error.code == _NO_ATTACHMENT
-        return all(each["State"] in _LEAVING for each in page["TransitGatewayAttachments"])
-
-    def _search(self, wanted: dict[str, str], table_id: str, op: Operation) -> Listing | None:
+    def _search(
+        self,
+        wanted: dict[str, str],
+        table_id: str,
+        op: Operation,
+        types: Sequence[str] = ("static",),
+    ) -> Listing | None:
         """None if there is no such table."""
         params = {
             "TransitGatewayRouteTableId": table_id,
-            "Filters": filters({"type": "static"} | wanted),
+            "Filters": [{"Name": "type", "Values": list(types)}, *filters(wanted)],
             "MaxResults": _PAGE_SIZE,
         }
         about = f"transit gateway route table {table_id}"
@@ -124,13 +118,43 @@ class TransitRoute(Kind):
             if error.code == NO_TABLE:
                 return None
             raise
-        routes = {
-            values.as_sent(route["DestinationCidrBlock"]): _occupant(route)
-            for page in pages
-            for route in page["Routes"]
-            if "DestinationCidrBlock" in route and route["State"] not in _LEAVING
-        }
-        return Listing(routes, bool(pages[-1].get("AdditionalRoutesAvailable")))
+        listing = Listing({}, {}, bool(pages[-1].get("AdditionalRoutesAvailable")))
+        for route in (route for page in pages for route in page["Routes"]):
+            # A prefix list's rows are its reference's.
+            if "PrefixListId" not in route and route["State"] not in _LEAVING:
+                found = listing.routes if route["Type"] == "static" else listing.propagated
+                found[values.as_sent(route["DestinationCidrBlock"])] = _occupant(route)
+        return listing
+
+
+class LostAttachments:
+    """A route whose attachment was deleted reads just like one that somebody blackholed."""
+
+    def __init__(self, ec2: Ec2) -> None:
+        self._ec2, self._gone = ec2, SharedReads(self._is_gone)
+
+    def noted_in(
+        self, occupant: Occupant | None, target: str, since: float, op: Operation
+    ) -> Occupant | None:
+        may_be_orphan = target not in ("", BLACKHOLE) and occupant and occupant.target == BLACKHOLE
+        if occupant and may_be_orphan and self._gone.after(target, since, op)[0]:
+            return replace(occupant, lost_target=target)
+        return occupant
+
+    def _is_gone(self, attachment_id: str, op: Operation) -> bool:
+        params, about = {"TransitGatewayAttachmentIds": [attachment_id]}, "route's attachment"
+        try:
+            [page] = self._ec2.pages("DescribeTransitGatewayAttachments", params, about, op)
+        except Ec2Error as error:
+            # A policy written for release 1 does not allow this call.
+            if error.code not in (NO_ATTACHMENT, "UnauthorizedOperation"):
+                raise
+            return error.code == NO_ATTACHMENT
+        return all(each["State"] in _LEAVING for each in page["TransitGatewayAttachments"])
+
+
+def way_to(target: str) -> Json:
+    return {"Blackhole": True} if target == BLACKHOLE else {"TransitGatewayAttachmentId": target}
 
 
 def _address(slot: Slot) -> Json:
@@ -138,8 +162,7 @@ def _address(slot: Slot) -> Json:
 
 
 def _route(slot: Slot, target: str) -> Json:
-    way = {"Blackhole": True} if target == BLACKHOLE else {"TransitGatewayAttachmentId": target}
-    return _address(slot) | way
+    return _address(slot) | way_to(target)
 
 
 def _occupant(route: Json) -> Occupant:

@@ -1,0 +1,94 @@
+"""All the routing of one transit gateway."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Unpack
+
+import pulumi
+from pulumi import Input, Output, ResourceOptions
+
+from pulumi_routekeeper.components import names
+from pulumi_routekeeper.components.component import ComponentOptions
+from pulumi_routekeeper.components.route_sets import TRANSIT_TARGETS, transit_route
+from pulumi_routekeeper.components.routing import Routing, also_known_as
+from pulumi_routekeeper.resources.transit import (
+    SegmentAssociation,
+    TransitGatewayRouteTable,
+    TransitGatewayRouteTablePropagation,
+)
+from routekeeper.network.laid import LaidTable, Path
+from routekeeper.network.reader import Reader
+from routekeeper.network.spec import Segment
+from routekeeper.network.transit_layout import lay_out_hub
+
+_TABLE, _ATTACHMENT = "transit_gateway_route_table_id", "transit_gateway_attachment_id"
+
+
+class TransitGatewayRouting(Routing):
+    """A table for each segment, with its routes, its propagations and its attachments."""
+
+    _target_arguments = TRANSIT_TARGETS
+
+    route_table_ids: dict[str, Output[str]]
+
+    def __init__(
+        self,
+        resource_name: str,
+        opts: ResourceOptions | None = None,
+        *,
+        transit_gateway_id: Input[str],
+        segments: Mapping[str, Segment],
+        tags: Mapping[str, Input[str]] | None = None,
+        on_loss: str = "warn",
+        accepted_losses: Sequence[str] | None = None,
+        **options: Unpack[ComponentOptions],
+    ) -> None:
+        reader = Reader(f"TransitGatewayRouting {resource_name!r}")
+        layout = lay_out_hub(reader, resource_name, transit_gateway_id, segments, tags)
+        type_ = "routekeeper:index:TransitGatewayRouting"
+        super().__init__(
+            type_, resource_name, opts, options, reader, layout, on_loss, accepted_losses
+        )
+
+        # By segment, what its table holds; and by attachment, the ways back to it.
+        self._filling: dict[Path, list[pulumi.Resource]] = defaultdict(list)
+        self.route_table_ids = {table.path[0]: self._declare(table) for table in layout.tables}
+        for table in layout.tables:
+            self._associate(table)
+        self.register_outputs({"routeTableIds": self.route_table_ids})
+
+    def _declare(self, laid: LaidTable) -> Output[str]:
+        name, lineage = names.part(self.pulumi_resource_name, *laid.path), self._lineage
+        gateway = {"transit_gateway_id": self._layout.parent_id}
+        arguments = self._placement | gateway | {"tags": laid.tags, "adopt_id": laid.adopt_id}
+        opts = also_known_as(lineage.of_table(laid), self._child(name, self._lookout.clearance))
+        table_id = TransitGatewayRouteTable(name, arguments, opts).id
+        in_table = self._slot_options | {_TABLE: table_id}
+
+        members = {attachment: path for path, attachment in self._layout.members()}
+        made: pulumi.Resource
+        for route in laid.routes:
+            child = names.route(name, route)
+            alias = lineage.of_entry(child, laid, route.destination)
+            opts = also_known_as(alias, self._route(child, route.depends_on))
+            made = transit_route(child, route, in_table, opts)
+            for path in filter(None, [laid.path, members.get(route.target)]):
+                self._filling[path].append(made)
+        for path, attachment in laid.sources.items():
+            child = names.source(name, path)
+            opts = also_known_as(lineage.of_entry(child, laid, attachment), self._child(child))
+            made = TransitGatewayRouteTablePropagation(
+                child, in_table | {_ATTACHMENT: attachment}, opts
+            )
+            self._filling[laid.path].append(made)
+            self._filling[path].append(made)
+        return table_id
+
+    def _associate(self, laid: LaidTable) -> None:
+        in_table = self._slot_options | {_TABLE: self.route_table_ids[laid.path[0]]}
+        for path, attachment in laid.serves.items():
+            name = names.association(self.pulumi_resource_name, path)
+            after = self._child(name, [*self._filling[laid.path], *self._filling[path]])
+            opts = also_known_as(self._lineage.of_user(name, attachment), after)
+            arguments = in_table | {_ATTACHMENT: attachment}
+            SegmentAssociation(name, arguments, opts, self._lookout.former(attachment))

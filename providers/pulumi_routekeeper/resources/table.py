@@ -1,0 +1,45 @@
+"""What a VPC's table and a transit gateway's share."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import pulumi
+from pulumi import Input, Output
+
+from pulumi_routekeeper.plugin.config import read_default_tags
+from pulumi_routekeeper.plugin.state import Props, all_tags
+from pulumi_routekeeper.resources import paths
+from pulumi_routekeeper.resources.base import Draft, Resource, output
+from routekeeper.ec2.connection import partition_of
+from routekeeper.model.tables import TableForm
+
+
+class TableResource(Resource):
+    _form: ClassVar[TableForm]
+    _optional = ("tags",)
+
+    arn = output[str]()
+    owner_id = output[str]()
+    tags = output[Mapping[str, str]]()
+    tags_all = output[Mapping[str, str]]()
+    adopt_id = output[str | None]()
+
+    def _complete(self, draft: Draft) -> None:
+        ignored = draft.opts.ignore_changes or []
+        draft.arguments.pop("on_conflict", None)
+        # The engine keeps an ignored tag only if there is a mapping to keep it in.
+        if "tags" not in draft.arguments and any(paths.steps(p)[0] == "tags" for p in ignored):
+            draft.hints["tags"] = {}
+        draft.ours |= {"kind": self._form.kind, "defaultTags": _default_tags()}
+
+    def implied(self, props: Props) -> Mapping[str, Any]:
+        known = {**super().implied(props), "tags": {}, "tags_all": all_tags(props)}
+        if region := known.get("region"):
+            home = partition_of(region), region, known["owner_id"]
+            known["arn"] = self._form.arn(*home, props["id"])
+        return known
+
+
+def _default_tags() -> Input[Mapping[str, str]]:
+    tags = read_default_tags(pulumi.runtime.get_config)
+    return Output.secret(tags) if pulumi.runtime.is_config_secret("aws:defaultTags") else tags

@@ -1,0 +1,47 @@
+"""A gateway endpoint's route in a table, which only the endpoint's own call can write."""
+
+from routekeeper.ec2.codes import Codes
+from routekeeper.ec2.kind import Kind, Look
+from routekeeper.model.forms import PROPAGATING, Form
+from routekeeper.model.outcome import Outcome
+from routekeeper.model.slots import Held, Occupant, Record, Slot
+from routekeeper.model.values import id_of
+from routekeeper.timing.operation import Operation
+
+ENDPOINT_ASSOCIATION = Form(
+    "endpoint_association",
+    places={"route_table_id": id_of("rtb")},
+    keys={"vpc_endpoint_id": id_of("vpce")},
+)
+
+_MISSING = "Invalid(VpcEndpoint|RouteTable)I[Dd].NotFound"
+_ADD = Codes(
+    not_yet=_MISSING,
+    advice={
+        r"(?!Unauthorized|Auth|RequestExpired|Expired|\w+\.NotFound)": (
+            "Check that it is a gateway endpoint in the table's VPC. A table takes one for each "
+            "service, so remove any other in a run of its own."
+        )
+    },
+)
+_REMOVE = Codes(empty=f"{_MISSING}|InvalidParameter:")
+
+
+class EndpointAssociation(Kind):
+    form = ENDPOINT_ASSOCIATION
+
+    def create(self, slot: Slot, target: str, op: Operation) -> Outcome:
+        params = {"VpcEndpointId": slot.key, "AddRouteTableIds": [slot.place]}
+        return self._write("ModifyVpcEndpoint", slot, params, _ADD, op)
+
+    def replace(self, slot: Slot, target: str, over: Held, op: Operation) -> Outcome:
+        return self.create(slot, target, op)
+
+    def delete(self, record: Record, op: Operation) -> Outcome:
+        params = {"VpcEndpointId": record.slot.key, "RemoveRouteTableIds": [record.slot.place]}
+        return self._write("ModifyVpcEndpoint", record.slot, params, _REMOVE, op)
+
+    def look(self, slot: Slot, target: str, since: float, op: Operation) -> Look:
+        table, began = self._tables.vpc.look(slot.place, since, op)
+        is_there = table is not None and slot.key in table.endpoints
+        return Look(Occupant(PROPAGATING, "active") if is_there else None, began)

@@ -1,0 +1,75 @@
+"""A prefix list's routes in a transit gateway's table."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from routekeeper.ec2.client import Ec2, Json
+from routekeeper.ec2.codes import NO_ATTACHMENT, NO_TABLE, Codes
+from routekeeper.ec2.kind import Kind, Look
+from routekeeper.ec2.kinds.transit_route import REFERENCE, TRANSIT_ROUTE, LostAttachments, way_to
+from routekeeper.ec2.reads import SharedReads
+from routekeeper.ec2.tables import Tables
+from routekeeper.model.outcome import Outcome
+from routekeeper.model.slots import Details, Held, Occupant, Record, Slot
+from routekeeper.model.values import BLACKHOLE, id_of
+from routekeeper.timing.operation import Operation
+
+_OWNER = "prefix_list_owner_id"
+PREFIX_LIST_REFERENCE = replace(
+    TRANSIT_ROUTE, kind=REFERENCE, keys={"prefix_list_id": id_of("pl")}, outputs=(_OWNER,)
+)
+
+_NO_LIST = "InvalidPrefixListID.NotFound"
+_NOT_YET = f"{NO_TABLE}|{NO_ATTACHMENT}|IncorrectState"
+# No source gives the code for a duplicate, so this goes by the words that one would have.
+_CREATE = Codes(taken="(?i).*(already|duplicate)", not_yet=f"{_NOT_YET}|{_NO_LIST}")
+_MODIFY = Codes(empty=_NO_LIST, not_yet=_NOT_YET)
+_DELETE = Codes(empty=f"{_NO_LIST}|{NO_TABLE}", not_yet="IncorrectState")
+
+
+class PrefixListReference(Kind):
+    form = PREFIX_LIST_REFERENCE
+
+    def __init__(self, ec2: Ec2, tables: Tables) -> None:
+        super().__init__(ec2, tables)
+        self._reads, self._lost = SharedReads(self.listing), LostAttachments(ec2)
+
+    def create(self, slot: Slot, target: str, op: Operation) -> Outcome:
+        params = _address(slot) | way_to(target)
+        return self._write("CreateTransitGatewayPrefixListReference", slot, params, _CREATE, op)
+
+    def replace(self, slot: Slot, target: str, over: Held, op: Operation) -> Outcome:
+        params = _address(slot) | {"Blackhole": False} | way_to(target)
+        return self._write("ModifyTransitGatewayPrefixListReference", slot, params, _MODIFY, op)
+
+    def delete(self, record: Record, op: Operation) -> Outcome:
+        action, slot = "DeleteTransitGatewayPrefixListReference", record.slot
+        return self._write(action, slot, _address(slot), _DELETE, op)
+
+    def look(self, slot: Slot, target: str, since: float, op: Operation) -> Look:
+        listing, began = self._reads.after(slot.place, since, op)
+        return Look(self._lost.noted_in(listing.get(slot.key), target, since, op), began)
+
+    def listing(self, table_id: str, op: Operation) -> dict[str, Occupant]:
+        action, key = "GetTransitGatewayPrefixListReferences", "TransitGatewayPrefixListReferences"
+        listed = self._tables.transit.listed(action, key, table_id, op) or ()
+        return {e["PrefixListId"]: _occupant(e) for e in listed if e["State"] != "deleting"}
+
+    def _details(self, reply: Mapping[str, Any]) -> Details:
+        return _details(reply.get("TransitGatewayPrefixListReference", {}))
+
+
+def _address(slot: Slot) -> Json:
+    return {"TransitGatewayRouteTableId": slot.place, "PrefixListId": slot.key}
+
+
+def _occupant(reference: Json) -> Occupant:
+    attachment = reference.get("TransitGatewayAttachment", {}).get("TransitGatewayAttachmentId")
+    if reference.get("Blackhole") or not attachment:
+        return Occupant(BLACKHOLE, BLACKHOLE, _details(reference))
+    return Occupant(attachment, reference["State"], _details(reference))
+
+
+def _details(reference: Mapping[str, Any]) -> Details:
+    return {_OWNER: reference["PrefixListOwnerId"]} if "PrefixListOwnerId" in reference else {}

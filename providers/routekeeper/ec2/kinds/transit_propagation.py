@@ -1,0 +1,84 @@
+"""An attachment's propagation into a transit gateway's table."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from routekeeper.ec2.client import Ec2, Json
+from routekeeper.ec2.codes import NO_ATTACHMENT, NO_TABLE, Codes
+from routekeeper.ec2.kind import Kind, Look
+from routekeeper.ec2.reads import SharedReads
+from routekeeper.ec2.tables import Tables
+from routekeeper.ec2.tables.transit import attached_resource
+from routekeeper.model.forms import PROPAGATING, Form
+from routekeeper.model.outcome import Ending, Found, Outcome
+from routekeeper.model.slots import Details, Held, Occupant, Record, Slot
+from routekeeper.model.values import id_of
+from routekeeper.timing.operation import Operation
+
+TRANSIT_PROPAGATION = Form(
+    "transit_gateway_propagation",
+    places={"transit_gateway_route_table_id": id_of("tgw-rtb")},
+    keys={"transit_gateway_attachment_id": id_of("tgw-attach")},
+    outputs=("resource_id", "resource_type"),
+)
+
+_ENABLE = Codes(
+    taken="TransitGatewayRouteTablePropagation.Duplicate",
+    not_yet=f"{NO_TABLE}|{NO_ATTACHMENT}|IncorrectState",
+    advice={
+        "IncorrectState": "Wait until the table and the attachment are available, then run again.",
+        ".*[Pp]eering": "A peering attachment takes static routes only.",
+    },
+)
+_DISABLE = Codes(
+    empty=f"TransitGatewayRouteTablePropagation.NotFound|{NO_TABLE}|{NO_ATTACHMENT}",
+    not_yet="IncorrectState",
+)
+
+
+class TransitPropagation(Kind):
+    form = TRANSIT_PROPAGATION
+
+    def __init__(self, ec2: Ec2, tables: Tables) -> None:
+        super().__init__(ec2, tables)
+        self._reads = SharedReads(self.listing)
+
+    def create(self, slot: Slot, target: str, op: Operation) -> Outcome:
+        action = "EnableTransitGatewayRouteTablePropagation"
+        outcome = self._write(action, slot, _pair(slot), _ENABLE, op)
+        # It has one possible target, so a duplicate needs no read to say whose it is.
+        return Outcome(Ending.DONE) if outcome.found is Found.TAKEN else outcome
+
+    def replace(self, slot: Slot, target: str, over: Held, op: Operation) -> Outcome:
+        outcome = self.create(slot, target, op)
+        return replace(outcome, reply={**over.details, **outcome.reply})
+
+    def delete(self, record: Record, op: Operation) -> Outcome:
+        action = "DisableTransitGatewayRouteTablePropagation"
+        return self._write(action, record.slot, _pair(record.slot), _DISABLE, op)
+
+    def look(self, slot: Slot, target: str, since: float, op: Operation) -> Look:
+        # A search of routes proves nothing: a static route hides a propagated one.
+        listing, began = self._reads.after(slot.place, since, op)
+        return Look(listing.get(slot.key), began)
+
+    def listing(self, table_id: str, op: Operation) -> dict[str, Occupant]:
+        action, key = (
+            "GetTransitGatewayRouteTablePropagations",
+            "TransitGatewayRouteTablePropagations",
+        )
+        return {
+            each["TransitGatewayAttachmentId"]: Occupant(
+                PROPAGATING, each["State"], attached_resource(each)
+            )
+            for each in self._tables.transit.listed(action, key, table_id, op) or ()
+            if each["State"] in ("enabling", "enabled")
+        }
+
+    def _details(self, reply: Mapping[str, Any]) -> Details:
+        return attached_resource(reply.get("Propagation", {}))
+
+
+def _pair(slot: Slot) -> Json:
+    return {"TransitGatewayRouteTableId": slot.place, "TransitGatewayAttachmentId": slot.key}

@@ -1,0 +1,21 @@
+"""One file for each kind of table: its arguments, its calls and what a read of one shows."""
+
+from random import Random
+from typing import Any
+
+from routekeeper.ec2.client import Ec2
+from routekeeper.ec2.tables.base import TableCalls
+from routekeeper.ec2.tables.transit import TransitTables
+from routekeeper.ec2.tables.vpc import VpcTables
+from routekeeper.model.values import prefix_of
+
+TABLE_FORMS = {each.form.kind: each.form for each in (VpcTables, TransitTables)}
+
+
+class Tables:
+    def __init__(self, ec2: Ec2, random: Random) -> None:
+        self.vpc, self.transit = VpcTables(ec2, random), TransitTables(ec2, random)
+
+    def of(self, identifier: str) -> TableCalls[Any]:
+        """The calls for a table, or for the tables of a VPC or a transit gateway."""
+        return self.transit if prefix_of(identifier).startswith("tgw") else self.vpc

@@ -1,0 +1,161 @@
+"""A transit gateway's route table.
+
+Its create takes no client token, so a request that is sent again may make a second table.
+"""
+
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
+from math import inf
+from typing import Any
+
+from routekeeper.ec2.client import Json, filters
+from routekeeper.ec2.codes import NO_TABLE, Codes
+from routekeeper.ec2.tables.base import PAGE_SIZE, Table, TableCalls, tag_list, tags_in
+from routekeeper.errors import Ec2Error, RoutekeeperError
+from routekeeper.model.outcome import Ending
+from routekeeper.model.tables import TableForm
+from routekeeper.model.tags import OWNER_TAG, Tags
+from routekeeper.timing.operation import Operation
+
+TRANSIT_TABLE = TableForm("transit_gateway_route_table", "transit_gateway_id", "tgw", "tgw-rtb")
+DEFAULT_ASSOCIATION = "default_association_route_table"
+FLAGS = {
+    DEFAULT_ASSOCIATION: "DefaultAssociationRouteTable",
+    "default_propagation_route_table": "DefaultPropagationRouteTable",
+}
+ASSOCIATED = ("associating", "associated")
+
+_CREATE = Codes(not_yet="InvalidTransitGatewayID.NotFound|IncorrectState", is_repeatable=False)
+_GONE = ("deleting", "deleted")
+# Long enough for most lag, so that a second table is seldom made at all.
+_LOOK_SECONDS = 60.0
+
+
+@dataclass
+class TransitTable(Table):
+    associations: dict[str, Json] = field(default_factory=dict)  # the live ones, by attachment
+
+
+class TransitTables(TableCalls[TransitTable]):
+    form = TRANSIT_TABLE
+    delete_action, in_use = "DeleteTransitGatewayRouteTable", "IncorrectState"
+    linger_seconds = inf  # a disassociation has been reported to take over half a minute
+
+    def find(self, name: str, value: str, op: Operation) -> list[TransitTable]:
+        """The live tables that match a filter, as yet without their associations."""
+        return [_table(each) for each in self._described(name, value, op) if _is_live(each)]
+
+    def fetch(self, table_id: str, op: Operation) -> TransitTable | None:
+        found = self.find("transit-gateway-route-table-id", table_id, op)
+        return self._with_associations(found[0], op) if found else None
+
+    def listed(self, action: str, key: str, table_id: str, op: Operation) -> list[Json] | None:
+        """All that one of the Get calls lists for a table, or None if there is no such table."""
+        params = {"TransitGatewayRouteTableId": table_id, "MaxResults": 1000}
+        try:
+            pages = self._ec2.pages(action, params, f"transit gateway route table {table_id}", op)
+            return [each for page in pages for each in page.get(key, ())]
+        except Ec2Error as error:
+            if error.code == NO_TABLE:
+                return None
+            raise
+
+    def owned_by(self, owner_tag: str, parent_id: str, op: Operation) -> list[TransitTable]:
+        # EC2 documents no tag filter for this call.
+        tables = self.find("transit-gateway-id", parent_id, op)
+        return [table for table in tables if table.tags.get(OWNER_TAG) == owner_tag]
+
+    def create(
+        self, parent_id: str, tags: Tags, others: Collection[str], op: Operation
+    ) -> TransitTable:
+        specification = {"ResourceType": "transit-gateway-route-table", "Tags": tag_list(tags)}
+        params = {"TransitGatewayId": parent_id, "TagSpecifications": [specification]}
+
+        def made() -> list[TransitTable]:
+            return [t for t in self.owned_by(tags[OWNER_TAG], parent_id, op) if t.id not in others]
+
+        about, unanswered = f"new route table in {parent_id}", 0
+        while True:
+            outcome = self._ec2.call("CreateTransitGatewayRouteTable", params, _CREATE, about, op)
+            if outcome.ending is Ending.DONE:
+                table = _table(outcome.reply["TransitGatewayRouteTable"])
+                break
+            if outcome.ending is Ending.REFUSED and not unanswered:
+                outcome.unless()
+            # A refusal now may be of a quota that the unanswered attempt has filled.
+            is_last = outcome.ending is Ending.REFUSED or op.seconds_left < 2 * _LOOK_SECONDS
+            unanswered += outcome.ending is Ending.UNKNOWN
+            looking = replace(op, timeout_seconds=op.seconds_left if is_last else _LOOK_SECONDS)
+            if found := looking.waits_for(None, made):
+                table = found[0]
+                unanswered -= 1
+                break
+            if is_last:
+                outcome.unless()
+        if unanswered:
+            self._delete_spares(table, others, op)
+        return table
+
+    def delete(self, table_id: str, op: Operation, patient_until: float) -> bool:
+        if self._delete(table_id, {"TransitGatewayRouteTableId": table_id}, op, patient_until):
+            return True
+        # A table that is already going is refused under the same code as one in use.
+        described = self._described("transit-gateway-route-table-id", table_id, op)
+        return not all(map(_is_live, described))
+
+    def _delete_spares(self, kept: TransitTable, others: Collection[str], op: Operation) -> None:
+        """Never raises, as state must have `kept`. A read that shows it shows all older ones."""
+
+        def twins() -> list[str]:
+            ids = [each.id for each in self.owned_by(kept.tags[OWNER_TAG], kept.parent_id, op)]
+            return ids if kept.id in ids else []
+
+        with suppress(RoutekeeperError):
+            if ids := op.waits_for(None, twins):
+                spares = sorted(set(ids) - {kept.id, *others})
+                if all(op.waits_for(None, partial(self.delete, s, op, inf)) for s in spares):
+                    return
+        op.say(
+            f"A reply was lost, so {kept.parent_id} may have a spare table beside {kept.id}, with "
+            "the same tags. If `routekeeper audit` finds one, delete it."
+        )
+
+    def _with_associations(self, table: TransitTable, op: Operation) -> TransitTable | None:
+        listed = self.listed(
+            "GetTransitGatewayRouteTableAssociations", "Associations", table.id, op
+        )
+        if listed is None:
+            return None
+        live = {e["TransitGatewayAttachmentId"]: e for e in listed if e["State"] in ASSOCIATED}
+        return replace(table, users=table.users | live.keys(), associations=live)
+
+    def _described(self, name: str, value: str, op: Operation) -> list[Json]:
+        params = {"Filters": filters({name: value}), "MaxResults": PAGE_SIZE}
+        pages = self._ec2.pages("DescribeTransitGatewayRouteTables", params, f"{name} {value}", op)
+        return [each for page in pages for each in page["TransitGatewayRouteTables"]]
+
+
+def _is_live(described: Json) -> bool:
+    return described["State"] not in _GONE
+
+
+def _table(described: Json) -> TransitTable:
+    flags = {name: True for name, key in FLAGS.items() if described.get(key)}
+    gateway_id = described["TransitGatewayId"]
+    # Only the gateway's own account can see its tables, so EC2 names no owner.
+    return TransitTable(
+        described["TransitGatewayRouteTableId"],
+        gateway_id,
+        account_id="",
+        tags=tags_in(described),
+        users={gateway_id} if flags else set(),
+        flags=flags,
+    )
+
+
+def attached_resource(described: Mapping[str, Any]) -> dict[str, str]:
+    """What an attachment is of, from an association, a propagation or the attachment itself."""
+    fields = {"resource_id": "ResourceId", "resource_type": "ResourceType"}
+    return {name: described[key] for name, key in fields.items() if key in described}

@@ -1,0 +1,136 @@
+"""Some layouts as a whole world, for tests that have no EC2."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from routekeeper.model import values
+from routekeeper.model.arguments import Problems
+from routekeeper.model.snapshot import (
+    LOCAL,
+    Attachment,
+    Origin,
+    Route,
+    RouteTable,
+    Snapshot,
+    Subnet,
+)
+from routekeeper.network.atlas import Place
+from routekeeper.network.forecast import Forecast, any_id
+from routekeeper.network.trace import Trace, trace
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """What bears on a trace, and a layout does not say. Each value is one item or a list."""
+
+    vpc_blocks: Mapping[str, Any] = field(default_factory=dict)
+    subnet_blocks: Mapping[str, Any] = field(default_factory=dict)
+    prefix_lists: Mapping[str, Any] = field(default_factory=dict)
+    gateway_subnets: Mapping[str, Any] = field(default_factory=dict)
+    attachment_subnets: Mapping[str, Any] = field(default_factory=dict)
+    peerings: Mapping[str, Any] = field(default_factory=dict)
+
+
+class LaidAtlas:
+    def __init__(self, plans: Sequence[Forecast], around: Surroundings, problems: Problems) -> None:
+        self._problems, self._around = problems, around
+        self._hubs = [plan for plan in plans if plan.layout.is_transit]
+        self._vpcs = [plan for plan in plans if not plan.layout.is_transit]
+        self._vpc_of = {user: plan.parent_id for plan in self._vpcs for _, user in plan.users()}
+        self._vpc_blocks = self._read("vpc_blocks", values.cidr)
+        self._lists, self._peerings = (
+            self._read("prefix_lists", values.cidr),
+            self._read("peerings", any_id),
+        )
+        self._attached = self._read("attachment_subnets", self._subnet)
+        self._homes = self._read("gateway_subnets", self._subnet) | self._attached
+        subnet_blocks = self._read("subnet_blocks", values.cidr)
+        self._networks: dict[str, Snapshot] = {}
+        for plan in plans:
+            blank = self._hub(plan) if plan.layout.is_transit else self._vpc(plan, subnet_blocks)
+            # Two components may route one VPC.
+            tables = self._networks.get(plan.parent_id, blank).tables
+            self._networks[plan.parent_id] = plan.over(replace(blank, tables=tables))
+
+    def trace(self, source: object, to: object) -> Trace:
+        """`source` is a subnet's ID, or its tier and zone."""
+        subnet_id = self._problems.parsed("source", source, self._subnet) or ""
+        address = self._problems.parsed("to", to, values.address) or ""
+        self._problems.raise_problems()
+        return trace(self, Place(self._vpc_of[subnet_id], subnet_id), address)
+
+    def network(self, network_id: str) -> Snapshot | None:
+        return self._networks.get(network_id)
+
+    def blocks(self, list_id: str) -> Sequence[str] | None:
+        return self._lists.get(list_id)
+
+    def homes(self, target: str, vpc_id: str) -> Sequence[str]:
+        return self._homes.get(target, ())
+
+    def nat_type(self, target: str, vpc_id: str) -> str:
+        listed = (plan.id(each) for plan in self._vpcs for each in plan.layout.nat_gateways)
+        return "public" if values.prefix_of(target) == "nat" or target in listed else ""
+
+    def far_end(self, peering_id: str, near_id: str) -> Place | None:
+        far = (end for end in self._peerings.get(peering_id, ()) if end != near_id)
+        hubs = [hub.parent_id for hub in self._hubs]
+        return next((Place(end, peering_id if end in hubs else "") for end in far), None)
+
+    def _vpc(self, plan: Forecast, blocks: Mapping[str, Sequence[str]]) -> Snapshot:
+        vpc_id = plan.parent_id
+        local = [Route(block, LOCAL, Origin.LOCAL) for block in self._vpc_blocks.get(vpc_id, ())]
+        subnets = {
+            user: Subnet(user, vpc_id, zone, blocks.get(user, ()))
+            for each in self._vpcs
+            for (_, zone), user in each.users()
+            if each.parent_id == vpc_id
+        }
+        return Snapshot({LOCAL: RouteTable(LOCAL, vpc_id, local)}, subnets)
+
+    def _hub(self, plan: Forecast) -> Snapshot:
+        attachments = {each.id: each for each in self._attachments(plan)}
+        advertised = [
+            Route(block, each.id, Origin.PROPAGATED)
+            for each in attachments.values()
+            for block in self._vpc_blocks.get(each.resource_id, ())
+        ]
+        unused = RouteTable("", plan.parent_id, advertised)
+        return Snapshot({unused.id: unused}, attachments=attachments)
+
+    def _attachments(self, plan: Forecast) -> Iterator[Attachment]:
+        for _, user in plan.users():
+            if subnets := self._attached.get(user):
+                yield Attachment(user, "vpc", self._vpc_of[subnets[0]])
+            elif user in self._peerings:
+                yield Attachment(user, "peering", "")
+            else:
+                yield Attachment(user, "other", "")
+
+    def _subnet(self, given: object) -> str:
+        if isinstance(given, list | tuple):
+            users = (each for plan in self._vpcs for each in plan.users())
+            found = [user for path, user in users if path == tuple(given)]
+        else:
+            found = [user for user in self._vpc_of if user == any_id(given)]
+        if len(found) != 1:
+            where = "several tiers. Give its ID" if found else "no tier. Give a listed subnet"
+            raise ValueError(f"{given!r} is in {where}")
+        return found[0]
+
+    def _read(self, name: str, parse: values.Parser) -> dict[str, list[str]]:
+        def items(given: Any) -> list[Any]:
+            is_path = parse == self._subnet and len(given) == 2 and given[0] in self._tier_names
+            return [given] if isinstance(given, str) or is_path else list(given)
+
+        return {
+            any_id(key): [
+                x for each in items(given) if (x := self._problems.parsed(name, each, parse))
+            ]
+            for key, given in getattr(self._around, name).items()
+        }
+
+    @property
+    def _tier_names(self) -> list[str]:
+        return [path[0] for plan in self._vpcs for path, _ in plan.users()]
