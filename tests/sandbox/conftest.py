@@ -3,6 +3,7 @@ import pytest
 from botocore.config import Config
 
 from routekeeper.sandbox import Sandbox, VirtualClock
+from tests.sandbox.hub import Caller, new_hub, new_transit_table
 from tests.sandbox.support import BLOCK
 
 
@@ -45,3 +46,25 @@ def transit_route(network):
 @pytest.fixture
 def association(table, network):
     return {"RouteTableId": table, "SubnetId": network.subnet_id}
+
+
+@pytest.fixture
+def call(sandbox):
+    return Caller(sandbox)
+
+
+@pytest.fixture(scope="package")
+def hub():
+    """Without default tables."""
+    with Sandbox() as maker:
+        return new_hub(maker, default_tables=False)
+
+
+@pytest.fixture
+def red(sandbox, hub):
+    return new_transit_table(sandbox, hub.gateway)
+
+
+@pytest.fixture
+def blue(sandbox, hub):
+    return new_transit_table(sandbox, hub.gateway)

@@ -4,7 +4,7 @@ from typing import Any
 
 from moto.ec2.models import ec2_backends
 
-from routekeeper.sandbox.request import not_found
+from routekeeper.sandbox.request import Json, not_found, tag_list
 
 # For each kind of ID: where moto keeps it, and EC2's code for one that does not exist.
 _KINDS = {
@@ -34,7 +34,7 @@ def prefix_of(identifier: str) -> str:
 
 class Inventory:
     def __init__(self, account_id: str, region: str) -> None:
-        self._region = region
+        self.account_id, self._region = account_id, region
         self._backend: Any = ec2_backends[account_id][region]
 
     def is_alive(self, identifier: str) -> bool:
@@ -44,6 +44,20 @@ class Inventory:
     def require(self, identifier: str) -> None:
         if not self.is_alive(identifier):
             raise not_found(_KINDS[prefix_of(identifier)][1], identifier)
+
+    def get(self, prefix: str, identifier: str) -> Any:
+        """The thing itself, which must exist and be of this kind."""
+        found = self.find(identifier) if prefix_of(identifier) == prefix else None
+        if found is None:
+            raise not_found(_KINDS[prefix][1], identifier)
+        return found
+
+    def own(self, prefix: str) -> list[Any]:
+        """All that this account has of one kind, and any deleted one that moto still lists."""
+        return list(getattr(self._backend, _KINDS[prefix][0]).values())
+
+    def owns(self, identifier: str) -> bool:
+        return identifier in getattr(self._backend, _KINDS[prefix_of(identifier)][0])
 
     def find(self, identifier: str) -> Any:
         prefix = prefix_of(identifier)
@@ -61,10 +75,10 @@ class Inventory:
         return None if getattr(found, "state", "") == "deleted" else found
 
     def vpc_of(self, identifier: str) -> str | None:
-        """The VPC of a subnet, or the one that an internet gateway is attached to."""
+        """The VPC of a subnet or a NAT gateway, or that an internet gateway is attached to."""
         self.require(identifier)
         found = self.find(identifier)
-        if prefix_of(identifier) == "subnet":
+        if prefix_of(identifier) in ("subnet", "nat"):
             return str(found.vpc_id)
         return str(found.vpc.id) if found.vpc else None
 
@@ -79,3 +93,46 @@ class Inventory:
             for ipv6 in (False, True)
             for association in vpc.get_cidr_block_association_set(ipv6=ipv6)
         ]
+
+    def tags(self, identifier: str) -> list[Json]:
+        return tag_list(dict(self._backend.tags.get(identifier, {})))
+
+    def groups(self, group_ids: list[str]) -> list[Json]:
+        found = map(self._backend.get_security_group_from_id, group_ids)
+        return [{"GroupId": group.id, "GroupName": group.name} for group in found if group]
+
+    def entries(self, list_id: str) -> list[str]:
+        """The blocks in the latest version of a prefix list."""
+        versions = getattr(self.find(list_id), "entries", None)
+        return [entry["Cidr"] for entry in versions[max(versions)]] if versions else []
+
+    def service_list(self, service: str) -> str | None:
+        return next((each.id for each in self.own("pl") if each.prefix_list_name == service), None)
+
+    def add_transit_table(self, gateway_id: str) -> str:
+        return str(self._backend.create_transit_gateway_route_table(gateway_id).id)
+
+    def add_endpoint(self, params: Json, kind: str, tags: dict[str, str]) -> Any:
+        return self._backend.create_vpc_endpoint(
+            params["VpcId"],
+            params["ServiceName"],
+            kind,
+            params.get("PolicyDocument"),
+            route_table_ids=[],
+            subnet_ids=params.get("SubnetIds", []),
+            client_token=params.get("ClientToken"),
+            security_group_ids=params.get("SecurityGroupIds"),
+            tags=tags,
+            private_dns_enabled=params.get("PrivateDnsEnabled"),
+        )
+
+    def modify_endpoint(self, endpoint: Any, params: Json) -> None:
+        endpoint.modify(
+            policy_doc=params.get("PolicyDocument"),
+            add_subnets=params.get("AddSubnetIds"),
+            remove_subnets=params.get("RemoveSubnetIds"),
+            add_route_tables=None,
+            remove_route_tables=None,
+            add_security_groups=params.get("AddSecurityGroupIds"),
+            remove_security_groups=params.get("RemoveSecurityGroupIds"),
+        )

@@ -4,10 +4,21 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 Kind = Literal[
-    "route", "transit route", "association", "main association", "propagation", "table", "tag"
+    "route",
+    "transit route",
+    "association",
+    "main association",
+    "propagation",
+    "table",
+    "tag",
+    "transit table",
+    "transit association",
+    "transit propagation",
+    "reference",
+    "endpoint",
 ]
 
-_READS = ("Describe", "Search")
+_READS = ("Describe", "Get", "Search")
 
 
 @dataclass

@@ -3,6 +3,8 @@
 from functools import cached_property
 from typing import Any
 
+from routekeeper.sandbox.inventory import Inventory
+
 
 class Network:
     def __init__(self, ec2: Any, block: str = "10.0") -> None:
@@ -10,7 +12,9 @@ class Network:
         self._ec2, self._block = ec2, block
         self._subnets_made = 0
         self.cidr = f"{block}.0.0/16"
-        self.vpc_id: str = ec2.create_vpc(CidrBlock=self.cidr)["Vpc"]["VpcId"]
+        vpc = ec2.create_vpc(CidrBlock=self.cidr)["Vpc"]
+        self.vpc_id: str = vpc["VpcId"]
+        self._account_id: str = vpc["OwnerId"]
 
     def new_subnet(self) -> str:
         self._subnets_made += 1
@@ -42,24 +46,40 @@ class Network:
         )
         return str(made["VpcEndpoint"]["VpcEndpointId"])
 
-    def new_prefix_list(self) -> str:
+    def new_gateway_endpoint(self, service: str = "s3") -> str:
+        name = f"com.amazonaws.{self._ec2.meta.region_name}.{service}"
+        made = self._ec2.create_vpc_endpoint(
+            VpcId=self.vpc_id, VpcEndpointType="Gateway", ServiceName=name
+        )
+        return str(made["VpcEndpoint"]["VpcEndpointId"])
+
+    def new_prefix_list(self, *blocks: str) -> str:
         made = self._ec2.create_managed_prefix_list(
-            PrefixListName="sandbox", MaxEntries=5, AddressFamily="IPv4"
+            PrefixListName="sandbox",
+            MaxEntries=max(5, len(blocks)),
+            AddressFamily="IPv6" if any(":" in block for block in blocks) else "IPv4",
+            Entries=[{"Cidr": block} for block in blocks],
         )
         return str(made["PrefixList"]["PrefixListId"])
 
+    def new_transit_gateway(self, *, default_tables: bool = True) -> str:
+        switches = ("DefaultRouteTableAssociation", "DefaultRouteTablePropagation")
+        options = dict.fromkeys(switches, "enable" if default_tables else "disable")
+        made = self._ec2.create_transit_gateway(Options=options)
+        return str(made["TransitGateway"]["TransitGatewayId"])
+
     def new_transit_table(self) -> str:
-        made = self._ec2.create_transit_gateway_route_table(
-            TransitGatewayId=self.transit_gateway_id
-        )
-        return str(made["TransitGatewayRouteTable"]["TransitGatewayRouteTableId"])
+        """A table made long ago. It is moto's, so that every sandbox and replica shows it."""
+        inventory = Inventory(self._account_id, self._ec2.meta.region_name)
+        return inventory.add_transit_table(self.transit_gateway_id)
 
     def new_attachment(self) -> str:
-        spoke = Network(self._ec2, "172.21")
+        """Of a new VPC, to this network's transit gateway."""
+        return Network(self._ec2, "172.21").attach(self.transit_gateway_id)
+
+    def attach(self, gateway_id: str) -> str:
         made = self._ec2.create_transit_gateway_vpc_attachment(
-            TransitGatewayId=self.transit_gateway_id,
-            VpcId=spoke.vpc_id,
-            SubnetIds=[spoke.subnet_id],
+            TransitGatewayId=gateway_id, VpcId=self.vpc_id, SubnetIds=[self.subnet_id]
         )
         return str(made["TransitGatewayVpcAttachment"]["TransitGatewayAttachmentId"])
 
@@ -96,4 +116,4 @@ class Network:
 
     @cached_property
     def transit_gateway_id(self) -> str:
-        return str(self._ec2.create_transit_gateway()["TransitGateway"]["TransitGatewayId"])
+        return self.new_transit_gateway()

@@ -82,6 +82,8 @@ def _xml(shape: Any, value: Any) -> str:
         parts = [(shape.members[name], member) for name, member in value.items()]
     elif shape.type_name == "list":
         parts = [(shape.member, item) for item in value]
+    elif shape.type_name == "timestamp":
+        return str(value.isoformat())
     else:
         return str(value).lower() if shape.type_name == "boolean" else escape(value)
     return "".join(

@@ -8,6 +8,7 @@ from typing import Any
 from botocore.exceptions import ClientError
 
 from routekeeper.sandbox.log import Call, Change, Kind
+from routekeeper.sandbox.timeline import Timeline
 from routekeeper.sandbox.weather import Weather
 
 Json = dict[str, Any]
@@ -31,6 +32,19 @@ class Request:
     def filters(self) -> dict[str, list[str]]:
         return {each["Name"]: each["Values"] for each in self.params.get("Filters", ())}
 
+    @property
+    def specified_tags(self) -> dict[str, str]:
+        specifications = self.params.get("TagSpecifications", ())
+        return {
+            tag["Key"]: tag.get("Value", "")
+            for each in specifications
+            for tag in each.get("Tags", ())
+        }
+
+    def either(self, usual: str, other: str) -> str:
+        """One of two answers, where nobody knows which EC2 gives."""
+        return other if self.weather.other_answers else usual
+
     def accepts_identical_create(self) -> bool:
         self.faults[f"identical create {self.weather.identical_create}"] += 1
         return self.weather.identical_create == "accepted"
@@ -43,11 +57,29 @@ class Request:
             self.faults["unseen new entry"] += 1
         return is_missed
 
+    def misses_table(self, created_at: float) -> bool:
+        is_missed = self.now < created_at + self.weather.new_table_seconds
+        if is_missed:
+            self.faults["unseen new table"] += 1
+        return is_missed
+
+    def sees(self, entries: Timeline[str], key: str) -> bool:
+        """Whether an entry is there, and old enough for this write to see."""
+        return key in entries.now and not self.misses_entry(entries.added_at(key))
+
+    def listed(self, entries: Timeline[str]) -> dict[str, tuple[str, str | None]]:
+        """Each entry that this read shows, and its state if that is a passing one."""
+        recent = dict(entries.recent(self.seen_at, self.weather.pending_seconds))
+        leaving = {key: (former, "deleting") for key, former in recent.items() if former}
+        states = {key: "modifying" if former else "pending" for key, former in recent.items()}
+        present = entries.at(self.as_of).items()
+        return leaving | {key: (value, states.get(key)) for key, value in present}
+
     def count_state(self, state: str) -> None:
         """Note a state that a read is about to show."""
-        if state in ("pending", "associating"):
+        if state in ("pending", "modifying", "associating", "enabling"):
             self.faults["pending entry"] += 1
-        elif state in ("deleting", "disassociating"):
+        elif state in ("deleting", "disassociating", "disabling"):
             self.faults["leaving entry"] += 1
 
     def record(
@@ -68,6 +100,10 @@ def refusal(code: str, message: str) -> ClientError:
 
 def not_found(code: str, identifier: str) -> ClientError:
     return refusal(code, f"The ID '{identifier}' does not exist")
+
+
+def tag_list(tags: dict[str, str]) -> list[Json]:
+    return [{"Key": key, "Value": value} for key, value in tags.items()]
 
 
 def masked(block: str) -> str:

@@ -16,12 +16,13 @@ import boto3
 from botocore.exceptions import ClientError, ConnectionClosedError
 
 from routekeeper.ec2.connection import Connection
-from routekeeper.sandbox.backend import ACTIONS, Backend, Home
+from routekeeper.sandbox.backend import Backend, Home
 from routekeeper.sandbox.inventory import Inventory
 from routekeeper.sandbox.log import Call, Change
 from routekeeper.sandbox.network import Network
 from routekeeper.sandbox.replies import RawReply, foreign_reply, metadata, read
 from routekeeper.sandbox.request import Json, Request, refusal
+from routekeeper.sandbox.routing import ACTIONS
 from routekeeper.sandbox.server import Server
 from routekeeper.sandbox.truth import Truth
 from routekeeper.sandbox.weather import TokenBucket, Weather
@@ -67,7 +68,7 @@ class Sandbox:
         self._lock = RLock()
 
     def __enter__(self) -> Self:
-        self._server = Server(ACTIONS, self._answer, before=self._advance)
+        self._server = Server(ACTIONS, self._answer, before=self._advance, after=self._notice)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -103,7 +104,7 @@ class Sandbox:
     def new_table(self, vpc_id: str) -> str:
         """A table made long ago, which every replica shows."""
         with self._lock:
-            self._advance()
+            self._notice(ACCOUNT_ID, self.region)
             request = Request({"VpcId": vpc_id}, -inf, inf, Weather(), history=self._history)
             reply = self._backend.apply("CreateRouteTable", request, (ACCOUNT_ID, self.region))
         return str(reply["RouteTable"]["RouteTableId"])
@@ -113,7 +114,10 @@ class Sandbox:
     ) -> Json:
         """Make a routing call as someone else: unlogged, and spared the weather."""
         with self._lock:
-            clear = Weather(routes_per_table=self.weather.routes_per_table)
+            clear = Weather(
+                routes_per_table=self.weather.routes_per_table,
+                other_answers=self.weather.other_answers,
+            )
             request = Request(params, self._advance(), inf, clear, history=self._history)
             return self._backend.apply(action, request, (account_id, region or self.region))
 
@@ -162,7 +166,7 @@ class Sandbox:
     @property
     def history(self) -> list[Change]:
         """Every true change so far, in order."""
-        self._advance()
+        self._notice(ACCOUNT_ID, self.region)
         return self._history
 
     def _advance(self) -> float:
@@ -171,6 +175,11 @@ class Sandbox:
             now = self.clock.now()
             self._backend.land_late_writes(now)
             return now
+
+    def _notice(self, account_id: str, region: str) -> None:
+        with self._lock:
+            request = Request({}, self._advance(), inf, Weather(), history=self._history)
+            self._backend.notice(request, (account_id, region))
 
     def _vpc_of(self, subnet_id: str) -> str:
         return str(Inventory(ACCOUNT_ID, self.region).vpc_of(subnet_id))

@@ -32,10 +32,17 @@ class _QuietHandler(WSGIRequestHandler):
 
 class Server:
     def __init__(
-        self, actions: Iterable[str], answer: Answer, before: Callable[[], object]
+        self,
+        actions: Iterable[str],
+        answer: Answer,
+        before: Callable[[], object],
+        after: Callable[[str, str], object],
     ) -> None:
-        """`before` runs ahead of every request, moto's too."""
-        self._before = before
+        """`before` runs ahead of every request, moto's too.
+
+        `after` takes the account and the region of each EC2 request that moto has answered.
+        """
+        self._before, self._after = before, after
         self._actions, self._answer = frozenset(actions), answer
         self._moto = DomainDispatcherApplication(create_backend_app)
         self._http = make_server("127.0.0.1", 0, self._serve, True, request_handler=_QuietHandler)
@@ -52,17 +59,28 @@ class Server:
         environ["wsgi.input"] = BytesIO(body)
         form = dict(parse_qsl(body.decode(errors="replace"), keep_blank_values=True))
         caller = _CREDENTIAL.search(environ.get("HTTP_AUTHORIZATION", ""))
-        is_other_tagging = not form.get("ResourceId.1", "rtb-").startswith("rtb-")
         app: Any = self._moto
-        if caller and form.get("Action") in self._actions and not is_other_tagging:
+        home = (get_account_id_from(caller[1]), caller[2]) if caller else None
+        if home and self._is_routing(form):
             try:
-                reply = self._respond(form, get_account_id_from(caller[1]), caller[2])
+                reply = self._respond(form, *home)
                 app = Response(reply.body, reply.status, mimetype="text/xml")
             except ConnectionClosedError:
                 with suppress(OSError):
                     environ["werkzeug.socket"].shutdown(socket.SHUT_RDWR)
                 app = Response()
-        return app(environ, start_response)  # type: ignore[no-any-return]
+        content: Iterable[bytes] = app(environ, start_response)
+        if home and app is self._moto:
+            self._after(*home)
+        return content
+
+    def _is_routing(self, form: dict[str, str]) -> bool:
+        match action := form.get("Action"):
+            case "CreateTags" | "DeleteTags":
+                return form.get("ResourceId.1", "").startswith(("rtb-", "tgw-rtb-"))
+            case "CreateVpcEndpoint":
+                return "RouteTableId.1" in form
+        return action in self._actions
 
     def _respond(self, form: dict[str, str], account_id: str, region: str) -> RawReply:
         action = form["Action"]

@@ -11,6 +11,12 @@ TARGETS = (
     *("NetworkInterfaceId", "InstanceId", "EgressOnlyInternetGatewayId", "VpcEndpointId"),
     *("CarrierGatewayId", "LocalGatewayId", "CoreNetworkArn", "OdbNetworkArn"),
 )
+LOCAL = "local"
+LOCAL_ORIGIN = "CreateRouteTable"
+
+
+def local_route(block: str) -> Json:
+    return {DESTINATIONS[":" in block]: block, "GatewayId": LOCAL, "Origin": LOCAL_ORIGIN}
 
 
 def target_of(route: Json) -> str:
@@ -26,10 +32,28 @@ class Table:
     learned: Timeline[Json] = field(default_factory=Timeline)
     tags: Timeline[str] = field(default_factory=Timeline)
     propagating: Timeline[str] = field(default_factory=Timeline)
+    endpoints: Timeline[str] = field(default_factory=Timeline)  # each one's prefix list
+
+    def listed_routes(self, as_of: float) -> list[Json]:
+        of_endpoints = (
+            {"DestinationPrefixListId": list_id, "GatewayId": endpoint_id, "Origin": "CreateRoute"}
+            for endpoint_id, list_id in self.endpoints.at(as_of).items()
+        )
+        return [*self.routes.at(as_of).values(), *of_endpoints, *self.learned.at(as_of).values()]
+
+    def is_local(self, destination: str) -> bool:
+        """Whether this is one of the VPC's own blocks, wherever it is sent."""
+        return self.routes.now.get(destination, {}).get("Origin") == LOCAL_ORIGIN
+
+    def has_endpoint_for(self, destination: str) -> bool:
+        return destination in self.endpoints.now.values()
 
     def set_route(self, request: Request, destination: str, route: Json | None) -> None:
         former = self.routes.put(destination, route, request.now)
-        before, after = (target_of(each) if each else None for each in (former, route))
+        before, after = (
+            target_of(each) if each and target_of(each) != LOCAL else None
+            for each in (former, route)
+        )
         request.record("route", self.id, destination, before, after)
 
     def set_tag(self, request: Request, key: str, value: str | None) -> None:
@@ -40,11 +64,18 @@ class Table:
         before = self.propagating.put(gateway_id, after, request.now)
         request.record("propagation", self.id, gateway_id, before, after)
 
+    def set_endpoint(self, request: Request, endpoint_id: str, list_id: str | None) -> None:
+        former = self.endpoints.put(endpoint_id, list_id, request.now)
+        before, after = ("associated" if each else None for each in (former, list_id))
+        request.record("endpoint", self.id, endpoint_id, before, after)
+
     def empty(self, request: Request) -> None:
         for destination, route in list(self.routes.now.items()):
-            if target_of(route) != "local":
+            if target_of(route) != LOCAL:
                 self.set_route(request, destination, None)
         for gateway_id in list(self.propagating.now):
             self.set_propagation(request, gateway_id, enabled=False)
+        for endpoint_id in list(self.endpoints.now):
+            self.set_endpoint(request, endpoint_id, None)
         for key in list(self.tags.now):
             self.set_tag(request, key, None)

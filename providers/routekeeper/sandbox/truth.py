@@ -3,8 +3,10 @@
 from collections.abc import Callable
 
 from routekeeper.sandbox.request import Json, masked
-from routekeeper.sandbox.table import DESTINATIONS, target_of
-from routekeeper.sandbox.transit_routing import BLACKHOLE
+from routekeeper.sandbox.table import DESTINATIONS, LOCAL, LOCAL_ORIGIN, target_of
+from routekeeper.sandbox.transit.table import BLACKHOLE
+
+_ALL = 1_000_000
 
 
 class Truth:
@@ -17,14 +19,18 @@ class Truth:
         return [table["RouteTableId"] for table in self._tables_of(vpc_id)]
 
     def routes(self, table_id: str) -> dict[str, str]:
-        """The target of each static route in a VPC or transit gateway table."""
+        """The target of each static route in a VPC or transit gateway table.
+
+        A local route counts while it is retargeted, and a gateway endpoint's never does.
+        """
         if table_id.startswith("tgw-"):
-            return self._transit_routes(table_id)
+            static = self._search(table_id, "static").items()
+            return {block: target for block, target in static if not block.startswith("pl-")}
         return {
             route[name]: target_of(route)
             for route in self._table(table_id)["Routes"]
             for name in DESTINATIONS
-            if name in route and route["Origin"] == "CreateRoute"
+            if name in route and _is_static(route)
         }
 
     def subnet_routes(self, subnet_id: str) -> dict[str, str]:
@@ -50,32 +56,92 @@ class Truth:
         return {tag["Key"]: tag["Value"] for tag in self._table(table_id)["Tags"]}
 
     def propagating(self, table_id: str) -> set[str]:
-        return {each["GatewayId"] for each in self._table(table_id)["PropagatingVgws"]}
+        """A VPC table's VPN gateways, or a transit table's attachments."""
+        if not table_id.startswith("tgw-"):
+            return {each["GatewayId"] for each in self._table(table_id)["PropagatingVgws"]}
+        found = self._act(
+            "GetTransitGatewayRouteTablePropagations",
+            TransitGatewayRouteTableId=table_id,
+            MaxResults=_ALL,
+        )
+        rows = found["TransitGatewayRouteTablePropagations"]
+        return {each["TransitGatewayAttachmentId"] for each in rows}
+
+    def endpoint_tables(self, endpoint_id: str) -> set[str]:
+        found = self._act("DescribeVpcEndpoints", VpcEndpointIds=[endpoint_id])
+        return set(found["VpcEndpoints"][0]["RouteTableIds"])
+
+    def transit_tables(self, gateway_id: str) -> list[str]:
+        """The gateway's tables, its default one included."""
+        return [each["TransitGatewayRouteTableId"] for each in self._transit_tables(gateway_id)]
+
+    def default_transit_table(self, gateway_id: str) -> str | None:
+        """The one that new attachments join, or else the one that they propagate to."""
+        tables = self._transit_tables(gateway_id)
+        flags = ("DefaultAssociationRouteTable", "DefaultPropagationRouteTable")
+        defaults = (each for flag in flags for each in tables if each[flag])
+        return next((each["TransitGatewayRouteTableId"] for each in defaults), None)
+
+    def transit_table_of(self, attachment_id: str) -> str | None:
+        """The route table that its traffic uses: none once a disassociation has begun."""
+        named = _filter("transit-gateway-attachment-id", attachment_id)
+        found = self._act("DescribeTransitGatewayAttachments", Filters=named)
+        for attachment in found["TransitGatewayAttachments"]:
+            association: dict[str, str] = attachment.get("Association", {})
+            if association.get("State") == "associated":
+                return association.get("TransitGatewayRouteTableId")
+        return None
+
+    def references(self, table_id: str) -> dict[str, str]:
+        """The target of each prefix list in a transit table."""
+        static = self._search(table_id, "static").items()
+        return {list_id: target for list_id, target in static if list_id.startswith("pl-")}
+
+    def attachment_routes(self, attachment_id: str) -> dict[str, str]:
+        """All that an attachment's table uses: static routes, references and propagated routes."""
+        table_id = self.transit_table_of(attachment_id)
+        return self._search(table_id, "static", "propagated") if table_id else {}
 
     def _table(self, table_id: str) -> Json:
-        return dict(self._act("DescribeRouteTables", RouteTableIds=[table_id])["RouteTables"][0])
+        kind = "TransitGatewayRouteTable" if table_id.startswith("tgw-") else "RouteTable"
+        return dict(self._act(f"Describe{kind}s", **{f"{kind}Ids": [table_id]})[f"{kind}s"][0])
 
     def _tables_of(self, vpc_id: str) -> list[Json]:
-        in_vpc = [{"Name": "vpc-id", "Values": [vpc_id]}]
+        in_vpc = _filter("vpc-id", vpc_id)
         return list(self._act("DescribeRouteTables", Filters=in_vpc)["RouteTables"])
 
     def _associations(self, vpc_id: str) -> list[Json]:
         return [each for table in self._tables_of(vpc_id) for each in table["Associations"]]
 
-    def _transit_routes(self, table_id: str) -> dict[str, str]:
+    def _transit_tables(self, gateway_id: str) -> list[Json]:
+        live = _filter("transit-gateway-id", gateway_id) + _filter("state", "available")
+        found = self._act("DescribeTransitGatewayRouteTables", Filters=live)
+        return list(found["TransitGatewayRouteTables"])
+
+    def _search(self, table_id: str, *types: str) -> dict[str, str]:
         found = self._act(
             "SearchTransitGatewayRoutes",
             TransitGatewayRouteTableId=table_id,
-            Filters=[{"Name": "type", "Values": ["static"]}],
-            MaxResults=1_000_000,
+            Filters=_filter("type", *types),
+            MaxResults=_ALL,
         )
         return {
-            masked(route["DestinationCidrBlock"]): next(
-                (
-                    a["TransitGatewayAttachmentId"]
-                    for a in route.get("TransitGatewayAttachments", ())
-                ),
-                BLACKHOLE,
-            )
+            route.get("PrefixListId") or masked(route["DestinationCidrBlock"]): _attachment(route)
             for route in found["Routes"]
         }
+
+
+def _filter(name: str, *values: str) -> list[Json]:
+    return [{"Name": name, "Values": list(values)}]
+
+
+def _is_static(route: Json) -> bool:
+    target = target_of(route)
+    if "DestinationPrefixListId" in route and target.startswith("vpce-"):
+        return False
+    return route["Origin"] in ("CreateRoute", LOCAL_ORIGIN) and target != LOCAL
+
+
+def _attachment(route: Json) -> str:
+    attachments = route.get("TransitGatewayAttachments")
+    return attachments[0]["TransitGatewayAttachmentId"] if attachments else BLACKHOLE

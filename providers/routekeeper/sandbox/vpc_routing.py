@@ -1,32 +1,36 @@
 """VPC route tables as EC2 keeps them. Each public method is the action of that name."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from math import inf
-from random import Random
 
-from routekeeper.sandbox.associations import MAIN, Association, Associations
-from routekeeper.sandbox.inventory import Inventory
-from routekeeper.sandbox.request import Json, Request, masked, not_found, refusal
-from routekeeper.sandbox.table import DESTINATIONS, TARGETS, Table, target_of
-from routekeeper.sandbox.timeline import Timeline
+from routekeeper.sandbox.associations import MAIN, Association
+from routekeeper.sandbox.request import Json, Request, masked, not_found, refusal, tag_list
+from routekeeper.sandbox.table import (
+    DESTINATIONS,
+    LOCAL,
+    LOCAL_ORIGIN,
+    TARGETS,
+    Table,
+    local_route,
+    target_of,
+)
+from routekeeper.sandbox.vpcs import Vpcs
 
 
 class VpcRouting:
-    def __init__(self, inventory: Inventory, account_id: str, random: Random) -> None:
-        self._inventory, self._account_id, self._random = inventory, account_id, random
-        self._tables: Timeline[Table] = Timeline()
-        self._associations = Associations()
+    def __init__(self, vpcs: Vpcs, new_id: Callable[[str], str]) -> None:
+        self._vpcs, self._inventory, self._new_id = vpcs, vpcs.inventory, new_id
+        self._tables, self._associations = vpcs.tables, vpcs.associations
         self._tokens: dict[str, Json] = {}
 
     def create_route_table(self, request: Request) -> Json:
         token = request.params.get("ClientToken") or self._new_id("token")
         if token not in self._tokens:
             self._inventory.require(request.params["VpcId"])
-            table = self._add_table(self._new_id("rtb"), request.params["VpcId"], request.now)
+            table = self._vpcs.add_table(self._new_id("rtb"), request.params["VpcId"], request.now)
             request.record("table", table.id, "", None, table.vpc_id)
-            for specification in request.params.get("TagSpecifications", ()):
-                for tag in specification["Tags"]:
-                    table.set_tag(request, tag["Key"], tag.get("Value", ""))
+            for key, value in request.specified_tags.items():
+                table.set_tag(request, key, value)
             self._tokens[token] = {"RouteTable": self._describe(table, [], request)}
         return self._tokens[token]
 
@@ -40,26 +44,12 @@ class VpcRouting:
         request.record("table", table.id, "", table.vpc_id, None)
         return {}
 
-    def create_tags(self, request: Request) -> Json:
-        for table_id in request.params["Resources"]:
-            for tag in request.params["Tags"]:
-                self._table(request, table_id).set_tag(request, tag["Key"], tag.get("Value", ""))
-        return {}
-
-    def delete_tags(self, request: Request) -> Json:
-        for table_id in request.params["Resources"]:
-            table = self._table(request, table_id)
-            keys = [tag["Key"] for tag in request.params.get("Tags", ())]
-            for key in keys or list(table.tags.now):
-                table.set_tag(request, key, None)
-        return {}
-
     def create_route(self, request: Request) -> Json:
         table, destination, route = self._route(request)
         existing = table.routes.now.get(destination)
         if existing == route and request.accepts_identical_create():
             return {"Return": True}
-        if existing:
+        if existing or table.has_endpoint_for(destination):
             message = f"The route identified by {destination} already exists."
             raise refusal("RouteAlreadyExists", message)
         static = sum(each["Origin"] == "CreateRoute" for each in table.routes.now.values())
@@ -69,9 +59,14 @@ class VpcRouting:
         return {"Return": True}
 
     def replace_route(self, request: Request) -> Json:
+        if request.params.get("LocalTarget"):
+            return self._restore_local_route(request)
         table, destination, route = self._route(request)
         if not _sees_route(request, table, destination):
             message = f"There is no route defined for '{destination}' in the route table."
+            raise refusal("InvalidParameterValue", message)
+        if table.is_local(destination) and not self._is_middlebox(target_of(route)):
+            message = "A local route takes an interface or a Gateway Load Balancer endpoint"
             raise refusal("InvalidParameterValue", message)
         origin = table.routes.now[destination]["Origin"]
         table.set_route(request, destination, route | {"Origin": origin})
@@ -81,7 +76,7 @@ class VpcRouting:
         table, (_, destination) = self._table(request), _destination(request.params)
         if not _sees_route(request, table, destination):
             raise refusal("InvalidRoute.NotFound", f"no route to {destination} in {table.id}")
-        if table.routes.now[destination]["Origin"] == "CreateRouteTable":
+        if table.is_local(destination):
             raise refusal("InvalidParameterValue", f"cannot remove local route {destination}")
         table.set_route(request, destination, None)
         return {}
@@ -144,7 +139,7 @@ class VpcRouting:
         return {}
 
     def describe_route_tables(self, request: Request) -> Json:
-        self._notice_new_vpcs()
+        self._vpcs.notice()
         tables = self._tables.at(request.as_of)
         wanted = request.params.get("RouteTableIds") or list(tables)
         if missing := set(wanted) - set(tables):
@@ -164,7 +159,7 @@ class VpcRouting:
 
     def _describe(self, table: Table, users: list[Association], request: Request) -> Json:
         as_of = request.as_of
-        routes = [*table.routes.at(as_of).values(), *table.learned.at(as_of).values()]
+        routes = table.listed_routes(as_of)
         if table.learned.now and int(table.id[-1], 16) % 2:
             # EC2 promises no order between a learned and a static route to one destination.
             routes.reverse()
@@ -172,31 +167,40 @@ class VpcRouting:
         return {
             "RouteTableId": table.id,
             "VpcId": table.vpc_id,
-            "OwnerId": self._account_id,
-            "Routes": [self._describe_route(route, alive[target_of(route)]) for route in routes],
+            "OwnerId": self._inventory.account_id,
+            "Routes": [
+                self._describe_route(each, alive[target_of(each)], request) for each in routes
+            ],
             "Associations": [each.describe(request) for each in users],
             "PropagatingVgws": [{"GatewayId": each} for each in table.propagating.at(as_of)],
-            "Tags": [{"Key": key, "Value": value} for key, value in table.tags.at(as_of).items()],
+            "Tags": tag_list(table.tags.at(as_of)),
         }
 
-    def _describe_route(self, route: Json, is_alive: bool) -> Json:
+    def _describe_route(self, route: Json, is_alive: bool, request: Request) -> Json:
+        if route["Origin"] == LOCAL_ORIGIN and target_of(route) != LOCAL:
+            route = route | {"Origin": request.either(LOCAL_ORIGIN, "CreateRoute")}
         if "InstanceId" in route and not self._inventory.is_alive(route["InstanceId"]):
             # EC2 forgets a terminated instance, and names only the interface that it had.
             route = {name: route[name] for name in route if not name.startswith("Instance")}
             is_alive = False
         return route | {"State": "active" if is_alive else "blackhole"}
 
-    def _table(self, request: Request, table_id: str | None = None) -> Table:
-        table_id = table_id or request.params["RouteTableId"]
-        if table_id not in self._tables.now:
-            self._notice_new_vpcs()
-        table = self._tables.now.get(table_id)
-        if table and request.now < table.created_at + request.weather.new_table_seconds:
-            request.faults["unseen new table"] += 1
-            table = None
-        if table is None:
-            raise not_found("InvalidRouteTableID.NotFound", table_id)
-        return table
+    def _table(self, request: Request) -> Table:
+        return self._vpcs.to_write(request, request.params["RouteTableId"])
+
+    def _restore_local_route(self, request: Request) -> Json:
+        table, (_, destination) = self._table(request), _destination(request.params)
+        if any(name in request.params for name in TARGETS):
+            raise refusal("InvalidParameterCombination", "The request needs exactly one target")
+        if not table.is_local(destination):
+            raise refusal("InvalidParameterValue", f"{destination} is not a block of the VPC")
+        table.set_route(request, destination, local_route(destination))
+        return {}
+
+    def _is_middlebox(self, target: str) -> bool:
+        if target.startswith("vpce-"):
+            return bool(self._inventory.find(target).vpc_endpoint_type == "GatewayLoadBalancer")
+        return target.startswith("eni-")
 
     def _route(self, request: Request) -> tuple[Table, str, Json]:
         table, (name, destination) = self._table(request), _destination(request.params)
@@ -206,7 +210,7 @@ class VpcRouting:
         [(target_name, target)] = targets.items()
         self._inventory.require(destination)
         self._inventory.require(target)
-        if target.startswith("igw-") and self._inventory.vpc_of(target) != table.vpc_id:
+        if target.startswith(("igw-", "nat-")) and self._inventory.vpc_of(target) != table.vpc_id:
             pair = f"route table {table.id} and network gateway {target}"
             raise refusal("InvalidParameterValue", f"{pair} belong to different networks")
         if target_name == "VpcEndpointId":
@@ -218,12 +222,12 @@ class VpcRouting:
             if interface.instance:
                 targets |= {
                     "InstanceId": interface.instance.id,
-                    "InstanceOwnerId": self._account_id,
+                    "InstanceOwnerId": self._inventory.account_id,
                 }
         return table, destination, {name: destination, "Origin": "CreateRoute"} | targets
 
     def _association(self, request: Request) -> Association:
-        self._notice_new_vpcs()
+        self._vpcs.notice()
         return self._associations.named_by(request)
 
     def _require_in_vpc(self, user: str, table: Table) -> None:
@@ -237,24 +241,6 @@ class VpcRouting:
         association = Association(self._new_id("rtbassoc"), table.id, role, user, request.now)
         self._associations.change(request, user, association)
         return association
-
-    def _notice_new_vpcs(self) -> None:
-        for vpc_id, table_id in self._inventory.main_tables().items():
-            if vpc_id not in self._associations.now and self._inventory.is_alive(vpc_id):
-                self._add_table(table_id, vpc_id, -inf)
-                main = Association(self._new_id("rtbassoc"), table_id, MAIN, vpc_id, -inf)
-                self._associations.put(vpc_id, main, -inf)
-
-    def _add_table(self, table_id: str, vpc_id: str, time: float) -> Table:
-        table = Table(table_id, vpc_id, time)
-        for block in map(masked, self._inventory.blocks(vpc_id)):
-            local = {DESTINATIONS[":" in block]: block, "GatewayId": "local"}
-            table.routes.put(block, local | {"Origin": "CreateRouteTable"}, time)
-        self._tables.put(table_id, table, time)
-        return table
-
-    def _new_id(self, prefix: str) -> str:
-        return f"{prefix}-{self._random.getrandbits(68):017x}"
 
 
 def _destination(params: Json) -> tuple[str, str]:
@@ -271,6 +257,9 @@ def _user(params: Json) -> tuple[str, str]:
 
 
 def _sees_route(request: Request, table: Table, destination: str) -> bool:
+    if table.has_endpoint_for(destination):
+        message = f"The route to {destination} belongs to a VPC endpoint"
+        raise refusal("InvalidParameterValue", message)
     route = table.routes.now.get(destination)
     if route and route["Origin"] == "CreateRoute":
         return not request.misses_entry(table.routes.added_at(destination))

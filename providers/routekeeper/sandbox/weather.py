@@ -24,12 +24,16 @@ class Weather:
     # The connection drops first, and the write reaches EC2 that many seconds later.
     late_write_chance: float = 0
     late_write_seconds: float = 0
-    # How long reads show a transit route or an association as coming or going.
+    # How long reads show an association, a transit table or its entries as coming or going.
     pending_seconds: float = 0
     # A call, applied or not, is answered by a server error or by a proxy's page.
     foreign_reply_chance: float = 0
     # The most routes that a transit search gives, with no next page for the rest.
     search_cut_off: int | None = None
+    # How long an attachment really takes to leave a transit table, and can join no other.
+    disassociating_seconds: float = 0
+    # Where nobody knows what EC2 answers, give the second of two likely answers.
+    other_answers: bool = False
 
 
 class TokenBucket:

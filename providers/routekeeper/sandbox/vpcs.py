@@ -1,0 +1,42 @@
+"""The tables of one account's VPCs in one region, kept in step with moto."""
+
+from collections.abc import Callable
+from math import inf
+
+from routekeeper.sandbox.associations import MAIN, Association, Associations
+from routekeeper.sandbox.inventory import Inventory
+from routekeeper.sandbox.request import Request, masked, not_found
+from routekeeper.sandbox.table import Table, local_route
+from routekeeper.sandbox.timeline import Timeline
+
+
+class Vpcs:
+    def __init__(self, inventory: Inventory, new_id: Callable[[str], str]) -> None:
+        self.inventory, self._new_id = inventory, new_id
+        self.tables: Timeline[Table] = Timeline()
+        self.associations = Associations()
+
+    def notice(self) -> None:
+        """Give each new VPC its main table, which every replica shows."""
+        for vpc_id, table_id in self.inventory.main_tables().items():
+            if vpc_id not in self.associations.now and self.inventory.is_alive(vpc_id):
+                self.add_table(table_id, vpc_id, -inf)
+                main = Association(self._new_id("rtbassoc"), table_id, MAIN, vpc_id, -inf)
+                self.associations.put(vpc_id, main, -inf)
+
+    def add_table(self, table_id: str, vpc_id: str, time: float) -> Table:
+        table = Table(table_id, vpc_id, time)
+        for block in map(masked, self.inventory.blocks(vpc_id)):
+            table.routes.put(block, local_route(block), time)
+        self.tables.put(table_id, table, time)
+        return table
+
+    def to_write(
+        self, request: Request, table_id: str, code: str = "InvalidRouteTableID.NotFound"
+    ) -> Table:
+        if table_id not in self.tables.now:
+            self.notice()
+        table = self.tables.now.get(table_id)
+        if table is None or request.misses_table(table.created_at):
+            raise not_found(code, table_id)
+        return table
