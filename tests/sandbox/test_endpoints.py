@@ -32,7 +32,7 @@ def test_f10_an_endpoints_route_appears_and_no_route_call_touches_it(
     assert call.code("CreateRoute", **slot, **nat) == "RouteAlreadyExists"
     assert call.code("ReplaceRoute", **slot, **nat) == "InvalidParameterValue"
     assert call.code("DeleteRoute", **slot) == "InvalidParameterValue"
-    assert sandbox.truth.routes(table) == {}
+    assert sandbox.truth.routes(table) == {slot["DestinationPrefixListId"]: endpoint}
     ec2.modify_vpc_endpoint(VpcEndpointId=endpoint, RemoveRouteTableIds=[table])
     assert static_routes(ec2, table) == []
     assert changes(sandbox, "endpoint") == [

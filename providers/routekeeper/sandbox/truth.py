@@ -21,7 +21,7 @@ class Truth:
     def routes(self, table_id: str) -> dict[str, str]:
         """The target of each static route in a VPC or transit gateway table.
 
-        A local route counts while it is retargeted, and a gateway endpoint's never does.
+        A gateway endpoint's route counts, and a local route while it is retargeted.
         """
         if table_id.startswith("tgw-"):
             static = self._search(table_id, "static").items()
@@ -136,10 +136,7 @@ def _filter(name: str, *values: str) -> list[Json]:
 
 
 def _is_static(route: Json) -> bool:
-    target = target_of(route)
-    if "DestinationPrefixListId" in route and target.startswith("vpce-"):
-        return False
-    return route["Origin"] in ("CreateRoute", LOCAL_ORIGIN) and target != LOCAL
+    return route["Origin"] in ("CreateRoute", LOCAL_ORIGIN) and target_of(route) != LOCAL
 
 
 def _attachment(route: Json) -> str:
