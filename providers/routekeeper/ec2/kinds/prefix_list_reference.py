@@ -10,7 +10,8 @@ from routekeeper.ec2.kind import Kind, Look
 from routekeeper.ec2.kinds.transit_route import REFERENCE, TRANSIT_ROUTE, LostAttachments, way_to
 from routekeeper.ec2.reads import SharedReads
 from routekeeper.ec2.tables import Tables
-from routekeeper.model.outcome import Outcome
+from routekeeper.errors import Ec2Error
+from routekeeper.model.outcome import Found, Outcome
 from routekeeper.model.slots import Details, Held, Occupant, Record, Slot
 from routekeeper.model.values import BLACKHOLE, id_of
 from routekeeper.timing.operation import Operation
@@ -22,7 +23,6 @@ PREFIX_LIST_REFERENCE = replace(
 
 _NO_LIST = "InvalidPrefixListID.NotFound"
 _NOT_YET = f"{NO_TABLE}|{NO_ATTACHMENT}|IncorrectState"
-# No source gives the code for a duplicate, so this goes by the words that one would have.
 _CREATE = Codes(taken="(?i).*(already|duplicate)", not_yet=f"{_NOT_YET}|{_NO_LIST}")
 _MODIFY = Codes(empty=_NO_LIST, not_yet=_NOT_YET)
 _DELETE = Codes(empty=f"{_NO_LIST}|{NO_TABLE}", not_yet="IncorrectState")
@@ -37,7 +37,14 @@ class PrefixListReference(Kind):
 
     def create(self, slot: Slot, target: str, op: Operation) -> Outcome:
         params = _address(slot) | way_to(target)
-        return self._write("CreateTransitGatewayPrefixListReference", slot, params, _CREATE, op)
+        outcome = self._write("CreateTransitGatewayPrefixListReference", slot, params, _CREATE, op)
+        # No source gives the code for a duplicate. So any refusal may be one, if a read agrees.
+        is_unclear = isinstance(outcome.error, Ec2Error) and outcome.error.code.startswith(
+            "Invalid"
+        )
+        if is_unclear and not outcome.found and self.occupant(slot, op):
+            return replace(outcome, found=Found.TAKEN)
+        return outcome
 
     def replace(self, slot: Slot, target: str, over: Held, op: Operation) -> Outcome:
         params = _address(slot) | {"Blackhole": False} | way_to(target)
