@@ -1,4 +1,5 @@
 from random import Random
+from types import SimpleNamespace
 
 import pytest
 
@@ -9,8 +10,21 @@ from routekeeper.model.tables import TableWant, owner_tag
 from routekeeper.rules.plan import Declared, Stored, plan
 from routekeeper.run import Run
 from routekeeper.sandbox import Sandbox, VirtualClock, Weather
+from routekeeper.timing.clock import InterruptibleClock
 
 BLOCK = "10.9.0.0/16"
+
+
+class CtrlC(InterruptibleClock):
+    """A virtual clock that can be interrupted."""
+
+    def __init__(self, virtual):
+        super().__init__()
+        self.uninterrupted, self.now = virtual, virtual.now
+
+    def sleep(self, seconds):
+        super().sleep(0)
+        self.uninterrupted.sleep(seconds)
 
 
 class Bench:
@@ -21,22 +35,22 @@ class Bench:
         self.clock = VirtualClock()
         self.sandbox = Sandbox(seed=seed, clock=self.clock)
         self.truth = self.sandbox.truth
-        self.said = []
+        self.said, self.climate = [], {"latency_seconds": 0.1}
         self._random = Random(seed)
         self.table = self.sandbox.new_table(self.vpc)
         self.weather()
         self.next_run()
 
     def weather(self, **conditions):
-        self.sandbox.weather = Weather(**{"latency_seconds": 0.1} | conditions)
+        self.sandbox.weather = Weather(**self.climate | conditions)
 
-    def next_run(self, *, after_seconds=1, **options):
+    def next_run(self, *, after_seconds=1, clock=None, **options):
         """Start a command, with a fresh ledger and an empty log of calls."""
         self.clock.sleep(after_seconds)
         self.sandbox.calls.clear()
         self.run = Run(
             writes_at_once=1,
-            clock=self.clock,
+            clock=clock or self.clock,
             random=self._random,
             connect=self.sandbox.connect,
             **options,
@@ -44,6 +58,9 @@ class Bench:
         self.keeper = self.run.keeper(AwsConfig())
         self.slots, self.tables = self.keeper.slots, self.keeper.tables
         self._began = self.clock.now()
+
+    def lose_replies(self, action, times=1, *, applied=True):
+        self.sandbox.garble(action, 502, "<html>Bad Gateway</html>", applied=applied, times=times)
 
     def settle(self):
         self.next_run(after_seconds=self.run.settings.settle_seconds + 1)
@@ -82,9 +99,16 @@ class Bench:
     def delete(self, record, owner="a", seconds=None):
         whole(self.keeper.delete(alone(record), owner, self.op(seconds)))
 
-    def create_table(self, owner="a", tags=None, adopt_id=None, vpc=None):
-        want = TableWant(vpc or self.vpc, tags or {}, owner_tag(owner, self.vpc), adopt_id)
-        return whole(self.apply({}, None, owner, table=want)).table
+    def rename(self, record):
+        """From "a" to "b", in the order of the run's engine."""
+        self.run.ledger.declare(record.slot, "b")
+        steps = [lambda: self.delete(record), lambda: self.create(record.slot, record.target, "b")]
+        for step in reversed(steps) if self.run.ledger.deletes_last else steps:
+            step()
+
+    def create_table(self, owner="a", tags=None, adopt_id=None, parent=None, seconds=None):
+        want = TableWant(parent or self.vpc, tags or {}, owner_tag(owner, self.vpc), adopt_id)
+        return whole(self.apply({}, None, owner, seconds, table=want)).table
 
     def update_table(self, record, owner="a", tags=None):
         want = TableWant(self.vpc, tags or {}, owner_tag(owner, self.vpc))
@@ -117,6 +141,23 @@ def network():
     """One for all these tests: moto keeps it, while each sandbox has its own routing."""
     with Sandbox() as sandbox:
         yield sandbox.network()
+
+
+@pytest.fixture(scope="package")
+def hub(network):
+    """A transit gateway, with two tables beside its default one, and two attachments."""
+    return SimpleNamespace(
+        id=network.transit_gateway_id,
+        tables=[network.new_transit_table() for _ in range(2)],
+        attachments=[network.new_attachment() for _ in range(2)],
+    )
+
+
+@pytest.fixture(params=[False, True], ids=["usual answers", "other answers"])
+def either_answer(request, bench):
+    """Whatever weather the test goes on to set."""
+    bench.climate["other_answers"] = request.param
+    bench.weather()
 
 
 @pytest.fixture

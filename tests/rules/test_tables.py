@@ -112,7 +112,7 @@ def test_a_table_from_another_providers_state_loses_no_tag(bench):
 
 def test_a_table_in_another_vpc_is_not_adopted(bench):
     with pytest.raises(Conflict, match="not vpc-0123abcd"):
-        bench.create_table(adopt_id=bench.table, vpc="vpc-0123abcd")
+        bench.create_table(adopt_id=bench.table, parent="vpc-0123abcd")
 
 
 def test_a_delete_waits_for_a_new_table_and_fails_if_time_is_too_short(bench):

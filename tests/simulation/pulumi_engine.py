@@ -18,6 +18,7 @@ from pulumi_routekeeper.plugin.tables import TableHandler
 from pulumi_routekeeper.plugin.words import WORDS
 from pulumi_routekeeper.provider import Provider
 from routekeeper.ec2.connection import AwsConfig
+from routekeeper.ec2.tables import TABLE_FORMS
 from routekeeper.errors import RoutekeeperError
 from routekeeper.model.settings import Settings
 from routekeeper.model.tags import IgnoredTags
@@ -72,7 +73,8 @@ class _Provider(Provider):
         run = command.new_run(settings, config.ignored_tags, WORDS)
         self._slots = SlotHandler(config, run)
         roll_call = RollCallHandler(run.ledger)
-        self._others = {"route_table": TableHandler(config, run, roll_call), ROLL_CALL: roll_call}
+        tables = {k: TableHandler(form, config, run, roll_call) for k, form in TABLE_FORMS.items()}
+        self._others = tables | {ROLL_CALL: roll_call}
 
     def _handler(self, props):
         return self._others.get(props["routekeeper"]["kind"], self._slots)

@@ -63,7 +63,7 @@ class Claim:
                 outcome = self._noted(self._kind.create(slot, want.target, op), Found.TAKEN)
                 if outcome.ending is Ending.DONE:
                     return self._done(outcome.reply)
-                may_have_created |= outcome.ending is Ending.UNKNOWN
+                may_have_created = self._ending is Ending.UNKNOWN
                 occupant = self._kind.occupant(slot, op)
                 if occupant and not occupant.failure:
                     if record := self._settle_with(occupant):

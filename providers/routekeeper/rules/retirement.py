@@ -155,15 +155,19 @@ class Retirement:
             kind = self._slots.kinds[record.slot.kind]
             # With the time that the table's own delete had: its traffic is waiting.
             outcome = kind.create(record.slot, record.written, replace(op))
-            occupant = kind.occupant(record.slot, replace(op)) if outcome.found else None
-            if occupant and occupant.yields(record.written):
-                over = Held(occupant.target, occupant.details)
+            if outcome.found and self._may_have_reverted(record, replace(op)):
+                over = Held(record.written, record.details)
                 outcome = kind.replace(record.slot, record.written, over, replace(op))
             if outcome.error and outcome.found is not Found.TAKEN:
                 op.say(f"Could not put back the {record.slot}. {outcome.error}")
             else:
                 op.say(f"Put back the {record.slot}, as its table is still in use.")
                 fate.spared.append(replace(record, written_at=op.clock.now()))
+
+    def _may_have_reverted(self, record: Record, op: Operation) -> bool:
+        """A deleted local route leaves its default, which a stale read may not show yet."""
+        shown = self._slots.kinds[record.slot.kind].occupant(record.slot, op)
+        return not shown or shown.yields(record.written) or shown.is_left_by(record.written)
 
     def _stranded_on(self, table_id: str, op: Operation) -> set[str]:
         if not self._ledger.stranded or not prefix_of(table_id).endswith("rtb"):

@@ -33,8 +33,7 @@ class TableLifecycle:
             with self._ledger.locks[table_slot(table.id)]:
                 return self._adopt(table, want, op, op.clock.now() + NEW_SECONDS)
         calls = self.calls.of(want.parent_id)
-        namesakes = calls.owned_by(want.owner_tag, want.parent_id, op)
-        for table in namesakes:
+        for table in calls.owned_by(want.owner_tag, want.parent_id, op):
             with self._ledger.locks[table_slot(table.id)], suppress(TableMissing):
                 if not self._is_orphan(table, want):
                     continue
@@ -43,7 +42,7 @@ class TableLifecycle:
                 if self._is_orphan(current, want):
                     return self._adopt(current, want, op, patient_until=0)
         tags = {**want.tags, OWNER_TAG: want.owner_tag}
-        table = calls.create(want.parent_id, tags, [each.id for each in namesakes], op)
+        table = calls.create(want.parent_id, tags, op)
         self._ledger.fate(table.id).is_new = True
         return self._hold(table, want, op)
 

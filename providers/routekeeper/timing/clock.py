@@ -27,6 +27,7 @@ class InterruptibleClock(SystemClock):
 
     def __init__(self) -> None:
         self._interrupted = Event()
+        self.uninterrupted: Clock = SystemClock()
 
     def interrupt(self) -> None:
         self._interrupted.set()

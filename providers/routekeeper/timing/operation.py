@@ -7,7 +7,7 @@ from random import Random
 from typing import TypeVar
 
 from routekeeper.model.words import Words
-from routekeeper.timing.clock import Clock, InterruptibleClock, SystemClock
+from routekeeper.timing.clock import Clock, InterruptibleClock
 
 T = TypeVar("T")
 
@@ -41,10 +41,11 @@ class Operation:
 
     def to_the_end(self) -> "Operation":
         """For what must not be left half done: time of its own, short pauses, and no Ctrl-C."""
+        clock = self.clock
         return replace(
             self,
             timeout_seconds=max(self.timeout_seconds, _URGENT_TIMEOUT_SECONDS),
-            clock=SystemClock() if isinstance(self.clock, InterruptibleClock) else self.clock,
+            clock=clock.uninterrupted if isinstance(clock, InterruptibleClock) else clock,
             waits={},
             longest_pause_seconds=_URGENT_PAUSE_SECONDS,
         )

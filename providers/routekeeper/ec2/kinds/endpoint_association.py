@@ -16,7 +16,7 @@ ENDPOINT_ASSOCIATION = Form(
 
 _MISSING = "Invalid(VpcEndpoint|RouteTable)I[Dd].NotFound"
 _ADD = Codes(
-    not_yet=_MISSING,
+    not_yet=f"{_MISSING}|InvalidParameter: .*(not exist|not found)",
     advice={
         r"(?!Unauthorized|Auth|RequestExpired|Expired|\w+\.NotFound)": (
             "Check that it is a gateway endpoint in the table's VPC. A table takes one for each "

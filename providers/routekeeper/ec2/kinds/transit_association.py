@@ -5,14 +5,14 @@ and then an association, which EC2 refuses until the first has finished.
 """
 
 from collections.abc import Mapping
-from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from routekeeper.ec2.client import Json, filters
 from routekeeper.ec2.codes import NO_ATTACHMENT, NO_TABLE, Codes
 from routekeeper.ec2.kind import Kind, Look
 from routekeeper.ec2.tables.transit import ASSOCIATED, DEFAULT_ASSOCIATION, attached_resource
-from routekeeper.errors import Ec2Error, RoutekeeperError
+from routekeeper.errors import RoutekeeperError
 from routekeeper.model.forms import Form
 from routekeeper.model.outcome import Ending, Found, Outcome
 from routekeeper.model.slots import Details, Held, Occupant, Record, Slot
@@ -39,10 +39,14 @@ _ASSOCIATE = Codes(
     advice={_BUSY: "Wait until the table and the attachment are available, then run again."},
 )
 # While the old association is going, EC2 may give either code.
-_REJOIN = Codes(taken=f"{_TAKEN}|{_BUSY}|{NO_TABLE}")
+_REJOIN = Codes(taken=f"{_TAKEN}|{_BUSY}")
 _DISASSOCIATE = Codes(
     empty=f"InvalidAssociation.NotFound|{NO_TABLE}|{NO_ATTACHMENT}", not_yet=_BUSY
 )
+_LEAVE = replace(_DISASSOCIATE, is_repeatable=False)
+_TABLE, _POLICY = "TransitGatewayRouteTableId", "TransitGatewayPolicyTableId"
+# The slot is not as believed, and a write of ours may be why. The rules go on to read it.
+_UNCLEAR = Outcome(Ending.UNKNOWN, found=Found.EMPTY)
 
 
 class TransitAssociation(Kind):
@@ -56,29 +60,23 @@ class TransitAssociation(Kind):
         trial = self.create(slot, target, op)
         if trial.found is not Found.TAKEN:
             return trial
-        old = over.target
-        # EC2's refusal names no table, so a repeat is believed unless a read says otherwise.
-        is_repeat = old == target
-        if is_repeat and (shown := self.occupant(slot, op)) and shown.is_static:
-            old = shown.target
-        if old != target:
-            moved = self._move(slot, old, target, op)
-            if not (is_repeat and moved.found):
-                return moved
-        return Outcome(Ending.DONE, over.details)
+        if over.target == target:
+            outcome = self._repeat(slot, target, over.details, op)
+        else:
+            outcome = self._move(slot, over.target, target, op)
+        is_unsure = trial.ending is Ending.UNKNOWN and outcome.found
+        return _UNCLEAR if is_unsure else outcome
 
     def delete(self, record: Record, op: Operation) -> Outcome:
-        return self._disassociate(record.slot, record.written, op)
+        return self._disassociate(record.slot, record.written, _DISASSOCIATE, op)
 
     def occupant(self, slot: Slot, op: Operation) -> Occupant | None:
-        params = {"Filters": filters({"transit-gateway-attachment-id": slot.place})}
-        pages = self._ec2.pages("DescribeTransitGatewayAttachments", params, slot, op)
-        described: Json = next((a for page in pages for a in page["TransitGatewayAttachments"]), {})
+        described = self._attachment(slot, op)
         association = described.get("Association", {})
         if (state := association.get("State")) not in ASSOCIATED:
             return None
-        if not (table_id := association.get("TransitGatewayRouteTableId")):
-            policy = association.get("TransitGatewayPolicyTableId", "")
+        if not (table_id := association.get(_TABLE)):
+            policy = association.get(_POLICY, "")
             return Occupant(policy, state, reserved_for=f"the policy table {policy}")
         if (table := self._tables.transit.sighting(table_id, op)) is None:
             return None
@@ -95,48 +93,77 @@ class TransitAssociation(Kind):
     def table_of(self, slot: Slot, target: str) -> str:
         return target
 
+    def _repeat(self, slot: Slot, target: str, details: Details, op: Operation) -> Outcome:
+        """EC2's refusal names no table, so it is taken to mean ours unless a read says not."""
+        shown = self._attachment(slot, op).get("Association", {})
+        table_id = shown.get(_TABLE, target)
+        if _POLICY in shown or (table_id == target and shown.get("State") == "disassociating"):
+            return Outcome(Ending.REFUSED, found=Found.EMPTY)
+        if table_id != target:
+            outcome = self._move(slot, table_id, target, op)
+            if outcome.found and outcome.ending is Ending.REFUSED:
+                # Either that read was stale, or its table has only now let go.
+                outcome = self.create(slot, target, op)
+            if outcome.found is not Found.TAKEN:
+                return outcome
+        return Outcome(Ending.DONE, details)
+
     def _move(self, slot: Slot, old: str, new: str, op: Operation) -> Outcome:
-        left = self._disassociate(slot, old, op)
+        left = self._disassociate(slot, old, _LEAVE, op)
         if left.ending is Ending.REFUSED:
             return left
-        joined = self._rejoin(slot, new, op.to_the_end())
+        has_left = self._see_off(slot, old, op.to_the_end()) or left.ending is Ending.DONE
+        joined = self._rejoin(slot, new, op.to_the_end(), insist=has_left)
         if joined.ending is Ending.DONE:
             return joined
-        back = self._rejoin(slot, old, op.to_the_end())
+        if joined.found and (joined.ending is Ending.UNKNOWN or not has_left):
+            return _UNCLEAR
+        back = self._rejoin(slot, old, op.to_the_end(), insist=has_left)
         if back.ending is Ending.DONE:
             error = RoutekeeperError(f"{joined.error} {slot.place} was put back in {old}.")
             return Outcome(Ending.REFUSED, error=error)
         error = RoutekeeperError(
-            f"{joined.error} {slot.place} could not be put back in {old} either, so it may have no "
-            f"table, and drop all that it sends. Run again now. {back.error}"
+            f"{joined.error} EC2 did not confirm putting {slot.place} back in {old} either, so it "
+            f"may have no table, and drop all that it sends. Run again now. {back.error}"
         )
         return Outcome(Ending.UNKNOWN, error=error)
 
-    def _rejoin(self, slot: Slot, table_id: str, op: Operation) -> Outcome:
-        may_have_joined = False
+    def _see_off(self, slot: Slot, table_id: str, op: Operation) -> bool:
+        """Repeat a disassociation until EC2 finds none, and tell whether it accepted a repeat.
+
+        Unlike a read, that answer cannot be stale.
+        """
+        was_accepted = False
+        for _ in op.rounds():
+            if self._disassociate(slot, table_id, _DISASSOCIATE, op).ending is not Ending.DONE:
+                break
+            was_accepted = True
+        return was_accepted
+
+    def _rejoin(self, slot: Slot, table_id: str, op: Operation, *, insist: bool) -> Outcome:
         for _ in op.rounds():
             outcome = self._associate(slot, table_id, _REJOIN, op)
-            if not outcome.found:
+            # After a lost reply, it may be our own association that is in the way.
+            if not (insist and outcome.found and outcome.ending is Ending.REFUSED):
                 break
-            # After a lost reply, only a read can tell our own association from the old one.
-            may_have_joined |= outcome.ending is Ending.UNKNOWN
-            with suppress(Ec2Error):
-                shown = self.occupant(slot, op) if may_have_joined else None
-                if shown and shown.target == table_id:
-                    return Outcome(Ending.DONE, shown.details)
         return outcome
+
+    def _attachment(self, slot: Slot, op: Operation) -> Json:
+        params = {"Filters": filters({"transit-gateway-attachment-id": slot.place})}
+        pages = self._ec2.pages("DescribeTransitGatewayAttachments", params, slot, op)
+        return next((each for page in pages for each in page["TransitGatewayAttachments"]), {})
 
     def _associate(self, slot: Slot, table_id: str, codes: Codes, op: Operation) -> Outcome:
         action = "AssociateTransitGatewayRouteTable"
         return self._write(action, slot, _pair(slot, table_id), codes, op)
 
-    def _disassociate(self, slot: Slot, table_id: str, op: Operation) -> Outcome:
+    def _disassociate(self, slot: Slot, table_id: str, codes: Codes, op: Operation) -> Outcome:
         action = "DisassociateTransitGatewayRouteTable"
-        return self._write(action, slot, _pair(slot, table_id), _DISASSOCIATE, op)
+        return self._write(action, slot, _pair(slot, table_id), codes, op)
 
     def _details(self, reply: Mapping[str, Any]) -> Details:
         return attached_resource(reply.get("Association", {}))
 
 
 def _pair(slot: Slot, table_id: str) -> Json:
-    return {"TransitGatewayRouteTableId": table_id, "TransitGatewayAttachmentId": slot.place}
+    return {_TABLE: table_id, "TransitGatewayAttachmentId": slot.place}

@@ -60,8 +60,8 @@ class TableCalls(ABC, Generic[T]):
     def owned_by(self, owner_tag: str, parent_id: str, op: Operation) -> list[T]: ...
 
     @abstractmethod
-    def create(self, parent_id: str, tags: Tags, others: Collection[str], op: Operation) -> T:
-        """One table, however many replies are lost. `others` already have the same owner tag."""
+    def create(self, parent_id: str, tags: Tags, op: Operation) -> T:
+        """One table, however many replies are lost."""
 
     @abstractmethod
     def delete(self, table_id: str, op: Operation, patient_until: float) -> bool:

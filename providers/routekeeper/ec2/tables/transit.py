@@ -3,20 +3,20 @@
 Its create takes no client token, so a request that is sent again may make a second table.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from math import inf
 from typing import Any
 
-from routekeeper.ec2.client import Json, filters
+from routekeeper.ec2.client import MAY_BE_LIVE, Json, filters
 from routekeeper.ec2.codes import NO_TABLE, Codes
 from routekeeper.ec2.tables.base import PAGE_SIZE, Table, TableCalls, tag_list, tags_in
 from routekeeper.errors import Ec2Error, RoutekeeperError
 from routekeeper.model.outcome import Ending
 from routekeeper.model.tables import TableForm
-from routekeeper.model.tags import OWNER_TAG, Tags
+from routekeeper.model.tags import OWNER_TAG, PROBE_TAG, Tags
 from routekeeper.timing.operation import Operation
 
 TRANSIT_TABLE = TableForm("transit_gateway_route_table", "transit_gateway_id", "tgw", "tgw-rtb")
@@ -67,35 +67,32 @@ class TransitTables(TableCalls[TransitTable]):
         tables = self.find("transit-gateway-id", parent_id, op)
         return [table for table in tables if table.tags.get(OWNER_TAG) == owner_tag]
 
-    def create(
-        self, parent_id: str, tags: Tags, others: Collection[str], op: Operation
-    ) -> TransitTable:
-        specification = {"ResourceType": "transit-gateway-route-table", "Tags": tag_list(tags)}
+    def create(self, parent_id: str, tags: Tags, op: Operation) -> TransitTable:
+        # In place of a client token. The owner tag would not do: a predecessor has that too.
+        token = self._random.randbytes(8).hex()
+        listed = tag_list({**tags, PROBE_TAG: token})
+        specification = {"ResourceType": "transit-gateway-route-table", "Tags": listed}
         params = {"TransitGatewayId": parent_id, "TagSpecifications": [specification]}
-
-        def made() -> list[TransitTable]:
-            return [t for t in self.owned_by(tags[OWNER_TAG], parent_id, op) if t.id not in others]
-
-        about, unanswered = f"new route table in {parent_id}", 0
-        while True:
+        about, tries = f"new route table in {parent_id}", 0
+        table: TransitTable | None = None
+        while not table:
             outcome = self._ec2.call("CreateTransitGatewayRouteTable", params, _CREATE, about, op)
-            if outcome.ending is Ending.DONE:
-                table = _table(outcome.reply["TransitGatewayRouteTable"])
+            tries += outcome.ending is not Ending.REFUSED
+            if outcome.ending is Ending.DONE or not tries:
+                table = _table(outcome.unless().reply["TransitGatewayRouteTable"])
                 break
-            if outcome.ending is Ending.REFUSED and not unanswered:
-                outcome.unless()
             # A refusal now may be of a quota that the unanswered attempt has filled.
             is_last = outcome.ending is Ending.REFUSED or op.seconds_left < 2 * _LOOK_SECONDS
-            unanswered += outcome.ending is Ending.UNKNOWN
             looking = replace(op, timeout_seconds=op.seconds_left if is_last else _LOOK_SECONDS)
-            if found := looking.waits_for(None, made):
-                table = found[0]
-                unanswered -= 1
-                break
-            if is_last:
-                outcome.unless()
-        if unanswered:
-            self._delete_spares(table, others, op)
+            try:
+                table = looking.waits_for(None, lambda: self._first_with(token, parent_id, op))
+                if not table and is_last:
+                    outcome.unless()
+            except RoutekeeperError as error:
+                doubt = "" if MAY_BE_LIVE in str(error) else f" {MAY_BE_LIVE}"
+                raise RoutekeeperError(f"{error}{doubt}") from None
+        if tries > 1:
+            self._delete_spares(table, token, replace(op))
         return table
 
     def delete(self, table_id: str, op: Operation, patient_until: float) -> bool:
@@ -105,21 +102,28 @@ class TransitTables(TableCalls[TransitTable]):
         described = self._described("transit-gateway-route-table-id", table_id, op)
         return not all(map(_is_live, described))
 
-    def _delete_spares(self, kept: TransitTable, others: Collection[str], op: Operation) -> None:
-        """Never raises, as state must have `kept`. A read that shows it shows all older ones."""
+    def _first_with(self, token: str, parent_id: str, op: Operation) -> TransitTable | None:
+        tables = self.find("transit-gateway-id", parent_id, op)
+        return next((each for each in tables if each.tags.get(PROBE_TAG) == token), None)
 
-        def twins() -> list[str]:
-            ids = [each.id for each in self.owned_by(kept.tags[OWNER_TAG], kept.parent_id, op)]
-            return ids if kept.id in ids else []
+    def _delete_spares(self, kept: TransitTable, token: str, op: Operation) -> None:
+        """Never raises, as state must have `kept`."""
+        mark = f"{token}-kept"
+
+        def all_tables() -> list[TransitTable]:
+            """A read that shows the mark shows every table that was made before it."""
+            tables = self.find("transit-gateway-id", kept.parent_id, op)
+            return tables if any(each.tags.get(PROBE_TAG) == mark for each in tables) else []
 
         with suppress(RoutekeeperError):
-            if ids := op.waits_for(None, twins):
-                spares = sorted(set(ids) - {kept.id, *others})
-                if all(op.waits_for(None, partial(self.delete, s, op, inf)) for s in spares):
+            self.tag(kept.id, {PROBE_TAG: mark}, op, inf)
+            if tables := op.waits_for(None, all_tables):
+                spares = [each.id for each in tables if each.tags.get(PROBE_TAG) == token]
+                if all(op.waits_for(None, partial(self.delete, s, op, 0)) for s in spares):
                     return
         op.say(
             f"A reply was lost, so {kept.parent_id} may have a spare table beside {kept.id}, with "
-            "the same tags. If `routekeeper audit` finds one, delete it."
+            "the same owner tag. If `routekeeper audit` finds one, delete it."
         )
 
     def _with_associations(self, table: TransitTable, op: Operation) -> TransitTable | None:

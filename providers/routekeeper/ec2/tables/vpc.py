@@ -1,6 +1,6 @@
 """A VPC's route table."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
@@ -95,9 +95,7 @@ class VpcTables(TableCalls[VpcTable]):
         wanted = {"vpc-id": parent_id, f"tag:{OWNER_TAG}": owner_tag}
         return self.find(wanted, f"route tables of {parent_id}", op)
 
-    def create(
-        self, parent_id: str, tags: Tags, others: Collection[str], op: Operation
-    ) -> VpcTable:
+    def create(self, parent_id: str, tags: Tags, op: Operation) -> VpcTable:
         params = {
             "VpcId": parent_id,
             "TagSpecifications": [{"ResourceType": "route-table", "Tags": tag_list(tags)}],
