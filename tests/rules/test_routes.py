@@ -291,3 +291,12 @@ def test_a_settled_route_gives_its_present_instance(bench, slot, network, nat):
         bench.settle()
         record = bench.read(record)
         assert record.details.get("instance_id") == instance
+
+
+def test_a_replaced_route_stays_in_state_if_its_own_create_has_failed(bench, slot, nat, igw):
+    replaced = bench.create(slot, nat)
+    bench.next_run()
+    bench.run.ledger.declare(slot, "a")
+    assert bench.apply({slot: igw}).errors
+    with pytest.raises(Conflict, match="has not taken it over"):
+        bench.delete(replaced)

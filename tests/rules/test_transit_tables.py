@@ -91,6 +91,17 @@ def test_a_rerun_after_a_crash_adopts_the_table(bench, hub, lag):
     assert [bench.create_table(parent=hub.id).id] == made(bench, hub) == [lost.id]
 
 
+@pytest.mark.parametrize("has", ["a route", "an attachment"])
+def test_a_table_in_use_is_not_taken_for_an_orphan(bench, hub, has):
+    first = bench.create_table(parent=hub.id)
+    if has == "a route":
+        bench.create(Slot("transit_gateway_route", first.id, BLOCK), "blackhole")
+    else:
+        bench.create(Slot("transit_gateway_association", hub.attachments[0]), first.id)
+    bench.next_run()
+    assert bench.create_table(parent=hub.id).id != first.id
+
+
 @pytest.mark.parametrize("lost_replies", [0, 1])
 def test_a_table_that_is_still_pending_is_deleted(bench, hub, lost_replies):
     bench.weather(pending_seconds=20, replica_lag_seconds=(30,))

@@ -3,22 +3,32 @@
 from typing import NamedTuple
 
 from tests.simulation import limits
+from tests.simulation.chronicle import use_of
 from tests.simulation.command import Step
 from tests.simulation.limits import Limit
 from tests.simulation.program import MAP
 from tests.simulation.verdicts import Broken, Promise
 from tests.simulation.world import (
     ASSOCIATION,
+    ENDPOINT,
     LATENCY_SECONDS,
     MAIN,
     OWNER_TAG,
+    REFERENCE,
     ROUTE,
     TABLE,
+    TABLES,
     TAG,
     TERRAFORM,
+    TRANSIT,
+    TRANSIT_ASSOCIATION,
+    TRANSIT_TABLE,
     Slot,
     scenery,
 )
+
+_TABLE_DELETES = ("DeleteRouteTable", "DeleteTransitGatewayRouteTable")
+_ROUTES = (ROUTE, ENDPOINT, TRANSIT, REFERENCE)
 
 
 class Ours(NamedTuple):
@@ -35,7 +45,8 @@ class Auditor:
         self.ours = {}
         self.last_tries = {}  # as `ours`, but with what has gone since, or may never have landed
         self._world, self._counts = world, counts
-        self._makers = {}  # by table, the resource whose create made it
+        self._makers = {}  # by table, the step that made it
+        self._left = {}  # by moving attachment, the table that it left and the step
         self._flows = set()
 
     def begin(self, command):
@@ -61,7 +72,7 @@ class Auditor:
             self._is_calm = False
             if change.call and change.before != change.after:
                 self._counts[f"limit: {Limit.LATE_WRITE}"] += 1
-                self.ours.pop(slot, None)
+                self.ours.pop(_subject(slot), None)
             self._flows = {flow for flow in self._flows if self.facts.reaches(*flow)}
 
     def after_step(self, step):
@@ -76,7 +87,7 @@ class Auditor:
                 self._check_kept_only_its_own(step, wants)
             elif step.resource:
                 self._check_claims(step, wants)
-                if step.verb == "create" and was_new and step.resource.kind not in (TABLE, MAIN):
+                if step.verb == "create" and was_new and step.resource.kind not in (*TABLES, MAIN):
                     self._check_no_waiting(step, len(wants))
 
     def end(self):
@@ -115,8 +126,13 @@ class Auditor:
     def _check_change(self, slot, change, step):
         if step.verb == "read":
             raise Broken(Promise.NEVER_SOMEONE_ELSES, f"a refresh changed {slot}")
+        if slot.key == OWNER_TAG and change.after and (ours := self.ours.get(_subject(slot))):
+            self.ours[_subject(slot)] = ours._replace(step=step)
         # A table takes its routes with it, whoever added them.
-        if slot.kind == TAG or (change.call.action == "DeleteRouteTable" and slot.kind != TABLE):
+        if slot.kind == TAG or (change.call.action in _TABLE_DELETES and slot.kind not in TABLES):
+            return
+        if slot.kind == TRANSIT_ASSOCIATION and step.resource:
+            self._check_move(slot, change, step)
             return
         is_removal = change.after is None or (slot.kind == MAIN and step.verb == "delete")
         limit = None
@@ -131,13 +147,31 @@ class Auditor:
             self.ours.pop(slot, None)
         elif change.before != change.after or slot in self.ours:
             self._own(slot, change.after, step)
-        if slot.kind == TABLE and change.after:
+        if slot.kind in TABLES and change.after:
             self._check_no_spare_table(step)
-            self._makers[slot.place] = step.name
+            self._makers[slot] = step
+
+    def _check_move(self, slot, change, step):
+        """An attachment leaves one table, and then joins another or is put back."""
+        if change.after is None:
+            if change.before != scenery().default_table:
+                self._check_right_to_change(slot, change, step, is_removal=False)
+            self._left[slot] = change.before, step
+            joined = next(iter(self.facts.coming(slot)), None)
+            limit = limits.on_leaving_a_table(self, change, joined, step)
+            self._excuse(limit, Promise.NEVER_AN_OUTAGE, f"{_of(step)} left {slot} with no table")
+            if not joined:
+                self.ours.pop(slot, None)
+                self._flows = {flow for flow in self._flows if self.facts.reaches(*flow)}
+        elif self._left.pop(slot, None) == (change.after, step) and step.error:
+            self._counts["run: put an attachment back"] += 1
+        else:
+            self._check_traffic(slot, step, None)
+            self._own(slot, change.after, step)
 
     def _check_right_to_change(self, slot, change, step, is_removal):
         ours, how = self.ours.get(slot), f"{_of(step)} changed {slot}, which had {change.before}"
-        if slot.kind == TABLE:
+        if slot.kind in TABLES:
             mark = Slot(TAG, slot.place, OWNER_TAG)
             if self.facts.last(mark).before == "theirs":
                 limit = limits.on_deleting_theirs(self, slot, mark, change)
@@ -153,28 +187,28 @@ class Auditor:
             self._excuse(limit, Promise.NEVER_SOMEONE_ELSES, how)
 
     def _check_traffic(self, slot, step, limit):
-        for subnet, destination in sorted(self._flows):
-            if not self.facts.reaches(subnet, destination):
-                self._flows.remove((subnet, destination))
-                why = limit or limits.on_a_gap(self, subnet, destination, slot, step)
-                how = f"{_of(step)} changed {slot}, and {subnet} lost {destination}"
+        for user, key in sorted(self._flows):
+            if not self.facts.reaches(user, key):
+                self._flows.remove((user, key))
+                why = limit or limits.on_a_gap(self, user, key, slot, step)
+                how = f"{_of(step)} changed {slot}, and {user} lost {key}"
                 self._excuse(why, Promise.TRAFFIC, how)
 
     def _declared_flows(self):
-        """Each subnet and destination that the program connects."""
+        """Each subnet or attachment, with the key of each entry that the program gives it."""
         wants = {slot: t for each in self.command.resources for slot, t in each.wants().items()}
-        for subnet in scenery().subnets:
-            own = Slot(ASSOCIATION, subnet)
-            main = None if own in self.facts.live else wants.get(Slot(MAIN, scenery().vpc))
-            table = wants.get(own, main)
-            yield from ((subnet, slot.key) for slot in wants if slot[:2] == (ROUTE, table))
+        for user in (*scenery().subnets, *scenery().attachments):
+            own = use_of(user)
+            follows_main = own.kind == ASSOCIATION and own not in self.facts.live
+            table = wants.get(own, wants.get(Slot(MAIN, scenery().vpc)) if follows_main else None)
+            yield from ((user, slot.key) for slot in wants if slot.key and slot.place == table)
 
     def _check_claims(self, step, wants):
         """A create or an update that succeeds has made its word true."""
         for slot, target in wants.items():
             found = self.facts.live.get(slot)
             if found == target:
-                is_retagged = slot.kind == TABLE and step.calls
+                is_retagged = slot.kind in TABLES and step.calls
                 if is_retagged or slot not in self.ours or step.had.get(slot) != target:
                     self._own(slot, target, step)
             elif step.had.get(slot, "") not in (target, None):
@@ -215,13 +249,16 @@ class Auditor:
     def _check_no_spare_table(self, step):
         """After a crash, a create takes back the table that it made."""
         held = self.engine.held()
-        for table, maker in self._makers.items():
-            slot = Slot(TABLE, table)
-            if maker == step.name and slot in self.facts.live and slot not in held:
+        for slot, maker in self._makers.items():
+            # A step's own spares are judged when the run ends.
+            table, is_rerun = slot.place, maker.name == step.name and maker is not step
+            if is_rerun and slot in self.facts.live and slot not in held:
                 mark = Slot(TAG, table, OWNER_TAG)
                 is_as_made = self.facts.last(mark).before is None and not self.facts.users(table)
-                if is_as_made and not any(s[:2] == (ROUTE, table) for s in self.facts.live):
-                    limit = limits.on_a_second_table(self, table)
+                if is_as_made and not any(
+                    s.place == table and s.kind in _ROUTES for s in self.facts.live
+                ):
+                    limit = limits.on_a_second_table(self, slot)
                     self._excuse(limit, Promise.NEVER_LOST, f"{_of(step)} left {table} behind")
 
     def _check_converged(self):
@@ -231,7 +268,7 @@ class Auditor:
             for slot, target in resource.wants(ids).items():
                 if (found := self.facts.live.get(slot)) != target:
                     raise Broken(Promise.CONVERGES, f"{slot} has {found}, not {target}")
-            if resource.kind == TABLE and self.facts.tags(ids[resource.name]) != resource.tags:
+            if resource.kind in TABLES and self.facts.tags(ids[resource.name]) != resource.tags:
                 raise Broken(Promise.CONVERGES, f"the tags of {resource.name} are not as declared")
         for slot in self._leftovers():
             limit = limits.on_remaining(self, slot, self._last_steps.get(slot))
@@ -243,7 +280,7 @@ class Auditor:
         return [s for s, ours in self.ours.items() if self._is_live(s, ours) and s not in declared]
 
     def _wants(self, step):
-        if step.resource is None or (step.resource.kind == TABLE and step.error and not step.had):
+        if step.resource is None or (step.resource.kind in TABLES and step.error and not step.had):
             return {}
         return step.resource.wants(self.engine.table_ids())
 
@@ -265,11 +302,17 @@ class Auditor:
         self._counts[f"limit: {limit}"] += 1
 
 
+def _subject(slot):
+    """An owner tag stands for its table, which is lost to a state that has another tag."""
+    if slot.key != OWNER_TAG:
+        return slot
+    return Slot(TRANSIT_TABLE if slot.place.startswith("tgw-") else TABLE, slot.place)
+
+
 def _of(step):
     return f"the {step.verb} of {'deposed ' * step.is_deposed}{step.name}"
 
 
 def _kind_of(step):
-    return step.name.rpartition("/propagation")[1][1:] or step.name.split("/")[0].rstrip(
-        "0123456789"
-    )
+    kind = "propagation" if step.name.endswith("/propagation") else step.name.split("/")[0]
+    return kind.rstrip("0123456789").replace("_", " ")

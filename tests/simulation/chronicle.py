@@ -3,12 +3,25 @@
 from collections import defaultdict
 from math import inf
 
-from tests.simulation.world import ASSOCIATION, MAIN, OWNER_TAG, ROUTE, TAG, Slot, scenery
+from tests.simulation.world import (
+    ASSOCIATION,
+    MAIN,
+    OWNER_TAG,
+    TAG,
+    TRANSIT_ASSOCIATION,
+    TRANSIT_PROPAGATION,
+    Slot,
+    entry_slot,
+    scenery,
+)
 
 
 class Chronicle:
     def __init__(self, world):
         self.live = {Slot(MAIN, scenery().vpc): world.first_main_table}
+        for attachment in scenery().attachments:
+            self.live[use_of(attachment)] = scenery().default_table
+            self.live[Slot(TRANSIT_PROPAGATION, scenery().default_table, attachment)] = "enabled"
         self._first_main_table = world.first_main_table
         self._sandbox, self._read = world.sandbox, 0
         self._changes = defaultdict(list)
@@ -25,6 +38,10 @@ class Chronicle:
                 self.live[slot] = change.after
             yield slot, change
             self._changes[slot].append(change)
+
+    def coming(self, slot):
+        """Its changes that have happened, and are yet to be given."""
+        return [c for c in self._sandbox.history[self._read :] if (c.kind, c.place, c.key) == slot]
 
     def last(self, slot):
         return self._changes[slot][-1] if self._changes.get(slot) else None
@@ -66,13 +83,19 @@ class Chronicle:
         found = (c for c in changes if c.at >= since and table in (c.before, c.after))
         return sorted(found, key=lambda change: change.at)
 
-    def table_of(self, subnet):
-        return self.live.get(Slot(ASSOCIATION, subnet)) or self.live[Slot(MAIN, scenery().vpc)]
+    def table_of(self, user):
+        """None for an attachment that has no table."""
+        main = self.live[Slot(MAIN, scenery().vpc)] if user in scenery().subnets else None
+        return self.live.get(use_of(user), main)
 
-    def reaches(self, subnet, destination):
-        return Slot(ROUTE, self.table_of(subnet), destination) in self.live
+    def reaches(self, user, key):
+        return entry_slot(self.table_of(user) or "", key) in self.live
 
 
 def uses():
     """Each slot that can hold a table."""
-    return [Slot(MAIN, scenery().vpc), *(Slot(ASSOCIATION, each) for each in scenery().subnets)]
+    return [Slot(kind, user) for kind, users in scenery().users.items() for user in users]
+
+
+def use_of(user):
+    return Slot(ASSOCIATION if user in scenery().subnets else TRANSIT_ASSOCIATION, user)

@@ -30,6 +30,7 @@ class Options:
     stop_at: int | None = None  # before this write step
     crash_at: int | None = None  # between this call's effect and its reply
     race_at: int | None = None  # after this call, someone changes what the step works on
+    vanish: bool = False  # someone deletes the table that an attachment is on its way to
 
 
 @dataclass

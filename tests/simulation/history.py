@@ -22,7 +22,9 @@ from tests.simulation.world import (
     LATENCY_SECONDS,
     PULUMI,
     SETTLE_SECONDS,
+    TRANSIT_TABLE,
     WEATHER,
+    Slot,
     World,
     engine_of,
 )
@@ -30,6 +32,7 @@ from tests.simulation.world import (
 _WRITES = (
     *("CreateRoute", "ReplaceRoute", "DeleteRoute", "CreateTags", "DeleteRouteTable"),
     *("AssociateRouteTable", "ReplaceRouteTableAssociation", "CreateTransitGatewayRoute"),
+    *(f"{verb}TransitGatewayRouteTable" for verb in ("Create", "Delete", "Associate")),
 )
 
 
@@ -125,6 +128,9 @@ class History:
                 wants = step.resource.wants(self._engine.table_ids()) if step.resource else {}
                 if targets := step.had | wants:
                     counts["run: raced"] += self._meddle_with(targets, command.random)
+            if options.vanish and call.action.startswith("DisassociateTransit") and step.resource:
+                table = Slot(TRANSIT_TABLE, self._engine.table_ids().get(step.resource.table))
+                outsiders.try_to_put(self._world, table, None)
             if number == options.crash_at:
                 counts["run: crashed"] += 1
                 raise Crash

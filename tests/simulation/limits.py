@@ -2,18 +2,26 @@
 
 from enum import StrEnum
 
+from tests.simulation.chronicle import use_of
 from tests.simulation.command import Crash
 from tests.simulation.program import MAP
 from tests.simulation.world import (
     ASSOCIATION,
     MAIN,
     OWNER_TAG,
-    ROUTE,
     SETTLE_SECONDS,
     TABLE,
+    TABLES,
     TAG,
+    TRANSIT_ASSOCIATION,
+    TRANSIT_TABLE,
     Slot,
+    entry_slot,
+    scenery,
 )
+
+_ASSOCIATE = "AssociateTransitGatewayRouteTable"
+_SLACK_SECONDS = 1.5
 
 
 class Limit(StrEnum):
@@ -34,6 +42,7 @@ class Limit(StrEnum):
     RETIRED_TABLE = "Retired table"
     ROUTE_FIRST = "Route before subnet"
     SECOND_APPLY = "Old table's routes"
+    ATTACHMENT_MOVE = "Attachment move"
 
 
 def on_losing(audit, slot, step):
@@ -46,13 +55,15 @@ def on_losing(audit, slot, step):
         return Limit.CRASH
     if writer.error and writer.went_unanswered and _cannot_keep(audit, slot, writer):
         return Limit.UNANSWERED
+    if slot.kind == TRANSIT_TABLE and _could_not_delete_spares(audit, writer):
+        return Limit.HIDDEN_TABLE
     if writer.verb == "delete" and not audit.is_terraform:
         return Limit.PUT_BACK
     if writer.error and audit.ours[slot].target in facts.former(slot, audit.horizon):
         return Limit.STALE_ADOPTION
     if step is None:
         return None
-    if step.verb == "forget" or (slot.kind != TABLE and slot.place in audit.command.doomed):
+    if step.verb == "forget" or (slot.kind not in TABLES and slot.place in audit.command.doomed):
         return Limit.LEFT_FOR_TABLE
     if audit.is_terraform and not audit.command.is_complete and audit.was_given_up(slot):
         return Limit.HALF_HANDOVER
@@ -71,10 +82,26 @@ def on_deleting_declared(audit, slot, declarer, step):
     return None
 
 
+def on_leaving_a_table(audit, left, joined, step):
+    """A create or an update disassociated an attachment. `joined` is its next change, if any."""
+    if left.before == audit.place(step):
+        return None
+    calls = [call for call in step.calls if call.at > left.at and call.is_write]
+    if joined:
+        is_prompt = joined.at - left.at < audit.weather.disassociating_seconds + _SLACK_SECONDS
+        is_held_up = any(_was_hindered(call) for call in calls if call.at < joined.at)
+        return Limit.ATTACHMENT_MOVE if is_prompt or is_held_up or not joined.call else None
+    tried = {c.params["TransitGatewayRouteTableId"] for c in calls if c.action == _ASSOCIATE}
+    were_both_refused = step.error and tried >= {left.before, audit.place(step)}
+    return Limit.ATTACHMENT_MOVE if isinstance(step.error, Crash) or were_both_refused else None
+
+
 def on_deleting_theirs(audit, slot, taken, change):
     """`taken` is what they changed: the slot itself, or a table's owner tag."""
     ours = audit.last_tries.get(slot)
-    if slot == taken and ours and change.before == ours.target:
+    # After a failed change, state still has the target from before it.
+    known = (ours.target, ours.step.error and ours.step.had.get(slot)) if ours else ()
+    if slot == taken and change.before in known:
         return Limit.LOOKALIKE
     if ours and change.at < ours.since + SETTLE_SECONDS:
         return Limit.YOUNG_TAKEOVER
@@ -83,7 +110,15 @@ def on_deleting_theirs(audit, slot, taken, change):
 
 def on_overwriting_theirs(audit, slot, change):
     ours = audit.last_tries.get(slot)
-    return Limit.LOOKALIKE if ours and change.before == ours.target else None
+    if ours and change.before == ours.target:
+        return Limit.LOOKALIKE
+    if audit.facts.owner(change.before) == "retired":
+        return Limit.RETIRED_TABLE
+    # A read showed the local route as the VPC made it.
+    looked_free = slot.key == scenery().vpc_block and None in audit.facts.former(
+        slot, audit.horizon
+    )
+    return Limit.HIDDEN_CHANGE if looked_free else None
 
 
 def on_keeping_theirs(audit, slot, step):
@@ -98,23 +133,26 @@ def on_claiming(audit, slot, target, step):
     """The step succeeded, but the slot does not hold the target."""
     if target in audit.facts.former(slot, audit.horizon):
         return Limit.STALE_ADOPTION
+    # EC2 said that the attachment was taken, and that the table which a read showed had not got it.
+    if slot.kind == TRANSIT_ASSOCIATION and audit.facts.former(slot, _blind_since(audit)):
+        return Limit.HIDDEN_CHANGE
     return Limit.UNANSWERED if step.went_unanswered and not audit.is_terraform else None
 
 
 def on_a_second_table(audit, first):
     """A create made a table, though one that it made before is there, unused and out of state."""
     since = min(audit.horizon, audit.began - audit.weather.new_table_seconds)
-    is_new = audit.facts.former(Slot(TABLE, first), since)
-    return Limit.HIDDEN_TABLE if is_new or audit.facts.moves(first, since) else None
+    is_new = audit.facts.former(first, since)
+    return Limit.HIDDEN_TABLE if is_new or audit.facts.moves(first.place, since) else None
 
 
-def on_a_gap(audit, subnet, destination, slot, step):
-    """A change to `slot`, which the program asked for, took a subnet's route away."""
-    own = Slot(ASSOCIATION, subnet)
+def on_a_gap(audit, user, key, slot, step):
+    """A change to `slot`, which the program asked for, cut a subnet or an attachment off."""
+    own = use_of(user)
     if slot.kind == MAIN and own in audit.declared():
         return Limit.ROUTE_FIRST
-    if slot.kind != ROUTE:
-        route = Slot(ROUTE, audit.facts.table_of(subnet), destination)
+    if not slot.key:
+        route = entry_slot(audit.facts.table_of(user) or "", key)
         return Limit.MISSING_ROUTE if route in audit.engine.held() else None
     # Terraform cannot keep a route in state once its resource has let go of it.
     is_moved_map = _is_of_a_moved_map(audit, slot, step) and own in audit.engine.held()
@@ -150,6 +188,18 @@ def _is_of_a_moved_map(audit, slot, step):
     return step and step.resource and step.resource.kind == MAP and audit.place(step) != slot.place
 
 
+def _could_not_delete_spares(audit, step):
+    creates = [call for call in step.calls if call.action == "CreateTransitGatewayRouteTable"]
+    is_denied = any(call.error == "UnauthorizedOperation" for call in step.calls)
+    is_hidden = audit.began - audit.horizon > audit.command.timeout_seconds
+    return len(creates) > 1 and step.went_unanswered and (is_denied or is_hidden)
+
+
+def _blind_since(audit):
+    """Writes may not see what was made after this."""
+    return audit.began - max(audit.weather.new_table_seconds, audit.weather.new_entry_seconds)
+
+
 def _is_hidden(audit, slot):
     """Whether it has changed too recently for every read to show."""
     return bool(audit.facts.former(slot, audit.horizon))
@@ -157,7 +207,7 @@ def _is_hidden(audit, slot):
 
 def _cannot_keep(audit, slot, step):
     """Pulumi stores nothing beside an error, and nobody can store a table without its ID."""
-    return not audit.is_terraform or slot.kind == TABLE
+    return not audit.is_terraform or slot.kind in TABLES
 
 
 def _was_hindered(call):

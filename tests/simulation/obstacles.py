@@ -1,7 +1,11 @@
 """What only a person can put right, once the weather has cleared."""
 
 from tests.simulation import outsiders
-from tests.simulation.world import MAIN, TABLE
+from tests.simulation.world import (
+    MAIN,
+    TABLES,
+    scenery,
+)
 
 _STRANGER = "a stranger on a table that is to go"
 
@@ -12,11 +16,13 @@ def remove_obstacle(step, world, program, audit):
     if step.resource:
         wants, name = step.resource.wants(engine.table_ids()), step.name.split("/")[0]
         rivals = [s for s, target in wants.items() if facts.live.get(s, target) != target]
+        # Nobody chose the default table, so that is no obstacle.
+        rivals = [slot for slot in rivals if facts.live[slot] != scenery().default_table]
         if rivals and not step.resource.take_over and "on_conflict" in str(step.error):
             program.allow_take_over(name)
             return "another target in a declared slot"
     elif step.verb == "delete":
-        held, tables = engine.held(), [slot.place for slot in step.had if slot.kind == TABLE]
+        held, tables = engine.held(), [slot.place for slot in step.had if slot.kind in TABLES]
         if strangers := [u for t in tables for u in facts.users(t) if held.get(u) != t]:
             for slot in strangers:
                 outsiders.put(world, slot, world.first_main_table if slot.kind == MAIN else None)

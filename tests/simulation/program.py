@@ -5,17 +5,29 @@ from itertools import count
 
 from tests.simulation.world import (
     ASSOCIATION,
+    ENDPOINT,
     MAIN,
+    PROPAGATION,
+    REFERENCE,
     ROUTE,
     TABLE,
+    TABLES,
     TRANSIT,
+    TRANSIT_ASSOCIATION,
+    TRANSIT_KINDS,
+    TRANSIT_PROPAGATION,
+    TRANSIT_TABLE,
     Slot,
     entry_slot,
+    is_named,
     scenery,
+    targets_for,
 )
 
-MAP, SUBNET = "map", "subnet"
-KINDS = (ROUTE, MAP, TABLE, ASSOCIATION, TRANSIT, MAIN)
+MAP = "map"
+VPC_KINDS = (ROUTE, MAP, TABLE, ASSOCIATION, MAIN, PROPAGATION, ENDPOINT)
+# These add a table, a route and an association at once.
+SUBNET, SPOKE = "subnet", "spoke"
 
 
 @dataclass(frozen=True)
@@ -23,8 +35,8 @@ class Resource:
     name: str
     kind: str
     table: str  # an ID, or the name of a table in the program; a table gives its own
-    entries: dict = field(default_factory=dict)  # targets, by destination or propagating gateway
-    user: str = ""  # the subnet or the VPC that is associated
+    entries: dict = field(default_factory=dict)  # targets, by destination or by what is linked
+    user: str = ""  # the subnet, attachment or VPC that is associated
     tags: dict = field(default_factory=dict)
     take_over: bool = False
     creates_first: bool = False  # Terraform's create_before_destroy
@@ -32,20 +44,20 @@ class Resource:
 
     def wants(self, table_ids=None):
         """Targets by slot. Without `table_ids`, the program's tables go by their names."""
-        is_named = table_ids is not None and self.table.startswith(TABLE)
-        table = table_ids.get(self.table) if is_named else self.table
+        has_id = table_ids is None or not is_named(self.table)
+        table = self.table if has_id else table_ids.get(self.table)
         if self.user:
             return {Slot(self.kind, self.user): table}
         if table is None:
             return {}
-        own = {Slot(TABLE, table): scenery().vpc} if self.kind == TABLE else {}
+        own = {Slot(self.kind, table): scenery().parents[self.kind]} if self.kind in TABLES else {}
         return own | {entry_slot(table, key): target for key, target in self.entries.items()}
 
     def needs(self, other):
         """An association waits for its table's routes, as the manual asks."""
         if other.table != self.table or other.user or other is self:
             return False
-        return other.kind == TABLE or bool(self.user)
+        return other.kind in TABLES or bool(self.user)
 
 
 class Program:
@@ -83,23 +95,29 @@ class Program:
         ]
 
     def _add(self, kind):
-        return [*self.resources, *(self._new_subnet() if kind == SUBNET else [self._new(kind)])]
+        new = {SUBNET: self._new_subnet, SPOKE: self._new_spoke}.get(kind)
+        return [*self.resources, *(new() if new else [self._new(kind)])]
 
     def _new_subnet(self):
         """A table with a default route, and a subnet that uses it."""
-        table, default = self._new(TABLE), {"0.0.0.0/0": self._target(ROUTE)}
+        table, default = self._new(TABLE), {"0.0.0.0/0": self._random.choice(scenery().gateways)}
         kind = self._random.choice((TABLE, ROUTE, MAP))
         routed = [replace(table, entries=default if kind == TABLE else {})]
         if kind != TABLE:
             routed.append(replace(self._new(kind), table=table.name, entries=default))
         return [*routed, replace(self._new(ASSOCIATION), table=table.name)]
 
+    def _new_spoke(self):
+        table = self._new(TRANSIT_TABLE)
+        kinds = self._random.choice((TRANSIT, REFERENCE, TRANSIT_PROPAGATION)), TRANSIT_ASSOCIATION
+        return [table, *(replace(self._new(kind), table=table.name) for kind in kinds)]
+
     def _remove(self):
         """A table's routes go with it. What was associated with it goes too, or moves."""
         if not (gone := self._pick()):
             return None
         rest = [r for r in self.resources if r is not gone]
-        heir = self._random.choice([None, *(r.name for r in rest if r.kind == TABLE)])
+        heir = self._random.choice([None, *(r.name for r in rest if r.kind == gone.kind in TABLES)])
         return [
             replace(r, table=heir) if r.table == gone.name else r
             for r in rest
@@ -120,7 +138,7 @@ class Program:
 
     def _shift(self):
         """One of a counted list goes, and each later one takes the name before its own."""
-        if not (gone := self._pick(lambda r: r.kind != TABLE)):
+        if not (gone := self._pick(lambda r: r.kind not in TABLES)):
             return None
         names = iter([r.name for r in self.resources if r.kind == gone.kind])
         rest = (r for r in self.resources if r is not gone)
@@ -130,20 +148,20 @@ class Program:
         if not (old := self._pick(lambda r: r.entries)):
             return None
         key = self._random.choice(list(old.entries))
-        target = old.entries[key] if key == scenery().vpn_gateway else self._target(old.kind)
+        target = self._random.choice(targets_for(entry_slot(old.table, key).kind, key))
         return self._with(old, entries=old.entries | {key: target})
 
     def _move(self):
         """To another table. A subnet sometimes follows its routes."""
-        if not (old := self._pick(lambda r: r.kind not in (TABLE, TRANSIT))):
+        if not (old := self._pick(lambda r: r.kind not in TABLES)):
             return None
-        table, follows = self._table(), self._random.random() < 0.5
+        table, follows = self._table(old.kind), self._random.random() < 0.5
         moving = (old, *(r for r in self.resources if follows and r.needs(old)))
         return [replace(r, table=table) if r in moving else r for r in self.resources]
 
     def _add_entry(self):
         """A single route gets another destination instead."""
-        if not (old := self._pick(lambda r: not r.user)):
+        if not (old := self._pick(lambda r: not r.user and r.kind != TRANSIT_TABLE)):
             return None
         kept = old.entries if old.kind in (MAP, TABLE) else {}
         return self._with(old, entries=self._entry(old.kind) | kept)
@@ -157,15 +175,15 @@ class Program:
         if not (old := self._pick(lambda r: r.kind in (MAP, TABLE) and r.entries)):
             return None
         (key, target), *rest = old.entries.items()
-        if key == scenery().vpn_gateway:
-            return None
-        heir = self._pick(lambda r: r.kind == MAP and r.table == old.table and r is not old)
+        kind = entry_slot(old.table, key).kind
+        maps = [r for r in self.resources if r.kind == MAP and r.table == old.table]
+        heir = self._pick(lambda r: kind == ROUTE and r in maps and r is not old)
         others = [r for r in self._with(old, entries=dict(rest)) if r is not heir]
-        heir = heir or replace(self._new(ROUTE), table=old.table, entries={})
+        heir = heir or replace(self._new(kind), table=old.table, entries={})
         return [*others, replace(heir, entries=heir.entries | {key: target})]
 
     def _retag(self):
-        old = self._pick(lambda r: r.kind == TABLE)
+        old = self._pick(lambda r: r.kind in TABLES)
         return old and self._with(old, tags={self._random.choice("ab"): self._random.choice("xy")})
 
     def _take_over(self):
@@ -177,30 +195,26 @@ class Program:
 
     def _new(self, kind):
         random, name = self._random, self._name(kind)
-        table = {TABLE: name, TRANSIT: scenery().transit_table}.get(kind) or self._table()
-        user = {ASSOCIATION: random.choice(scenery().subnets), MAIN: scenery().vpc}.get(kind, "")
-        size = 0 if user else {MAP: 3, TABLE: random.randrange(3)}.get(kind, 1)
+        table = name if kind in TABLES else self._table(kind)
+        user = random.choice(scenery().users.get(kind, [""]))
+        size = 0 if user else {MAP: 3, TABLE: random.randrange(3), TRANSIT_TABLE: 0}.get(kind, 1)
         entries = {k: v for _ in range(size) for k, v in self._entry(kind).items()}
         styles = {"creates_first": random.random() < 0.3, "in_component": random.random() < 0.4}
         return Resource(name, kind, table, entries, user, **styles)
 
     def _entry(self, kind):
-        if kind == TABLE and self._random.random() < 0.25:
-            return {scenery().vpn_gateway: "enabled"}
-        keys = scenery().transit_destinations if kind == TRANSIT else scenery().destinations
-        return {self._random.choice(keys): self._target(kind)}
+        if kind in (MAP, TABLE):
+            kind = PROPAGATION if kind == TABLE and self._random.random() < 0.25 else ROUTE
+        key = self._random.choice(scenery().keys[kind])
+        return {key: self._random.choice(targets_for(kind, key))}
 
-    def _target(self, kind):
-        return self._random.choice(
-            scenery().transit_targets if kind == TRANSIT else scenery().gateways
-        )
-
-    def _table(self):
-        own = [r.name for r in self.resources if r.kind == TABLE]
-        return self._random.choice(own * 2 + self._shared_tables)
+    def _table(self, for_kind):
+        kind = TRANSIT_TABLE if for_kind in TRANSIT_KINDS else TABLE
+        own = [r.name for r in self.resources if r.kind == kind]
+        return self._random.choice(own * 2 + self._shared_tables[kind])
 
     def _name(self, kind):
-        return f"{kind.split()[0]}{next(self._numbers)}"
+        return f"{kind.replace(' ', '_')}{next(self._numbers)}"
 
     def _pick(self, fits=lambda _: True):
         return self._random.choice([r for r in self.resources if fits(r)] or [None])

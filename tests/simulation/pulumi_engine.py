@@ -25,24 +25,36 @@ from routekeeper.model.tags import IgnoredTags
 from tests.simulation.program import MAP
 from tests.simulation.world import (
     ASSOCIATION,
+    ENDPOINT,
     MAIN,
     PROPAGATION,
     PULUMI,
+    REFERENCE,
     ROUTE,
     TABLE,
+    TABLES,
     TRANSIT,
+    TRANSIT_ASSOCIATION,
+    TRANSIT_PROPAGATION,
+    TRANSIT_TABLE,
     entry_slot,
     scenery,
 )
 
-# By kind: the provider's name for it, and the properties that name its place and its key.
+_TABLE, _ATTACHMENT = "transitGatewayRouteTableId", "transitGatewayAttachmentId"
+# By kind: the provider's name for it, and the properties for its place, its key and its target.
 _KINDS = {
-    ROUTE: ("route", "routeTableId", "destination"),
-    TRANSIT: ("transit_gateway_route", "transitGatewayRouteTableId", "destinationCidrBlock"),
-    PROPAGATION: ("propagation", "routeTableId", "gatewayId"),
-    ASSOCIATION: ("association", "subnetId", None),
-    MAIN: ("main_association", "vpcId", None),
-    TABLE: ("route_table", None, None),
+    ROUTE: ("route", "routeTableId", "destination", "target"),
+    PROPAGATION: ("propagation", "routeTableId", "gatewayId", None),
+    ENDPOINT: ("endpoint_association", "routeTableId", "vpcEndpointId", None),
+    ASSOCIATION: ("association", "subnetId", None, "routeTableId"),
+    MAIN: ("main_association", "vpcId", None, "routeTableId"),
+    TABLE: ("route_table", "vpcId", None, None),
+    TRANSIT: ("transit_gateway_route", _TABLE, "destinationCidrBlock", _ATTACHMENT),
+    REFERENCE: ("prefix_list_reference", _TABLE, "prefixListId", _ATTACHMENT),
+    TRANSIT_PROPAGATION: ("transit_gateway_propagation", _TABLE, _ATTACHMENT, None),
+    TRANSIT_ASSOCIATION: ("transit_gateway_association", _ATTACHMENT, None, _TABLE),
+    TRANSIT_TABLE: ("transit_gateway_route_table", "transitGatewayId", None, None),
 }
 
 
@@ -233,20 +245,17 @@ def _units(resource):
 
 
 def _props(unit, table_ids):
-    kind, place, key = _KINDS[unit.kind]
+    kind, place, key, way = _KINDS[unit.kind]
     component = "routekeeper:index:VpcRouting$" * unit.in_component
     parent, is_child, _ = unit.name.partition("/")
     name = child_name(parent, *unit.entries) if is_child else parent
     ours = {"routekeeper": {"kind": kind, "urn": f"urn:pulumi:a::a::{component}{kind}::{name}"}}
-    if unit.kind == TABLE:
+    if unit.kind in TABLES:
         tags = {"tags": unit.tags} if unit.tags else {}
-        return ours | {"vpcId": scenery().vpc} | tags
+        return ours | {place: scenery().parents[unit.kind]} | tags
     # A table that the run left out has no ID.
     [(slot, target)] = unit.wants({unit.table: ""} | table_ids).items()
     props = ours | {place: slot.place} | ({key: slot.key} if key else {})
-    if unit.kind == TRANSIT:
-        is_blackhole = target == "blackhole"
-        props |= {"blackhole": True} if is_blackhole else {"transitGatewayAttachmentId": target}
-    elif unit.kind != PROPAGATION:
-        props["routeTableId" if unit.user else "target"] = target
+    if way:
+        props |= {"blackhole": True} if target == "blackhole" else {way: target}
     return props | ({"onConflict": "replace"} if unit.take_over else {})

@@ -5,6 +5,8 @@ from dataclasses import replace
 from typing import NamedTuple
 from unittest.mock import patch
 
+from routekeeper.ec2.client import Ec2
+from routekeeper.ec2.kinds.transit_association import TransitAssociation
 from routekeeper.errors import Conflict
 from routekeeper.model.slots import PENDING
 from routekeeper.rules.claim import Claim
@@ -13,13 +15,19 @@ from routekeeper.rules.lifecycle import Lifecycle
 from routekeeper.rules.resource import Keeper
 from routekeeper.rules.retirement import Retirement
 from routekeeper.timing.doubt import Age
+from routekeeper.timing.operation import Operation
 from terraform_routekeeper.handover import Handover
 from terraform_routekeeper.notebook import Notebook
 from tests.simulation import pulumi_engine
-from tests.simulation.program import MAP, SUBNET
+from tests.simulation.program import MAP, SPOKE, SUBNET
 from tests.simulation.steps import Theme
 from tests.simulation.verdicts import Promise
-from tests.simulation.world import PULUMI, ROUTE, TERRAFORM
+from tests.simulation.world import (
+    PULUMI,
+    ROUTE,
+    TERRAFORM,
+    TRANSIT_TABLE,
+)
 
 
 class Sabotage(NamedTuple):
@@ -83,6 +91,22 @@ def _at_once(_delete_entry, self, record, op):
     self._slots.delete(record, op)
 
 
+def _resending(call, self, action, params, codes, *rest):
+    is_table = action == "CreateTransitGatewayRouteTable"
+    return call(
+        self, action, params, replace(codes, is_repeatable=True) if is_table else codes, *rest
+    )
+
+
+def _giving_up(rejoin, *arguments, **options):
+    return rejoin(*arguments, **options).unless()
+
+
+def _without_defaults(occupant, *arguments):
+    found = occupant(*arguments)
+    return found and replace(found, yields_to=())
+
+
 _RIVALS = Theme([ROUTE], ["add", "remove"], often=["meddle"], sometimes=["refresh"])
 _FAILING_MAPS = Theme([MAP], ["add", "undo"], often=["meddle", "deny"])
 _DEPOSED = Theme([MAP], ["add"], often=["replace", "stop_at", "lose_notes"])
@@ -90,6 +114,8 @@ _RENAMES = Theme([ROUTE], ["rename"])
 _SKIPS = Theme([SUBNET], ["retag", "rename"], often=["keep_going", "deny"])
 _LAG = Theme([ROUTE], ["add"], often=["forecast", "refresh"])
 _LEAVING_TABLES = Theme([SUBNET], ["rename", "remove"])
+_LOST_TABLES = Theme([TRANSIT_TABLE], ["add"], often=["forecast"])
+_MOVES = Theme([SPOKE], ["move", "rename"])
 _THEIRS, _OUTAGE = Promise.NEVER_SOMEONE_ELSES, Promise.NEVER_AN_OUTAGE
 
 SABOTAGES = {
@@ -125,5 +151,30 @@ SABOTAGES = {
     ),
     "a leaving table loses its routes first": Sabotage(
         Retirement, "delete_entry", _at_once, Promise.TRAFFIC, TERRAFORM, _LEAVING_TABLES
+    ),
+    "a leaving transit table loses its routes first": Sabotage(
+        Retirement, "delete_entry", _at_once, Promise.TRAFFIC, TERRAFORM, _MOVES
+    ),
+    "a table's create is resent blindly": Sabotage(
+        Ec2, "call", _resending, Promise.NEVER_LOST, PULUMI, _LOST_TABLES
+    ),
+    "no put-back": Sabotage(
+        TransitAssociation,
+        "_rejoin",
+        _giving_up,
+        _OUTAGE,
+        PULUMI,
+        replace(_MOVES, often=["vanish"]),
+    ),
+    "no default-table rule": Sabotage(
+        TransitAssociation, "occupant", _without_defaults, Promise.CONVERGES, TERRAFORM, _MOVES
+    ),
+    "a move is in no hurry": Sabotage(
+        Operation,
+        "to_the_end",
+        lambda _, op: op,
+        _OUTAGE,
+        PULUMI,
+        replace(_MOVES, often=["forecast"]),
     ),
 }

@@ -4,8 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
 
-from tests.simulation.program import KINDS, SUBNET, Program
-from tests.simulation.world import MAIN, PULUMI, SETTLE_SECONDS, engine_of
+from tests.simulation.program import SPOKE, SUBNET, VPC_KINDS, Program
+from tests.simulation.world import (
+    MAIN,
+    PULUMI,
+    SETTLE_SECONDS,
+    TRANSIT_KINDS,
+    engine_of,
+)
 
 _ROUNDS = 7
 _EARLY = (1, 1, 2, 2, 3, 4, 6, 9)
@@ -22,6 +28,7 @@ OPTIONS = {
     "stop_at": (0.15, [2, 2, 2, 3, 4]),
     "crash_at": (0.1, _EARLY),
     "race_at": (0.08, _EARLY),
+    "vanish": (0.1, [True]),
 }
 _TROUBLES = (*OPTIONS, "forecast", "meddle")
 
@@ -38,10 +45,12 @@ class Theme:
     @classmethod
     def picked(cls, seed):
         random = Random(f"theme {seed}")
-        kinds = [kind for kind in KINDS if engine_of(seed) == PULUMI or kind != MAIN]
+        # A VPC and a transit gateway share no slot, so a history has one of them.
+        side, whole = (VPC_KINDS, SUBNET) if random.random() < 0.6 else (TRANSIT_KINDS, SPOKE)
+        kinds = [kind for kind in side if engine_of(seed) == PULUMI or kind != MAIN]
         troubles = random.sample(_TROUBLES, len(_TROUBLES))
         return cls(
-            [*random.sample(kinds, random.choice((1, 2, 3, len(kinds)))), SUBNET],
+            [*random.sample(kinds, random.choice((1, 2, 3, len(kinds)))), whole],
             random.sample(Program.EDITS, random.choice((3, 6, len(Program.EDITS)))),
             often=troubles[:3],
             sometimes=troubles[3 : random.randint(3, len(troubles))],

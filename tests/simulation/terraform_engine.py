@@ -11,7 +11,10 @@ from terraform_routekeeper.provider import Provider
 from tests.simulation import terraform_values as values
 from tests.simulation.command import Interrupt
 from tests.simulation.program import Resource
-from tests.simulation.world import TABLE, TERRAFORM
+from tests.simulation.world import (
+    TABLES,
+    TERRAFORM,
+)
 
 
 @dataclass(eq=False)
@@ -123,7 +126,7 @@ class Terraform:
                 config = values.config(resource, table_ids, unknown)
                 changes = self._plan_one(resource, config, is_forced=name == forced)
                 nodes += changes
-                if resource.kind == TABLE and all(node.is_update for node in changes):
+                if resource.kind in TABLES and all(node.is_update for node in changes):
                     table_ids[name] = self._current(name).attributes["id"]
         unseen = declared.keys() - chosen | ({hidden} if options.unknown == "table" else set())
         ids = self.table_ids()
@@ -238,7 +241,7 @@ class Terraform:
 
 
 def _tables(objects):
-    return {each.attributes["id"] for each in objects if each.kind == TABLE}
+    return {each.attributes["id"] for each in objects if each.kind in TABLES}
 
 
 def _raise_first(errors):

@@ -6,15 +6,41 @@ from routekeeper.model.values import UNKNOWN
 from terraform_routekeeper.resources import RESOURCES
 from tests.simulation.program import MAP
 from tests.simulation.verdicts import Broken, Promise
-from tests.simulation.world import ASSOCIATION, ROUTE, TABLE, TRANSIT, Slot, entry_slot, scenery
+from tests.simulation.world import (
+    ASSOCIATION,
+    ENDPOINT,
+    LINKS,
+    PROPAGATION,
+    REFERENCE,
+    ROUTE,
+    TABLE,
+    TABLES,
+    TRANSIT,
+    TRANSIT_ASSOCIATION,
+    TRANSIT_PROPAGATION,
+    TRANSIT_TABLE,
+    Slot,
+    entry_slot,
+    is_named,
+    scenery,
+)
 
-TYPES = {
-    ROUTE: RESOURCES["routekeeper_route"],
-    TRANSIT: RESOURCES["routekeeper_transit_gateway_route"],
-    ASSOCIATION: RESOURCES["routekeeper_route_table_association"],
-    MAP: RESOURCES["routekeeper_routes"],
-    TABLE: RESOURCES["routekeeper_route_table"],
+_TABLE, _ATTACHMENT = "transit_gateway_route_table_id", "transit_gateway_attachment_id"
+# By kind: its type, and the arguments for its table, its key or its user, and its target.
+_KINDS = {
+    ROUTE: ("route", "route_table_id", "destination", "target"),
+    MAP: ("routes", "route_table_id", None, None),
+    PROPAGATION: ("vpn_gateway_route_propagation", "route_table_id", "vpn_gateway_id", None),
+    ENDPOINT: ("vpc_endpoint_route_table_association", "route_table_id", "vpc_endpoint_id", None),
+    ASSOCIATION: ("route_table_association", "route_table_id", "subnet_id", None),
+    TABLE: ("route_table", "vpc_id", None, None),
+    TRANSIT: ("transit_gateway_route", _TABLE, "destination_cidr_block", _ATTACHMENT),
+    REFERENCE: ("transit_gateway_prefix_list_reference", _TABLE, "prefix_list_id", _ATTACHMENT),
+    TRANSIT_PROPAGATION: ("transit_gateway_route_table_propagation", _TABLE, _ATTACHMENT, None),
+    TRANSIT_ASSOCIATION: ("transit_gateway_route_table_association", _TABLE, _ATTACHMENT, None),
+    TRANSIT_TABLE: ("transit_gateway_route_table", "transit_gateway_id", None, None),
 }
+TYPES = {kind: RESOURCES[f"routekeeper_{name}"] for kind, (name, *_) in _KINDS.items()}
 _COMPUTED = {
     kind: [name for name, part in type_.schema.items() if getattr(part, "use", "") == "computed"]
     for kind, type_ in TYPES.items()
@@ -24,35 +50,26 @@ _ROUTE_BLOCK = dict.fromkeys(TYPES[TABLE].schema["route"].type[1][1])
 
 def config(resource, table_ids, unknown=None):
     """A table that `table_ids` lacks is unknown, and so is whatever `unknown` names."""
-    is_named = resource.table.startswith(TABLE)
-    table = table_ids.get(resource.table, UNKNOWN) if is_named else resource.table
-    table = UNKNOWN if unknown == "table" else table
+    _, place, key_name, way = _KINDS[resource.kind]
+    table = table_ids.get(resource.table, UNKNOWN) if is_named(resource.table) else resource.table
+    given = {place: UNKNOWN if unknown == "table" else table}
     entries = {k: UNKNOWN if unknown == "target" else v for k, v in resource.entries.items()}
-    key, target = next(iter(entries.items()), (None, None))
+    if resource.kind in TABLES:
+        parent = scenery().parents[resource.kind]
+        given = {place: parent, "owner": resource.name, "tags": resource.tags or None}
     if resource.kind == TABLE:
         gateways = [key for key in entries if key.startswith("vgw-")]
         routes = [{"cidr_block": k, "target": v} for k, v in entries.items() if k not in gateways]
-        given = {
-            "vpc_id": scenery().vpc,
-            "owner": resource.name,
-            "tags": resource.tags or None,
-            "route": [_ROUTE_BLOCK | route for route in routes] or None,
-            "propagating_vgws": gateways or None,
-        }
-    elif resource.kind == TRANSIT:
-        is_blackhole = "blackhole" in resource.entries.values()
-        way = "blackhole" if is_blackhole else "transit_gateway_attachment_id"
-        given = {
-            "transit_gateway_route_table_id": table,
-            "destination_cidr_block": key,
-            way: True if target == "blackhole" else target,
-        }
-    else:
-        given = {"route_table_id": table} | {
-            ROUTE: {"destination": key, "target": target},
-            ASSOCIATION: {"subnet_id": resource.user},
-            MAP: {"routes": entries},
-        }[resource.kind]
+        given["route"] = [_ROUTE_BLOCK | route for route in routes] or None
+        given["propagating_vgws"] = gateways or None
+    elif resource.kind == MAP:
+        given["routes"] = entries
+    elif key_name:
+        given[key_name], target = next(iter(entries.items()), (resource.user, None))
+        if "blackhole" in resource.entries.values():
+            given["blackhole"] = True if target == "blackhole" else target
+        elif way:
+            given[way] = target
     given["on_conflict"] = "replace" if resource.take_over else None
     return dict.fromkeys(TYPES[resource.kind].schema) | given
 
@@ -68,16 +85,16 @@ def saved(attributes):
 
 def holds(kind, attributes):
     """Targets by slot. A set's entries go by their IDs, the keys of `records`, which stays shut."""
-    if kind == ASSOCIATION:
-        return {Slot(kind, attributes["subnet_id"]): attributes["route_table_id"]}
+    _, place, key_name, way = _KINDS[kind]
+    if kind in scenery().users:
+        return {Slot(kind, attributes[key_name]): attributes[place]}
+    slots = [entry_slot(*id_.split("_")) for id_ in attributes["records"]]
+    if key_name:
+        return dict.fromkeys(slots, LINKS.get(kind) or attributes[way] or "blackhole")
+    own = {Slot(kind, attributes["id"]): attributes[place]} if kind in TABLES else {}
     targets = attributes.get("routes") or {
         block["cidr_block"]: block["target"] for block in attributes.get("route") or ()
     }
-    slots = [entry_slot(*id_.split("_")) for id_ in attributes["records"]]
-    own = {Slot(TABLE, attributes["id"]): attributes["vpc_id"]} if kind == TABLE else {}
-    if kind in (ROUTE, TRANSIT):
-        target = attributes.get("target") or attributes.get("transit_gateway_attachment_id")
-        return dict.fromkeys(slots, target or "blackhole")
     targets = targets | dict.fromkeys(attributes.get("propagating_vgws") or (), "enabled")
     return own | {s: targets.get(s.key) if s.place == attributes["id"] else None for s in slots}
 

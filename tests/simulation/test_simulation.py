@@ -6,27 +6,38 @@ from itertools import chain
 import pytest
 
 from tests.simulation.limits import Limit
-from tests.simulation.program import MAP, SUBNET, Program
+from tests.simulation.program import MAP, SPOKE, SUBNET, VPC_KINDS, Program
 from tests.simulation.sabotage import SABOTAGES
 from tests.simulation.soak import play, soak
 from tests.simulation.steps import Theme, steps_of
 from tests.simulation.verdicts import Broken
-from tests.simulation.world import PULUMI, ROUTE, TABLE, TERRAFORM, TRANSIT, engine_of
+from tests.simulation.world import (
+    ASSOCIATION,
+    LINKS,
+    MAIN,
+    PULUMI,
+    REFERENCE,
+    ROUTE,
+    TABLE,
+    TABLES,
+    TERRAFORM,
+    TRANSIT,
+    TRANSIT_ASSOCIATION,
+    TRANSIT_KINDS,
+    engine_of,
+)
 
 FAULTS = (
     *("stale read", "throttle", "lost reply", "late write", "foreign reply", "search cut off"),
     *("unseen new table", "unseen new entry", "pending entry", "leaving entry"),
     *("identical create accepted", "identical create refused"),
+    "pending table",
 )
 MISHAPS = (
     *("crashed", "interrupted", "denied", "raced", "targeted", "lost its notes"),
-    *("skipped a resource", "tainted a resource"),
+    *("skipped a resource", "tainted a resource", "put an attachment back"),
 )
-ENTRIES = ("route", "transit route", "association")
-KINDS = {
-    PULUMI: ("route", "map", "table", "association", "transit", "main", "propagation"),
-    TERRAFORM: ("route", "map", "table", "association", "transit"),
-}
+ENTRIES = (ROUTE, TRANSIT, REFERENCE, ASSOCIATION, TRANSIT_ASSOCIATION)
 EVENTS = {
     "check": ("converged", "flows watched", "no waiting"),
     "fault": FAULTS,
@@ -34,12 +45,14 @@ EVENTS = {
     "edit": Program.EDITS,
     "outsider": (
         *(f"{deed} {kind}" for deed in ("create", "replace", "delete") for kind in ENTRIES),
-        *(f"{deed} table" for deed in ("retag", "adopt", "delete")),
+        *(f"{deed} {kind}" for deed in ("create", "delete") for kind in LINKS),
+        *(f"{deed} {kind}" for deed in ("retag", "adopt", "delete") for kind in TABLES),
     ),
     "step": [
         f"{engine} {verb} {kind}"
-        for engine, kinds in KINDS.items()
-        for kind in kinds
+        for engine in (PULUMI, TERRAFORM)
+        for kind in (*VPC_KINDS, *TRANSIT_KINDS)
+        if (engine, kind) != (TERRAFORM, MAIN)
         for verb in ("create", "read", "update", "delete")
     ],
 }
@@ -48,6 +61,7 @@ ROUTES = Theme([ROUTE], ["add", "remove", "retarget"])
 # Where to look for what the first histories may not meet.
 HAUNTS = {
     "search cut off": (PULUMI, Theme([TRANSIT], ["add"], often=["forecast", "refresh"])),
+    "put an attachment back": (PULUMI, Theme([SPOKE], ["move"], often=["vanish"])),
     Limit.LATE_WRITE: (PULUMI, replace(ROUTES, often=["forecast"])),
     Limit.HIDDEN_CHANGE: (PULUMI, replace(ROUTES, often=["forecast", "meddle"])),
     Limit.LOOKALIKE: (PULUMI, replace(ROUTES, often=["crash_at", "meddle"])),

@@ -94,7 +94,7 @@ class Ledger:
     def release(self, slot: Slot, owner: str) -> bool:
         """Let `owner` give up `slot`, and tell whether its entry should leave EC2."""
         declarer = self._declarers.get(slot) if self.deletes_last else None
-        if declarer == owner:
+        if declarer == owner and slot not in self._declined:
             # Delete-before-replace: its own create comes next.
             self._owners[slot] = owner
             return False

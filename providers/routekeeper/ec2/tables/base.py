@@ -57,7 +57,8 @@ class TableCalls(ABC, Generic[T]):
         """With a read that begins now."""
 
     @abstractmethod
-    def owned_by(self, owner_tag: str, parent_id: str, op: Operation) -> list[T]: ...
+    def owned_by(self, owner_tag: str, parent_id: str, op: Operation) -> list[T]:
+        """Those with that tag. It may leave out any that are in use."""
 
     @abstractmethod
     def create(self, parent_id: str, tags: Tags, op: Operation) -> T:

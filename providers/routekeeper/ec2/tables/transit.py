@@ -14,7 +14,7 @@ from routekeeper.ec2.client import MAY_BE_LIVE, Json, filters
 from routekeeper.ec2.codes import NO_TABLE, Codes
 from routekeeper.ec2.tables.base import PAGE_SIZE, Table, TableCalls, tag_list, tags_in
 from routekeeper.errors import Ec2Error, RoutekeeperError
-from routekeeper.model.outcome import Ending
+from routekeeper.model.outcome import Ending, Found
 from routekeeper.model.tables import TableForm
 from routekeeper.model.tags import OWNER_TAG, PROBE_TAG, Tags
 from routekeeper.timing.operation import Operation
@@ -65,7 +65,8 @@ class TransitTables(TableCalls[TransitTable]):
     def owned_by(self, owner_tag: str, parent_id: str, op: Operation) -> list[TransitTable]:
         # EC2 documents no tag filter for this call.
         tables = self.find("transit-gateway-id", parent_id, op)
-        return [table for table in tables if table.tags.get(OWNER_TAG) == owner_tag]
+        owned = (table for table in tables if table.tags.get(OWNER_TAG) == owner_tag)
+        return [table for table in owned if not self._has_routes(table.id, op)]
 
     def create(self, parent_id: str, tags: Tags, op: Operation) -> TransitTable:
         # In place of a client token. The owner tag would not do: a predecessor has that too.
@@ -101,6 +102,12 @@ class TransitTables(TableCalls[TransitTable]):
         # A table that is already going is refused under the same code as one in use.
         described = self._described("transit-gateway-route-table-id", table_id, op)
         return not all(map(_is_live, described))
+
+    def _has_routes(self, table_id: str, op: Operation) -> bool:
+        params = {"TransitGatewayRouteTableId": table_id, "Filters": filters({"type": "static"})}
+        about, codes = f"transit gateway route table {table_id}", Codes(empty=NO_TABLE)
+        outcome = self._ec2.call("SearchTransitGatewayRoutes", params, codes, about, op)
+        return bool(outcome.unless(Found.EMPTY).reply.get("Routes"))
 
     def _first_with(self, token: str, parent_id: str, op: Operation) -> TransitTable | None:
         tables = self.find("transit-gateway-id", parent_id, op)
