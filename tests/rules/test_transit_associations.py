@@ -134,7 +134,9 @@ def test_a_move_waits_for_an_association_that_is_still_coming(bench, spoke):
     assert spoke.table == spoke.new
 
 
-def test_if_the_new_table_fails_the_old_one_is_put_back_at_once(bench, hub, spoke):
+def test_if_the_new_table_fails_the_old_one_is_put_back_at_once_and_stays_in_state(
+    bench, hub, spoke
+):
     doomed, record = bench.create_table(parent=hub.id).id, spoke.settled()
     bench.weather(disassociating_seconds=34)
     spoke.in_the_gap(
@@ -146,6 +148,10 @@ def test_if_the_new_table_fails_the_old_one_is_put_back_at_once(bench, hub, spok
     assert f"was put back in {spoke.old}" in str(result.errors[0])
     assert result.records[spoke.slot].written == spoke.table == spoke.old
     assert spoke.gap_seconds < 35.5
+
+    bench.weather(replica_lag_seconds=(30,))
+    bench.next_run()
+    assert bench.read(result.records[spoke.slot]).state == UNCONFIRMED
 
 
 def test_if_neither_table_takes_it_the_error_says_so_and_a_rerun_mends_it(bench, spoke):

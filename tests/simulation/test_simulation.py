@@ -6,7 +6,7 @@ from itertools import chain
 import pytest
 
 from tests.simulation.limits import Limit
-from tests.simulation.program import MAP, SPOKE, SUBNET, VPC_KINDS, Program
+from tests.simulation.program import SPOKE, SUBNET, VPC_KINDS, Program
 from tests.simulation.sabotage import SABOTAGES
 from tests.simulation.soak import play, soak
 from tests.simulation.steps import Theme, steps_of
@@ -66,7 +66,7 @@ HAUNTS = {
     Limit.HIDDEN_CHANGE: (PULUMI, replace(ROUTES, often=["forecast", "meddle"])),
     Limit.LOOKALIKE: (PULUMI, replace(ROUTES, often=["crash_at", "meddle"])),
     Limit.HIDDEN_TABLE: (PULUMI, Theme([TABLE], ["add"], often=["crash_at", "forecast"])),
-    Limit.MISSING_ROUTE: (PULUMI, Theme([SUBNET, MAP], ["move", "add"], often=["meddle"])),
+    Limit.MISSING_ROUTE: (PULUMI, replace(SUBNETS, edits=["move"], often=["meddle"])),
     Limit.LEFT_FOR_TABLE: (PULUMI, replace(SUBNETS, often=["stop_at", "deny"])),
     Limit.PUT_BACK: (PULUMI, replace(SUBNETS, often=["meddle"])),
     Limit.RETIRED_TABLE: (TERRAFORM, replace(SUBNETS, often=["meddle", "lose_notes"])),

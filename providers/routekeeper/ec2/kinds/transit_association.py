@@ -15,7 +15,7 @@ from routekeeper.ec2.tables.transit import ASSOCIATED, DEFAULT_ASSOCIATION, atta
 from routekeeper.errors import RoutekeeperError
 from routekeeper.model.forms import Form
 from routekeeper.model.outcome import Ending, Found, Outcome
-from routekeeper.model.slots import Details, Held, Occupant, Record, Slot
+from routekeeper.model.slots import UNCONFIRMED, Details, Held, Occupant, Record, Slot
 from routekeeper.model.values import id_of
 from routekeeper.timing.operation import Operation
 
@@ -71,35 +71,28 @@ class TransitAssociation(Kind):
         return self._disassociate(record.slot, record.written, _DISASSOCIATE, op)
 
     def occupant(self, slot: Slot, op: Operation) -> Occupant | None:
-        described = self._attachment(slot, op)
-        association = described.get("Association", {})
-        if (state := association.get("State")) not in ASSOCIATED:
-            return None
-        if not (table_id := association.get(_TABLE)):
-            policy = association.get(_POLICY, "")
-            return Occupant(policy, state, reserved_for=f"the policy table {policy}")
-        if (table := self._tables.transit.sighting(table_id, op)) is None:
-            return None
-        # A new attachment arrives there unasked, so that is nobody's choice.
-        yields_to = ("tgw-rtb",) if DEFAULT_ASSOCIATION in table.flags else ()
-        return Occupant(table_id, state, attached_resource(described), yields_to=yields_to)
+        return self._occupant(self._attachment(slot, op), op)
 
     def look(self, slot: Slot, target: str, since: float, op: Operation) -> Look:
         table, began = self._tables.transit.look(target, since, op)
         if table and (listed := table.associations.get(slot.place)):
             return Look(Occupant(target, listed["State"], attached_resource(listed)), began)
-        return Look(self.occupant(slot, op), began)
+        described = self._attachment(slot, op)
+        # This may be a stale view of a move that failed, after which it was put back.
+        if _is_leaving(described, target):
+            return Look(Occupant(target, UNCONFIRMED), began)
+        return Look(self._occupant(described, op), began)
 
     def table_of(self, slot: Slot, target: str) -> str:
         return target
 
     def _repeat(self, slot: Slot, target: str, details: Details, op: Operation) -> Outcome:
         """EC2's refusal names no table, so it is taken to mean ours unless a read says not."""
-        shown = self._attachment(slot, op).get("Association", {})
-        table_id = shown.get(_TABLE, target)
-        if _POLICY in shown or (table_id == target and shown.get("State") == "disassociating"):
+        described = self._attachment(slot, op)
+        shown = described.get("Association", {})
+        if _POLICY in shown or _is_leaving(described, target):
             return Outcome(Ending.REFUSED, found=Found.EMPTY)
-        if table_id != target:
+        if (table_id := shown.get(_TABLE, target)) != target:
             outcome = self._move(slot, table_id, target, op)
             if outcome.found and outcome.ending is Ending.REFUSED:
                 # Either that read was stale, or its table has only now let go.
@@ -153,6 +146,19 @@ class TransitAssociation(Kind):
         pages = self._ec2.pages("DescribeTransitGatewayAttachments", params, slot, op)
         return next((each for page in pages for each in page["TransitGatewayAttachments"]), {})
 
+    def _occupant(self, described: Json, op: Operation) -> Occupant | None:
+        association = described.get("Association", {})
+        if (state := association.get("State")) not in ASSOCIATED:
+            return None
+        if not (table_id := association.get(_TABLE)):
+            policy = association.get(_POLICY, "")
+            return Occupant(policy, state, reserved_for=f"the policy table {policy}")
+        if (table := self._tables.transit.sighting(table_id, op)) is None:
+            return None
+        # A new attachment arrives there unasked, so that is nobody's choice.
+        yields_to = ("tgw-rtb",) if DEFAULT_ASSOCIATION in table.flags else ()
+        return Occupant(table_id, state, attached_resource(described), yields_to=yields_to)
+
     def _associate(self, slot: Slot, table_id: str, codes: Codes, op: Operation) -> Outcome:
         action = "AssociateTransitGatewayRouteTable"
         return self._write(action, slot, _pair(slot, table_id), codes, op)
@@ -163,6 +169,11 @@ class TransitAssociation(Kind):
 
     def _details(self, reply: Mapping[str, Any]) -> Details:
         return attached_resource(reply.get("Association", {}))
+
+
+def _is_leaving(described: Json, table_id: str) -> bool:
+    association = described.get("Association", {})
+    return (association.get(_TABLE), association.get("State")) == (table_id, "disassociating")
 
 
 def _pair(slot: Slot, table_id: str) -> Json:
