@@ -44,6 +44,17 @@ def test_once_retargeted_it_is_adopted_or_refused_like_any_route(bench, slot, ap
     assert bench.truth.routes(bench.table) == {}
 
 
+def test_an_unanswered_retarget_is_undone_under_reads_of_the_default(bench, slot, appliances):
+    bench.weather(replica_lag_seconds=(590,))
+    bench.lose_replies("ReplaceRoute", 100)
+    result = bench.apply({slot: appliances[0]}, seconds=8)
+    assert bench.truth.routes(bench.table) == {slot.key: appliances[0]}
+
+    bench.next_run()
+    bench.delete(result.records[slot], seconds=600)
+    assert bench.truth.routes(bench.table) == {}
+
+
 def test_one_that_someone_restored_is_gone(bench, slot, appliances):
     record = bench.create(slot, appliances[0])
     address = {"RouteTableId": slot.place, "DestinationCidrBlock": slot.key}

@@ -134,24 +134,48 @@ def test_a_move_waits_for_an_association_that_is_still_coming(bench, spoke):
     assert spoke.table == spoke.new
 
 
-def test_if_the_new_table_fails_the_old_one_is_put_back_at_once_and_stays_in_state(
-    bench, hub, spoke
-):
+@pytest.fixture
+def put_back(bench, hub, spoke):
+    """The result of a move to a table that someone deletes in the gap."""
     doomed, record = bench.create_table(parent=hub.id).id, spoke.settled()
     bench.weather(disassociating_seconds=34)
-    spoke.in_the_gap(
-        lambda: bench.sandbox.act(
-            "DeleteTransitGatewayRouteTable", TransitGatewayRouteTableId=doomed
-        )
-    )
+    named = {"TransitGatewayRouteTableId": doomed}
+    spoke.in_the_gap(lambda: bench.sandbox.act("DeleteTransitGatewayRouteTable", **named))
     result = bench.apply({spoke.slot: doomed}, alone(record))
-    assert f"was put back in {spoke.old}" in str(result.errors[0])
-    assert result.records[spoke.slot].written == spoke.table == spoke.old
+    bench.sandbox.after_call = lambda _: None
+    bench.next_run()
+    return result
+
+
+def test_if_the_new_table_fails_the_old_one_is_put_back_at_once(spoke, put_back):
+    assert f"was put back in {spoke.old}" in str(put_back.errors[0])
+    assert put_back.records[spoke.slot].written == spoke.table == spoke.old
     assert spoke.gap_seconds < 35.5
 
+
+def test_a_stale_read_of_the_gap_does_not_drop_what_was_put_back(bench, spoke, put_back):
     bench.weather(replica_lag_seconds=(30,))
+    assert bench.read(put_back.records[spoke.slot]).state == UNCONFIRMED
+
+
+def test_what_was_put_back_is_deleted_before_writes_can_see_it(bench, spoke, put_back):
+    bench.weather(new_entry_seconds=25)
+    bench.delete(put_back.records[spoke.slot])
+    assert spoke.table is None
+
+
+@pytest.mark.parametrize("was_ours", [False, True])
+def test_an_unanswered_move_is_deleted_under_reads_of_the_old_table(bench, spoke, was_ours):
+    stored = alone(spoke.settled()) if was_ours else None
+    bench.next_run(ledger=Ledger(deletes_last=False))
+    bench.weather(replica_lag_seconds=(590,))
+    spoke.in_the_gap(lambda: bench.lose_replies(ASSOCIATE))
+    result = bench.apply({spoke.slot: spoke.new}, stored, seconds=8)
+    assert ("may be live" in str(result.errors[0]), spoke.table) == (True, spoke.new)
+
     bench.next_run()
-    assert bench.read(result.records[spoke.slot]).state == UNCONFIRMED
+    bench.delete(result.records[spoke.slot])
+    assert spoke.table is None
 
 
 def test_if_neither_table_takes_it_the_error_says_so_and_a_rerun_mends_it(bench, spoke):

@@ -24,6 +24,7 @@ class Kind(ABC):
 
     form: ClassVar[Form]
     always_occupied: ClassVar[bool] = False
+    deletes_by_target: ClassVar[bool] = False  # so a delete cannot remove someone's takeover
 
     def __init__(self, ec2: Ec2, tables: Tables) -> None:
         self._ec2 = ec2

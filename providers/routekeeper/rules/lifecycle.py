@@ -70,8 +70,10 @@ class Lifecycle:
         since = max(age.recently, self._ledger.deletes_began(op.clock.now()))
         record = self._with_what_landed(record, since, op)
         # While an entry is young, another target may only be its own past.
-        if not age.is_young or record.ending is Ending.UNKNOWN:
+        if not age.is_young or (record.ending is Ending.UNKNOWN and not kind.deletes_by_target):
             occupant = kind.look(slot, record.written, since, op).occupant
+            if occupant and age.is_young and occupant.yields(record.written):
+                occupant = None  # the default that our unanswered write was to replace
             present = occupant.target if occupant and not occupant.failure else record.target
             if present != record.written and not (occupant and occupant.is_left_by(record.written)):
                 op.say(f"Left the {slot} alone: it now points to {present}.")
@@ -79,6 +81,8 @@ class Lifecycle:
                 return False
         for _ in op.rounds():
             outcome = kind.delete(record, op).unless(Found.EMPTY)
+            if outcome.found and kind.deletes_by_target and (tried := record.details.get(TRIED)):
+                outcome = kind.delete(replace(record, written=tried), op).unless(Found.EMPTY)
             if not outcome.found or not self._may_be_unseen(record, op):
                 return outcome.ending is not Ending.REFUSED
         raise RoutekeeperError(

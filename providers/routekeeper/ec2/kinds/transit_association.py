@@ -17,6 +17,7 @@ from routekeeper.model.forms import Form
 from routekeeper.model.outcome import Ending, Found, Outcome
 from routekeeper.model.slots import UNCONFIRMED, Details, Held, Occupant, Record, Slot
 from routekeeper.model.values import id_of
+from routekeeper.timing.doubt import NEW_SECONDS
 from routekeeper.timing.operation import Operation
 
 TRANSIT_ASSOCIATION = Form(
@@ -51,6 +52,7 @@ _UNCLEAR = Outcome(Ending.UNKNOWN, found=Found.EMPTY)
 
 class TransitAssociation(Kind):
     form = TRANSIT_ASSOCIATION
+    deletes_by_target = True
 
     def create(self, slot: Slot, target: str, op: Operation) -> Outcome:
         return self._associate(slot, target, _ASSOCIATE, op)
@@ -68,7 +70,14 @@ class TransitAssociation(Kind):
         return _UNCLEAR if is_unsure else outcome
 
     def delete(self, record: Record, op: Operation) -> Outcome:
-        return self._disassociate(record.slot, record.written, _DISASSOCIATE, op)
+        slot, table_id = record.slot, record.written
+        # One that a failed move put back is newer than its record, and EC2 may not see it yet.
+        for _ in replace(op, timeout_seconds=min(NEW_SECONDS, op.seconds_left)).rounds():
+            outcome = self._disassociate(slot, table_id, _DISASSOCIATE, op)
+            is_missed = outcome.found and outcome.ending is Ending.REFUSED
+            if not is_missed or _association(self._attachment(slot, op)).get(_TABLE) != table_id:
+                break
+        return outcome
 
     def occupant(self, slot: Slot, op: Operation) -> Occupant | None:
         return self._occupant(self._attachment(slot, op), op)
@@ -89,7 +98,7 @@ class TransitAssociation(Kind):
     def _repeat(self, slot: Slot, target: str, details: Details, op: Operation) -> Outcome:
         """EC2's refusal names no table, so it is taken to mean ours unless a read says not."""
         described = self._attachment(slot, op)
-        shown = described.get("Association", {})
+        shown = _association(described)
         if _POLICY in shown or _is_leaving(described, target):
             return Outcome(Ending.REFUSED, found=Found.EMPTY)
         if (table_id := shown.get(_TABLE, target)) != target:
@@ -147,7 +156,7 @@ class TransitAssociation(Kind):
         return next((each for page in pages for each in page["TransitGatewayAttachments"]), {})
 
     def _occupant(self, described: Json, op: Operation) -> Occupant | None:
-        association = described.get("Association", {})
+        association = _association(described)
         if (state := association.get("State")) not in ASSOCIATED:
             return None
         if not (table_id := association.get(_TABLE)):
@@ -168,11 +177,15 @@ class TransitAssociation(Kind):
         return self._write(action, slot, _pair(slot, table_id), codes, op)
 
     def _details(self, reply: Mapping[str, Any]) -> Details:
-        return attached_resource(reply.get("Association", {}))
+        return attached_resource(_association(reply))
+
+
+def _association(described: Mapping[str, Any]) -> Json:
+    return dict(described.get("Association", {}))
 
 
 def _is_leaving(described: Json, table_id: str) -> bool:
-    association = described.get("Association", {})
+    association = _association(described)
     return (association.get(_TABLE), association.get("State")) == (table_id, "disassociating")
 
 
