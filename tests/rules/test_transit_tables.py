@@ -3,6 +3,7 @@
 import pytest
 
 from routekeeper.errors import Conflict, RoutekeeperError
+from routekeeper.model.forms import PROPAGATING
 from routekeeper.model.slots import Slot
 from routekeeper.model.tags import OWNER_TAG, RETIRED
 from routekeeper.rules.ledger import Ledger
@@ -91,11 +92,13 @@ def test_a_rerun_after_a_crash_adopts_the_table(bench, hub, lag):
     assert [bench.create_table(parent=hub.id).id] == made(bench, hub) == [lost.id]
 
 
-@pytest.mark.parametrize("has", ["a route", "an attachment"])
+@pytest.mark.parametrize("has", ["a route", "a propagation", "an attachment"])
 def test_a_table_in_use_is_not_taken_for_an_orphan(bench, hub, has):
     first = bench.create_table(parent=hub.id)
     if has == "a route":
         bench.create(Slot("transit_gateway_route", first.id, BLOCK), "blackhole")
+    elif has == "a propagation":
+        bench.create(Slot("transit_gateway_propagation", first.id, hub.attachments[0]), PROPAGATING)
     else:
         bench.create(Slot("transit_gateway_association", hub.attachments[0]), first.id)
     bench.next_run()

@@ -22,13 +22,14 @@ from tests.simulation.world import (
     TERRAFORM,
     TRANSIT,
     TRANSIT_ASSOCIATION,
+    TRANSIT_PROPAGATION,
     TRANSIT_TABLE,
     Slot,
     scenery,
 )
 
 _TABLE_DELETES = ("DeleteRouteTable", "DeleteTransitGatewayRouteTable")
-_ROUTES = (ROUTE, ENDPOINT, TRANSIT, REFERENCE)
+_ROUTES = (ROUTE, ENDPOINT, TRANSIT, REFERENCE, TRANSIT_PROPAGATION)
 
 
 class Ours(NamedTuple):
@@ -44,6 +45,7 @@ class Auditor:
         self.facts, self.engine, self.is_terraform = facts, engine, engine.name == TERRAFORM
         self.ours = {}
         self.last_tries = {}  # as `ours`, but with what has gone since, or may never have landed
+        self.unanswered = set()  # each slot and target of a step that failed without knowing
         self._world, self._counts = world, counts
         self._makers = {}  # by table, the step that made it
         self._left = {}  # by moving attachment, the table that it left and the step
@@ -222,6 +224,7 @@ class Auditor:
         held = self.engine.held()
         for slot, target in wants.items():
             if step.went_unanswered:
+                self.unanswered.add((slot, target))
                 self.last_tries[slot] = Ours(target, self._world.clock.now(), step)
             is_new = slot in held and slot not in self._held_before and slot not in self.ours
             if is_new and self.facts.live.get(slot) == target and self.facts.is_theirs(slot):

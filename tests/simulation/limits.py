@@ -110,7 +110,7 @@ def on_deleting_theirs(audit, slot, taken, change):
 
 def on_overwriting_theirs(audit, slot, change):
     ours = audit.last_tries.get(slot)
-    if ours and change.before == ours.target:
+    if (ours and change.before == ours.target) or (slot, change.before) in audit.unanswered:
         return Limit.LOOKALIKE
     if audit.facts.owner(change.before) == "retired":
         return Limit.RETIRED_TABLE

@@ -129,6 +129,11 @@ class Terraform:
                 if resource.kind in TABLES and all(node.is_update for node in changes):
                     table_ids[name] = self._current(name).attributes["id"]
         unseen = declared.keys() - chosen | ({hidden} if options.unknown == "table" else set())
+        # So is what lies in a table that is to be replaced, should its replacement adopt it.
+        replaced = {r.name for r in command.resources if r.kind in TABLES} - table_ids.keys()
+        unseen |= {
+            r.name for r in command.resources if r.table in replaced - {r.name} and not r.user
+        }
         ids = self.table_ids()
         command.unseen = {s for name in unseen & declared.keys() for s in declared[name].wants(ids)}
         destroyed = {node.old for node in nodes if not node.resource}

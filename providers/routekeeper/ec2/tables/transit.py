@@ -104,7 +104,8 @@ class TransitTables(TableCalls[TransitTable]):
         return not all(map(_is_live, described))
 
     def _has_routes(self, table_id: str, op: Operation) -> bool:
-        params = {"TransitGatewayRouteTableId": table_id, "Filters": filters({"type": "static"})}
+        any_type = {"Name": "type", "Values": ["static", "propagated"]}
+        params = {"TransitGatewayRouteTableId": table_id, "Filters": [any_type]}
         about, codes = f"transit gateway route table {table_id}", Codes(empty=NO_TABLE)
         outcome = self._ec2.call("SearchTransitGatewayRoutes", params, codes, about, op)
         return bool(outcome.unless(Found.EMPTY).reply.get("Routes"))
