@@ -184,7 +184,7 @@ class Auditor:
             limit = limits.on_deleting_theirs(self, slot, slot, change)
             self._excuse(limit, Promise.NEVER_SOMEONE_ELSES, how)
         # To correct a slot that is ours is what the user asks for. So is any main association.
-        elif not (ours or slot in step.had or step.resource.take_over or slot.kind == MAIN):
+        elif not (ours or self._had(slot, step) or step.resource.take_over or slot.kind == MAIN):
             limit = limits.on_overwriting_theirs(self, slot, change)
             self._excuse(limit, Promise.NEVER_SOMEONE_ELSES, how)
 
@@ -286,6 +286,12 @@ class Auditor:
         if step.resource is None or (step.resource.kind in TABLES and step.error and not step.had):
             return {}
         return step.resource.wants(self.engine.table_ids())
+
+    def _had(self, slot, step):
+        """Whether its resource had the slot, before this step or before being replaced."""
+        return any(
+            slot in s.had for s in self.command.steps if s.name == step.name and s.verb != "read"
+        )
 
     def _is_live(self, slot, ours):
         """And still ours: an adopted table takes its routes, and a VPC always has a main table."""

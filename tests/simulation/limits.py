@@ -154,10 +154,9 @@ def on_a_gap(audit, user, key, slot, step):
     if not slot.key:
         route = entry_slot(audit.facts.table_of(user) or "", key)
         return Limit.MISSING_ROUTE if route in audit.engine.held() else None
-    has_strayed = audit.engine.held().get(own, slot.place) != slot.place and audit.facts.is_theirs(
-        own
-    )
-    if has_strayed and not audit.command.options.refresh:
+    has_strayed = own in audit.facts.live and audit.engine.held().get(own) != slot.place
+    is_unread = audit.command.options.target or not audit.command.options.refresh
+    if has_strayed and is_unread and audit.facts.last(own) and audit.facts.is_theirs(own):
         return Limit.MISSING_ROUTE
     # Terraform cannot keep a route in state once its resource has let go of it.
     is_moved_map = _is_of_a_moved_map(audit, slot, step) and own in audit.engine.held()
