@@ -35,16 +35,19 @@ class HandMade:
         )
         self.subnets = [network.subnet_id, *(network.new_subnet() for _ in range(3))]
         self.public, self.app = sandbox.new_table(self.vpc), sandbox.new_table(self.vpc)
-        self.main, self.s3 = sandbox.truth.main_table(self.vpc), network.new_prefix_list()
+        self.main, self.endpoint = (
+            sandbox.truth.main_table(self.vpc),
+            network.new_gateway_endpoint(),
+        )
         for table, destination, target in [
             (self.main, OFFICE, self.peering),
             (self.public, ANYWHERE, network.internet_gateway_id),
             (self.public, "::/0", network.internet_gateway_id),
             (self.app, ANYWHERE, self.nat),
             (self.app, OFFICE, self.peering),
-            (self.app, self.s3, network.new_endpoint()),
         ]:
             by_hand(sandbox, table, destination, target)
+        sandbox.act("ModifyVpcEndpoint", VpcEndpointId=self.endpoint, AddRouteTableIds=[self.app])
         sandbox.act("EnableVgwRoutePropagation", RouteTableId=self.app, GatewayId=self.vpn)
         by_hand(sandbox, self.app, "10.8.0.0/16", self.vpn, "LearnRoute")
         for subnet, table in zip(self.subnets, [self.public, self.app, self.app], strict=False):
@@ -92,3 +95,55 @@ def export(stack, path, *, show_secrets=True):
     path.write_text(done.stdout)
     assert json.loads(done.stdout)["deployment"]
     return path
+
+
+class Hub:
+    """A transit gateway whose spokes send everything to it. Their attachments are in no table."""
+
+    def __init__(self, sandbox, network, *spokes, default_tables=False):
+        self.sandbox, self.id = sandbox, network.new_transit_gateway(default_tables=default_tables)
+        self.vpcs = {name: sandbox.network(f"10.{n}") for n, name in enumerate(spokes, 1)}
+        self.attachments = {name: vpc.attach(self.id) for name, vpc in self.vpcs.items()}
+        for vpc in self.vpcs.values():
+            by_hand(sandbox, sandbox.truth.main_table(vpc.vpc_id), ANYWHERE, self.id)
+
+    def host(self, spoke):
+        return self.vpcs[spoke].cidr.replace("0.0/16", "1.9")
+
+    def table(self, name, members, heard, routes=()):
+        tags = [
+            {
+                "ResourceType": "transit-gateway-route-table",
+                "Tags": [{"Key": "Name", "Value": name}],
+            }
+        ]
+        made = self.sandbox.act(
+            "CreateTransitGatewayRouteTable", TransitGatewayId=self.id, TagSpecifications=tags
+        )
+        table = made["TransitGatewayRouteTable"]["TransitGatewayRouteTableId"]
+        for spoke in members:
+            self.act("AssociateTransitGatewayRouteTable", table, spoke)
+        for spoke in heard:
+            self.act("EnableTransitGatewayRouteTablePropagation", table, spoke)
+        for destination, spoke in dict(routes).items():
+            self.route(table, destination, spoke)
+        return table
+
+    def route(self, table, destination, spoke=None):
+        if destination.startswith("pl-"):
+            self.act(
+                "CreateTransitGatewayPrefixListReference", table, spoke, PrefixListId=destination
+            )
+        else:
+            self.act("CreateTransitGatewayRoute", table, spoke, DestinationCidrBlock=destination)
+
+    def act(self, action, table, spoke, **more):
+        way = (
+            {"TransitGatewayAttachmentId": self.attachments[spoke]}
+            if spoke
+            else {"Blackhole": True}
+        )
+        self.sandbox.act(action, TransitGatewayRouteTableId=table, **way, **more)
+
+    def routes(self):
+        return {k: self.sandbox.truth.attachment_routes(v) for k, v in self.attachments.items()}

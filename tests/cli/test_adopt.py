@@ -18,7 +18,7 @@ def vpc(sandbox, network):
 
 
 def with_lab(vpc, routes):
-    return [each | {LAB: vpc.peering} if vpc.s3 in each else each for each in routes]
+    return [each | {LAB: vpc.peering} if vpc.nat in each.values() else each for each in routes]
 
 
 def edited(code, vpc):
@@ -46,7 +46,7 @@ def test_on_pulumi(routekeeper, stack, sandbox, vpc, tmp_path):
     stack.up(lambda: exec(edited(code, vpc), {}))
     assert vpc.routes() == with_lab(vpc, before)
     said = routekeeper("audit", export(stack, state)).out
-    assert said == "No findings. Checked 3 tables, 6 routes, 3 associations, 1 propagation.\n"
+    assert said == "No findings. Checked 3 tables, 6 routes, 4 associations, 1 propagation.\n"
 
     stack.destroy()
     assert (vpc.routes(), vpc.changes(since)) == (with_lab(vpc, before), [("route", LAB)])
@@ -67,7 +67,7 @@ def test_on_terraform(routekeeper, tofu, sandbox, vpc):
     tofu.apply()
     assert vpc.routes() == with_lab(vpc, before)
     said = routekeeper("audit", tofu.folder / "terraform.tfstate").out
-    assert said == "No findings. Checked 3 tables, 6 routes, 3 associations, 1 propagation.\n"
+    assert said == "No findings. Checked 3 tables, 6 routes, 4 associations, 1 propagation.\n"
 
     way_out = file.read_text()[file.read_text().index("# removed {") :]
     file.write_text(way_out.replace("# ", ""))
@@ -114,6 +114,8 @@ def test_a_real_export_is_audited_without_its_secrets(
 
     encrypted = routekeeper("audit", export(stack, state, show_secrets=False)).out
     assert "2 resources with encrypted values" in encrypted
+    by_hand(sandbox, table, ANYWHERE, nat)
+    assert f"unchecked,{table}" in routekeeper("audit", state, status=1).out
     by_hand(sandbox, table, LAB, action="DeleteRoute")
     shown = routekeeper("audit", export(stack, state), status=1).out
     assert f"leads to {nat}, not (secret)" in shown

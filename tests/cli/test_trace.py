@@ -42,7 +42,7 @@ def test_each_way_that_a_trace_ends(traced, sandbox, network, vpc):
     assert traced(app, "10.0.4.9") == (["local"], "local")
     assert traced(app, "10.0.200.9", 1) == (["local"], "dropped")
     assert traced(app, "10.8.1.1") == ([vpc.vpn], "handed on")
-    assert traced(implicit, "192.168.4.7") == ([vpc.peering], "handed on")
+    assert traced(implicit, "192.168.4.7", 1) == ([vpc.peering], "dropped")
     assert traced(implicit, "8.8.8.8", 1) == ([None], "no route")
     assert traced(public, "2001:DB8::1") == ([internet], "internet")
     by_hand(sandbox, vpc.app, OFFICE, action="DeleteRoute")
@@ -53,18 +53,41 @@ def test_each_way_that_a_trace_ends(traced, sandbox, network, vpc):
     assert traced(app, "8.8.8.8", 1) == ([vpc.nat], "blackhole")
 
 
+def test_a_nat_gateway_translates_ipv6_and_a_private_one_reaches_no_internet(
+    traced, sandbox, network, vpc
+):
+    public, app, *_ = vpc.subnets
+    by_hand(sandbox, vpc.app, "64:ff9b::/96", vpc.nat)
+    by_hand(sandbox, vpc.public, "::/0", action="DeleteRoute")
+    assert traced(app, "64:ff9b::808:808") == ([vpc.nat, network.internet_gateway_id], "internet")
+
+    made = sandbox.ec2.create_nat_gateway(SubnetId=public, ConnectivityType="private")
+    by_hand(sandbox, vpc.app, ANYWHERE, made["NatGateway"]["NatGatewayId"], "ReplaceRoute")
+    assert traced(app, "8.8.8.8", 1)[1] == "dropped"
+
+
+def test_a_vpc_peering_needs_a_way_back(traced, sandbox, network, vpc):
+    far = sandbox.network("172.25")
+    made = sandbox.ec2.create_vpc_peering_connection(VpcId=vpc.vpc, PeerVpcId=far.vpc_id)
+    peering = made["VpcPeeringConnection"]["VpcPeeringConnectionId"]
+    far.new_subnet()
+    by_hand(sandbox, vpc.app, far.cidr, peering)
+    assert traced(vpc.subnets[1], "172.25.1.9", 1) == ([peering], "no way back")
+
+    by_hand(sandbox, sandbox.truth.main_table(far.vpc_id), network.cidr, peering)
+    assert traced(vpc.subnets[1], "172.25.1.9") == ([peering], "local")
+
+
 def test_a_prefix_list_and_a_firewall_are_followed(traced, sandbox, network, vpc):
     public, app, *_ = vpc.subnets
-    entries = [{"Cidr": "52.216.0.0/15"}]
-    sandbox.ec2.modify_managed_prefix_list(
-        PrefixListId=vpc.s3, CurrentVersion=1, AddEntries=entries
-    )
+    partners = network.new_prefix_list("198.51.100.0/24")
+    by_hand(sandbox, vpc.app, partners, vpc.vpn)
     firewall = sandbox.ec2.create_vpc_endpoint(
         VpcId=vpc.vpc, VpcEndpointType="GatewayLoadBalancer", ServiceName="f", SubnetIds=[public]
     )["VpcEndpoint"]["VpcEndpointId"]
     by_hand(sandbox, vpc.app, ANYWHERE, firewall, "ReplaceRoute")
 
-    assert traced(app, "52.217.1.1") == ([sandbox.truth.routes(vpc.app)[vpc.s3]], "handed on")
+    assert traced(app, "198.51.100.7") == ([vpc.vpn], "handed on")
     assert traced(app, "8.8.8.8") == ([firewall, network.internet_gateway_id], "internet")
 
 

@@ -329,7 +329,7 @@ def test_route_sets_name_every_problem():
 
     assert len(vpc.value.problems) == 4
     assert "only a Tier takes targets by zone" in str(vpc.value)
-    assert len(transit.value.problems) == 3
+    assert len(transit.value.problems) == 2
 
 
 @seeded

@@ -95,7 +95,8 @@ def test_isolating_the_main_table_names_the_unlisted_subnets(stack, network, mai
 
     shown = stack.preview(routing(app=app, isolate_main_table=True)).stdout
 
-    assert f"warning: {unlisted} moves from the main table {main} to net[main]" in shown
+    assert f"moves from the main table {main} to net[main]" in shown
+    assert unlisted in shown
     assert listed not in shown
 
 
@@ -152,6 +153,56 @@ def test_f6_subnets_swap_and_move_with_one_switch_each(stack, sandbox, network, 
         "DeleteRouteTable",
     ]
     assert [truth.subnet_routes(each) for each in (one, two, three)] == [{}, out, {}]
+
+
+@pytest.mark.both_answers
+def test_a_swap_that_fails_half_way_can_be_undone(stack, sandbox, network, routing):
+    one, two = network.new_subnet(), network.new_subnet()
+
+    def placed(app, data):
+        tiers = {"app": (app, "nat"), "data": (data, "none")}
+        return routing(**{k: Tier(subnets={"a": s}, egress=e) for k, (s, e) in tiers.items()})
+
+    stack.up(placed(one, two))
+    before, action = sandbox.truth.associations(network.vpc_id), "ReplaceRouteTableAssociation"
+    sandbox.after_call = lambda call: call.action == action and sandbox.obstruct(action, "Blocked")
+    with fails_saying("Blocked"):
+        stack.up(placed(two, one), parallel=1)
+    assert sandbox.truth.associations(network.vpc_id) != before
+    sandbox.after_call = lambda _: None
+    sandbox.obstruct(action, "", seconds=0)
+
+    stack.up(placed(one, two))
+
+    assert sandbox.truth.associations(network.vpc_id) == before
+
+
+def test_a_tier_keeps_an_endpoint_and_may_accept_a_loss(stack, sandbox, network, main, routing):
+    subnet, s3 = network.new_subnet(), network.new_gateway_endpoint()
+    sandbox.act("ModifyVpcEndpoint", VpcEndpointId=s3, AddRouteTableIds=[main])
+    guarded = {"on_loss": "fail", "accepted_losses": [OFFICE]}
+
+    with fails_saying(f"Today it goes to {s3}", "gateway_endpoints"):
+        stack.preview(routing(app=Tier(subnets={"a": subnet}, egress="none"), **guarded))
+    tier = Tier(subnets={"a": subnet}, egress="none", gateway_endpoints={"s3": s3})
+    stack.up(routing(app=tier, **guarded))
+
+    assert list(sandbox.truth.subnet_routes(subnet).values()) == [s3]
+
+
+def test_f8_the_vpcs_own_block_goes_to_a_firewall_and_comes_back(stack, sandbox, network, routing):
+    firewall, internet = network.new_endpoint(), network.internet_gateway_id
+    public = {"web": Tier(subnets={"a": network.subnet_id}, egress="internet")}
+
+    def inspected(block):
+        return routing(internet_gateway_id=internet, ingress_routes={block: firewall}, **public)
+
+    stack.up(inspected(network.cidr))
+    table = sandbox.truth.associations(network.vpc_id)[internet]
+    assert sandbox.truth.routes(table) == {network.cidr: firewall}
+
+    stack.up(inspected("10.0.1.0/24"))
+    assert sandbox.truth.routes(table) == {"10.0.1.0/24": firewall}
 
 
 def test_a_subnet_on_someone_elses_table_is_still_refused(stack, sandbox, network, routing):

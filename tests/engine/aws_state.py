@@ -53,7 +53,7 @@ class AwsState:
             "id": id_,
             "provider": self._provider,
             "inputs": inputs | {"__defaults": []},
-            "outputs": _DEFAULT_OUTPUTS[type_] | inputs | {"id": id_} | (outputs or {}),
+            "outputs": _DEFAULT_OUTPUTS.get(type_, {}) | inputs | {"id": id_} | (outputs or {}),
         }
         return self._add(type_, name, parent, fields)
 

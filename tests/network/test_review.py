@@ -1,6 +1,8 @@
 """A layout held against its VPC."""
 
-from routekeeper.model.slots import Record, Slot
+from dataclasses import replace
+
+from routekeeper.model.slots import ORIGINAL_TABLE, Record, Slot
 from routekeeper.model.snapshot import LOCAL, Origin, Route, RouteTable, Snapshot
 from routekeeper.network.forecast import Forecast
 from routekeeper.network.review import explained, review
@@ -34,7 +36,9 @@ def reviewed(table_id, deployed=(), seen=SEEN, **tier):
 
 
 def lost(found):
-    return {move.user: [loss.destination for loss in move.losses] for move in found.moves}
+    return {
+        move.user: [loss.destination for loss in move.losses] for move in found.moves if move.losses
+    }
 
 
 def test_a_new_table_has_the_local_route_and_only_what_is_declared():
@@ -73,3 +77,18 @@ def test_what_is_unknown_is_named_and_not_taken_for_a_loss():
 
     assert (lost(subnet), subnet.unknowns) == ({}, ["the subnet of app a"])
     assert (lost(destination), destination.unknowns) == ({}, ["the destination of office"])
+
+
+def test_the_end_of_isolation_brings_back_the_original_main_table():
+    ours = replace(SEEN.tables["rtb-2"], users=frozenset({"vpc-1"}))
+    seen = Snapshot({**SEEN.tables, "rtb-2": ours, "rtb-0": RouteTable("rtb-0", "vpc-1", [HOME])})
+    main = replace(record("vpc-1", "", "rtb-2"), details={ORIGINAL_TABLE: "rtb-0"})
+
+    assert lost(reviewed("rtb-1", [main], seen)) == {"vpc-1": [OFFICE]}
+
+
+def test_a_takeover_in_a_kept_table_is_named_as_the_preview_shows_only_a_create():
+    retargeted = {"routes": {OFFICE: "pcx-1"}}
+
+    assert lost(reviewed("rtb-1", **retargeted)) == {"subnet-1": [OFFICE]}
+    assert lost(reviewed("rtb-1", [record("rtb-1", OFFICE, "tgw-1")], **retargeted)) == {}

@@ -58,5 +58,5 @@ def test_the_longest_prefix_wins(tier, to, targets):
 
 
 def test_every_mistake_is_named():
-    with pytest.raises(BadInput, match=r"(?s)source: .* is in no tier.*to: .*vpc_blocks: "):
+    with pytest.raises(BadInput, match=r"(?s)vpc_blocks: .*source: .* is in no tier.*to: "):
         traced(("app", "z"), "example.com", vpc_blocks=["10.0.0.1/16"])

@@ -67,12 +67,28 @@ def test_the_other_constructs_apply_through_an_alias(empty_workspace, sandbox, n
         destination_cidr_block="10.0.0.0/8",
         blackhole=True,
     )
+    s3, vpn = network.new_gateway_endpoint("dynamodb"), network.vpn_gateway_id
+    cdk.VpcEndpointRouteTableAssociation(stack, "s3", vpc_endpoint_id=s3, **in_table)
+    cdk.VpnGatewayRoutePropagation(stack, "vpn", vpn_gateway_id=vpn, **in_table)
+    attachment, offices = network.new_attachment(), network.new_prefix_list()
+    hub = cdk.TransitGatewayRouteTable(
+        stack, "hub", provider=here, transit_gateway_id=network.transit_gateway_id
+    )
+    pair = {"transit_gateway_route_table_id": hub.id, "transit_gateway_attachment_id": attachment}
+    cdk.TransitGatewayRouteTableAssociation(stack, "spoke", provider=here, **pair)
+    cdk.TransitGatewayRouteTablePropagation(stack, "heard", provider=here, **pair)
+    cdk.TransitGatewayPrefixListReference(
+        stack, "pl", provider=here, prefix_list_id=offices, **pair
+    )
     app.synth()
 
     apply(tofu, tofu.folder / "out")
 
     table_id = sandbox.truth.associations(network.vpc_id)[network.subnet_id]
-    assert sandbox.truth.routes(table_id) == {"0.0.0.0/0": gateway, "::/0": gateway}
+    assert sandbox.truth.routes(table_id).items() > {"0.0.0.0/0": gateway, "::/0": gateway}.items()
+    assert sandbox.truth.endpoint_tables(s3) == {table_id}
+    assert sandbox.truth.propagating(table_id) == {vpn}
+    assert sandbox.truth.attachment_routes(attachment).keys() == {offices, "172.21.0.0/16"}
     assert sandbox.truth.tags(table_id)["CostCentre"] == "a"
     assert sandbox.truth.routes(transit_table) == {"10.0.0.0/8": "blackhole"}
 
@@ -81,11 +97,10 @@ def test_the_other_constructs_apply_through_an_alias(empty_workspace, sandbox, n
     ("construct", "schema"),
     [
         (cdk.RoutekeeperProvider, SCHEMA),
-        (cdk.Routes, RESOURCES["routekeeper_routes"].schema),
-        (cdk.Route, RESOURCES["routekeeper_route"].schema),
-        (cdk.RouteTable, RESOURCES["routekeeper_route_table"].schema),
-        (cdk.RouteTableAssociation, RESOURCES["routekeeper_route_table_association"].schema),
-        (cdk.TransitGatewayRoute, RESOURCES["routekeeper_transit_gateway_route"].schema),
+        *(
+            (getattr(cdk, name.removeprefix("routekeeper_").title().replace("_", "")), each.schema)
+            for name, each in RESOURCES.items()
+        ),
     ],
 )
 def test_a_construct_takes_exactly_the_arguments_of_its_block(construct, schema):

@@ -31,13 +31,15 @@ class LiveAtlas:
     def far_end(self, peering_id: str, near_id: str) -> Place | None:
         if prefix_of(peering_id) not in ("pcx", "tgw-attach"):
             return None
-        for end in self._ec2(near_id).ends(peering_id, self._console.operation()):
-            if end.network_id != near_id:
-                self._regions.setdefault(
-                    end.network_id, end.region or self._regions.get(near_id, "")
-                )
-                return Place(end.network_id, end.attachment_id)
-        return None
+        ends = self._ec2(near_id).ends(peering_id, self._console.operation())
+        if not (far_id := next((each for each in ends if each != near_id), None)):
+            return None
+        self._regions.setdefault(far_id, ends[far_id] or self._regions.get(near_id, ""))
+        if prefix_of(far_id) == "vpc" or not (far := self.network(far_id)):
+            return Place(far_id, "")
+        # Within one region, each side has an ID of its own for the attachment.
+        own = (each.id for each in far.attachments.values() if each.resource_id == near_id)
+        return Place(far_id, next(own, peering_id))
 
     def _read(self, network_id: str) -> Snapshot | None:
         """Another account's shows no tables."""

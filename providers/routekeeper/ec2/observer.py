@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 from routekeeper.ec2.client import Ec2, Json
 from routekeeper.ec2.kinds.prefix_list_reference import PrefixListReference
@@ -20,14 +20,6 @@ from routekeeper.timing.operation import Operation
 _MOST_FILTER_VALUES = 200
 _FIREWALL = "GatewayLoadBalancer"
 _GONE = ("deleting", "deleted", "failed", "failing", "rejected", "rejecting")
-
-
-class PeeringEnd(NamedTuple):
-    """One side of a peering."""
-
-    network_id: str
-    attachment_id: str  # empty for a VPC
-    region: str
 
 
 class Observer:
@@ -125,28 +117,17 @@ class Observer:
     def nat_type(self, nat_id: str, op: Operation) -> str:
         return next((str(e.get("ConnectivityType")) for e in self._nat(nat_id, op)), "public")
 
-    def ends(self, peering_id: str, op: Operation) -> list[PeeringEnd]:
-        """Of a VPC peering or a peering attachment."""
-        if prefix_of(peering_id) == "pcx":
-            action, name = "DescribeVpcPeeringConnections", "vpc-peering-connection-id"
-            return [
-                PeeringEnd(each[side]["VpcId"], "", each[side].get("Region", ""))
-                for each in self._describe(action, name, [peering_id], op)
-                if each["VpcPeeringConnectionId"] == peering_id
-                for side in ("RequesterVpcInfo", "AccepterVpcInfo")
-            ]
-        action, name = "DescribeTransitGatewayPeeringAttachments", "transit-gateway-attachment-id"
-        return [
-            PeeringEnd(
-                each[side]["TransitGatewayId"], each.get(key, peering_id), each[side]["Region"]
-            )
-            for each in self._describe(action, name, [peering_id], op)
-            for side, key in (
-                ("RequesterTgwInfo", "TransitGatewayAttachmentId"),
-                ("AccepterTgwInfo", "AccepterTransitGatewayAttachmentId"),
-            )
-            if "TransitGatewayId" in each[side]
-        ]
+    def ends(self, peering_id: str, op: Operation) -> dict[str, str]:
+        """The two VPCs or transit gateways of a peering, each with its region if EC2 says."""
+        action, name, key = "DescribeVpcPeeringConnections", "vpc-peering-connection-id", "VpcId"
+        own, sides = "VpcPeeringConnectionId", ("RequesterVpcInfo", "AccepterVpcInfo")
+        if prefix_of(peering_id) == "tgw-attach":
+            action = "DescribeTransitGatewayPeeringAttachments"
+            name, key = "transit-gateway-attachment-id", "TransitGatewayId"
+            own, sides = "TransitGatewayAttachmentId", ("RequesterTgwInfo", "AccepterTgwInfo")
+        found = (e for e in self._describe(action, name, [peering_id], op) if e[own] == peering_id)
+        ends = (each[side] for each in found for side in sides)
+        return {end[key]: end.get("Region", "") for end in ends if key in end}
 
     def _nat(self, nat_id: str, op: Operation) -> Iterator[Json]:
         return self._describe("DescribeNatGateways", "nat-gateway-id", [nat_id], op, key="Filter")

@@ -16,15 +16,18 @@ class Network:
         self.vpc_id: str = vpc["VpcId"]
         self._account_id: str = vpc["OwnerId"]
 
-    def new_subnet(self) -> str:
+    def new_subnet(self, zone: str = "a") -> str:
         self._subnets_made += 1
-        block = f"{self._block}.{self._subnets_made}.0/24"
-        return str(
-            self._ec2.create_subnet(VpcId=self.vpc_id, CidrBlock=block)["Subnet"]["SubnetId"]
+        made = self._ec2.create_subnet(
+            VpcId=self.vpc_id,
+            CidrBlock=f"{self._block}.{self._subnets_made}.0/24",
+            AvailabilityZone=self._ec2.meta.region_name + zone,
         )
+        return str(made["Subnet"]["SubnetId"])
 
     def new_nat_gateway(self) -> str:
-        made = self._ec2.create_nat_gateway(SubnetId=self.subnet_id, ConnectivityType="private")
+        address = self._ec2.allocate_address(Domain="vpc")["AllocationId"]
+        made = self._ec2.create_nat_gateway(SubnetId=self.subnet_id, AllocationId=address)
         return str(made["NatGateway"]["NatGatewayId"])
 
     def new_peering(self) -> str:
