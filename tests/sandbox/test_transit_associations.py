@@ -83,6 +83,18 @@ def test_an_attachment_arrives_in_the_default_table_and_leaves_when_deleted(sand
     assert changes(sandbox, "transit association") == [(hub.a, "", default, None)]
 
 
+def test_a_deleted_attachment_stays_listed_and_its_vpc_can_attach_again(ec2, network):
+    gateway = network.new_transit_gateway()
+    old = network.attach(gateway)
+    ec2.delete_transit_gateway_vpc_attachment(**{ATTACHMENT: old})
+    new, query = network.attach(gateway), where("transit-gateway-id", gateway)
+    for rows in (
+        ec2.describe_transit_gateway_vpc_attachments(**query)["TransitGatewayVpcAttachments"],
+        ec2.describe_transit_gateway_attachments(**query)["TransitGatewayAttachments"],
+    ):
+        assert {row[ATTACHMENT]: row["State"] for row in rows} == {old: "deleted", new: "available"}
+
+
 def test_a_policy_table_takes_the_place_of_a_route_table(sandbox, call, hub, red):
     sandbox.act("AssociatePolicyTable", **{ATTACHMENT: hub.a})
     assert association(call, hub.a).keys() == {"TransitGatewayPolicyTableId", "State"}

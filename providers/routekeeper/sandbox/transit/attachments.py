@@ -50,6 +50,12 @@ class Attachments:
             return [masked(block) for block in self._inventory.blocks(found.resource_id)]
         return []
 
+    def keep_listed(self, deleted: Any) -> None:
+        """moto forgets a VPC's attachment, but the AWS provider waits to read it as deleted."""
+        if deleted.resource_type == "vpc":
+            deleted.resource_id = None  # or moto refuses to attach the VPC again
+            deleted.ec2_backend.transit_gateway_attachments[deleted.id] = deleted
+
     def describe(self, attachment_ids: list[str] | None) -> list[Json]:
         named = [self._inventory.get("tgw-attach", each) for each in attachment_ids or ()]
         return [self._describe(each) for each in named or self._inventory.own("tgw-attach")]
@@ -66,7 +72,7 @@ class Attachments:
         }
 
     def _as_seen_here(self, made: Any) -> Attachment:
-        gateway_id, resource_id = made.transit_gateway_id, made.resource_id
+        gateway_id, resource_id = made.transit_gateway_id, made.resource_id or made.vpc_id
         if made.resource_type == "peering" and not self._inventory.owns(gateway_id):
             # moto gives the accepter the requester's own record.
             gateway_id, resource_id = resource_id, gateway_id

@@ -1,6 +1,7 @@
 """The routing of one account's transit gateways in one region, kept in step with moto."""
 
 from math import inf
+from typing import Any
 
 from routekeeper.sandbox.inventory import Inventory
 from routekeeper.sandbox.request import Json, Request, not_found, refusal
@@ -16,7 +17,7 @@ class Gateways:
         self.defaults: dict[str, Defaults] = {}  # of each gateway that exists
         self.tables: dict[str, TransitTable] = {}  # deleted ones too
         self.links = Links()
-        self._arrived: set[str] = set()
+        self._arrived: dict[str, Any] = {}
 
     def notice(self, request: Request) -> None:
         """Take in what moto has made, which every replica shows, and what it has deleted."""
@@ -81,11 +82,12 @@ class Gateways:
                 table.delete(request)
 
     def _notice_attachments(self, request: Request) -> None:
-        ready = {each.id for each in self.inventory.own("tgw-attach") if each.state == "available"}
-        for attachment_id in sorted(ready - self._arrived):
+        ready = {a.id: a for a in self.inventory.own("tgw-attach") if a.state == "available"}
+        for attachment_id in sorted(ready.keys() - self._arrived):
             if attachment := self.attachments.find(attachment_id):
                 self._arrive(attachment)
-        for attachment_id in sorted(self._arrived - ready):
+        for attachment_id in sorted(self._arrived.keys() - ready):
+            self.attachments.keep_listed(self._arrived[attachment_id])
             self.links.change(request, attachment_id, None)
             for table in self.tables.values():
                 if attachment_id in table.propagating.now:
