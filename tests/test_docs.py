@@ -39,6 +39,7 @@ def ids(sandbox, network):
     """What the examples take for granted."""
     given = ["vpc_id", "internet_gateway_id", "egress_only_gateway_id", "vpn_gateway_id"]
     by_zone = {"nat": network.new_nat_gateway, "firewall": network.new_endpoint}
+    by_zone["attachment"] = network.new_attachment
     by_zone |= dict.fromkeys(["public", "private", "data"], network.new_subnet)
     return {
         **{name: getattr(network, name) for name in [*given, "transit_gateway_id", "peering_id"]},
@@ -95,7 +96,7 @@ def test_the_iam_policy_lists_exactly_the_calls_that_we_make():
     source = "".join(
         path.read_text() for path in (ROOT / "providers/routekeeper/ec2").rglob("*.py")
     )
-    verbs = "Create|Replace|Delete|Describe|Get|Search|Associate|Disassociate|Enable|Disable"
+    verbs = "Create|Replace|Delete|Describe|Get|Modify|Search|Associate|Disassociate|Enable|Disable"
 
     assert allowed == {f"ec2:{name}" for name in re.findall(rf'"((?:{verbs})[A-Z]\w+)"', source)}
 
