@@ -310,8 +310,7 @@ def test_one_alias_renames_a_tier_and_one_moves_a_subnet(stack, sandbox, network
     writes_of({}, private=both)
 
     renamed = {f"net[app][{zone}]": f"net[private][{zone}]" for zone in "ab"}
-    repeats = {"CreateRoute", "AssociateRouteTable"} if repeat else set()
-    assert set(writes_of(renamed, app=both)) == {"CreateTags", *repeats}
+    assert set(writes_of(renamed, app=both)) == {"CreateTags", *repeat}
 
     assert writes_of(
         {"net[data][b]-association": "net[app][b]-association"},

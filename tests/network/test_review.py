@@ -4,8 +4,9 @@ from dataclasses import replace
 
 from routekeeper.model.slots import ORIGINAL_TABLE, Record, Slot
 from routekeeper.model.snapshot import LOCAL, Origin, Route, RouteTable, Snapshot
+from routekeeper.network.explanation import explained
 from routekeeper.network.forecast import Forecast
-from routekeeper.network.review import explained, review
+from routekeeper.network.review import review
 from routekeeper.network.spec import Tier, Via, Vpc
 from routekeeper.rules.membership import believed
 from tests.components.test_layout import Later, laid_out

@@ -19,14 +19,16 @@ from routekeeper.ec2.kinds.transit_association import TRANSIT_ASSOCIATION
 from routekeeper.errors import RoutekeeperError
 from routekeeper.model.values import id_of
 from routekeeper.network.compare import Move
+from routekeeper.network.explanation import explained
 from routekeeper.network.forecast import Forecast
 from routekeeper.network.laid import Layout
-from routekeeper.network.review import Review, explained, is_certain, review
+from routekeeper.network.review import Review, is_certain, review
 from routekeeper.network.spec import Value
 from routekeeper.rules import records
 from routekeeper.rules.membership import former
 
 _NOT_COMPARED = "Could not compare what traffic can reach before and after"
+_GO_ON = 'To go ahead, list the destinations in accepted_losses, or set on_loss="warn".'
 
 
 class Lookout:
@@ -76,10 +78,8 @@ class Lookout:
         if (survey := await self._survey) is None:
             return []
         known = await look_into(self._layout.deferred())
-        plan, label = (
-            Forecast(self._layout, known.texts),
-            f"{type(self._component).__name__} {self._name!r}",
-        )
+        plan = Forecast(self._layout, known.texts)
+        label = f"{type(self._component).__name__} {self._name!r}"
         plan.refuse_repeats(label)
         secrets = [known.texts.get(each, "").strip() for each in known.secrets]
         reasons = []
@@ -92,10 +92,7 @@ class Lookout:
                 pulumi.log.warn(survey.deployed.redacted(message), self._component)
         if reasons:
             stopped = f'{label} wrote nothing, as it has on_loss="fail".'
-            go_on = (
-                'To go ahead, list those destinations in accepted_losses, or set on_loss="warn".'
-            )
-            raise pulumi.RunError("\n".join([stopped, *reasons, go_on]))
+            raise pulumi.RunError("\n".join([stopped, *reasons, _GO_ON]))
         return []
 
     async def _findings(self, survey: Survey, plan: Forecast) -> AsyncIterator[tuple[str, bool]]:
@@ -111,17 +108,15 @@ class Lookout:
             pulumi.log.info(f"{_NOT_COMPARED}: no read shows the VPC yet.", self._component)
             return
         alike: dict[tuple[str, str], list[Move]] = defaultdict(list)
-        for move in (move for move in found.moves if move.losses):
+        for move in found.moves:
             alike[move.before.id, move.after.id].append(move)
-        for move, *others in alike.values():
-            who = [
-                n for each in (move, *others) for n in await self._who(each, survey, found.placed)
-            ]
-            if who:
-                yield explained(move, who, table_names), any(map(is_certain, move.losses))
-        moving = [m.user for m in found.moves if m.before.id != m.after.id in table_names]
-        if moving and self._layout.is_transit:
-            yield f"Changing table: {', '.join(moving)}. {TRANSIT_ASSOCIATION.gap}", False
+        for (old, new), moves in alike.items():
+            move, users = moves[0], [each.user for each in moves]
+            if move.losses and (named := await self._named(users, survey, found.placed)):
+                yield explained(move, named, table_names), any(map(is_certain, move.losses))
+            if self._layout.is_transit and old != new and new in table_names:
+                joining = f"Joining {table_names[new]}: {', '.join(users)}."
+                yield f"{joining} {TRANSIT_ASSOCIATION.gap}", False
         if found.unknowns:
             later = " The update compares again." if pulumi.runtime.is_dry_run() else ""
             yield f"{_NOT_COMPARED}. Not known yet: {', '.join(found.unknowns)}.{later}", False
@@ -137,10 +132,12 @@ class Lookout:
         placed = replace(plan, table_ids=ids)
         return review(survey.snapshot, survey.records, placed, self._accepted), table_names
 
-    async def _who(self, move: Move, survey: Survey, placed: Sequence[str]) -> list[str]:
-        if move.user != survey.parent_id:
-            return [move.user]
+    async def _named(self, users: list[str], survey: Survey, placed: Sequence[str]) -> list[str]:
+        """The VPC stands for its subnets that have no table of their own."""
+        if survey.parent_id not in users:
+            return users
         try:
-            return sorted(set(await survey.subnet_ids()).difference(placed))
+            implicit = sorted(set(await survey.subnet_ids()).difference(placed))
         except RoutekeeperError:
-            return ["Any subnet that has no table of its own"]
+            implicit = ["any subnet that has no table of its own"]
+        return [user for user in users if user != survey.parent_id] + implicit

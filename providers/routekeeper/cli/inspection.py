@@ -89,8 +89,6 @@ class Inspection:
 
 def _table_of(finding: Finding) -> str:
     """An association's slot does not name it."""
-    return (
-        finding.slot.place
-        if finding.slot.key
-        else finding.expected or finding.found or finding.slot.place
-    )
+    if finding.slot.key:
+        return finding.slot.place
+    return finding.expected or finding.found or finding.slot.place

@@ -46,13 +46,14 @@ class Gateways:
         if default := self._default_route(source, tier.egress, zones):
             yield default
             if ipv6:
-                targets = {zone: self._for_ipv6(source, to) for zone, to in default.targets.items()}
+                is_nat, by_zone = _word(tier.egress) == "nat", default.targets.items()
+                targets = {zone: self._for_ipv6(source, to, is_nat) for zone, to in by_zone}
                 yield replace(default, destination=EVERYWHERE_IPV6, targets=targets)
         if reader.flag(f"{path}.nat64", tier.nat64):
             yield Entry(f"{path}.nat64", NAT64, self._nats_for(zones, f"{path}.nat64"))
 
     def _default_route(self, source: str, egress: object, zones: Sequence[str]) -> Entry | None:
-        word = egress.strip().lower() if isinstance(egress, str) else None
+        word = _word(egress)
         if word == "internet":
             gateway = self.needed("internet_gateway_id", source)
             return Entry(source, EVERYWHERE, dict.fromkeys(zones, gateway))
@@ -70,10 +71,10 @@ class Gateways:
             return read_entry(self._reader, source, EVERYWHERE, egress, VPC, zones)
         return None
 
-    def _for_ipv6(self, source: str, target: Value) -> Value:
+    def _for_ipv6(self, source: str, target: Value, is_nat: bool) -> Value:
         """Behind a NAT gateway, IPv6 leaves by the egress-only gateway."""
         needed_by, argument = f"{source} with ipv6", "egress_only_gateway_id"
-        if target in self.nats.values() or (isinstance(target, str) and _is_nat(target)):
+        if is_nat or target in self.nats.values() or (isinstance(target, str) and _is_nat(target)):
             return self.needed(argument, needed_by)
         if isinstance(target, str):
             if target != BAD and (reason := values.refusal(EVERYWHERE_IPV6, target)):
@@ -108,6 +109,10 @@ class Gateways:
                 "for all zones or one for each",
             )
         return {zone: self.nats.get(zone, BAD) for zone in zones}
+
+
+def _word(egress: object) -> str | None:
+    return egress.strip().lower() if isinstance(egress, str) else None
 
 
 def _is_nat(target: object) -> bool:
