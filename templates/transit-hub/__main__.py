@@ -1,54 +1,37 @@
-"""Spoke VPCs around a transit gateway, routed both ways. Pulumi.yaml describes the config."""
+"""VPCs in segments around a transit gateway. Pulumi.yaml describes the config."""
 
 import pulumi
 import pulumi_aws as aws
-from settings import read_settings
-from spoke import Spoke
-
-from pulumi_routekeeper import Tier, TransitGatewayRoutes, Via, VpcRouting
+from egress import route_egress
+from inspection import route_inspection
+from segments import route_hub
+from settings import EGRESS, FLAT, INSPECTION, read_settings
+from spoke import Spoke, route_workloads
 
 settings = read_settings()
-supernet = str(settings.supernet)
 
-hub = aws.ec2transitgateway.TransitGateway(
+gateway = aws.ec2transitgateway.TransitGateway(
     "hub",
+    # A new attachment reaches nothing until a segment takes it.
     default_route_table_association="disable",
     default_route_table_propagation="disable",
     tags={"Name": "hub"},
 )
-hub_table = aws.ec2transitgateway.RouteTable("hub", transit_gateway_id=hub.id, tags={"Name": "hub"})
-spokes = {
-    name: Spoke(name, block=block, zones=settings.zones, hub_table=hub_table)
-    for name, block in settings.spokes.items()
-}
+spokes = {name: Spoke(name, plan, settings.zones, gateway) for name, plan in settings.vpcs.items()}
 
-to_spokes = {str(settings.spokes[name]): spoke.attachment.id for name, spoke in spokes.items()}
-TransitGatewayRoutes(
-    "hub",
-    transit_gateway_route_table_id=hub_table.id,
-    # The blackhole keeps traffic for unused blocks off any default route that is added later.
-    routes={**to_spokes, supernet: "blackhole"},
-)
-
+services = {EGRESS: route_egress, INSPECTION: route_inspection}
 routing = {
-    name: VpcRouting(
-        name,
-        vpc_id=spoke.vpc_id,
-        isolate_main_table=True,
-        tiers={
-            "private": Tier(
-                subnets=spoke.subnet_ids,
-                egress="none",
-                # EC2 refuses a route to a transit gateway until the VPC is attached to it.
-                routes={supernet: Via(hub.id, depends_on=[spoke.attachment, spoke.association])},
-            )
-        },
-    )
+    name: services.get(spoke.plan.segment, route_workloads)(spoke, settings)
     for name, spoke in spokes.items()
 }
+hub = route_hub(gateway, spokes, routing, settings)
 
-pulumi.export("transitGatewayId", hub.id)
-pulumi.export("transitRouteTableId", hub_table.id)
+workloads = {name: each for name, each in routing.items() if "private" in each.subnet_ids}
+pulumi.export("transitGatewayId", gateway.id)
+pulumi.export("transitRouteTableIds", hub.route_table_ids)
+if FLAT in hub.route_table_ids:
+    pulumi.export("transitRouteTableId", hub.route_table_ids[FLAT])
 pulumi.export("vpcIds", {name: spoke.vpc_id for name, spoke in spokes.items()})
-pulumi.export("subnetIds", {name: r.subnet_ids_by_zone["private"] for name, r in routing.items()})
+pulumi.export("subnetIds", {name: r.subnet_ids_by_zone["private"] for name, r in workloads.items()})
+pulumi.export("hubDiagram", hub.diagram)
 pulumi.export("diagrams", {name: each.diagram for name, each in routing.items()})

@@ -2,6 +2,7 @@
 
 import json
 import runpy
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -21,7 +22,17 @@ ID_PREFIXES = {
     "aws:ec2transitgateway/routeTable:RouteTable": "tgw-rtb",
     "aws:ec2transitgateway/vpcAttachment:VpcAttachment": "tgw-attach",
     "pulumi-python:dynamic/routekeeper:RouteTable": "rtb",
+    "pulumi-python:dynamic/routekeeper:TransitGatewayRouteTable": "tgw-rtb",
 }
+
+
+def generated(template, folder):
+    """What `pulumi new` does to the files. The command itself needs Python's language plugin."""
+    project = shutil.copytree(template, folder / template.name)
+    manifest = project / "Pulumi.yaml"
+    text = manifest.read_text().replace("${PROJECT}", "network")
+    manifest.write_text(text.replace("${DESCRIPTION}", "Ours"))
+    return project
 
 
 class Refused(Exception):
@@ -40,7 +51,7 @@ class Deployed:
         self.resources, self.exports, self.imported_aws = json.loads(done.stdout)
 
     def all(self, kind):
-        """The inputs, ID and dependencies of each resource whose type ends in `kind`, by name."""
+        """By name, the inputs, ID, dependencies and URNs of those whose type ends in `kind`."""
         return {each["name"]: each for each in self.resources if each["type"].endswith(kind)}
 
     def routes_of(self, subnet_id):
@@ -70,8 +81,18 @@ class _Recorder(MockMonitor):
         if request.custom:
             after = [urn.split("$")[-1] for urn in request.dependencies]
             known = {"name": request.name, "type": request.type, "id": reply.id, "after": after}
+            known["urns"] = [reply.urn, *(self._former(request, each) for each in request.aliases)]
             self.seen.append(self.resources[reply.urn].state | known)
         return reply
+
+    def _former(self, request, alias):
+        """The URN that the engine would make of an alias."""
+        spec, stack = alias.spec, pulumi.runtime.get_root_resource()
+        root = self.make_urn("", "pulumi:pulumi:Stack", stack.pulumi_resource_name)
+        parent = root if spec.noParent else spec.parentUrn or request.parent
+        return alias.urn or self.make_urn(
+            parent, spec.type or request.type, spec.name or request.name
+        )
 
 
 def _main(project, config):

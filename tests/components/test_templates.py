@@ -1,6 +1,5 @@
 """The templates, generated and then run under Pulumi's mocks."""
 
-import shutil
 import subprocess
 import sys
 
@@ -8,7 +7,7 @@ import pulumi
 import pytest
 
 from pulumi_routekeeper.testing import LocalStack
-from tests.components.mocked import Deployed, Refused
+from tests.components.mocked import Deployed, Refused, generated
 from tests.components.support import ROOT
 
 TEMPLATES = ["vpc", "transit-hub"]
@@ -16,16 +15,7 @@ TEMPLATES = ["vpc", "transit-hub"]
 
 @pytest.fixture
 def generate(tmp_path):
-    """What `pulumi new` does to the files. The command itself needs Python's language plugin."""
-
-    def copy(template):
-        project = shutil.copytree(ROOT / "templates" / template, tmp_path / template)
-        manifest = project / "Pulumi.yaml"
-        text = manifest.read_text().replace("${PROJECT}", "network")
-        manifest.write_text(text.replace("${DESCRIPTION}", "Ours"))
-        return project
-
-    return copy
+    return lambda template: generated(ROOT / "templates" / template, tmp_path)
 
 
 def test_the_vpc_template_routes_three_dual_stack_tiers(generate):
@@ -63,26 +53,6 @@ def test_a_new_first_zone_moves_no_subnet_and_no_shared_nat(generate):
     assert after.routes_of(after.exports["subnetIds"]["private"]["a"]) == {"0.0.0.0/0": nat["id"]}
 
 
-def test_the_hub_template_routes_both_ways_after_each_attachment(generate):
-    stack = Deployed(generate("transit-hub"), spokes={"web": "10.4.0.0/16", "db": "10.5.0.0/20"})
-
-    attachments = stack.all(":VpcAttachment")
-    assert {
-        route["destinationCidrBlock"]: route.get("transitGatewayAttachmentId") or route["blackhole"]
-        for route in stack.all(":TransitGatewayRoute").values()
-    } == {
-        "10.4.0.0/16": attachments["web"]["id"],
-        "10.5.0.0/20": attachments["db"]["id"],
-        "10.0.0.0/8": True,
-    }
-    for spoke in ("web", "db"):
-        for zone in "ab":
-            subnet = stack.exports["subnetIds"][spoke][zone]
-            assert stack.routes_of(subnet) == {"10.0.0.0/8": stack.exports["transitGatewayId"]}
-            route = stack.all("routekeeper:Route")[f"{spoke}[private][{zone}]-10.0.0.0/8"]
-            assert f"{attachments[spoke]['type']}::{spoke}" in route["after"]
-
-
 @pytest.mark.parametrize(
     ("template", "config", "problems"),
     [
@@ -94,8 +64,26 @@ def test_the_hub_template_routes_both_ways_after_each_attachment(generate):
         ("transit-hub", {}, ["spokes: is empty"]),
         (
             "transit-hub",
-            {"spokes": {"a": "10.1.0.0/16", "b": "10.1.8.0/24", "C": "172.16.0.0/12", "d": ""}},
-            ["a and b overlap", "rename 'C'", "not inside 10.0.0.0/8", "not fit", "spokes.d: "],
+            {
+                "spokes": {
+                    "a": "10.1.0.0/16",
+                    "b": {"block": "10.1.8.0/24", "segment": "prod", "zone": "a"},
+                    "C": "172.16.0.0/12",
+                    "d": "",
+                    "e": {"segment": "shared", "attachmentSubnets": "no"},
+                    "inspection": "10.9.0.0/16",
+                },
+                "egressBlock": "10.1.0.0/22",
+                "inspectionBlock": "10.255.0.0/22",
+                "zones": ["h"],
+            },
+            [
+                *("spokes.a and spokes.b overlap", "spokes.a and egressBlock overlap"),
+                *("spokes.b.segment: ", "spokes.b.zone: ", "10.1.8.0/24 does not fit"),
+                *("rename 'C'", "not inside 10.0.0.0/8", "172.16.0.0/12 does not fit"),
+                *("spokes.d: ", "spokes.e.block: ", "spokes.e.attachmentSubnets: "),
+                *("rename 'inspection'", "letters from a to g"),
+            ],
         ),
     ],
 )

@@ -35,16 +35,13 @@ class Topology:
         if not all(isinstance(each, Routing) for each in components):
             problems.complain("components", "give VpcRouting and TransitGatewayRouting, one by one")
         problems.raise_problems()
-        self._known: Output[Any] = Output.all(dict(facts), *map(_forecast, components))
+        known: Output[Any] = Output.all(dict(facts), *map(_forecast, components))
+        self._atlas = known.apply(lambda given: LaidAtlas(given[1:], Surroundings(**given[0])))
 
     def trace(self, source: Input[str] | tuple[str, str], to: Input[str]) -> Output[Trace]:
         """The way from a subnet to the address `to`, and back."""
-
-        def follow(given: list[Any]) -> Trace:
-            (facts, *plans), start, address = given
-            return LaidAtlas(plans, Surroundings(**facts), Problems("trace")).trace(start, address)
-
-        return Output.all(self._known, source, to).apply(follow)
+        asked: Output[Any] = Output.all(self._atlas, source, to)
+        return asked.apply(lambda given: LaidAtlas.trace(*given))
 
 
 def _forecast(component: Routing) -> Output[Forecast]:

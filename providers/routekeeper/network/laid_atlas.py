@@ -33,8 +33,8 @@ class Surroundings:
 
 
 class LaidAtlas:
-    def __init__(self, plans: Sequence[Forecast], around: Surroundings, problems: Problems) -> None:
-        self._problems, self._around = problems, around
+    def __init__(self, plans: Sequence[Forecast], around: Surroundings) -> None:
+        self._problems, self._around = Problems("trace"), around
         self._hubs = [plan for plan in plans if plan.layout.is_transit]
         self._vpcs = [plan for plan in plans if not plan.layout.is_transit]
         self._vpc_of = {user: plan.parent_id for plan in self._vpcs for _, user in plan.users()}
@@ -55,9 +55,11 @@ class LaidAtlas:
 
     def trace(self, source: object, to: object) -> Trace:
         """`source` is a subnet's ID, or its tier and zone."""
-        subnet_id = self._problems.parsed("source", source, self._subnet) or ""
-        address = self._problems.parsed("to", to, values.address) or ""
-        self._problems.raise_problems()
+        problems = Problems(self._problems.label)
+        subnet_id = problems.parsed("source", source, self._subnet) or ""
+        address = problems.parsed("to", to, values.address) or ""
+        problems.problems += self._problems.problems
+        problems.raise_problems()
         return trace(self, Place(self._vpc_of[subnet_id], subnet_id), address)
 
     def network(self, network_id: str) -> Snapshot | None:
