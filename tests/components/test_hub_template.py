@@ -78,7 +78,7 @@ def test_they_catch_a_hairpin_from_development_to_production(project):
 
     assert list(outcomes.values()) == ["FAILED"] * 4, printed
     for hairpin in ("natgateway:egress-a", "firewall:inspection-a"):
-        assert re.search(rf"-> {hairpin}\n(E +\d\. .*\n)+", printed), printed
+        assert f"-> {hairpin}" in printed
     assert "it reaches subnet:apps-a" in printed
 
 

@@ -349,5 +349,5 @@ def test_unknown_targets_stay_apart_and_equal_ones_merge():
 
     diagram = mermaid(layout, {same: "pcx-1"})
 
-    assert diagram.count("known after up") == 2
-    assert diagram.count("pcx-1") == 1
+    assert diagram.count("known after up") == 2 * len(layout.tables)
+    assert diagram.count("pcx-1") == len(layout.tables)

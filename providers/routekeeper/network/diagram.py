@@ -1,8 +1,13 @@
-"""A layout as a Mermaid flowchart: subnets or attachments, their tables, then where those lead."""
+"""A layout as a Mermaid flowchart: subnets or attachments, their tables, then where those lead.
+
+Each table is a tree of its own. If tables shared a target's box, arrows would cross and hide each
+other's labels, and two segments that reach a third would seem to reach each other.
+"""
 
 import re
-from collections.abc import Mapping
-from itertools import groupby
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import count
 
 from routekeeper.network.laid import MAIN, VPN, LaidTable, Layout
 from routekeeper.network.spec import Value
@@ -12,55 +17,47 @@ _NOT_YET = "(known after up)"
 
 def mermaid(layout: Layout, known: Mapping[Value, str]) -> str:
     """`known` has the text of each Output that may be shown. The rest get a placeholder."""
+    members = layout.members() if layout.is_transit else ()
+    attachments = {known.get(each, each): ": ".join(path) for path, each in members}
 
-    def label(value: Value, placeholder: str = _NOT_YET) -> str:
-        return _escaped(value if isinstance(value, str) else known.get(value, placeholder))
+    def text(value: Value, placeholder: str = _NOT_YET) -> str:
+        return value if isinstance(value, str) else known.get(value, placeholder)
 
-    nodes: dict[Value, str] = {}
-    # A segment's attachments share a box, and what leads to one of them leads there.
-    boxed = {
-        known.get(each, each): (f"s{i}", _escaped(path[1]))
-        for i, table in enumerate(layout.tables if layout.is_transit else ())
-        for path, each in table.serves.items()
-    }
+    def users(table: LaidTable) -> list[str]:
+        if layout.is_transit:
+            return [f"{key}: {text(each)}" for (_, key), each in table.serves.items()]
+        return ["any other subnet"] if table.path == MAIN else [*map(text, table.serves.values())]
 
-    def node(target: Value) -> str:
-        return nodes.setdefault(known.get(target, target), f"g{len(nodes)}")
-
-    boxes, arrows = [], []
-    numbered = enumerate(layout.tables)
-    for group, (title, tables) in enumerate(groupby(numbered, lambda each: each[1].path[0])):
-        boxes.append(f'subgraph b{group}["{_escaped(title)}"]')
-        for i, table in tables:
-            if layout.is_transit:
-                users = [f"{_escaped(path[1])}: {label(v)}" for path, v in table.serves.items()]
-            else:
-                users = (
-                    ["any other subnet"]
-                    if table.path == MAIN
-                    else [*map(label, table.serves.values())]
-                )
-            box = f's{i}(["{"<br>".join(users)}"]) --> ' if users else ""
-            boxes.append(f'  {box}t{i}["{_title(table)}"]')
-            for route in table.routes:
-                destination = label(route.destination, route.name)
-                if member := boxed.get(known.get(route.target, route.target)):
-                    arrows.append(f't{i} -->|"{destination} by {member[1]}"| {member[0]}')
-                else:
-                    arrows.append(f't{i} -->|"{destination}"| {node(route.target)}')
+    def ways(table: LaidTable) -> Iterator[tuple[str, list[str], list[str]]]:
+        """Each arrow, what is written on it, and where it leads."""
+        by_target = defaultdict(list)
+        for route in table.routes:
+            target = known.get(route.target, route.target)
+            by_target[target].append(text(route.destination, route.name))
+        for target, destinations in by_target.items():
+            yield "-->", destinations, [attachments.get(target) or text(target)]
+        if not layout.is_transit:
             for path, source in table.sources.items():
-                member = boxed.get(known.get(source, source))
-                how = "propagated" if member or path == VPN else _escaped(path[0])
-                arrows.append(f't{i} -.->|"{how}"| {member[0] if member else node(source)}')
-        boxes.append("end")
-    targets = [f'{name}{{{{"{label(target)}"}}}}' for target, name in nodes.items()]
-    return "\n  ".join(["flowchart LR", *boxes, *targets, *dict.fromkeys(arrows)])
+                yield "-.->", ["propagated" if path == VPN else path[0]], [text(source)]
+        elif table.sources:
+            yield "-.->", ["propagated"], [": ".join(path) for path in table.sources]
+
+    lines, numbers = ["flowchart LR"], count()
+    for i, table in enumerate(layout.tables):
+        served = f"s{i}([{_label(users(table))}]) --> " if table.serves else ""
+        lines.append(f"{served}t{i}[{_label([' '.join(table.path)])}]")
+        for arrow, how, where in ways(table):
+            lines.append(f"t{i} {arrow}|{_label(how)}| g{next(numbers)}{{{{{_label(where)}}}}}")
+        if not (table.routes or table.sources):
+            # It holds the row, or the next table's arrows would pass behind this one.
+            lines.append(f't{i} -.- n{i}("no routes")')
+    return "\n  ".join(lines)
 
 
-def _title(table: LaidTable) -> str:
-    return _escaped(" ".join(table.path))
+def _label(lines: Sequence[str]) -> str:
+    return '"' + "<br>".join(map(_escaped, lines)) + '"'
 
 
 def _escaped(text: str) -> str:
-    """Mermaid reads quotes, HTML and Markdown even inside a label, but not as entity codes."""
-    return re.sub(r"[^a-zA-Z0-9 ./:()-]", lambda match: f"#{ord(match[0])};", text)
+    """Mermaid reads quotes, HTML, Markdown and icons inside a label, but not as entity codes."""
+    return re.sub(r"[^a-zA-Z0-9 ./:()-]|:(?=fa-)", lambda match: f"#{ord(match[0])};", text)

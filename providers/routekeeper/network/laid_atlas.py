@@ -49,7 +49,7 @@ class LaidAtlas:
         self._networks: dict[str, Snapshot] = {}
         for plan in plans:
             blank = self._hub(plan) if plan.layout.is_transit else self._vpc(plan, subnet_blocks)
-            # Two components may route one VPC.
+            # Two components may route one VPC, or one gateway.
             tables = self._networks.get(plan.parent_id, blank).tables
             self._networks[plan.parent_id] = plan.over(replace(blank, tables=tables))
 
@@ -92,7 +92,8 @@ class LaidAtlas:
         return Snapshot({LOCAL: RouteTable(LOCAL, vpc_id, local)}, subnets)
 
     def _hub(self, plan: Forecast) -> Snapshot:
-        attachments = {each.id: each for each in self._attachments(plan)}
+        parts = (each for each in self._hubs if each.parent_id == plan.parent_id)
+        attachments = {each.id: each for part in parts for each in self._attachments(part)}
         advertised = [
             Route(block, each.id, Origin.PROPAGATED)
             for each in attachments.values()

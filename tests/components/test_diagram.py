@@ -1,0 +1,28 @@
+"""What a hub's diagram says."""
+
+from routekeeper.network.diagram import mermaid
+from routekeeper.network.reader import Reader
+from routekeeper.network.spec import Segment
+from routekeeper.network.transit_layout import lay_out_hub
+
+
+def test_each_segment_is_a_tree_of_what_it_reaches():
+    routes = {"0.0.0.0/0": "tgw-attach-3", "pl-1": "tgw-attach-3", "10.0.0.0/8": "blackhole"}
+    segments = {
+        "dev": Segment(attachments={"ci": "tgw-attach-1"}, propagate_from="shared", routes=routes),
+        "shared": Segment(
+            attachments={"dns": "tgw-attach-2", "vpn": "tgw-attach-3"}, static_only="vpn"
+        ),
+    }
+
+    diagram = mermaid(lay_out_hub(Reader("hub"), "hub", "tgw-1", segments, None), {})
+
+    assert diagram.split("\n  ") == [
+        "flowchart LR",
+        's0(["ci: tgw-attach-1"]) --> t0["dev"]',
+        't0 -->|"0.0.0.0/0<br>pl-1"| g0{{"shared: vpn"}}',
+        't0 -->|"10.0.0.0/8"| g1{{"blackhole"}}',
+        't0 -.->|"propagated"| g2{{"shared: dns"}}',
+        's1(["dns: tgw-attach-2<br>vpn: tgw-attach-3"]) --> t1["shared"]',
+        't1 -.- n1("no routes")',
+    ]

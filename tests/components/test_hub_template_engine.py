@@ -1,0 +1,69 @@
+"""The hub template's transit routing on the real engine, from the state of a flat stack.
+
+pulumi-aws's plugin is not available offline, so the sandbox makes the gateway and the attachment.
+"""
+
+from importlib import import_module
+from ipaddress import IPv4Network
+from types import SimpleNamespace
+
+import pulumi
+
+from pulumi_routekeeper import TransitGatewayRoutes
+from tests.components.support import ROOT, steps_of
+from tests.engine import aws_state
+
+SPOKE = "network:index:Spoke"
+TABLE = "aws:ec2transitgateway/routeTable:RouteTable"
+ASSOCIATION = "aws:ec2transitgateway/routeTableAssociation:RouteTableAssociation"
+SUPERNET = "10.0.0.0/8"
+
+
+def test_a_flat_stack_takes_the_new_code_and_only_a_tag_is_written(
+    stack, sandbox, network, monkeypatch
+):
+    monkeypatch.syspath_prepend(ROOT / "templates" / "transit-hub")
+    settings, segments = map(import_module, ["settings", "segments"])
+    for type_ in (TABLE, ASSOCIATION):
+        monkeypatch.setitem(aws_state._DEFAULT_OUTPUTS, type_, {})
+    gateway = network.new_transit_gateway(default_tables=False)
+    attachment = network.attach(gateway)
+    made = sandbox.act("CreateTransitGatewayRouteTable", TransitGatewayId=gateway)
+    table = made["TransitGatewayRouteTable"]["TransitGatewayRouteTableId"]
+    sandbox.act(
+        "AssociateTransitGatewayRouteTable",
+        TransitGatewayRouteTableId=table,
+        TransitGatewayAttachmentId=attachment,
+    )
+    routes = {network.cidr: attachment, SUPERNET: "blackhole"}
+    stack.up(
+        lambda: TransitGatewayRoutes("hub", transit_gateway_route_table_id=table, routes=routes)
+    )
+    old = aws_state.AwsState()
+    old.resources += stack.automation.export_stack().deployment["resources"][1:]
+    old.resource(TABLE, "hub", table, {"transitGatewayId": gateway, "tags": {"Name": "hub"}})
+    joined = {"transitGatewayRouteTableId": table, "transitGatewayAttachmentId": attachment}
+    old.resource(
+        ASSOCIATION, "web", f"{table}_{attachment}", joined, parent=old.component(SPOKE, "web")
+    )
+    old.load_into(stack)
+    sandbox.calls.clear()
+
+    def program():
+        web = pulumi.ComponentResource(SPOKE, "web")
+        web.name, web.plan = "web", settings.Plan(IPv4Network(network.cidr), settings.FLAT)
+        web.attachment = SimpleNamespace(id=attachment)
+        config = settings.Settings(IPv4Network(SUPERNET), {"web": web.plan}, ["a"])
+        segments.route_hub(SimpleNamespace(id=gateway), {"web": web}, {}, config)
+
+    steps = steps_of(stack.up, program)
+
+    assert {step for step in steps if not step[1].startswith("default")} == {
+        ("create", "hub"),
+        ("update", "hub[flat]"),
+        ("update", f"hub[flat]-{network.cidr}"),
+        ("update", f"hub[flat]-{SUPERNET}"),
+        ("update", "hub[flat][web]-association"),
+        ("delete", "hub"),
+    }
+    assert sandbox.writes == ["CreateTags"]
