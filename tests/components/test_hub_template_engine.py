@@ -24,8 +24,6 @@ def test_a_flat_stack_takes_the_new_code_and_only_a_tag_is_written(
 ):
     monkeypatch.syspath_prepend(ROOT / "templates" / "transit-hub")
     settings, segments = map(import_module, ["settings", "segments"])
-    for type_ in (TABLE, ASSOCIATION):
-        monkeypatch.setitem(aws_state._DEFAULT_OUTPUTS, type_, {})
     gateway = network.new_transit_gateway(default_tables=False)
     attachment = network.attach(gateway)
     made = sandbox.act("CreateTransitGatewayRouteTable", TransitGatewayId=gateway)
