@@ -56,9 +56,9 @@ class LaidAtlas:
     def trace(self, source: object, to: object) -> Trace:
         """`source` is a subnet's ID, or its tier and zone."""
         problems = Problems(self._problems.label)
+        problems.problems += self._problems.problems
         subnet_id = problems.parsed("source", source, self._subnet) or ""
         address = problems.parsed("to", to, values.address) or ""
-        problems.problems += self._problems.problems
         problems.raise_problems()
         return trace(self, Place(self._vpc_of[subnet_id], subnet_id), address)
 
