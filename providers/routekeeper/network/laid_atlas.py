@@ -33,8 +33,8 @@ class Surroundings:
 
 
 class LaidAtlas:
-    def __init__(self, plans: Sequence[Forecast], around: Surroundings, problems: Problems) -> None:
-        self._problems, self._around = problems, around
+    def __init__(self, plans: Sequence[Forecast], around: Surroundings) -> None:
+        self._problems, self._around = Problems("trace"), around
         self._hubs = [plan for plan in plans if plan.layout.is_transit]
         self._vpcs = [plan for plan in plans if not plan.layout.is_transit]
         self._vpc_of = {user: plan.parent_id for plan in self._vpcs for _, user in plan.users()}
@@ -49,15 +49,17 @@ class LaidAtlas:
         self._networks: dict[str, Snapshot] = {}
         for plan in plans:
             blank = self._hub(plan) if plan.layout.is_transit else self._vpc(plan, subnet_blocks)
-            # Two components may route one VPC.
+            # Two components may route one VPC, or one gateway.
             tables = self._networks.get(plan.parent_id, blank).tables
             self._networks[plan.parent_id] = plan.over(replace(blank, tables=tables))
 
     def trace(self, source: object, to: object) -> Trace:
         """`source` is a subnet's ID, or its tier and zone."""
-        subnet_id = self._problems.parsed("source", source, self._subnet) or ""
-        address = self._problems.parsed("to", to, values.address) or ""
-        self._problems.raise_problems()
+        problems = Problems(self._problems.label)
+        problems.problems += self._problems.problems
+        subnet_id = problems.parsed("source", source, self._subnet) or ""
+        address = problems.parsed("to", to, values.address) or ""
+        problems.raise_problems()
         return trace(self, Place(self._vpc_of[subnet_id], subnet_id), address)
 
     def network(self, network_id: str) -> Snapshot | None:
@@ -90,7 +92,8 @@ class LaidAtlas:
         return Snapshot({LOCAL: RouteTable(LOCAL, vpc_id, local)}, subnets)
 
     def _hub(self, plan: Forecast) -> Snapshot:
-        attachments = {each.id: each for each in self._attachments(plan)}
+        parts = (each for each in self._hubs if each.parent_id == plan.parent_id)
+        attachments = {each.id: each for part in parts for each in self._attachments(part)}
         advertised = [
             Route(block, each.id, Origin.PROPAGATED)
             for each in attachments.values()
