@@ -51,6 +51,22 @@ def test_an_attachment_joins_a_full_table_and_renames_delete_nothing(stack, sand
     assert sandbox.writes == ["CreateTags"] * 2
 
 
+def test_a_live_route_moves_to_a_new_attachment_only_once_that_has_its_table(stack, sandbox, hub):
+    apps, wall = hub.attachments.values()
+    stack.up(routing(hub, prod=Segment(attachments={"apps": apps}, routes={ANYWHERE: "blackhole"})))
+    sandbox.calls.clear()
+
+    # Each routes to the other, and the new one sorts first.
+    inspection = Segment(attachments={"wall": wall}, routes={"10.1.0.0/16": apps})
+    prod = Segment(attachments={"apps": apps}, routes={ANYWHERE: wall})
+    stack.up(routing(hub, inspection=inspection, prod=prod))
+
+    assert sandbox.writes[-2:] == [
+        "AssociateTransitGatewayRouteTable",
+        "ReplaceTransitGatewayRoute",
+    ]
+
+
 def test_the_preview_names_what_an_attachment_loses(stack, sandbox, hub):
     apps, dns = hub.attachments.values()
     default = sandbox.truth.default_transit_table(hub.id)

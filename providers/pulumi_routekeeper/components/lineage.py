@@ -46,9 +46,16 @@ class Lineage:
     def of_entry(self, name: str, table: LaidTable, key: Value) -> Output[Alias]:
         return Output.from_input(self._alias(name, table, key))
 
+    async def has(self, table: LaidTable) -> bool:
+        """Whether it is there already."""
+        is_stored = (
+            not (await self.deployed).children.keys().isdisjoint(await self._table_names(table))
+        )
+        return is_stored or table.adopt_id is not None
+
     async def table_id(self, table: LaidTable, seen: Snapshot) -> str | None:
         """Of the table in `seen` that this one keeps."""
-        own = {*await self._names_of(self._name_of(table)), await self._former_name(table)}
+        own = await self._table_names(table)
         owners = await _names_in(self._setup.aliases, self._name)
         renamed = {owner + each.removeprefix(self._name) for owner in owners for each in own}
         return (await self.deployed).table_id(own | renamed, seen)
@@ -94,6 +101,9 @@ class Lineage:
                 renamed[path] = name
         return renamed
 
+    async def _table_names(self, table: LaidTable) -> set[str]:
+        return {*await self._names_of(self._name_of(table)), await self._former_name(table)}
+
     async def _former_name(self, table: LaidTable) -> str:
         return (await self._renamed).get(table.path, self._name_of(table))
 
@@ -105,7 +115,7 @@ class Lineage:
         known = plan.text(key, values.destination) or plan.id(key)
         slots = {(known, "")}
         if table:
-            own = {*await self._names_of(self._name_of(table)), await self._former_name(table)}
+            own = await self._table_names(table)
             slots = {
                 (id_of_table(deployed.children[n]), known or "")
                 for n in own & deployed.children.keys()

@@ -101,6 +101,9 @@ class Lookout:
         if survey.is_outline and (found.moves or not survey.records):
             await survey.fill()
             found, table_names = await self._review(survey, plan)
+        joining = [m.user for m in found.moves if m.after.id in table_names.keys() - {m.before.id}]
+        if joining and self._layout.is_transit:
+            yield f"Changing table: {', '.join(joining)}. {TRANSIT_ASSOCIATION.gap}", False
         if survey.failure:
             yield f"{_NOT_COMPARED}. {survey.failure}", True
             return
@@ -110,13 +113,10 @@ class Lookout:
         alike: dict[tuple[str, str], list[Move]] = defaultdict(list)
         for move in found.moves:
             alike[move.before.id, move.after.id].append(move)
-        for (old, new), moves in alike.items():
+        for moves in alike.values():
             move, users = moves[0], [each.user for each in moves]
             if move.losses and (named := await self._named(users, survey, found.placed)):
                 yield explained(move, named, table_names), any(map(is_certain, move.losses))
-            if self._layout.is_transit and old != new and new in table_names:
-                joining = f"Joining {table_names[new]}: {', '.join(users)}."
-                yield f"{joining} {TRANSIT_ASSOCIATION.gap}", False
         if found.unknowns:
             later = " The update compares again." if pulumi.runtime.is_dry_run() else ""
             yield f"{_NOT_COMPARED}. Not known yet: {', '.join(found.unknowns)}.{later}", False

@@ -1,8 +1,9 @@
 """All the routing of one transit gateway."""
 
+import asyncio
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import Unpack
+from typing import Any, Unpack
 
 import pulumi
 from pulumi import Input, Output, ResourceOptions
@@ -19,7 +20,7 @@ from pulumi_routekeeper.resources.transit import (
 from routekeeper.network.laid import LaidTable, Path
 from routekeeper.network.reader import Reader
 from routekeeper.network.spec import Segment
-from routekeeper.network.transit_layout import lay_out_hub
+from routekeeper.network.transit_layout import lay_out_hub, segments_awaited
 
 _TABLE, _ATTACHMENT = "transit_gateway_route_table_id", "transit_gateway_attachment_id"
 
@@ -50,7 +51,10 @@ class TransitGatewayRouting(Routing):
             type_, resource_name, opts, options, reader, layout, on_loss, accepted_losses
         )
 
-        # By segment, what its table holds; and by attachment, the ways back to it.
+        self._members = {attachment: path for path, attachment in layout.members()}
+        self._associations: dict[Path, pulumi.Resource] = {}
+        self._awaited = asyncio.ensure_future(self._segments_awaited())
+        # By segment, what its table holds; and by attachment, its propagations.
         self._filling: dict[Path, list[pulumi.Resource]] = defaultdict(list)
         self.route_table_ids = {table.path[0]: self._declare(table) for table in layout.tables}
         for table in layout.tables:
@@ -65,15 +69,14 @@ class TransitGatewayRouting(Routing):
         table_id = TransitGatewayRouteTable(name, arguments, opts).id
         in_table = self._slot_options | {_TABLE: table_id}
 
-        members = {attachment: path for path, attachment in self._layout.members()}
-        made: pulumi.Resource
         for route in laid.routes:
             child = names.route(name, route)
             alias = lineage.of_entry(child, laid, route.destination)
             opts = also_known_as(alias, self._route(child, route.depends_on))
-            made = transit_route(child, route, in_table, opts)
-            for path in filter(None, [laid.path, members.get(route.target)]):
-                self._filling[path].append(made)
+            if member := self._members.get(route.target):
+                joined: Output[Any] = Output.from_input(self._once_joined(laid, member))
+                opts = opts.merge(ResourceOptions(depends_on=joined))
+            self._filling[laid.path].append(transit_route(child, route, in_table, opts))
         for path, attachment in laid.sources.items():
             child = names.source(name, path)
             opts = also_known_as(lineage.of_entry(child, laid, attachment), self._child(child))
@@ -91,4 +94,14 @@ class TransitGatewayRouting(Routing):
             after = self._child(name, [*self._filling[laid.path], *self._filling[path]])
             opts = also_known_as(self._lineage.of_user(name, attachment), after)
             arguments = in_table | {_ATTACHMENT: attachment}
-            SegmentAssociation(name, arguments, opts, self._lookout.former(attachment))
+            self._associations[path] = SegmentAssociation(
+                name, arguments, opts, self._lookout.former(attachment)
+            )
+
+    async def _segments_awaited(self) -> dict[Path, set[Path]]:
+        live = [table.path for table in self._layout.tables if await self._lineage.has(table)]
+        return segments_awaited(self._layout, live)
+
+    async def _once_joined(self, table: LaidTable, member: Path) -> list[pulumi.Resource]:
+        is_awaited = member[:1] in (await self._awaited)[table.path]
+        return [self._associations[member]] if is_awaited else []

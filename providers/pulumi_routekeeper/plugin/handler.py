@@ -89,7 +89,8 @@ class Handler(ABC):
         return Stored()
 
     def _warn_of_gaps(self, planned: Plan, props: Props) -> None:
-        for gap in planned.gaps:
+        # A component says it once, for all its attachments.
+        for gap in () if state.is_of_a_layout(props) else planned.gaps:
             self._operation("read", props).say(self._run.words.warning + gap)
 
     def _plan(self, props: Props, stored: Stored | None) -> Plan:

@@ -1,7 +1,5 @@
 """A resource that is one slot, of any kind."""
 
-import re
-
 from pulumi_routekeeper.plugin import state
 from pulumi_routekeeper.plugin.handler import Handler
 from pulumi_routekeeper.plugin.state import FORMER, OURS, Props
@@ -14,8 +12,6 @@ from routekeeper.rules import records
 from routekeeper.rules.plan import Declared, Stored
 from routekeeper.rules.resource import Keeper
 from routekeeper.timing.operation import Operation
-
-_COMPONENT_CHILD = re.compile(r"routekeeper:index:(Vpc|TransitGateway)Routing\$")
 
 
 class SlotHandler(Handler):
@@ -44,7 +40,7 @@ class SlotHandler(Handler):
         # The engine gives no sign of a delete to come. But a component's table is leaving if
         # an association has left it, and the program has not declared the table.
         fate = self._run.ledger.fate(state.load_record(props).slot.place)
-        fate.is_leaving |= bool(fate.moved_out and _COMPONENT_CHILD.search(props[OURS]["urn"]))
+        fate.is_leaving |= bool(fate.moved_out) and state.is_of_a_layout(props)
         super().delete(id_, props)
 
     def _replaced_by(self, id_: str, olds: Props, news: Props) -> list[str]:

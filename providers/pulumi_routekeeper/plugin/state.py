@@ -73,6 +73,11 @@ def is_from_pulumi_aws(props: Props) -> bool:
     return OURS not in props
 
 
+def is_of_a_layout(props: Props) -> bool:
+    """Whether it is a child of a component that routes a whole VPC or transit gateway."""
+    return bool(re.search(r"routekeeper:index:(Vpc|TransitGateway)Routing\$", props[OURS]["urn"]))
+
+
 def is_mocked(props: Props) -> bool:
     """Under Pulumi's mocks no provider runs, and a resource's outputs are just its inputs."""
     return "record" not in (props[OURS] or {})
