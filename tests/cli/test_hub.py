@@ -61,6 +61,20 @@ def test_central_egress_needs_a_way_back_from_the_nat_gateway(traced, sandbox, h
     assert traced("dev", "8.8.8.8")[0] == "no way back"
 
 
+def test_another_vpcs_gateway_serves_no_spoke_and_a_vpn_is_no_way_back(
+    traced, sandbox, hub, tables
+):
+    egress = hub.vpcs["egress"]
+    main = sandbox.truth.main_table(egress.vpc_id)
+
+    by_hand(sandbox, main, ANYWHERE, egress.internet_gateway_id, "ReplaceRoute")
+    assert f"serves only {egress.vpc_id}" in traced("prod", "8.8.8.8")[1]
+    by_hand(sandbox, main, ANYWHERE, egress.vpn_gateway_id, "ReplaceRoute")
+    assert traced("prod", hub.host("egress"))[0] == "no way back"
+    by_hand(sandbox, main, ANYWHERE, egress.nat_gateway_id, "ReplaceRoute")
+    assert "would change its source" in traced("prod", hub.host("egress"))[1]
+
+
 def test_a_zone_without_an_attachments_subnet_cannot_reach_the_gateway(routekeeper, hub, tables):
     elsewhere = hub.vpcs["prod"].new_subnet("b")
 

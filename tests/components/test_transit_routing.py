@@ -94,6 +94,23 @@ def test_two_outputs_that_are_one_attachment_are_refused_before_any_write(stack,
     assert sandbox.writes == []
 
 
+def test_what_would_join_two_segments_is_refused_before_any_write(stack, sandbox, hub):
+    apps, dns = (Segment(attachments={key: each}) for key, each in hub.attachments.items())
+    default = sandbox.truth.default_transit_table(hub.id)
+    hub.act("DisassociateTransitGatewayRouteTable", default, "dns")
+    theirs = hub.table("theirs", ["dns"], [])
+    with fails_saying(f"is in {theirs}, which is not this component's"):
+        stack.up(routing(hub, blue=apps, green=dns))
+    assert sandbox.writes == []
+
+    hub.act("DisassociateTransitGatewayRouteTable", theirs, "dns")
+    stack.up(routing(hub, blue=apps, green=dns))
+    sandbox.calls.clear()
+    with fails_saying("free the name in one run"):
+        stack.up(routing(hub, blue=dns, green=apps))
+    assert sandbox.writes == []
+
+
 def test_f9_a_prefix_list_becomes_a_reference(stack, sandbox, network):
     table, attachment = network.new_transit_table(), network.new_attachment()
     plain, later = network.new_prefix_list(), network.new_prefix_list()

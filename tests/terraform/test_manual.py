@@ -1,3 +1,8 @@
+import json
+
+import pytest
+
+from tests.cli.support import Hub
 from tests.terraform import manual
 
 
@@ -23,3 +28,24 @@ def test_the_first_example_routes_a_subnet_and_survives_a_new_table(
     assert table not in sandbox.truth.tables(network.vpc_id)
     assert "DeleteRoute" not in sandbox.writes
     tofu.plan(status=0)
+
+
+@pytest.mark.both_engines
+def test_the_hub_removes_a_way_to_a_spoke_only_after_it_has_moved(tofu, sandbox, network):
+    hub = Hub(sandbox, network, "apps", "beta", default_tables=True)
+    tofu.environment["TF_VAR_transit_gateway_id"] = hub.id
+
+    def apply(**segments):
+        spokes = {k: {"attachment": hub.attachments[k], "segment": v} for k, v in segments.items()}
+        tofu.environment["TF_VAR_spokes"] = json.dumps(spokes)
+        return tofu.apply(manual.HUB)
+
+    assert "cannot move an attachment atomically" in apply(apps="prod", beta="prod")
+    apply(apps="prod", beta="dev")
+
+    assert [write.partition("Transit")[0] for write in sandbox.writes] == [
+        "Disassociate",
+        "Associate",
+        "Disable",
+    ]
+    assert hub.routes() == {"apps": {"10.1.0.0/16": hub.attachments["apps"]}, "beta": {}}

@@ -31,7 +31,7 @@ class ComponentOptions(SlotOptions, total=False):
 class Setup:
     """The options that decide where a component's children are, and what they used to be."""
 
-    placement: Mapping[str, Any]  # region and access
+    placement: Mapping[str, Any]  # region, access and on_conflict
     aliases: Sequence[Any]
     child_aliases: Mapping[str, Sequence[Former]]
 
@@ -68,7 +68,7 @@ class Component(pulumi.ComponentResource):
             reader.complain("ignore_changes", 'takes only ["target"], which covers every route')
         reader.raise_problems()
 
-        self._setup = Setup(self._placement, opts.aliases or (), self._child_aliases)
+        self._setup = Setup(self._slot_options, opts.aliases or (), self._child_aliases)
         self._inherited = ResourceOptions(
             custom_timeouts=opts.custom_timeouts, retain_on_delete=opts.retain_on_delete
         )

@@ -32,6 +32,17 @@ class Deployed:
         oldest_first = sorted(self.records.items(), key=lambda each: each[1].written_at)
         return {(record.slot.place, record.slot.key): name for name, record in oldest_first}
 
+    @cached_property
+    def members(self) -> dict[str, set[str]]:
+        """By the name of each table, the subnets or attachments that were last written into it."""
+        latest = (self.records[name] for (_, key), name in self.names_by_slot.items() if not key)
+        tables = {record.slot.place: record.target for record in latest}
+        return {
+            name: {user for user in tables if tables[user] == id_of_table(props)}
+            for name, props in self.children.items()
+            if state.table_form(props)
+        }
+
     def records_in(self, parent_id: str) -> list[Record]:
         """None of them, if the component is leaving another VPC or gateway."""
         tables = (

@@ -5,7 +5,6 @@ the place of an old one with the same slot, and the engine plans an update.
 """
 
 import asyncio
-from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -16,12 +15,12 @@ from pulumi_routekeeper.components import names
 from pulumi_routekeeper.components.component import Setup
 from pulumi_routekeeper.components.deployed import Deployed, id_of_table, read_deployed
 from pulumi_routekeeper.components.known import forecast
-from pulumi_routekeeper.plugin import state
 from pulumi_routekeeper.resources import engine
 from routekeeper.model import values
 from routekeeper.model.snapshot import Snapshot
-from routekeeper.network.laid import LaidTable, Layout, Path
+from routekeeper.network.laid import LaidTable, Layout
 from routekeeper.network.spec import Value
+from routekeeper.network.succession import refuse_relabelling, renamed
 
 
 class Lineage:
@@ -57,8 +56,8 @@ class Lineage:
         """Of the table in `seen` that this one keeps."""
         own = await self._table_names(table)
         owners = await _names_in(self._setup.aliases, self._name)
-        renamed = {owner + each.removeprefix(self._name) for owner in owners for each in own}
-        return (await self.deployed).table_id(own | renamed, seen)
+        inherited = {owner + each.removeprefix(self._name) for owner in owners for each in own}
+        return (await self.deployed).table_id(own | inherited, seen)
 
     async def _read(self) -> Deployed:
         if engine.is_mocked():
@@ -79,33 +78,32 @@ class Lineage:
             await self._names_of(name)
         )
 
-    async def _find_renamed_tables(self) -> dict[Path, str]:
-        """A segment's table must be kept, as no attachment can move to another without a gap."""
-        deployed, renamed = await self.deployed, dict[Path, str]()
-        left = {
-            id_of_table(deployed.children[name]): name
-            for name in await self._orphans
-            if state.table_form(deployed.children[name])
+    async def _find_renamed_tables(self) -> dict[str, str]:
+        deployed, orphans = await self.deployed, await self._orphans
+        if not (self._layout.is_transit and deployed.members):
+            return {}
+        tables = {self._name_of(table): table for table in self._layout.tables}
+        plan = await forecast(self._layout, self._layout.deferred())
+        members = {n: {plan.id(user) or n for user in t.serves.values()} for n, t in tables.items()}
+        adopted = {plan.id(t.adopt_id): n for n, t in tables.items() if t.adopt_id is not None}
+        refuse_relabelling(members, deployed.members, tables.keys() - adopted.values())
+        left = {id_of_table(deployed.children[n]): n for n in orphans & deployed.members.keys()}
+        new = [name for name in tables if await self._is_new(name)]
+        by_id = {
+            adopted[each]: left[each]
+            for each in adopted.keys() & left.keys()
+            if adopted[each] in new
         }
-        if not (left and self._layout.is_transit):
-            return renamed
-        tables_of = {r.slot.place: r.target for r in deployed.records.values() if not r.slot.key}
-        shared: Counter[tuple[Path, str]] = Counter()
-        for table in self._layout.tables:
-            if await self._is_new(self._name_of(table)) and table.adopt_id is None:
-                plan = await forecast(self._layout, table.serves.values())
-                were_on = (tables_of.get(plan.id(user) or "") for user in table.serves.values())
-                shared.update((table.path, left[each]) for each in were_on if each and each in left)
-        for (path, name), _ in shared.most_common():
-            if path not in renamed and name not in renamed.values():
-                renamed[path] = name
-        return renamed
+        return by_id | renamed(
+            {name: members[name] for name in new if name not in adopted.values()},
+            {name: deployed.members[name] for key, name in left.items() if key not in adopted},
+        )
 
     async def _table_names(self, table: LaidTable) -> set[str]:
         return {*await self._names_of(self._name_of(table)), await self._former_name(table)}
 
     async def _former_name(self, table: LaidTable) -> str:
-        return (await self._renamed).get(table.path, self._name_of(table))
+        return (await self._renamed).get(name := self._name_of(table), name)
 
     async def _alias(self, name: str, table: LaidTable | None, key: Value) -> Alias:
         """With no past, an alias of its own name, which does nothing."""

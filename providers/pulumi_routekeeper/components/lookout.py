@@ -25,7 +25,7 @@ from routekeeper.network.laid import Layout
 from routekeeper.network.review import Review, is_certain, review
 from routekeeper.network.spec import Value
 from routekeeper.rules import records
-from routekeeper.rules.membership import former
+from routekeeper.rules.membership import former, is_ours
 
 _NOT_COMPARED = "Could not compare what traffic can reach before and after"
 _GO_ON = 'To go ahead, list the destinations in accepted_losses, or set on_loss="warn".'
@@ -101,9 +101,18 @@ class Lookout:
         if survey.is_outline and (found.moves or not survey.records):
             await survey.fill()
             found, table_names = await self._review(survey, plan)
-        joining = [m.user for m in found.moves if m.after.id in table_names.keys() - {m.before.id}]
+        joining = [m for m in found.moves if m.after.id in table_names.keys() - {m.before.id}]
         if joining and self._layout.is_transit:
-            yield f"Changing table: {', '.join(joining)}. {TRANSIT_ASSOCIATION.gap}", False
+            await self._refuse_strangers(joining, survey, plan, table_names)
+            yield (
+                f"Changing table: {', '.join(m.user for m in joining)}. {TRANSIT_ASSOCIATION.gap}",
+                False,
+            )
+        stored = {(each.slot.place, each.target) for each in survey.records}
+        for move in joining:
+            if (move.user, move.after.id) in stored and (move.user, move.before.id) not in stored:
+                drift = f"{move.user} is on {move.before.id}, though state says {move.after.id}."
+                yield f"{drift} Only a run with --refresh moves it back.", False
         if survey.failure:
             yield f"{_NOT_COMPARED}. {survey.failure}", True
             return
@@ -120,6 +129,24 @@ class Lookout:
         if found.unknowns:
             later = " The update compares again." if pulumi.runtime.is_dry_run() else ""
             yield f"{_NOT_COMPARED}. Not known yet: {', '.join(found.unknowns)}.{later}", False
+
+    async def _refuse_strangers(
+        self, joining: Sequence[Move], survey: Survey, plan: Forecast, own: Collection[str]
+    ) -> None:
+        """Its association would refuse too, but only once its propagations had let it in."""
+        paths, known = (
+            {user: path for path, user in plan.users()},
+            {r.slot.place for r in survey.records},
+        )
+        for move in joining:
+            table, name = move.before, names.association(self._name, paths[move.user])
+            is_free = table.is_default or is_ours(table.id, survey.records, own)
+            is_stored = move.user in known or name in self._setup.child_aliases
+            if not (is_free or is_stored or await survey.takes_over()):
+                raise pulumi.RunError(
+                    f"{name}: its attachment is in {table.id}, which is not this component's. "
+                    'Nothing was written. Adopt that table, or set on_conflict="replace" to move it.'
+                )
 
     async def _review(self, survey: Survey, plan: Forecast) -> tuple[Review, dict[str, str]]:
         """And the layout's tables by ID, where one that is still to be made goes by its name."""

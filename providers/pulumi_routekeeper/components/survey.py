@@ -35,7 +35,7 @@ _TIMEOUT = 'routekeeper:timeoutSeconds, which this read follows with on_loss="fa
 class Survey:
     parent_id: str
     deployed: Deployed
-    placement: Mapping[str, Any]  # the component's region and access
+    placement: Mapping[str, Any]  # the component's region, access and on_conflict
     is_patient: bool
     snapshot: Snapshot = field(default_factory=Snapshot)  # as far as it is believed
     is_outline: bool = False  # if its routes are only those in state
@@ -67,6 +67,12 @@ class Survey:
             entries = {each.slot: each.target for each in self.records if each.slot.key}
             seen = seen.with_entries(self.parent_id, entries)
         self.snapshot = believed(seen, self.parent_id, self.records, settle_seconds, time.time())
+
+    async def takes_over(self) -> bool:
+        """Whether on_conflict lets it, or may yet."""
+        given: Output[Any] = Output.from_input(self.placement["on_conflict"])
+        choice = await given.future() or (await _run())[0].settings.on_conflict
+        return not await given.is_known() or choice.strip().lower() == "replace"
 
     async def subnet_ids(self) -> Sequence[str]:
         """A table's associations do not list the subnets that use the main one."""

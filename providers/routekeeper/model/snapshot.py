@@ -1,9 +1,10 @@
 """All the routing of a VPC or a transit gateway at one moment, whoever made it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum, auto
 from functools import cached_property
+from itertools import chain
 
 from routekeeper.model.slots import Slot
 from routekeeper.model.tags import Tags
@@ -87,6 +88,8 @@ class Snapshot:
     tables: Mapping[str, RouteTable] = field(default_factory=dict)
     subnets: Mapping[str, Subnet] = field(default_factory=dict)
     attachments: Mapping[str, Attachment] = field(default_factory=dict)
+    # Local and advertised routes that are known, though no table need have them yet.
+    latent: Sequence[Route] = ()
 
     @cached_property
     def associations(self) -> dict[str, RouteTable]:
@@ -96,15 +99,14 @@ class Snapshot:
     def advertised(self) -> dict[str, list[Route]]:
         """By source. It writes the same routes to every table that has it."""
         found: dict[str, list[Route]] = {}
-        for route in dict.fromkeys(r for table in self.tables.values() for r in table.routes):
+        for route in dict.fromkeys(self._all_routes()):
             if route.origin > Origin.STATIC:
                 found.setdefault(route.target, []).append(route)
         return found
 
     @cached_property
     def local_blocks(self) -> list[str]:
-        routes = (route for table in self.tables.values() for route in table.routes)
-        return sorted({route.destination for route in routes if route.origin is Origin.LOCAL})
+        return sorted({r.destination for r in self._all_routes() if r.origin is Origin.LOCAL})
 
     def table_of(self, user: str, parent_id: str) -> RouteTable | None:
         """Its own, or else the main one."""
@@ -124,6 +126,9 @@ class Snapshot:
             table = replace(table, users=table.users.difference(moved) | arrivals)
             tables[table_id] = self._rewritten(table, written.get(table_id, {}))
         return replace(self, tables=tables)
+
+    def _all_routes(self) -> Iterator[Route]:
+        return chain(self.latent, *(table.routes for table in self.tables.values()))
 
     def _rewritten(self, table: RouteTable, written: Mapping[str, str | None]) -> RouteTable:
         sources = {key: target for key, target in written.items() if not is_destination(key)}

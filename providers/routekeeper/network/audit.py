@@ -1,6 +1,6 @@
 """Where a snapshot differs from what some states hold."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -69,12 +69,17 @@ def audit(holdings: Holdings, snapshot: Snapshot) -> list[Finding]:
             strays += (each for each in found if each.slot.id not in holdings.leaving)
     hidden = [each for each in strays if holdings.may_hide(each.slot)]
     findings += (each for each in strays if not holdings.may_hide(each.slot))
-    # To name one could be to print a secret. But if there are too many, some are strays.
-    if len(hidden) > len(holdings.obscured):
-        for table_id in {each.slot.place for each in hidden}:
-            message = f"{table_id} may have strays that secrets hide. Export with --show-secrets."
-            findings.append(Finding(Sort.UNCHECKED, table_slot(table_id), message))
-    return findings
+    # To name one could be to print a secret. Each whose table or destination shows explains one.
+    explanations = Counter(holdings.obscured)
+    for slot in (each.slot for each in hidden):
+        if likeness := next(
+            (k for k in [("", slot.key), (slot.place, "")] if explanations[k]), None
+        ):
+            explanations[likeness] -= 1
+        else:
+            message = f"{slot.place} may have strays that secrets hide. Export with --show-secrets."
+            findings.append(Finding(Sort.UNCHECKED, table_slot(slot.place), message))
+    return list({(each.id, *each.holders): each for each in findings}.values())
 
 
 def duplicates(holdings: Holdings) -> Iterator[Finding]:

@@ -8,7 +8,7 @@ from routekeeper.model.arguments import Problems
 from routekeeper.model.forms import PROPAGATING
 from routekeeper.model.slots import Slot
 from routekeeper.model.snapshot import Snapshot
-from routekeeper.network.laid import LaidTable, Layout, Path
+from routekeeper.network.laid import VPN, LaidTable, Layout, Path
 from routekeeper.network.spec import Value
 
 NOT_KNOWN = "a target that is not known yet"
@@ -58,7 +58,7 @@ class Forecast:
         """What stands in the way of comparing `table`, other than its targets."""
         needed = {
             "the table to adopt": table.adopt_id,
-            **{" ".join(path) or "the VPN gateway": each for path, each in table.sources.items()},
+            **{_called(path): each for path, each in table.sources.items()},
             **{f"the destination of {route.name}": route.destination for route in table.routes},
         }
         for what, value in needed.items():
@@ -74,6 +74,12 @@ class Forecast:
             yield Slot("propagation", table_id, source), PROPAGATING
         for user in filter(None, map(self.id, table.serves.values())):
             yield Slot("association", user), table_id
+
+
+def _called(source: Path) -> str:
+    if source == VPN:
+        return "the VPN gateway"
+    return f"the {'endpoint' if len(source) == 1 else 'attachment'} of {' '.join(source)}"
 
 
 def any_id(value: object) -> str:

@@ -11,7 +11,6 @@ from routekeeper.model.snapshot import (
     Attachment,
     Origin,
     Route,
-    RouteTable,
     Snapshot,
     Subnet,
 )
@@ -39,10 +38,8 @@ class LaidAtlas:
         self._vpcs = [plan for plan in plans if not plan.layout.is_transit]
         self._vpc_of = {user: plan.parent_id for plan in self._vpcs for _, user in plan.users()}
         self._vpc_blocks = self._read("vpc_blocks", values.cidr)
-        self._lists, self._peerings = (
-            self._read("prefix_lists", values.cidr),
-            self._read("peerings", any_id),
-        )
+        self._lists = self._read("prefix_lists", values.cidr)
+        self._peerings = self._read("peerings", any_id)
         self._attached = self._read("attachment_subnets", self._subnet)
         self._homes = self._read("gateway_subnets", self._subnet) | self._attached
         subnet_blocks = self._read("subnet_blocks", values.cidr)
@@ -89,7 +86,7 @@ class LaidAtlas:
             for (_, zone), user in each.users()
             if each.parent_id == vpc_id
         }
-        return Snapshot({LOCAL: RouteTable(LOCAL, vpc_id, local)}, subnets)
+        return Snapshot(subnets=subnets, latent=local)
 
     def _hub(self, plan: Forecast) -> Snapshot:
         parts = (each for each in self._hubs if each.parent_id == plan.parent_id)
@@ -99,11 +96,11 @@ class LaidAtlas:
             for each in attachments.values()
             for block in self._vpc_blocks.get(each.resource_id, ())
         ]
-        unused = RouteTable("", plan.parent_id, advertised)
-        return Snapshot({unused.id: unused}, attachments=attachments)
+        return Snapshot(attachments=attachments, latent=advertised)
 
     def _attachments(self, plan: Forecast) -> Iterator[Attachment]:
-        for _, user in plan.users():
+        targets = (plan.id(route.target) for table in plan.layout.tables for route in table.routes)
+        for user in filter(None, [*(user for _, user in plan.users()), *targets]):
             if subnets := self._attached.get(user):
                 yield Attachment(user, "vpc", self._vpc_of[subnets[0]])
             elif user in self._peerings:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from routekeeper.model.slots import ORIGINAL_TABLE, Record, Slot
-from routekeeper.model.snapshot import RouteTable, Snapshot
+from routekeeper.model.snapshot import Snapshot
 from routekeeper.network.compare import Loss, Move, moves
 from routekeeper.network.forecast import NOT_KNOWN, Forecast
 
@@ -48,10 +48,8 @@ def is_certain(loss: Loss) -> bool:
 
 def _after(before: Snapshot, deployed: Sequence[Record], plan: Forecast) -> Snapshot:
     emptied = before.with_entries(plan.parent_id, dict(_undone(before, deployed)))
-    # Emptied, no real table may show any more what a source advertises.
     advertised = [route for routes in before.advertised.values() for route in routes]
-    memory = RouteTable("", plan.parent_id, advertised)
-    return plan.over(replace(emptied, tables={**emptied.tables, memory.id: memory}))
+    return plan.over(replace(emptied, latent=advertised))
 
 
 def _undone(snapshot: Snapshot, deployed: Sequence[Record]) -> Iterator[tuple[Slot, str | None]]:

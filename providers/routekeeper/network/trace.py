@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from ipaddress import ip_network
 from itertools import pairwise
 
+from routekeeper.model.values import prefix_of
 from routekeeper.network.atlas import Atlas, Place
 from routekeeper.network.prefixes import Block
 from routekeeper.network.walk import End, Hop, Walk
@@ -51,15 +52,28 @@ def trace(atlas: Atlas, source: Place, address: str) -> Trace:
             continue
         back = Walk(atlas, receiver, host)
         notes += back.notes
-        has_failed = back.end is not End.HANDED_ON and back.arrival != sender
-        if has_failed or len(back.hops) > 1 or sender.network_id != receiver.network_id:
+        fault = _fault_of(back, sender)
+        if fault or len(back.hops) > 1 or sender.network_id != receiver.network_id:
             found = replace(found, back=[*found.back, _as_trace(back)])
-        if has_failed:
-            found = replace(found, end=End.NO_WAY_BACK, reason=f"for the reply, {back.reason}")
+        if fault:
+            found = replace(found, end=End.NO_WAY_BACK, reason=f"for the reply, {fault}")
             break
         if back.end is End.HANDED_ON:
             notes.append(f"The way back is known only so far: {back.reason}.")
     return replace(found, notes=[*dict.fromkeys(notes), SCOPE])
+
+
+def _fault_of(reply: Walk, sender: Place) -> str:
+    if reply.nat_gateways:
+        return f"a NAT gateway in {reply.nat_gateways[0].user} would change its source"
+    if reply.arrival == sender:
+        return ""
+    if reply.end is End.LOCAL:
+        return f"{reply.reason}, and not the sender"
+    # An appliance or another account's gateway may yet bring it back. A VPN leads out of AWS.
+    last = reply.hops[-1].route if reply.hops else None
+    leaves = reply.arrival or (last and prefix_of(last.target) == "vgw")
+    return "" if reply.end is End.HANDED_ON and not leaves else reply.reason
 
 
 def _legs(source: Place, walk: Walk) -> Iterator[tuple[Place, Place]]:

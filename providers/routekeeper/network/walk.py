@@ -13,6 +13,7 @@ from routekeeper.network.prefixes import Block, Prefixes, is_prefix_list
 
 # Python's is_private also covers the documentation blocks, which examples use as public ones.
 _PRIVATE = ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/10", "fc00::/7")
+_EDGES = ("igw", "eigw", "vgw", "pcx")
 _NOUNS = {
     "tgw": "the transit gateway",
     "tgw-attach": "the attachment",
@@ -65,6 +66,7 @@ class Walk:
         self.notes: list[str] = []
         self.nat_gateways: list[Place] = []
         self._zone = self._private_nat = ""
+        self._sender = source.network_id  # until a NAT gateway takes its place
         step: Place | _Stop = source
         visited = set()
         while isinstance(step, Place):
@@ -85,6 +87,8 @@ class Walk:
             return _Stop(End.NO_ROUTE, f"{place.user} is associated with no route table")
         if subnet := snapshot.subnets.get(place.user):
             self._zone = subnet.zone
+            if not self.hops and any(self._address in ip_network(each) for each in subnet.blocks):
+                return _Stop(End.LOCAL, f"it stays in {subnet.id}, and needs no table", place)
         route = self._match(table, snapshot)
         self.hops.append(Hop(place.user, table.id, table.is_main, route))
         if route is None:
@@ -92,6 +96,10 @@ class Walk:
         if route.is_blackhole:
             why = "" if route.target == BLACKHOLE else f", as {route.target} is gone or detached"
             return _Stop(End.BLACKHOLE, f"{route.destination} in {table.id} is a blackhole{why}")
+        is_edge = route.origin is Origin.SERVICE or prefix_of(route.target) in _EDGES
+        if is_edge and place.network_id != self._sender:
+            why = f"{route.target} serves only {place.network_id}, and this is from {self._sender}"
+            return _Stop(End.DROPPED, why)
         return self._follow(route.target, place, snapshot)
 
     def _match(self, table: RouteTable, snapshot: Snapshot) -> Route | None:
@@ -111,23 +119,30 @@ class Walk:
         if target == LOCAL:
             return self._deliver(here, snapshot)
         if prefix_of(target) in ("igw", "eigw"):
-            if any(self._address in ip_network(block) for block in _PRIVATE):
-                why = f"{self._address} is private, and {target} leads only to the internet"
-                return _Stop(End.DROPPED, why)
-            if self._private_nat:
-                why = f"{self._private_nat} is a private NAT gateway, which {target} does not serve"
-                return _Stop(End.DROPPED, why)
-            return _Stop(End.INTERNET, f"it leaves for the internet by {target}")
-        handed_on = f"{_NOUNS.get(prefix_of(target), 'the target')} {target} takes it from here"
-        attachment = snapshot.attachments.get(target)
+            return self._go_out(target)
         step: Place | _Stop | None = None
-        if attachment and attachment.type == "vpc":
-            step = self._enter(target, attachment.resource_id)
+        if attachment := snapshot.attachments.get(target):
+            if attachment.type == "vpc":
+                step = self._enter(target, attachment.resource_id)
+            elif "peering" in attachment.type:
+                step = self._peer(target, here)
         elif gateway := atlas.network(target):
             step = self._cross(target, gateway, place, snapshot)
-        elif not attachment or "peering" in attachment.type:
-            step = self._enter(target, here) or self._peer(target, here)
+        elif atlas.homes(target, here):
+            step = self._enter(target, here)
+        else:
+            step = self._peer(target, here)
+        handed_on = f"{_NOUNS.get(prefix_of(target), 'the target')} {target} takes it from here"
         return step or _Stop(End.HANDED_ON, handed_on, Place(here, target) if attachment else None)
+
+    def _go_out(self, gateway_id: str) -> _Stop:
+        if any(self._address in ip_network(block) for block in _PRIVATE):
+            why = f"{self._address} is private, and {gateway_id} leads only to the internet"
+            return _Stop(End.DROPPED, why)
+        if self._private_nat:
+            why = f"{self._private_nat} is a private NAT gateway, which {gateway_id} does not serve"
+            return _Stop(End.DROPPED, why)
+        return _Stop(End.INTERNET, f"it leaves for the internet by {gateway_id}")
 
     def _deliver(self, vpc_id: str, snapshot: Snapshot) -> _Stop:
         for subnet in snapshot.subnets.values():
@@ -150,6 +165,7 @@ class Walk:
         place = Place(vpc_id, min(homes, key=lambda home: _zone(snapshot, home) != self._zone))
         if nat_type := self._atlas.nat_type(target, vpc_id):
             self.nat_gateways.append(place)
+            self._sender = vpc_id
             self._private_nat = target if nat_type == "private" else ""
             if self._address in ip_network(NAT64):
                 self.host = ip_network(IPv4Address(self._address.packed[-4:]))

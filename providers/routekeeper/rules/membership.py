@@ -1,6 +1,6 @@
 """Which table each subnet or attachment of a component is in, and whose that is to change."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 from routekeeper.ec2.kinds.association import ASSOCIATION
 from routekeeper.ec2.kinds.transit_association import TRANSIT_ASSOCIATION
@@ -18,15 +18,18 @@ def believed(
     return seen.with_entries(parent_id, {record.slot: record.target for record in oldest_first})
 
 
+def is_ours(table_id: str, records: Iterable[Record], adopted: Collection[str | None]) -> bool:
+    """Whether the component has that table, or adopts it."""
+    return table_id in adopted or any(table_id in (r.target, r.slot.place) for r in records)
+
+
 def former(
-    user: str, snapshot: Snapshot, records: Iterable[Record], adopted: Collection[str | None]
+    user: str, snapshot: Snapshot, records: Sequence[Record], adopted: Collection[str | None]
 ) -> Record | None:
     """The association of `user`, if that is with a table that the component has or adopts."""
     if (table := snapshot.associations.get(user)) is None:
         return None
     slot = Slot((TRANSIT_ASSOCIATION if table.is_transit else ASSOCIATION).kind, user)
-    of_table = [each for each in records if table.id in (each.target, each.slot.place)]
-    if recorded := [each for each in of_table if each.slot == slot]:
+    if recorded := [each for each in records if (each.slot, each.target) == (slot, table.id)]:
         return max(recorded, key=lambda record: record.written_at)
-    is_ours = bool(of_table) or table.id in adopted
-    return Record(slot, table.id, table.id, written_at=0) if is_ours else None
+    return Record(slot, table.id, table.id, 0) if is_ours(table.id, records, adopted) else None

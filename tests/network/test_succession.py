@@ -1,0 +1,33 @@
+"""Which deployed table a segment keeps."""
+
+import pytest
+
+from routekeeper.errors import RoutekeeperError
+from routekeeper.network.succession import refuse_relabelling, renamed
+
+DEPLOYED = {"blue": {"a", "b"}, "green": {"c"}}
+
+
+def test_a_split_segments_table_goes_to_the_larger_part():
+    new = {"one": {"a"}, "two": {"b", "c"}, "other": {"z"}}
+
+    assert renamed(new, {"old": {"a", "b", "c"}}) == {"two": "old"}
+
+
+@pytest.mark.parametrize(
+    ("declared", "is_refused"),
+    [
+        ({"blue": {"c"}, "green": {"a", "b"}}, True),
+        ({"old": {"c"}, "green": {"a", "b"}}, True),
+        ({"blue": {"a", "c"}, "green": {"b"}}, False),
+        ({"blue": {"a", "b", "c"}, "green": set()}, False),
+        ({"blue": {"a", "b"}, "old": {"c"}}, False),
+    ],
+)
+def test_only_a_name_that_passes_between_whole_segments_is_refused(declared, is_refused):
+    try:
+        refuse_relabelling(declared, DEPLOYED, declared)
+    except RoutekeeperError:
+        assert is_refused
+    else:
+        assert not is_refused
