@@ -79,9 +79,9 @@ class Provider:
         if proposed is None:
             return Planned(None, (), self._handover.plan(declarer, stored, None, stays=False))
         replaced_by = self._replaced_by(resource, prior, proposed) if prior else []
-        gaps: list[str] = []
         if prior is None or replaced_by:
             planned = resource.as_new(proposed)
+            gaps = plan(resource.declared(planned), None, self._run.ignored_tags).gaps
         else:
             writes = plan(resource.declared(proposed, prior), stored, self._run.ignored_tags)
             planned, gaps = resource.as_updated(prior, proposed, writes), writes.gaps

@@ -243,6 +243,7 @@ def test_a_plan_warns_of_a_move_and_of_nothing_else(bench, spoke, slot, nat, igw
     [possible] = bench.plan({spoke.slot: None}, stored).gaps
     assert f"changes from {spoke.old} to {spoke.new}. EC2 cannot move" in certain
     assert f"may change from {spoke.old}" in possible
+    assert "is in another table now" in bench.plan({spoke.slot: spoke.new}).gaps[0]
     assert bench.plan({spoke.slot: spoke.old}, stored).gaps == []
     assert bench.plan({spoke.slot: spoke.new}, stored, ignore_target=True).gaps == []
     assert bench.plan({slot: igw}, alone(bench.create(slot, nat))).gaps == []

@@ -2,7 +2,7 @@
 
 import pytest
 
-from routekeeper.errors import Conflict, RoutekeeperError
+from routekeeper.errors import RoutekeeperError
 from routekeeper.model.slots import Slot
 from routekeeper.model.tags import OWNER_TAG, RETIRED
 from routekeeper.rules.ledger import Ledger
@@ -155,13 +155,13 @@ def test_a_table_that_a_stranger_uses_is_refused_with_its_routes(bench, segment,
     assert bench.seconds < 25
 
 
-def test_a_default_table_is_refused(bench, hub):
+def test_a_default_table_is_left_without_our_tag(bench, hub):
     default = bench.truth.default_transit_table(hub.id)
     record = bench.create_table(parent=hub.id, adopt_id=default)
     bench.next_run()
-    with pytest.raises(Conflict, match=f"a default table of {hub.id}"):
-        bench.delete_table(record)
-    assert bench.seconds < 25
+    bench.delete_table(record)
+    assert bench.truth.tags(default) == {}
+    assert "never deletes a gateway's default table" in bench.said[-1]
 
 
 @pytest.mark.parametrize("lag", [0, 90])

@@ -145,7 +145,7 @@ class Lookout:
             if not (is_free or is_stored or await survey.takes_over()):
                 raise pulumi.RunError(
                     f"{name}: its attachment is in {table.id}, which is not this component's. "
-                    'Nothing was written. Adopt that table, or set on_conflict="replace" to move it.'
+                    'Nothing was written. Adopt that table, or set on_conflict="replace".'
                 )
 
     async def _review(self, survey: Survey, plan: Forecast) -> tuple[Review, dict[str, str]]:

@@ -9,7 +9,7 @@ from routekeeper.model.arguments import Arguments
 from routekeeper.model.forms import Declaration, Form
 from routekeeper.model.slots import ORIGINAL_TABLE, Record
 from routekeeper.rules import records
-from routekeeper.rules.plan import Declared, Stored
+from routekeeper.rules.plan import Declared, Stored, plan
 from routekeeper.rules.resource import Keeper
 from routekeeper.timing.operation import Operation
 
@@ -23,6 +23,10 @@ class SlotHandler(Handler):
         if slot := declaration.slot:
             owned = _declaration(form, olds).slot == slot
             self._run.ledger.declare(slot, news[OURS]["urn"], owned=owned)
+            if not owned:
+                self._warn_of_gaps(
+                    plan(Declared([declaration]), None, self._run.ignored_tags), news
+                )
             if isinstance(former := news.get(FORMER), str):
                 self._run.ledger.give(records.from_text(former))
         return state.props_of(declaration.canonical) | (

@@ -56,14 +56,17 @@ class Plan:
     @property
     def gaps(self) -> list[str]:
         """A warning for each change that EC2 has no atomic call for."""
-        records = self.stored.records if self.stored else {}
-        return [
-            f"The {slot} {'changes' if target else 'may change'} from {records[slot].target} to "
-            f"{target or 'a table that is not known yet'}. {FORMS[slot.kind].gap}"
-            for slot, target in self.declared.known_targets.items()
-            if FORMS[slot.kind].gap and slot in records and not self.declared.ignore_target
-            if target != records[slot].target
-        ]
+        records, found = self.stored.records if self.stored else {}, []
+        for slot, target in self.declared.known_targets.items():
+            if not (gap := FORMS[slot.kind].gap):
+                continue
+            if slot not in records:
+                found.append(f"If {slot.place} is in another table now, it will be moved. {gap}")
+            elif target != records[slot].target and not self.declared.ignore_target:
+                change = f"changes from {records[slot].target} to {target}"
+                unsure = f"may change from {records[slot].target} to a table that is not known yet"
+                found.append(f"The {slot} {change if target else unsure}. {gap}")
+        return found
 
     @property
     def is_empty(self) -> bool:

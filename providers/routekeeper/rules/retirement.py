@@ -34,9 +34,10 @@ class Retirement:
         fate = self._ledger.fate(table_id)
         if fate.is_leaving and not self._ledger.is_wanted(table_slot(table_id)):
             since = self._ledger.deletes_began(op.clock.now())
-            if fate.awaits_moves or self._strangers(
-                self._calls(table_id).look(table_id, since, op)[0]
-            ):
+            table = (
+                None if fate.awaits_moves else self._calls(table_id).look(table_id, since, op)[0]
+            )
+            if fate.awaits_moves or (self._strangers(table) and not _is_default(table)):
                 if not fate.awaits_moves:
                     op.say(f"Left the {record.slot} to go with its table, which is still in use.")
                 fate.spared.append(record)
@@ -74,6 +75,9 @@ class Retirement:
         fate = self._ledger.fate(record.id)
         if self._tables.is_taken_over(record, op):
             op.say(f"Left {record.id} alone: another resource has adopted it.")
+        elif record.flags and _is_default(self._calls(record.id).fetch(record.id, op)):
+            self._calls(record.id).untag(record.id, [OWNER_TAG], op)
+            op.say(f"Left {record.id} in place: EC2 never deletes a gateway's default table.")
         elif fate.awaits_moves and not self._certain_strangers(record.id, op):
             # State may be wrong about who uses it, and then no move would finish this.
             if not self._calls(record.id).delete(record.id, op, record.written_at + NEW_SECONDS):
@@ -203,6 +207,10 @@ class Retirement:
             return set()
         fate = self._ledger.fate(table.id)
         return table.users - ((fate.moved_out | fate.moving_out) - fate.staying)
+
+
+def _is_default(table: Table | None) -> bool:
+    return table is not None and bool(table.flags)
 
 
 def _blockers(users: set[str], parent_id: str) -> str:
