@@ -329,7 +329,7 @@ def test_route_sets_name_every_problem():
 
     assert len(vpc.value.problems) == 4
     assert "only a Tier takes targets by zone" in str(vpc.value)
-    assert len(transit.value.problems) == 3
+    assert len(transit.value.problems) == 2
 
 
 @seeded
@@ -349,5 +349,5 @@ def test_unknown_targets_stay_apart_and_equal_ones_merge():
 
     diagram = mermaid(layout, {same: "pcx-1"})
 
-    assert diagram.count("known after up") == 2
-    assert diagram.count("pcx-1") == 1
+    assert diagram.count("known after up") == 2 * len(layout.tables)
+    assert diagram.count("pcx-1") == len(layout.tables)

@@ -19,14 +19,16 @@ from routekeeper.ec2.kinds.transit_association import TRANSIT_ASSOCIATION
 from routekeeper.errors import RoutekeeperError
 from routekeeper.model.values import id_of
 from routekeeper.network.compare import Move
+from routekeeper.network.explanation import explained
 from routekeeper.network.forecast import Forecast
 from routekeeper.network.laid import Layout
-from routekeeper.network.review import Review, explained, is_certain, review
+from routekeeper.network.review import Review, is_certain, review
 from routekeeper.network.spec import Value
 from routekeeper.rules import records
-from routekeeper.rules.membership import former
+from routekeeper.rules.membership import former, is_ours
 
 _NOT_COMPARED = "Could not compare what traffic can reach before and after"
+_GO_ON = 'To go ahead, list the destinations in accepted_losses, or set on_loss="warn".'
 
 
 class Lookout:
@@ -76,10 +78,8 @@ class Lookout:
         if (survey := await self._survey) is None:
             return []
         known = await look_into(self._layout.deferred())
-        plan, label = (
-            Forecast(self._layout, known.texts),
-            f"{type(self._component).__name__} {self._name!r}",
-        )
+        plan = Forecast(self._layout, known.texts)
+        label = f"{type(self._component).__name__} {self._name!r}"
         plan.refuse_repeats(label)
         secrets = [known.texts.get(each, "").strip() for each in known.secrets]
         reasons = []
@@ -92,10 +92,7 @@ class Lookout:
                 pulumi.log.warn(survey.deployed.redacted(message), self._component)
         if reasons:
             stopped = f'{label} wrote nothing, as it has on_loss="fail".'
-            go_on = (
-                'To go ahead, list those destinations in accepted_losses, or set on_loss="warn".'
-            )
-            raise pulumi.RunError("\n".join([stopped, *reasons, go_on]))
+            raise pulumi.RunError("\n".join([stopped, *reasons, _GO_ON]))
         return []
 
     async def _findings(self, survey: Survey, plan: Forecast) -> AsyncIterator[tuple[str, bool]]:
@@ -104,6 +101,18 @@ class Lookout:
         if survey.is_outline and (found.moves or not survey.records):
             await survey.fill()
             found, table_names = await self._review(survey, plan)
+        joining = [m for m in found.moves if m.after.id in table_names.keys() - {m.before.id}]
+        if joining and self._layout.is_transit:
+            await self._refuse_strangers(joining, survey, plan, table_names)
+            yield (
+                f"Changing table: {', '.join(m.user for m in joining)}. {TRANSIT_ASSOCIATION.gap}",
+                False,
+            )
+        stored = {(each.slot.place, each.target) for each in survey.records}
+        for move in joining:
+            if (move.user, move.after.id) in stored and (move.user, move.before.id) not in stored:
+                drift = f"{move.user} is on {move.before.id}, though state says {move.after.id}."
+                yield f"{drift} Only a run with --refresh moves it back.", False
         if survey.failure:
             yield f"{_NOT_COMPARED}. {survey.failure}", True
             return
@@ -111,20 +120,33 @@ class Lookout:
             pulumi.log.info(f"{_NOT_COMPARED}: no read shows the VPC yet.", self._component)
             return
         alike: dict[tuple[str, str], list[Move]] = defaultdict(list)
-        for move in (move for move in found.moves if move.losses):
+        for move in found.moves:
             alike[move.before.id, move.after.id].append(move)
-        for move, *others in alike.values():
-            who = [
-                n for each in (move, *others) for n in await self._who(each, survey, found.placed)
-            ]
-            if who:
-                yield explained(move, who, table_names), any(map(is_certain, move.losses))
-        moving = [m.user for m in found.moves if m.before.id != m.after.id in table_names]
-        if moving and self._layout.is_transit:
-            yield f"Changing table: {', '.join(moving)}. {TRANSIT_ASSOCIATION.gap}", False
+        for moves in alike.values():
+            move, users = moves[0], [each.user for each in moves]
+            if move.losses and (named := await self._named(users, survey, found.placed)):
+                yield explained(move, named, table_names), any(map(is_certain, move.losses))
         if found.unknowns:
             later = " The update compares again." if pulumi.runtime.is_dry_run() else ""
             yield f"{_NOT_COMPARED}. Not known yet: {', '.join(found.unknowns)}.{later}", False
+
+    async def _refuse_strangers(
+        self, joining: Sequence[Move], survey: Survey, plan: Forecast, own: Collection[str]
+    ) -> None:
+        """Its association would refuse too, but only once its propagations had let it in."""
+        paths, known = (
+            {user: path for path, user in plan.users()},
+            {r.slot.place for r in survey.records},
+        )
+        for move in joining:
+            table, name = move.before, names.association(self._name, paths[move.user])
+            is_free = table.is_default or is_ours(table.id, survey.records, own)
+            is_stored = move.user in known or name in self._setup.child_aliases
+            if not (is_free or is_stored or await survey.takes_over()):
+                raise pulumi.RunError(
+                    f"{name}: its attachment is in {table.id}, which is not this component's. "
+                    'Nothing was written. Adopt that table, or set on_conflict="replace".'
+                )
 
     async def _review(self, survey: Survey, plan: Forecast) -> tuple[Review, dict[str, str]]:
         """And the layout's tables by ID, where one that is still to be made goes by its name."""
@@ -137,10 +159,12 @@ class Lookout:
         placed = replace(plan, table_ids=ids)
         return review(survey.snapshot, survey.records, placed, self._accepted), table_names
 
-    async def _who(self, move: Move, survey: Survey, placed: Sequence[str]) -> list[str]:
-        if move.user != survey.parent_id:
-            return [move.user]
+    async def _named(self, users: list[str], survey: Survey, placed: Sequence[str]) -> list[str]:
+        """The VPC stands for its subnets that have no table of their own."""
+        if survey.parent_id not in users:
+            return users
         try:
-            return sorted(set(await survey.subnet_ids()).difference(placed))
+            implicit = sorted(set(await survey.subnet_ids()).difference(placed))
         except RoutekeeperError:
-            return ["Any subnet that has no table of its own"]
+            implicit = ["any subnet that has no table of its own"]
+        return [user for user in users if user != survey.parent_id] + implicit

@@ -1,7 +1,5 @@
 """A resource that is one slot, of any kind."""
 
-import re
-
 from pulumi_routekeeper.plugin import state
 from pulumi_routekeeper.plugin.handler import Handler
 from pulumi_routekeeper.plugin.state import FORMER, OURS, Props
@@ -11,11 +9,9 @@ from routekeeper.model.arguments import Arguments
 from routekeeper.model.forms import Declaration, Form
 from routekeeper.model.slots import ORIGINAL_TABLE, Record
 from routekeeper.rules import records
-from routekeeper.rules.plan import Declared, Stored
+from routekeeper.rules.plan import Declared, Stored, plan
 from routekeeper.rules.resource import Keeper
 from routekeeper.timing.operation import Operation
-
-_COMPONENT_CHILD = re.compile(r"routekeeper:index:(Vpc|TransitGateway)Routing\$")
 
 
 class SlotHandler(Handler):
@@ -27,6 +23,10 @@ class SlotHandler(Handler):
         if slot := declaration.slot:
             owned = _declaration(form, olds).slot == slot
             self._run.ledger.declare(slot, news[OURS]["urn"], owned=owned)
+            if not owned:
+                self._warn_of_gaps(
+                    plan(Declared([declaration]), None, self._run.ignored_tags), news
+                )
             if isinstance(former := news.get(FORMER), str):
                 self._run.ledger.give(records.from_text(former))
         return state.props_of(declaration.canonical) | (
@@ -44,7 +44,7 @@ class SlotHandler(Handler):
         # The engine gives no sign of a delete to come. But a component's table is leaving if
         # an association has left it, and the program has not declared the table.
         fate = self._run.ledger.fate(state.load_record(props).slot.place)
-        fate.is_leaving |= bool(fate.moved_out and _COMPONENT_CHILD.search(props[OURS]["urn"]))
+        fate.is_leaving |= bool(fate.moved_out) and state.is_of_a_layout(props)
         super().delete(id_, props)
 
     def _replaced_by(self, id_: str, olds: Props, news: Props) -> list[str]:

@@ -11,7 +11,6 @@ from routekeeper.model.snapshot import (
     Attachment,
     Origin,
     Route,
-    RouteTable,
     Snapshot,
     Subnet,
 )
@@ -33,31 +32,31 @@ class Surroundings:
 
 
 class LaidAtlas:
-    def __init__(self, plans: Sequence[Forecast], around: Surroundings, problems: Problems) -> None:
-        self._problems, self._around = problems, around
+    def __init__(self, plans: Sequence[Forecast], around: Surroundings) -> None:
+        self._problems, self._around = Problems("trace"), around
         self._hubs = [plan for plan in plans if plan.layout.is_transit]
         self._vpcs = [plan for plan in plans if not plan.layout.is_transit]
         self._vpc_of = {user: plan.parent_id for plan in self._vpcs for _, user in plan.users()}
         self._vpc_blocks = self._read("vpc_blocks", values.cidr)
-        self._lists, self._peerings = (
-            self._read("prefix_lists", values.cidr),
-            self._read("peerings", any_id),
-        )
+        self._lists = self._read("prefix_lists", values.cidr)
+        self._peerings = self._read("peerings", any_id)
         self._attached = self._read("attachment_subnets", self._subnet)
         self._homes = self._read("gateway_subnets", self._subnet) | self._attached
         subnet_blocks = self._read("subnet_blocks", values.cidr)
         self._networks: dict[str, Snapshot] = {}
         for plan in plans:
             blank = self._hub(plan) if plan.layout.is_transit else self._vpc(plan, subnet_blocks)
-            # Two components may route one VPC.
+            # Two components may route one VPC, or one gateway.
             tables = self._networks.get(plan.parent_id, blank).tables
             self._networks[plan.parent_id] = plan.over(replace(blank, tables=tables))
 
     def trace(self, source: object, to: object) -> Trace:
         """`source` is a subnet's ID, or its tier and zone."""
-        subnet_id = self._problems.parsed("source", source, self._subnet) or ""
-        address = self._problems.parsed("to", to, values.address) or ""
-        self._problems.raise_problems()
+        problems = Problems(self._problems.label)
+        problems.problems += self._problems.problems
+        subnet_id = problems.parsed("source", source, self._subnet) or ""
+        address = problems.parsed("to", to, values.address) or ""
+        problems.raise_problems()
         return trace(self, Place(self._vpc_of[subnet_id], subnet_id), address)
 
     def network(self, network_id: str) -> Snapshot | None:
@@ -87,20 +86,21 @@ class LaidAtlas:
             for (_, zone), user in each.users()
             if each.parent_id == vpc_id
         }
-        return Snapshot({LOCAL: RouteTable(LOCAL, vpc_id, local)}, subnets)
+        return Snapshot(subnets=subnets, latent=local)
 
     def _hub(self, plan: Forecast) -> Snapshot:
-        attachments = {each.id: each for each in self._attachments(plan)}
+        parts = (each for each in self._hubs if each.parent_id == plan.parent_id)
+        attachments = {each.id: each for part in parts for each in self._attachments(part)}
         advertised = [
             Route(block, each.id, Origin.PROPAGATED)
             for each in attachments.values()
             for block in self._vpc_blocks.get(each.resource_id, ())
         ]
-        unused = RouteTable("", plan.parent_id, advertised)
-        return Snapshot({unused.id: unused}, attachments=attachments)
+        return Snapshot(attachments=attachments, latent=advertised)
 
     def _attachments(self, plan: Forecast) -> Iterator[Attachment]:
-        for _, user in plan.users():
+        targets = (plan.id(route.target) for table in plan.layout.tables for route in table.routes)
+        for user in filter(None, [*(user for _, user in plan.users()), *targets]):
             if subnets := self._attached.get(user):
                 yield Attachment(user, "vpc", self._vpc_of[subnets[0]])
             elif user in self._peerings:
