@@ -1,5 +1,7 @@
 """`TransitGatewayRouting`, and the transit resources, on the real engine."""
 
+from dataclasses import replace
+
 import pytest
 from pulumi import Output, ResourceOptions
 
@@ -100,13 +102,13 @@ def test_what_would_join_two_segments_is_refused_before_any_write(stack, sandbox
     hub.act("DisassociateTransitGatewayRouteTable", default, "dns")
     theirs = hub.table("theirs", ["dns"], [])
     with fails_saying(f"is in {theirs}, which is not this component's"):
-        stack.up(routing(hub, blue=apps, green=dns))
+        stack.up(routing(hub, blue=apps, green=replace(dns, previous_name="old")))
     assert sandbox.writes == []
 
     hub.act("DisassociateTransitGatewayRouteTable", theirs, "dns")
     stack.up(routing(hub, blue=apps, green=dns))
     sandbox.calls.clear()
-    with fails_saying("free the name in one run"):
+    with fails_saying("reuse the name in the next"):
         stack.up(routing(hub, blue=dns, green=apps))
     assert sandbox.writes == []
 

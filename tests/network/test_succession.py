@@ -19,12 +19,16 @@ def test_a_split_segments_table_goes_to_the_larger_part():
     [
         ({"blue": {"c"}, "green": {"a", "b"}}, True),
         ({"old": {"c"}, "green": {"a", "b"}}, True),
-        ({"blue": {"a", "c"}, "green": {"b"}}, False),
+        ({"blue": {"c", "new"}, "green": {"a", "b"}}, True),
+        ({"blue": {"a", "b"}, "old": {"c"}, "green": {"new"}}, True),
+        ({"blue": {"a", "b"}, "green": {"replacement"}}, False),
+        ({"blue": {"a", "c"}, "green": {"b"}}, True),
+        ({"blue": {"a"}, "green": {"b", "c"}}, False),
         ({"blue": {"a", "b", "c"}, "green": set()}, False),
         ({"blue": {"a", "b"}, "old": {"c"}}, False),
     ],
 )
-def test_only_a_name_that_passes_between_whole_segments_is_refused(declared, is_refused):
+def test_only_a_name_that_passes_to_other_attachments_is_refused(declared, is_refused):
     try:
         refuse_relabelling(declared, DEPLOYED, declared)
     except RoutekeeperError:

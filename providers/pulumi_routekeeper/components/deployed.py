@@ -20,6 +20,7 @@ from routekeeper.model.tags import OWNER_TAG
 class Deployed:
     children: dict[str, Props]  # by name, as if the component had always had its present one
     tables: list[tuple[str, Props]]  # the whole stack's, with their names
+    associations: set[str]  # the names of the whole stack's
 
     @cached_property
     def records(self) -> dict[str, Record]:
@@ -80,16 +81,18 @@ def id_of_table(props: Props) -> str | None:
 async def read_deployed(urn: str, names: Collection[str]) -> Deployed:
     """`names` are all that the component has had. A state that cannot be read counts as empty."""
     lineage, present = urn.split("::", 3)[2:]
-    children, tables = {}, []
+    children, tables, associations = {}, [], set()
     for stored_urn, outputs in (await engine.stored_outputs() or {}).items():
         types, name = stored_urn.split("::", 3)[2:]
         is_ours = "record" in _plain(outputs.get(OURS, {}))
         if types.endswith("RouteTable") and (is_ours or "id" in outputs):
             tables.append((name, _plain(outputs)))
+        if types.endswith("RouteTableAssociation"):
+            associations.add(name)
         owner = next((each for each in names if name.startswith(f"{each}[")), None)
         if is_ours and owner is not None and types.rpartition("$")[0] == lineage:
             children[present + name.removeprefix(owner)] = _plain(outputs)
-    return Deployed(children, tables)
+    return Deployed(children, tables, associations)
 
 
 def _plain(value: Any) -> Any:

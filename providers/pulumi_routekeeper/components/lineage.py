@@ -45,12 +45,14 @@ class Lineage:
     def of_entry(self, name: str, table: LaidTable, key: Value) -> Output[Alias]:
         return Output.from_input(self._alias(name, table, key))
 
-    async def has(self, table: LaidTable) -> bool:
-        """Whether it is there already."""
-        is_stored = (
-            not (await self.deployed).children.keys().isdisjoint(await self._table_names(table))
-        )
-        return is_stored or table.adopt_id is not None
+    async def members_of(self, table: LaidTable) -> set[str]:
+        """Those that state has in it."""
+        members = (await self.deployed).members
+        return {user for name in await self._table_names(table) for user in members.get(name, ())}
+
+    async def has_association(self, name: str) -> bool:
+        """Whether state has that child, under any name that the program gives it."""
+        return not (await self.deployed).associations.isdisjoint(await self._names_of(name))
 
     async def table_id(self, table: LaidTable, seen: Snapshot) -> str | None:
         """Of the table in `seen` that this one keeps."""
@@ -61,7 +63,7 @@ class Lineage:
 
     async def _read(self) -> Deployed:
         if engine.is_mocked():
-            return Deployed({}, [])
+            return Deployed({}, [], set())
         urn = str(await self._component.urn.future())
         return await read_deployed(urn, await _names_in(self._setup.aliases, self._name))
 

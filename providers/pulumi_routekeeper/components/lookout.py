@@ -17,6 +17,8 @@ from pulumi_routekeeper.components.survey import Survey
 from pulumi_routekeeper.resources import engine
 from routekeeper.ec2.kinds.transit_association import TRANSIT_ASSOCIATION
 from routekeeper.errors import RoutekeeperError
+from routekeeper.model.tables import owner_tag
+from routekeeper.model.tags import OWNER_TAG
 from routekeeper.model.values import id_of
 from routekeeper.network.compare import Move
 from routekeeper.network.explanation import explained
@@ -28,6 +30,7 @@ from routekeeper.rules import records
 from routekeeper.rules.membership import former, is_ours
 
 _NOT_COMPARED = "Could not compare what traffic can reach before and after"
+_TRANSIT_TABLE = "pulumi-python:dynamic/routekeeper:TransitGatewayRouteTable"
 _GO_ON = 'To go ahead, list the destinations in accepted_losses, or set on_loss="warn".'
 
 
@@ -131,21 +134,26 @@ class Lookout:
             yield f"{_NOT_COMPARED}. Not known yet: {', '.join(found.unknowns)}.{later}", False
 
     async def _refuse_strangers(
-        self, joining: Sequence[Move], survey: Survey, plan: Forecast, own: Collection[str]
+        self, joining: Sequence[Move], survey: Survey, plan: Forecast, own: Mapping[str, str]
     ) -> None:
         """Its association would refuse too, but only once its propagations had let it in."""
-        paths, known = (
-            {user: path for path, user in plan.users()},
-            {r.slot.place for r in survey.records},
-        )
+        paths = {user: path for path, user in plan.users()}
+        stored = {record.slot.place for record in survey.records}
+        # Just after a destroy, a read may still show the component's last tables.
+        urns = [
+            await pulumi.create_urn(n, _TRANSIT_TABLE, self._component).future()
+            for n in own.values()
+        ]
+        tags = {owner_tag(str(urn), survey.parent_id) for urn in urns}
         for move in joining:
             table, name = move.before, names.association(self._name, paths[move.user])
-            is_free = table.is_default or is_ours(table.id, survey.records, own)
-            is_stored = move.user in known or name in self._setup.child_aliases
-            if not (is_free or is_stored or await survey.takes_over()):
+            is_own = table.tags.get(OWNER_TAG) in tags or is_ours(table.id, survey.records, own)
+            is_stored = move.user in stored or await self._lineage.has_association(name)
+            if not (table.is_default or is_own or is_stored or await survey.takes_over()):
                 raise pulumi.RunError(
                     f"{name}: its attachment is in {table.id}, which is not this component's. "
-                    'Nothing was written. Adopt that table, or set on_conflict="replace".'
+                    'Nothing was written. Adopt that table, or set on_conflict="replace". If it '
+                    "has only just left, run again once EC2's reads have caught up."
                 )
 
     async def _review(self, survey: Survey, plan: Forecast) -> tuple[Review, dict[str, str]]:

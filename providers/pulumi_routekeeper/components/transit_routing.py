@@ -10,6 +10,7 @@ from pulumi import Input, Output, ResourceOptions
 
 from pulumi_routekeeper.components import names
 from pulumi_routekeeper.components.component import ComponentOptions
+from pulumi_routekeeper.components.known import forecast
 from pulumi_routekeeper.components.route_sets import TRANSIT_TARGETS, transit_route
 from pulumi_routekeeper.components.routing import Routing, also_known_as
 from pulumi_routekeeper.resources.transit import (
@@ -17,10 +18,12 @@ from pulumi_routekeeper.resources.transit import (
     TransitGatewayRouteTable,
     TransitGatewayRouteTablePropagation,
 )
+from routekeeper.model.values import BLACKHOLE
+from routekeeper.network.joining import awaited
 from routekeeper.network.laid import LaidTable, Path
 from routekeeper.network.reader import Reader
-from routekeeper.network.spec import Segment
-from routekeeper.network.transit_layout import lay_out_hub, segments_awaited
+from routekeeper.network.spec import Segment, Value
+from routekeeper.network.transit_layout import lay_out_hub
 
 _TABLE, _ATTACHMENT = "transit_gateway_route_table_id", "transit_gateway_attachment_id"
 
@@ -51,9 +54,8 @@ class TransitGatewayRouting(Routing):
             type_, resource_name, opts, options, reader, layout, on_loss, accepted_losses
         )
 
-        self._members = {attachment: path for path, attachment in layout.members()}
         self._associations: dict[Path, pulumi.Resource] = {}
-        self._awaited = asyncio.ensure_future(self._segments_awaited())
+        self._awaited = asyncio.ensure_future(self._find_awaited())
         # By segment, what its table holds; and by attachment, its propagations.
         self._filling: dict[Path, list[pulumi.Resource]] = defaultdict(list)
         self.route_table_ids = {table.path[0]: self._declare(table) for table in layout.tables}
@@ -73,8 +75,8 @@ class TransitGatewayRouting(Routing):
             child = names.route(name, route)
             alias = lineage.of_entry(child, laid, route.destination)
             opts = also_known_as(alias, self._route(child, route.depends_on))
-            if member := self._members.get(route.target):
-                joined: Output[Any] = Output.from_input(self._once_joined(laid, member))
+            if route.target != BLACKHOLE:
+                joined: Output[Any] = Output.from_input(self._once_joined(laid, route.target))
                 opts = opts.merge(ResourceOptions(depends_on=joined))
             self._filling[laid.path].append(transit_route(child, route, in_table, opts))
         for path, attachment in laid.sources.items():
@@ -98,10 +100,14 @@ class TransitGatewayRouting(Routing):
                 name, arguments, opts, self._lookout.former(attachment)
             )
 
-    async def _segments_awaited(self) -> dict[Path, set[Path]]:
-        live = [table.path for table in self._layout.tables if await self._lineage.has(table)]
-        return segments_awaited(self._layout, live)
+    async def _find_awaited(self) -> dict[tuple[Path, str], Path]:
+        layout, lineage = self._layout, self._lineage
+        plan = await forecast(layout, layout.deferred())
+        deployed = {table.path: await lineage.members_of(table) for table in layout.tables}
+        live = [t.path for t in layout.tables if deployed[t.path] or t.adopt_id is not None]
+        return awaited(plan, live, [p for p, user in plan.users() if user in deployed[p[:1]]])
 
-    async def _once_joined(self, table: LaidTable, member: Path) -> list[pulumi.Resource]:
-        is_awaited = member[:1] in (await self._awaited)[table.path]
-        return [self._associations[member]] if is_awaited else []
+    async def _once_joined(self, table: LaidTable, target: Value) -> list[pulumi.Resource]:
+        attachment = (await forecast(self._layout, [target])).id(target) or ""
+        member = (await self._awaited).get((table.path, attachment))
+        return [self._associations[member]] if member else []

@@ -20,16 +20,16 @@ def renamed(new: Members, left: Members) -> dict[str, str]:
 
 
 def refuse_relabelling(declared: Members, deployed: Members, kept: Collection[str]) -> None:
-    """A name that passes from one whole segment to another keeps its table, and not its members.
+    """A name that passes from one segment to another keeps its table, and not its members.
 
-    Every attachment would move, and until it had, its table would hold the other segment's routes.
+    Until those had moved, they would share that table, and its routes, with the newcomers.
     """
+    everyone = set().union(*declared.values())
     for name in sorted(declared.keys() & deployed.keys() & set(kept)):
-        heirs = (each for each in declared if each != name and declared[each] == deployed[name])
-        takes_another = any(declared[name] == each for each in deployed.values() if each)
-        if deployed[name] and takes_another and (heir := next(heirs, None)):
+        old, new = deployed[name], declared[name]
+        if new and old.isdisjoint(new) and not old.isdisjoint(everyone):
             raise RoutekeeperError(
-                f"All the attachments of {name} pass to {heir}, and {name} takes all of another "
-                "segment's. Nothing was written. To rename, free the name in one run and reuse it "
-                "in the next. To exchange the attachments, move one segment's at a time."
+                f"{name} keeps none of its attachments and takes others, which would meet them in "
+                "its table. Nothing was written. Rename that segment, or move its attachments, in "
+                "one run, and reuse the name in the next."
             )

@@ -82,24 +82,3 @@ class _Planner(Planner):
         listed = given if isinstance(given, list | tuple | set) else [given]
         chosen = (self._reader.plain(path, e, choice) for e in listed if not values.is_unset(e))
         return sorted(set(filter(None, chosen)))
-
-
-def segments_awaited(layout: Layout, live: Collection[Path]) -> dict[Path, set[Path]]:
-    """By table, the segments whose attachments must have joined before it routes to them.
-
-    Until then their replies have no table. Where two tables route to each other, one cannot wait,
-    and that should be the one that is not `live` yet.
-    """
-    segment_of = {each: table.path for table in layout.tables for each in table.serves.values()}
-    awaited: dict[Path, set[Path]] = {table.path: set() for table in layout.tables}
-
-    def waits_for(segment: Path) -> set[Path]:
-        found, frontier = {segment}, {segment}
-        while frontier := {other for each in frontier for other in awaited[each]} - found:
-            found |= frontier
-        return found
-
-    for table in sorted(layout.tables, key=lambda table: table.path not in live):
-        targets = {segment_of[route.target] for route in table.routes if route.target in segment_of}
-        awaited[table.path] = {each for each in targets if table.path not in waits_for(each)}
-    return awaited
