@@ -11,8 +11,8 @@ def awaited(
 ) -> dict[tuple[Path, str], Path]:
     """By table and target, the member to wait for. Those in `joined` are in their tables already.
 
-    An attachment in turn waits for its own table's routes. So where two tables route to each other's
-    newcomers, one cannot wait, and that should be one that is not `live` yet.
+    An attachment in turn waits for its own table's routes. So where two tables route to each
+    other's newcomers, one cannot wait, and that should be one that is not `live` yet.
     """
     newcomers = {user: path for path, user in plan.users() if path not in joined}
     found: dict[tuple[Path, str], Path] = {}
