@@ -83,6 +83,7 @@ class Demo:
 
     def preview_a_mistake(self) -> None:
         print("\npreview: a private and a data subnet are mixed up in the config")
+        self.sandbox.after_call = lambda _: None
         private, data = self.subnets["private"], self.subnets["data"]
         mixed = {"private": private | {"a": data["a"]}, "data": data | {"a": private["a"]}}
         self.stack.configure({"network:subnetIds": self.subnets | mixed})

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
+from itertools import count
 
 from routekeeper.cli.console import Console, counted
 from routekeeper.ec2.observer import Observer
@@ -11,6 +12,7 @@ from routekeeper.model.tags import OWNER_TAG, RETIRED
 from routekeeper.model.values import prefix_of
 from routekeeper.network.audit import Finding, audit
 from routekeeper.network.holdings import Holdings
+from routekeeper.timing.doubt import LOOKS
 
 # With one of two replicas behind, six reads all miss a route once in 64 times.
 _REREADS = 5
@@ -31,14 +33,17 @@ class Inspection:
         self, wait_seconds: float, is_accepted: Callable[[Finding], bool]
     ) -> list[Finding]:
         """Those that every read showed. One read that agrees with the state clears a slot."""
-        self._read_all()
-        findings = audit(self._holdings, Snapshot(dict(self.tables)))
-        clock, self._is_rereading = self._console.run.clock, True
+        clock = self._console.run.clock
         deadline = clock.now() + wait_seconds
-        while (doubted := [f for f in findings if not is_accepted(f)]) and clock.now() < deadline:
-            differences, left = counted(len(doubted), "difference"), deadline - clock.now()
-            self._console.progress(f"Rereading {differences}, for up to {left:.0f} s more.")
-            clock.sleep(min(wait_seconds / _REREADS, _LONGEST_GAP_SECONDS, left))
+        self._read_all()
+        findings, self._is_rereading = audit(self._holdings, Snapshot(dict(self.tables))), True
+        for reads in count(1):
+            doubted, left = [f for f in findings if not is_accepted(f)], deadline - clock.now()
+            # However slow the first read was, it is not believed alone.
+            if not (doubted and wait_seconds and (left > 0 or reads < LOOKS)):
+                break
+            self._console.progress(f"Rereading {counted(len(doubted), 'difference')}.")
+            clock.sleep(min(wait_seconds / _REREADS, _LONGEST_GAP_SECONDS))
             self._reread(doubted)
             suspects = {finding.slot for finding in findings}
             findings = [
