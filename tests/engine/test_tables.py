@@ -1,6 +1,6 @@
 import pulumi
 import pytest
-from pulumi import Alias, ResourceOptions
+from pulumi import Alias, Output, ResourceOptions
 
 from pulumi_routekeeper import MainRouteTableAssociation, Route, RouteTable, RouteTableAssociation
 from routekeeper.sandbox import Weather
@@ -209,3 +209,12 @@ def test_a_renamed_main_association_restores_the_first_table(stack, sandbox, net
 
     assert sandbox.truth.main_table(network.vpc_id) == original
     assert sandbox.truth.tags(table) == {}
+
+
+def test_a_preview_takes_tags_that_are_not_known_yet(stack, network):
+    stack.up(lambda: RouteTable("t", vpc_id=network.vpc_id))
+
+    def program():
+        RouteTable("t", vpc_id=network.vpc_id, tags=Output.from_input(pulumi.UNKNOWN))
+
+    assert stack.preview(program).change_summary == {"same": 1, "update": 1}

@@ -45,12 +45,11 @@ class Handler(ABC):
         leaves_region = was and isinstance(wanted, str) and wanted != was
         if replaces := ["region"] if leaves_region else self._replaced_by(id_, olds, news):
             return DiffResult(changes=True, replaces=replaces)
-        if state.is_from_pulumi_aws(olds):
-            self._warn_of_gaps(self._plan(news, self._as_left_by_aws(olds, news)), news)
-            return DiffResult(changes=True)
-        planned = self._plan(news, state.load(id_, olds))
-        self._warn_of_gaps(planned, news)
-        return DiffResult(changes=state.has_changed(olds, news) or not planned.is_empty)
+        return DiffResult(
+            changes=state.is_from_pulumi_aws(olds)
+            or state.has_changed(olds, news)
+            or not self._plan(news, state.load(id_, olds)).is_empty
+        )
 
     def create(self, props: Props) -> CreateResult:
         keeper, op = self.keeper(props), self._operation("create", props)
@@ -83,15 +82,6 @@ class Handler(ABC):
         region, account_id = state.pinned(olds) if olds else (None, None)
         aws = self._config.aws_for(region or state.region_of(props), props.get("access"))
         return self._run.keeper(aws, account_id)
-
-    def _as_left_by_aws(self, olds: Props, news: Props) -> Stored:
-        """As far as that shows without a read."""
-        return Stored()
-
-    def _warn_of_gaps(self, planned: Plan, props: Props) -> None:
-        # A component says it once, for all its attachments.
-        for gap in () if state.is_of_a_layout(props) else planned.gaps:
-            self._operation("read", props).say(self._run.words.warning + gap)
 
     def _plan(self, props: Props, stored: Stored | None) -> Plan:
         if stored:

@@ -1,5 +1,7 @@
 """A resource that is one slot, of any kind."""
 
+from pulumi.dynamic import DiffResult
+
 from pulumi_routekeeper.plugin import state
 from pulumi_routekeeper.plugin.handler import Handler
 from pulumi_routekeeper.plugin.state import FORMER, OURS, Props
@@ -9,7 +11,7 @@ from routekeeper.model.arguments import Arguments
 from routekeeper.model.forms import Declaration, Form
 from routekeeper.model.slots import ORIGINAL_TABLE, Record
 from routekeeper.rules import records
-from routekeeper.rules.plan import Declared, Stored, plan
+from routekeeper.rules.plan import Declared, Stored
 from routekeeper.rules.resource import Keeper
 from routekeeper.timing.operation import Operation
 
@@ -24,9 +26,7 @@ class SlotHandler(Handler):
             owned = _declaration(form, olds).slot == slot
             self._run.ledger.declare(slot, news[OURS]["urn"], owned=owned)
             if not owned:
-                self._warn_of_gaps(
-                    plan(Declared([declaration]), None, self._run.ignored_tags), news
-                )
+                self._warn_of_gaps(news, None)
             if isinstance(former := news.get(FORMER), str):
                 self._run.ledger.give(records.from_text(former))
         return state.props_of(declaration.canonical) | (
@@ -39,6 +39,14 @@ class SlotHandler(Handler):
             take_over=props.get("onConflict", self._run.settings.on_conflict) == "replace",
             ignore_target=state.ignores_target(props),
         )
+
+    def diff(self, id_: str, olds: Props, news: Props) -> DiffResult:
+        result = super().diff(id_, olds, news)
+        had = _declaration(state.form_of(news), olds)
+        if had.slot and had.target and not result.replaces:
+            record = Record(had.slot, had.target, had.target, written_at=0)
+            self._warn_of_gaps(news, Stored({had.slot: record}))
+        return result
 
     def delete(self, id_: str, props: Props) -> None:
         # The engine gives no sign of a delete to come. But a component's table is leaving if
@@ -65,11 +73,11 @@ class SlotHandler(Handler):
         known = {name: value for name, value in details.items() if value}
         return Stored({slot: keeper.slots.inherit(slot, target, known, op)})
 
-    def _as_left_by_aws(self, olds: Props, news: Props) -> Stored:
-        had = _declaration(state.form_of(news), olds)
-        if not (had.slot and had.target):
-            return Stored()
-        return Stored({had.slot: Record(had.slot, had.target, had.target, written_at=0)})
+    def _warn_of_gaps(self, news: Props, stored: Stored | None) -> None:
+        # A component says it once, for all its attachments.
+        if state.form_of(news).gap and not state.is_of_a_layout(news):
+            for gap in self._plan(news, stored).gaps:
+                self._operation("read", news).say(self._run.words.warning + gap)
 
     def _drifted(self, inputs: Props, before: Stored, seen: Stored) -> Props | None:
         [record] = seen.records.values()
