@@ -1,6 +1,7 @@
-"""Markers that run an engine test twice where the difference can matter, and never four times."""
+"""Markers for engine tests that have two variants. To save time, a plain run takes only one."""
 
 from dataclasses import replace
+from zlib import crc32
 
 import pytest
 
@@ -9,6 +10,7 @@ from routekeeper.sandbox import Sandbox
 _MARKERS = {
     "both_engines": "run under Terraform, and with --every-engine under OpenTofu too",
     "both_answers": "run with EC2 refusing an identical create, and with EC2 accepting it",
+    "thorough": "a long engine test whose rules quicker ones cover; run only with --every-engine",
 }
 # A test with both markers pairs these in order.
 _ENGINES = ("opentofu", "terraform")
@@ -25,19 +27,31 @@ def pytest_addoption(parser):
     parser.addoption(
         "--every-engine",
         action="store_true",
-        help="also run under OpenTofu the tests that, to save time, run only under Terraform",
+        help="run both variants of each engine test, and the thorough ones",
     )
 
 
 def pytest_generate_tests(metafunc):
     marked, varied = metafunc.definition.get_closest_marker, {}
     if marked("both_engines") and "engine" in metafunc.fixturenames:
-        is_twice = marked("both_answers") or metafunc.config.getoption("every_engine")
-        varied["engine"] = _ENGINES if is_twice else _ENGINES[1:]
+        varied["engine"] = _ENGINES
     if marked("both_answers"):
         varied["identical_create"] = _ANSWERS
-    if varied:
-        metafunc.parametrize(list(varied), list(zip(*varied.values(), strict=True)))
+    variants = list(zip(*varied.values(), strict=True))
+    is_slow = not {"engine", "stack"}.isdisjoint(metafunc.fixturenames)
+    if variants and is_slow and not metafunc.config.getoption("every_engine"):
+        # By its name, so that a test always gets the same answer, and the suite gets both.
+        chosen = crc32(metafunc.function.__name__.encode()) % 2 if marked("both_answers") else 1
+        variants = [variants[chosen]]
+    if variants:
+        metafunc.parametrize(list(varied), variants)
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("every_engine"):
+        left_out = [item for item in items if item.get_closest_marker("thorough")]
+        config.hook.pytest_deselected(items=left_out)
+        items[:] = [item for item in items if item not in left_out]
 
 
 @pytest.fixture

@@ -37,6 +37,7 @@ def test_a_table_created_by_a_killed_run_is_taken_back(stack, sandbox, network):
 
 # Inline routes leave state before their table goes, so the crash may leave some to create again.
 @pytest.mark.both_answers
+@pytest.mark.thorough
 def test_a_killed_destroy_can_be_finished_or_undone(stack, sandbox):
     site = CrashSite(sandbox, stack)
     site.up()

@@ -139,6 +139,7 @@ def test_a_map_takes_over_from_a_removed_route_that_a_moved_block_cannot_give_it
     assert sandbox.writes == repeat
 
 
+@pytest.mark.thorough
 def test_moved_keeps_a_failover(empty_workspace, sandbox, network, table):
     tofu, first, second = empty_workspace, network.new_interface(), network.new_interface()
     tofu.init(with_aws=True)
