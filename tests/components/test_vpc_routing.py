@@ -55,6 +55,7 @@ def test_six_zones_and_four_tiers_lose_nothing_to_a_replica_120_s_behind(
     assert sandbox.truth.tables(network.vpc_id) == [sandbox.truth.main_table(network.vpc_id)]
 
 
+@pytest.mark.thorough
 def test_a_change_writes_only_what_changed(stack, sandbox, network, site):
     def writes_of(program):
         sandbox.calls.clear()

@@ -5,6 +5,7 @@ import signal
 from threading import Lock
 
 import psutil
+import pytest
 from pulumi import ResourceOptions
 
 from pulumi_routekeeper import Route, Routes, Tier, TransitGatewayRoutes, VpcRouting
@@ -54,6 +55,7 @@ def test_ctrl_c_ends_the_waits_of_every_batch(stack, sandbox, network):
         stack.up(program)
 
 
+@pytest.mark.thorough
 def test_a_forced_replacement_with_a_new_target_says_what_works(stack, sandbox, network, table):
     stack.up(default_route(table, network.nat_gateway_id))
     retargeted, urn = default_route(table, network.peering_id), stack.resources["default"]["urn"]

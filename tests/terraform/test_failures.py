@@ -38,6 +38,7 @@ def test_an_identical_route_is_adopted_and_another_only_when_asked(
 
 @pytest.mark.both_answers
 @pytest.mark.both_engines
+@pytest.mark.thorough
 def test_state_holds_what_a_partly_failed_map_wrote(tofu, sandbox, network, table, repeat):
     gateway, theirs = network.internet_gateway_id, "10.1.0.0/16"
     sandbox.act("CreateRoute", RouteTableId=table, DestinationCidrBlock=theirs, GatewayId=gateway)

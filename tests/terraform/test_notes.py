@@ -37,6 +37,7 @@ def leave_a_deposed_map(tofu, sandbox, table, routes):
 
 
 @pytest.mark.parametrize("has_notes", [True, False])
+@pytest.mark.thorough
 def test_a_deposed_map_takes_no_route_with_it(tofu, sandbox, network, table, has_notes):
     routes = {A: network.peering_id}
     leave_a_deposed_map(tofu, sandbox, table, routes)
@@ -67,6 +68,7 @@ def test_a_replacement_that_creates_first_drops_and_retargets(tofu, sandbox, net
 
 
 @pytest.mark.parametrize("body", ["", CREATE_FIRST], ids=["delete first", "create first"])
+@pytest.mark.thorough
 def test_a_count_shift_deletes_nothing_even_if_it_fails(tofu, sandbox, network, table, body):
     peering, nat, since = network.peering_id, network.nat_gateway_id, len(sandbox.history)
     tofu.apply(counted(table, {A: peering, B: peering}))
