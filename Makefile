@@ -20,7 +20,7 @@ lint: .venv/dev-ready
 soak: .venv/dev-ready
 	$(BIN)/python -m tests.simulation.soak
 	$(BIN)/python -m tests.engine.crashes
-	$(BIN)/pytest tests/terraform/races.py tests/terraform/aws_hub.py tests/cli/landing_zone.py
+	$(BIN)/pytest --every-engine tests/terraform/races.py tests/terraform/aws_hub.py tests/cli/landing_zone.py
 
 bench: .venv/dev-ready
 	$(BIN)/python -m benchmarks
