@@ -104,7 +104,8 @@ class Lookout:
         if survey.is_outline and (found.moves or not survey.records):
             await survey.fill()
             found, table_names = await self._review(survey, plan)
-        joining = [m for m in found.moves if m.after.id in table_names.keys() - {m.before.id}]
+        moving = (move for move in found.moves if move.before.id != move.after.id)
+        joining = [move for move in moving if move.after.id in table_names]
         if joining and self._layout.is_transit:
             await self._refuse_strangers(joining, survey, plan, table_names)
             yield (

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from math import inf
 from typing import Any, TypeVar
 
@@ -51,7 +52,7 @@ class Survey:
         self.is_outline = False
         await self._look(Observer.gateway)
 
-    @property
+    @cached_property
     def records(self) -> list[Record]:
         return self.deployed.records_in(self.parent_id)
 

@@ -16,6 +16,7 @@ class LiveAtlas:
         self._networks: dict[str, Snapshot | None] = {vpc_id: vpc}
         self._regions: dict[str, str] = {}  # of each ID that lies beyond a peering
         self._lists: dict[str, Sequence[str]] = {}
+        self._homes: dict[str, Sequence[str]] = {}
 
     def network(self, network_id: str) -> Snapshot | None:
         if network_id not in self._networks and prefix_of(network_id) in ("vpc", "tgw"):
@@ -65,7 +66,9 @@ class LiveAtlas:
     def homes(self, target: str, vpc_id: str) -> Sequence[str]:
         if prefix_of(vpc_id) != "vpc":
             return []
-        return self._ec2(vpc_id).homes(target, vpc_id, self._console.operation())
+        if target not in self._homes:
+            self._homes[target] = self._ec2(vpc_id).homes(target, vpc_id, self._console.operation())
+        return self._homes[target]
 
     def _ec2(self, identifier: str) -> Observer:
         return self._console.keeper(self._regions.get(identifier, "")).observer

@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 
 from routekeeper.cli.console import counted, print_json
 from routekeeper.cli.inspection import Inspection
+from routekeeper.model.slots import Slot
 from routekeeper.model.values import is_destination
 from routekeeper.network.audit import Finding, gravest_first
 from routekeeper.network.holdings import Holder, Holdings
@@ -44,17 +45,9 @@ class Report:
 
     def note_read(self, region: str, holdings: Holdings, inspection: Inspection) -> None:
         self._checked["table"] += len(inspection.table_ids)
-        for slot in (entry.slot for entry in holdings.declared()):
-            is_association = not slot.key or slot.kind.endswith("association")
-            noun = (
-                "association"
-                if is_association
-                else "route"
-                if is_destination(slot.key)
-                else "propagation"
-            )
-            self._checked[noun] += 1
-        if trusted := sorted({entry.slot.place for entry in holdings.declared() if entry.is_echo}):
+        declared = holdings.declared()
+        self._checked.update(_noun(entry.slot) for entry in declared)
+        if trusted := sorted({entry.slot.place for entry in declared if entry.is_echo}):
             self.notes.append(
                 f"The routes in {', '.join(trusted)} were taken on trust: aws_route_table lists "
                 "what it last read, so a stray from before the last apply passes for declared."
@@ -123,3 +116,9 @@ class Report:
             for each in finding.holders
         ]
         return {k: self.redacted(v) or None for k, v in texts.items()} | {"resources": resources}
+
+
+def _noun(slot: Slot) -> str:
+    if not slot.key or slot.kind.endswith("association"):
+        return "association"
+    return "route" if is_destination(slot.key) else "propagation"

@@ -179,18 +179,18 @@ def role_arn(value: object) -> str:
     return arn
 
 
-def on_conflict(value: object) -> str:
-    choice = text(value).lower()
-    if choice not in ("adopt", "replace"):
-        raise ValueError(f'expected "adopt" or "replace", not {value!r}')
-    return choice
+def _either(first: str, second: str) -> Parser:
+    def parse(value: object) -> str:
+        choice = text(value).lower()
+        if choice not in (first, second):
+            raise ValueError(f'expected "{first}" or "{second}", not {value!r}')
+        return choice
+
+    return parse
 
 
-def on_loss(value: object) -> str:
-    choice = text(value).lower()
-    if choice not in ("warn", "fail"):
-        raise ValueError(f'expected "warn" or "fail", not {value!r}')
-    return choice
+on_conflict = _either("adopt", "replace")
+on_loss = _either("warn", "fail")
 
 
 def flag(value: object) -> bool:
