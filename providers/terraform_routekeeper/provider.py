@@ -14,7 +14,8 @@ from routekeeper.model.values import UNKNOWN
 from routekeeper.model.words import Words
 from routekeeper.rules.ledger import Ledger
 from routekeeper.rules.plan import Stored, plan
-from routekeeper.rules.resource import Keeper, Result
+from routekeeper.rules.resource import Keeper
+from routekeeper.rules.result import Result
 from routekeeper.run import Run
 from routekeeper.timing.operation import Operation
 from terraform_routekeeper.config import read_config
@@ -103,7 +104,8 @@ class Provider:
         if result.errors and not prior:
             if result.stored == Stored():
                 return Applied(None, result.errors)
-            result.errors.append(RoutekeeperError(_TAINTED))
+            applied = _applied(resource, planned, result, keeper)
+            return applied._replace(errors=[*result.errors, RoutekeeperError(_TAINTED)])
         return _applied(resource, planned, result, keeper)
 
     def read(self, resource: Resource, state: State, say: Say) -> State | None:

@@ -11,7 +11,8 @@ from pulumi_routekeeper.plugin.config import StackConfig
 from pulumi_routekeeper.plugin.state import OURS, Props
 from routekeeper.model.arguments import Arguments
 from routekeeper.rules.plan import Declared, Plan, Stored, plan
-from routekeeper.rules.resource import Keeper, Result
+from routekeeper.rules.resource import Keeper
+from routekeeper.rules.result import Result
 from routekeeper.run import Run
 from routekeeper.timing.operation import Operation
 
@@ -84,10 +85,11 @@ class Handler(ABC):
         return self._run.keeper(aws, account_id)
 
     def _plan(self, props: Props, stored: Stored | None) -> Plan:
-        if stored:
-            latest = {s: self._run.ledger.latest(record) for s, record in stored.records.items()}
-            stored = replace(stored, records=latest)
-        return plan(self.declared(props), stored, self._run.ignored_tags)
+        declared = self.declared(props)
+        known = self._run.ledger.known(declared.targets, stored.records if stored else {})
+        if stored or known:
+            stored = replace(stored or Stored(), records=known)
+        return plan(declared, stored, self._run.ignored_tags)
 
     def _operation(self, verb: str, props: Props) -> Operation:
         def say(message: str) -> None:

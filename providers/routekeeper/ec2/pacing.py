@@ -17,19 +17,18 @@ class Pacer:
         self._refill = refill
         self._rate: float | None = None
         self._next_turn = 0.0
-        self._lock = Lock()
+        self._queue = Lock()
 
     def wait_for_turn(self, op: Operation) -> None:
-        with self._lock:
-            if self._rate is None:
-                return
+        if self._rate is None:
+            return
+        # Turns are not booked ahead, or a hundred callers would be spaced by a rate long refuted.
+        with self._queue:
             now = op.clock.now()
-            turn = max(now, self._next_turn)
-            self._next_turn = turn + 1 / self._rate
+            op.clock.sleep(min(max(self._next_turn - now, 0), op.seconds_left))
+            self._next_turn = max(now, min(self._next_turn, op.clock.now())) + 1 / self._rate
             self._rate *= _SPEED_UP
-        op.clock.sleep(min(turn - now, op.seconds_left))
 
     def throttled(self) -> None:
-        with self._lock:
-            # The floor keeps a burst of throttles from stalling us; backoff covers the rest.
-            self._rate = _SLOW_DOWN * max(self._refill, self._rate or 0)
+        # The floor keeps a burst of throttles from stalling us; backoff covers the rest.
+        self._rate = _SLOW_DOWN * max(self._refill, self._rate or 0)

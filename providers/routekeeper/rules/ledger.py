@@ -4,6 +4,7 @@ A rename is a create, which adopts the live route, and a delete. Without this re
 would remove the route.
 """
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from routekeeper.errors import Conflict
@@ -38,6 +39,7 @@ class Ledger:
         self.deletes_last = deletes_last
         self.locks = Locks()
         self.stranded: set[str] = set()  # subnets and gateways that failed to move to their table
+        self.unfinished: set[str] = set()  # the owners of sets that failed in part
         self.displaced: dict[Slot, str] = {}  # what a takeover found in the slot
         self._declarers: dict[Slot, str] = {}
         self._owners: dict[Slot, str] = {}
@@ -46,6 +48,8 @@ class Ledger:
         self._mentioned: dict[Slot, dict[str, bool]] = {}
         self._offered: dict[Slot, Record] = {}
         self._given: dict[Slot, Record] = {}
+        self._carried: dict[Slot, Record] = {}
+        self._refreshed: dict[tuple[Slot, float], Record | None] = {}
         self._declined: set[Slot] = set()
         self._fates: dict[str, Fate] = {}
         self._deletes_began: float | None = None
@@ -125,10 +129,25 @@ class Ledger:
     def predecessor(self, slot: Slot) -> Record | None:
         return self._given.get(slot) or self._offered.get(slot)
 
-    def latest(self, record: Record) -> Record:
-        """After a handover that failed half way, another resource has written the slot since."""
-        given = self._given.get(record.slot, record)
-        return given if given.written_at > record.written_at else record
+    def carry(self, record: Record) -> None:
+        """Note an entry that state has under another name, to change hands with no write."""
+        # The program reads state as it was before this run's refresh.
+        if seen := self._refreshed.get((record.slot, record.written_at), record):
+            self._carried[record.slot] = _latest(seen, self._carried.get(record.slot))
+
+    def note_refresh(self, record: Record, seen: Record | None) -> None:
+        self._refreshed[record.slot, record.written_at] = seen
+
+    def known(self, declared: Iterable[Slot], own: Mapping[Slot, Record]) -> dict[Slot, Record]:
+        """A resource's own records, and those that are carried to it.
+
+        After a handover that failed half way, another resource has written the slot since.
+        """
+        carried = {slot: self._carried[slot] for slot in declared if slot in self._carried}
+        return carried | {
+            slot: _latest(record, self._given.get(slot), carried.get(slot))
+            for slot, record in own.items()
+        }
 
     def is_given(self, slot: Slot) -> bool:
         return slot in self._given
@@ -149,3 +168,7 @@ class Ledger:
         """A read from before this, such as a refresh's, is too old for a delete to go by."""
         self._deletes_began = self._deletes_began or now
         return self._deletes_began
+
+
+def _latest(first: Record, *others: Record | None) -> Record:
+    return max([first, *filter(None, others)], key=lambda record: record.written_at)

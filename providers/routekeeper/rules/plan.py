@@ -1,10 +1,11 @@
 """A resource is a set of entries, perhaps with their table. A plan names its writes."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from routekeeper.ec2.kinds import FORMS
 from routekeeper.model.forms import Declaration
+from routekeeper.model.outcome import Ending
 from routekeeper.model.slots import UNCONFIRMED, Record, Slot
 from routekeeper.model.tables import SOME_TABLE, TableRecord, TableWant
 from routekeeper.model.tags import IgnoredTags
@@ -90,6 +91,15 @@ def plan(declared: Declared, stored: Stored | None, ignored_tags: IgnoredTags) -
         removals=[slot for slot in records if slot not in targets],
         is_certain=all(each.slot and each.target is not None for each in declared.entries),
     )
+
+
+def doubted(stored: Stored, when: Callable[[Record], bool] = lambda _: True) -> Stored:
+    """After a delete that stopped half way. Each entry is then made again, or else adopted."""
+    records = {
+        slot: replace(record, state=UNCONFIRMED, ending=Ending.UNKNOWN) if when(record) else record
+        for slot, record in stored.records.items()
+    }
+    return replace(stored, records=records)
 
 
 def _stands(record: Record | None, target: str, ignore_target: bool | None) -> bool:

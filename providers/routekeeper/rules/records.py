@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
+from routekeeper.ec2.kinds import route_slot
 from routekeeper.errors import RoutekeeperError
 from routekeeper.model.outcome import Ending
 from routekeeper.model.slots import Record, Slot
@@ -45,6 +46,22 @@ def from_text(text: str) -> Record:
 
 def table_from_text(text: str) -> TableRecord:
     return decode_table(_fields(text))
+
+
+def to_line(record: Record) -> str:
+    """A route among thousands of one table: four words, and then whatever is unusual."""
+    written = record.written if record.ending is Ending.DONE else ""
+    unusual = {"written": written} if written != record.target else {}
+    rest = unusual | {k: v for k in ("adopted", "details") if (v := getattr(record, k))}
+    words = f"{record.slot.key} {record.target} {record.written_at!r} {record.state}"
+    return f"{words} {json.dumps(rest, sort_keys=True)}" if rest else words
+
+
+def from_line(table_id: str, line: str) -> Record:
+    destination, target, written_at, state, *rest = line.split(" ", 4)
+    usual = {"target": target, "written": target, "written_at": float(written_at), "state": state}
+    unusual = json.loads(*rest) if rest else {}
+    return decode(usual | unusual | {"slot": route_slot(table_id, destination)})
 
 
 def _fields(text: str) -> dict[str, Any]:

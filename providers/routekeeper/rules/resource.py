@@ -1,9 +1,9 @@
 """Apply, refresh and delete: the same for one route as for a table with a thousand."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+from itertools import count
 
 from routekeeper.ec2.observer import Observer
 from routekeeper.errors import Conflict
@@ -11,38 +11,18 @@ from routekeeper.model.outcome import Ending
 from routekeeper.model.slots import UNCONFIRMED, Record, Slot, Want
 from routekeeper.model.tables import TableRecord, table_slot
 from routekeeper.model.values import BLACKHOLE
-from routekeeper.rules.claim import Unconfirmed, after_trying
+from routekeeper.rules.claim import after_trying
 from routekeeper.rules.ledger import Ledger
 from routekeeper.rules.lifecycle import Lifecycle
-from routekeeper.rules.plan import Declared, Plan, Stored
+from routekeeper.rules.plan import Declared, Plan, Stored, doubted
+from routekeeper.rules.result import Result
 from routekeeper.rules.retirement import Retirement
 from routekeeper.rules.tables import TableLifecycle
 from routekeeper.timing.operation import Operation
 
 # In a record's details: the table that its set has moved to.
 _LEFT_FOR = "left_for"
-
-
-@dataclass
-class Result:
-    """What is ours in EC2, however many of the writes failed, and why they did."""
-
-    records: dict[Slot, Record]
-    table: TableRecord | None
-    errors: list[Exception] = field(default_factory=list)
-
-    @property
-    def stored(self) -> Stored:
-        return Stored(self.records, self.table)
-
-    @contextmanager
-    def collecting(self) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:
-            self.errors.append(error)
-            if isinstance(error, Unconfirmed):
-                self.records[error.record.slot] = error.record
+_UNFINISHED = "No route of this set was removed, as some of its writes failed. Fix those first."
 
 
 class Keeper:
@@ -86,6 +66,8 @@ class Keeper:
         self._note_stranded(writes, result)
         if result.errors:
             self._disown_what_was_there(writes.keys() - stored.records.keys(), result)
+            if declared.place and self._ledger.deletes_last:
+                self._ledger.unfinished.add(owner)
             return result
         # What leaves may carry traffic until its successors exist, as when a /16 is split in two.
         removals = [slot for slot in result.records if slot not in targets]
@@ -97,10 +79,11 @@ class Keeper:
         table = stored.table and self.tables.read(stored.table, op)
         if stored.table and not table:
             return Stored()
-        seen = (
-            self.slots.read(r, op, ignore_target=ignore_target) for r in stored.records.values()
-        )
-        records = {record.slot: record for record in seen if record}
+        records = {}
+        for slot, record in stored.records.items():
+            if seen := self.slots.read(record, op, ignore_target=ignore_target):
+                records[slot] = seen
+            self._ledger.note_refresh(record, seen)
         for record in records.values():
             # A transit route whose attachment is gone reads like one that is meant as a blackhole.
             if record.state == BLACKHOLE and record.written != BLACKHOLE:
@@ -110,10 +93,18 @@ class Keeper:
                 )
         return Stored(records, table)
 
+    def shown(self, stored: Stored, op: Operation) -> Stored:
+        """With each entry in doubt that one read of its table does not show."""
+        return doubted(
+            stored, lambda r: not self.slots.kinds[r.slot.kind].look(r.slot, "", 0, op).occupant
+        )
+
     def delete(self, stored: Stored, owner: str, op: Operation) -> Result:
         """Never raises. What the program still declares stays in EC2."""
         result = Result(dict(stored.records), stored.table)
-        if stored.table:
+        if owner in self._ledger.unfinished:
+            result.failed[None] = Conflict(_UNFINISHED)
+        elif stored.table:
             with result.collecting():
                 self._delete_table(stored.table, result, owner, op)
         # After an error no replacement follows, so what passes to one has to go last.
@@ -222,10 +213,13 @@ class Keeper:
     def _for_each(
         self, slots: Collection[Slot], act: Callable[[Slot], None], result: Result, op: Operation
     ) -> None:
+        done = count(1)
+
         def attempt(slot: Slot) -> None:
-            with result.collecting():
+            with result.collecting(slot):
                 op.clock.sleep(0)  # a clock that was interrupted refuses, so nothing new begins
                 act(slot)
+                op.advance(next(done), len(slots))
 
         with ThreadPoolExecutor(self._writes_at_once) as pool:
             list((pool.map if min(len(slots), self._writes_at_once) > 1 else map)(attempt, slots))

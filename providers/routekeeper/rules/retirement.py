@@ -27,6 +27,7 @@ class Retirement:
     def __init__(self, ledger: Ledger, slots: Lifecycle, tables: TableLifecycle) -> None:
         self._ledger, self._slots, self._tables = ledger, slots, tables
         self._calls = tables.calls.of
+        self._gone: set[tuple[Slot, float]] = set()  # after a failed run, two resources have each
 
     def delete_entry(self, record: Record, op: Operation) -> None:
         """Unless its table is leaving while still in use: then it goes with the table."""
@@ -48,7 +49,10 @@ class Retirement:
                 "move to another failed or was left out. Run again with that association, once "
                 "any error of its own is fixed."
             )
+        if (stamp := (record.slot, record.written_at)) in self._gone:
+            return
         if self._slots.delete(record, op):
+            self._gone.add(stamp)
             fate.deleted.append(record)
 
     def delete_table(self, record: TableRecord, op: Operation) -> None:

@@ -30,6 +30,7 @@ class Operation:
     # one timeout, however few the engine runs at a time.
     waits: dict[Hashable, float]
     longest_pause_seconds: float = LONGEST_PAUSE_SECONDS
+    report: Callable[[int, int], None] = lambda _done, _total: None
     _deadline: float = field(init=False)
 
     def __post_init__(self) -> None:
@@ -38,6 +39,11 @@ class Operation:
     @property
     def seconds_left(self) -> float:
         return max(0.0, self._deadline - self.clock.now())
+
+    def advance(self, done: int, total: int) -> None:
+        """Another entry is done. The timeout starts again, as a large set may need any time."""
+        self._deadline = self.clock.now() + self.timeout_seconds
+        self.report(done, total)
 
     def to_the_end(self) -> "Operation":
         """For what must not be left half done: time of its own, short pauses, and no Ctrl-C."""

@@ -9,10 +9,19 @@ from routekeeper.ec2.kinds.propagation import Propagation
 from routekeeper.ec2.kinds.route import VpcRoute
 from routekeeper.ec2.kinds.transit_association import TransitAssociation
 from routekeeper.ec2.kinds.transit_propagation import TransitPropagation
-from routekeeper.ec2.kinds.transit_route import TransitRoute
+from routekeeper.ec2.kinds.transit_route import REFERENCE, TransitRoute
+from routekeeper.model.slots import Slot
 
 KINDS: tuple[type[Kind], ...] = (
     *(VpcRoute, Association, MainAssociation, Propagation, EndpointAssociation),
     *(TransitRoute, PrefixListReference, TransitAssociation, TransitPropagation),
 )
 FORMS = {kind.form.kind: kind.form for kind in KINDS}
+
+
+def route_slot(table_id: str, destination: str) -> Slot:
+    """In a table of either kind."""
+    if not table_id.startswith("tgw-"):
+        return Slot(VpcRoute.form.kind, table_id, destination)
+    kind = REFERENCE if destination.startswith("pl-") else TransitRoute.form.kind
+    return Slot(kind, table_id, destination)
