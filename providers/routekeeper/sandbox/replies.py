@@ -1,5 +1,6 @@
 """Replies as bytes: EC2's own, those of whatever stands in between, and botocore's reading."""
 
+from functools import lru_cache
 from random import Random
 from typing import Any, NamedTuple
 from xml.sax.saxutils import escape
@@ -55,15 +56,19 @@ def write_error(response: Json) -> RawReply:
     return RawReply(about["HTTPStatusCode"], body.encode())
 
 
-def write_result(action: str, response: Json) -> RawReply:
-    result, shape = dict(response), operation(action).output_shape
+def as_bytes(action: str, reply: Json | RawReply) -> RawReply:
+    if isinstance(reply, RawReply):
+        return reply
+    result, shape = dict(reply), operation(action).output_shape
     content = f"<requestId>{result.pop('ResponseMetadata')['RequestId']}</requestId>"
     content += _xml(shape, result) if shape else ""
     return RawReply(200, f"<{action}Response>{content}</{action}Response>".encode())
 
 
-def read(action: str, reply: RawReply) -> Json:
+def as_result(action: str, reply: Json | RawReply) -> Json:
     """Return or raise what a botocore client would."""
+    if not isinstance(reply, RawReply):
+        return reply
     response = {"status_code": reply.status, "headers": {}, "body": reply.body}
     parsed: Any = EC2QueryParser().parse(response, operation(action).output_shape)
     parsed["ResponseMetadata"]["RetryAttempts"] = 0
@@ -78,15 +83,25 @@ def operation(action: str) -> Any:
 
 def _xml(shape: Any, value: Any) -> str:
     """moto's own serializer is slow enough on a full table to be what a benchmark measures."""
-    if shape.type_name == "structure":
-        parts = [(shape.members[name], member) for name, member in value.items()]
-    elif shape.type_name == "list":
-        parts = [(shape.member, item) for item in value]
-    elif shape.type_name == "timestamp":
-        return str(value.isoformat())
+    if shape.type_name == "list":
+        return "".join([_element(shape.member, item) for item in value])
+    members = shape.members
+    return "".join([_element(members[name], member) for name, member in value.items()])
+
+
+def _element(shape: Any, value: Any) -> str:
+    if shape.type_name not in ("structure", "list"):
+        return _scalar(shape, value)
+    tag = shape.serialization["name"]
+    return f"<{tag}>{_xml(shape, value)}</{tag}>"
+
+
+# Each read of a table repeats nearly all of the last one's values.
+@lru_cache(maxsize=1 << 14)
+def _scalar(shape: Any, value: Any) -> str:
+    if shape.type_name == "timestamp":
+        text = value.isoformat()
     else:
-        return str(value).lower() if shape.type_name == "boolean" else escape(value)
-    return "".join(
-        "<{0}>{1}</{0}>".format(part.serialization["name"], _xml(part, content))
-        for part, content in parts
-    )
+        text = str(value).lower() if shape.type_name == "boolean" else escape(value)
+    tag = shape.serialization["name"]
+    return f"<{tag}>{text}</{tag}>"

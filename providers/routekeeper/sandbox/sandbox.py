@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain, count, repeat
 from math import inf
 from random import Random
 from threading import RLock
-from typing import Any, Protocol, Self
+from typing import Any, Protocol, Self, TypeVar
 
 import boto3
 from botocore.exceptions import ClientError, ConnectionClosedError
@@ -20,7 +20,7 @@ from routekeeper.sandbox.backend import Backend, Home
 from routekeeper.sandbox.inventory import Inventory
 from routekeeper.sandbox.log import Call, Change
 from routekeeper.sandbox.network import Network
-from routekeeper.sandbox.replies import RawReply, foreign_reply, metadata, read
+from routekeeper.sandbox.replies import RawReply, as_bytes, as_result, foreign_reply, metadata
 from routekeeper.sandbox.request import Json, Request, refusal
 from routekeeper.sandbox.routing import ACTIONS
 from routekeeper.sandbox.server import Server
@@ -30,6 +30,8 @@ from routekeeper.timing.clock import Clock, SystemClock
 
 ACCOUNT_ID = "123456789012"  # moto's, for any key that it did not issue
 REGION = "us-east-1"
+
+T = TypeVar("T")
 
 
 class Regional(Protocol):
@@ -68,7 +70,8 @@ class Sandbox:
         self._lock = RLock()
 
     def __enter__(self) -> Self:
-        self._server = Server(ACTIONS, self._answer, before=self._advance, after=self._notice)
+        answer = partial(self._answer, as_bytes)
+        self._server = Server(ACTIONS, answer, before=self._advance, after=self._notice)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -126,8 +129,7 @@ class Sandbox:
         region = aws.region or self.region
 
         def send(action: str, params: Json) -> Json:
-            reply = self._answer(action, params, ACCOUNT_ID, region)
-            return read(action, reply) if isinstance(reply, RawReply) else reply
+            return self._answer(as_result, action, params, ACCOUNT_ID, region)
 
         return Connection(send, region, ACCOUNT_ID, "the sandbox")
 
@@ -184,16 +186,25 @@ class Sandbox:
     def _vpc_of(self, subnet_id: str) -> str:
         return str(Inventory(ACCOUNT_ID, self.region).vpc_of(subnet_id))
 
-    def _answer(self, action: str, params: Json, account_id: str, region: str) -> Json | RawReply:
+    def _answer(
+        self,
+        deliver: Callable[[str, Json | RawReply], T],
+        action: str,
+        params: Json,
+        account_id: str,
+        region: str,
+    ) -> T:
         self.clock.sleep(self.weather.latency_seconds / 2)
         call = Call(action, params, self.clock.now())
         try:
             with self._lock:
-                return self._reply(call, (account_id, region), self._advance())
+                return deliver(action, self._reply(call, (account_id, region), self._advance()))
         finally:
+            # The sandbox's own work is part of the latency, as EC2's is.
+            worked_seconds = self.clock.now() - call.at
             self.calls.append(call)
             self.after_call(call)
-            self.clock.sleep(self.weather.latency_seconds / 2)
+            self.clock.sleep(max(0, self.weather.latency_seconds / 2 - worked_seconds))
             if call.reply_lost:
                 raise ConnectionClosedError(endpoint_url="the sandbox")
 

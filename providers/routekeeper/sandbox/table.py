@@ -20,7 +20,11 @@ def local_route(block: str) -> Json:
 
 
 def target_of(route: Json) -> str:
-    return str(next(route[name] for name in TARGETS if name in route))
+    return str(route[next(filter(route.__contains__, TARGETS))])
+
+
+def _is_static(route: Json | None) -> bool:
+    return route is not None and route["Origin"] == "CreateRoute"
 
 
 @dataclass
@@ -33,6 +37,7 @@ class Table:
     tags: Timeline[str] = field(default_factory=Timeline)
     propagating: Timeline[str] = field(default_factory=Timeline)
     endpoints: Timeline[str] = field(default_factory=Timeline)  # each one's prefix list
+    static_count: int = 0  # of the routes that count against the quota
 
     def listed_routes(self, as_of: float) -> list[Json]:
         of_endpoints = (
@@ -50,6 +55,7 @@ class Table:
 
     def set_route(self, request: Request, destination: str, route: Json | None) -> None:
         former = self.routes.put(destination, route, request.now)
+        self.static_count += _is_static(route) - _is_static(former)
         before, after = (
             target_of(each) if each and target_of(each) != LOCAL else None
             for each in (former, route)

@@ -52,8 +52,7 @@ class VpcRouting:
         if existing or table.has_endpoint_for(destination):
             message = f"The route identified by {destination} already exists."
             raise refusal("RouteAlreadyExists", message)
-        static = sum(each["Origin"] == "CreateRoute" for each in table.routes.now.values())
-        if static >= request.weather.routes_per_table:
+        if table.static_count >= request.weather.routes_per_table:
             raise refusal("RouteLimitExceeded", "The maximum number of routes has been reached.")
         table.set_route(request, destination, route)
         return {"Return": True}
@@ -163,13 +162,15 @@ class VpcRouting:
         if table.learned.now and int(table.id[-1], 16) % 2:
             # EC2 promises no order between a learned and a static route to one destination.
             routes.reverse()
-        alive = {each: self._inventory.is_alive(each) for each in {target_of(r) for r in routes}}
+        targets = list(map(target_of, routes))
+        alive = {each: self._inventory.is_alive(each) for each in set(targets)}
         return {
             "RouteTableId": table.id,
             "VpcId": table.vpc_id,
             "OwnerId": self._inventory.account_id,
             "Routes": [
-                self._describe_route(each, alive[target_of(each)], request) for each in routes
+                self._describe_route(route, alive[target], request)
+                for route, target in zip(routes, targets, strict=True)
             ],
             "Associations": [each.describe(request) for each in users],
             "PropagatingVgws": [{"GatewayId": each} for each in table.propagating.at(as_of)],
