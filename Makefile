@@ -23,6 +23,8 @@ soak: .venv/dev-ready
 	$(BIN)/pytest --every-engine tests/terraform/races.py tests/terraform/aws_hub.py tests/cli/landing_zone.py
 
 bench: .venv/dev-ready
+	$(BIN)/python -m tools.setup
+	$(BIN)/python -m compileall -q providers benchmarks
 	$(BIN)/python -m benchmarks
 
 $(BIN)/python:

@@ -1,64 +1,75 @@
-"""Print the benchmark's tables as Markdown, and redraw the chart after a whole run."""
+"""Run the benchmark, and write its tables and its chart into docs/."""
 
+import sys
+import time
 from argparse import ArgumentParser
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory, mkdtemp
 
-from benchmarks import audit, chart, workloads
-from benchmarks.contenders import CONTENDERS, DoingNothing, Factory
-from benchmarks.founding_cases import CASES, Trial
-from benchmarks.measure import Cost
-from benchmarks.workloads import WORKLOADS
-from routekeeper.sandbox import Sandbox
+from benchmarks import audit, chart, founding_cases, machine, measure, overhead, report
+from benchmarks.results import Results
+from benchmarks.workloads import WORKS
 
-
-def print_row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
+MEASUREMENTS = Path(__file__).parent / "measurements.json"
+PAGE = Path(__file__).parent.parent / "docs/benchmarks.md"
 
 
-def print_header(*cells: str) -> None:
-    print()
-    print_row(*cells)
-    print_row(*["---"] * len(cells))
+def take(results: Results, only: str) -> Iterator[str]:
+    """Add each measurement whose name has `only` in it, and say what it was."""
+
+    def is_wanted(name: str) -> bool:
+        return only.lower() in name.lower()
+
+    if is_wanted(overhead.NAME):
+        with measure.fresh_sandbox() as (sandbox, _):
+            results.overhead = overhead.measure(sandbox)
+        yield overhead.NAME
+    for work in WORKS:
+        for tool in (tool for tool in work.commands if is_wanted(f"{work.name}: {tool.name}")):
+            for run in measure.repeated(partial(measure.run, work, tool)):
+                results.runs.setdefault(work.name, {}).setdefault(tool.name, []).append(run)
+                times = (f"{command} {cost['seconds']:.1f} s" for command, cost in run.items())
+                yield f"{work.name}: {tool.name}: {', '.join(times)}"
+    for case, outcomes in founding_cases.outcomes(list(filter(is_wanted, founding_cases.CASES))):
+        results.cases[case] = outcomes
+        yield case
+    if is_wanted(audit.NAME):
+        with measure.fresh_sandbox() as (sandbox, folder):
+            for name, costs in audit.measure(sandbox, folder):
+                results.audits[name] = costs
+                yield f"{audit.NAME}: {name}"
 
 
-def outcome(case: str, make: Factory, work: str) -> str:
-    # A sandbox each, so that every tool meets the same sequence of replicas.
-    with Sandbox() as sandbox:
-        return CASES[case](Trial(sandbox, make(sandbox, Path(mkdtemp(dir=work)))))
+def run(only: str) -> Results:
+    results, began = Results(machine="" if only else machine.describe()), time.monotonic()
+    for step in take(results, only):
+        minutes, seconds = divmod(int(time.monotonic() - began), 60)
+        print(f"{minutes:2}:{seconds:02}  {step}", file=sys.stderr)
+        if not only:
+            results.save(MEASUREMENTS)
+    return results
 
 
-def main(only: str, work: str, sandbox: Sandbox) -> None:
-    network = sandbox.network()
-    print("Sandbox round trips in ms:", workloads.sandbox_round_trips(sandbox, network))
-
-    print_header("Work", "Tool", "Command", *Cost.__annotations__)
-    costs: dict[str, dict[str, dict[str, Cost]]] = {}
-    for name in (name for name in WORKLOADS if only in name):
-        baseline = {"Idle resource": DoingNothing} if WORKLOADS[name].routes >= 1000 else {}
-        for tool, make in {**CONTENDERS, **baseline}.items():
-            contender = make(sandbox, Path(mkdtemp(dir=work)))
-            measured = workloads.run(WORKLOADS[name], sandbox, network, contender)
-            costs.setdefault(name, {})[tool] = measured
-            for command, cost in measured.items():
-                print_row(name, tool, command, *cost.values())
-    if not only:
-        chart.draw(costs, Path("docs/benchmark.svg"))
-
-    print_header("Case", *CONTENDERS)
-    for name in (name for name in CASES if only in name):
-        print_row(name, *(outcome(name, make, work) for make in CONTENDERS.values()))
-
-    if only in "audit":
-        print_header(*audit.COLUMNS)
-        with Sandbox() as own:
-            for row in audit.rows(own, Path(mkdtemp(dir=work))):
-                print_row(*row)
+def main() -> None:
+    parser = ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    choice = parser.add_mutually_exclusive_group()
+    choice.add_argument(
+        "--only", default="", metavar="TEXT", help="print the rows with this text; write nothing"
+    )
+    choice.add_argument("--render", action="store_true", help="use the saved measurements")
+    options = parser.parse_args()
+    if options.render and not MEASUREMENTS.exists():
+        parser.error("Nothing has been measured. Run `make bench` first.")
+    results = Results.load(MEASUREMENTS) if options.render else run(options.only)
+    if results == Results():
+        parser.error(f"No row's name has {options.only!r} in it.")
+    print(*filter(None, report.blocks(results).values()), sep="\n\n")
+    if not options.only:
+        PAGE.write_text(report.rewritten(PAGE.read_text(), results))
+        if results.runs:
+            chart.draw(results, PAGE.parent / report.CHART)
 
 
 if __name__ == "__main__":
-    parser = ArgumentParser(description=__doc__)
-    parser.add_argument("--only", default="", help="run the rows whose name has this text")
-    only = parser.parse_args().only
-    with Sandbox() as sandbox, TemporaryDirectory() as work:
-        main(only, work, sandbox)
+    main()

@@ -8,7 +8,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from benchmarks.workloads import CLEAR, block
+from benchmarks.declared import block
+from benchmarks.measure import RUNS
+from benchmarks.results import AuditCost
+from benchmarks.workloads import CLEAR
 from pulumi_routekeeper import Routes, RouteTable
 from pulumi_routekeeper.testing import LocalStack
 from routekeeper.model.slots import Record, Slot
@@ -17,8 +20,8 @@ from routekeeper.rules.records import to_text
 from routekeeper.sandbox import Network, Sandbox
 from routekeeper.sandbox.sandbox import ACCOUNT_ID
 
+NAME = "Audit"
 TABLES, ROUTES_EACH = 200, 50
-COLUMNS = ("State", "State's MB", "Findings", "Seconds", "Calls", "Peak MB")
 # A child's peak would include this process's own, so a small one in between measures it.
 _METER = (
     "import resource, subprocess, sys; subprocess.run(sys.argv[1:]); "
@@ -26,7 +29,7 @@ _METER = (
 )
 
 
-def rows(sandbox: Sandbox, folder: Path) -> Iterator[tuple[object, ...]]:
+def measure(sandbox: Sandbox, folder: Path) -> Iterator[tuple[str, list[AuditCost]]]:
     network = sandbox.network()
     sample = _deployed_sample(sandbox, folder / "stack")
     tables = [sandbox.new_table(network.vpc_id) for _ in range(TABLES)]
@@ -43,22 +46,29 @@ def rows(sandbox: Sandbox, folder: Path) -> Iterator[tuple[object, ...]]:
     for strays in (0, 10):
         for table in tables[:strays]:
             _add_route(sandbox, table, "192.168.0.0/16", network)
-        yield from (_audited(sandbox, folder / name, strays) for name in states)
+        for name in states:
+            runs = [_audited(sandbox, folder / name, strays) for _ in range(RUNS)]
+            yield f"{name}, {strays} findings", runs
 
 
-def _audited(sandbox: Sandbox, state: Path, strays: int) -> tuple[object, ...]:
+def _audited(sandbox: Sandbox, state: Path, strays: int) -> AuditCost:
     command = [sys.executable, "-m", "routekeeper", "audit", "--json", str(state)]
     sandbox.calls.clear()
     began = time.perf_counter()
     printed = subprocess.check_output(
         [sys.executable, "-c", _METER, *command], env=sandbox.environment, text=True
     )
-    seconds = round(time.perf_counter() - began, 1)
+    seconds = time.perf_counter() - began
     text, _, peak = printed.strip().rpartition("\n")
     report = json.loads(text)
     if (len(report["findings"]), report["checked"]["routes"]) != (strays, TABLES * ROUTES_EACH):
         raise RuntimeError("The audit was wrong, so its cost means nothing.")
-    return state.name, state.stat().st_size >> 20, strays, seconds, len(sandbox.calls), peak
+    return AuditCost(
+        seconds=seconds,
+        calls=len(sandbox.calls),
+        state_mb=state.stat().st_size >> 20,
+        peak_mb=int(peak),
+    )
 
 
 def _add_route(sandbox: Sandbox, table: str, destination: str, network: Network) -> None:

@@ -1,111 +1,76 @@
-"""The tools under comparison, behind one interface."""
+"""The engines and providers under comparison, behind one interface."""
 
 import json
 import os
 import subprocess
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
-from pulumi import CustomTimeouts, ResourceOptions
-from pulumi.automation import CommandError
-
-import pulumi_routekeeper
-from benchmarks.idle import Idle, IdleResource
-from pulumi_routekeeper.testing import LocalStack
+from benchmarks.declared import Declared, IdOf
+from benchmarks.meter import Usage, apart, run_metered
+from benchmarks.program import Program, run_command
+from pulumi_routekeeper.testing import LocalStack, pulumi_command
 from routekeeper.sandbox import Sandbox
 from terraform_routekeeper import SOURCE
 from terraform_routekeeper.mirror import install
-from tools.binaries import AWS_SOURCE, aws_plugin_dir, tofu_path
+from tools.binaries import AWS_SOURCE, aws_plugin_dir, terraform_path, tofu_path
 
-
-class IdOf(NamedTuple):
-    table_name: str
-
-
-class Declared(NamedTuple):
-    kind: str
-    name: str
-    arguments: Mapping[str, str | IdOf]
+_ARGUMENTS = {
+    "up": ["apply", "-auto-approve"],
+    "preview": ["plan"],
+    "refresh": ["apply", "-auto-approve", "-refresh-only"],
+}
 
 
 class Contender(Protocol):
-    """Each command tells whether it succeeded."""
+    """A fresh stack. Its commands are `up`, `preview` and `refresh`."""
+
+    state_file: Path
 
     def declare(self, resources: list[Declared], timeout_seconds: int | None = None) -> None: ...
-    def up(self) -> bool: ...
-    def refresh(self) -> bool: ...
-    def destroy(self) -> bool: ...
+    def run(self, command: str) -> Usage: ...
     def count_in_state(self) -> int: ...
+
+
+Factory = Callable[[Sandbox, Path], Contender]
 
 
 class OnPulumi:
     def __init__(self, sandbox: Sandbox, directory: Path) -> None:
-        self._stack = LocalStack(sandbox, directory)
+        self._stack, self._directory = LocalStack(sandbox, directory), directory
+        self.state_file = directory / ".pulumi/stacks/test/test.json"
+        # So that the provider process finds Idle, and state holds its path and not its code.
+        paths = [str(Path(__file__).parent.parent), os.environ.get("PYTHONPATH")]
+        self._environment = {
+            **self._stack.automation.workspace.env_vars,
+            "PYTHONPATH": os.pathsep.join(filter(None, paths)),
+        }
 
     def declare(self, resources: list[Declared], timeout_seconds: int | None = None) -> None:
-        timeouts = CustomTimeouts(create=f"{timeout_seconds}s") if timeout_seconds else None
+        self._program = Program(resources, timeout_seconds)
 
-        def program() -> None:
-            made: dict[str, Any] = {}
-            for kind, name, arguments in resources:
-                resolved = {
-                    key: made[value.table_name].id if isinstance(value, IdOf) else value
-                    for key, value in arguments.items()
-                }
-                made[name] = self._make(
-                    kind, name, resolved, ResourceOptions(custom_timeouts=timeouts)
-                )
-
-        self._program = program
-
-    def up(self) -> bool:
-        return _succeeds(lambda: self._stack.up(self._program))
-
-    def refresh(self) -> bool:
-        return _succeeds(self._stack.refresh)
-
-    def destroy(self) -> bool:
-        return _succeeds(self._stack.destroy)
+    def run(self, command: str) -> Usage:
+        cli = pulumi_command()
+        return apart(run_command, command, self._program, cli, self._directory, self._environment)
 
     def count_in_state(self) -> int:
         return len(self._stack.resources)
 
-    def _make(self, kind: str, name: str, props: dict[str, Any], opts: ResourceOptions) -> object:
-        return getattr(pulumi_routekeeper, kind.title().replace("_", ""))(name, opts, **props)
-
-
-class DoingNothing(OnPulumi):
-    """The engine's own cost: dynamic resources with the same arguments, and no calls."""
-
-    def __init__(self, sandbox: Sandbox, directory: Path) -> None:
-        super().__init__(sandbox, directory)
-        # So that the provider process finds Idle, and state holds its path and not its code.
-        self._stack.automation.workspace.env_vars = {
-            **self._stack.automation.workspace.env_vars,
-            "PYTHONPATH": str(Path(__file__).parent.parent),
-        }
-
-    def _make(self, kind: str, name: str, props: dict[str, Any], opts: ResourceOptions) -> object:
-        return IdleResource(Idle(), name, props, opts)
-
-
-def _succeeds(command: Callable[[], object]) -> bool:
-    try:
-        command()
-    except CommandError:
-        return False
-    return True
-
 
 class OnOpenTofu:
     _provider, _source = "routekeeper", SOURCE
+    _engine = staticmethod(tofu_path)
 
     def __init__(self, sandbox: Sandbox, directory: Path) -> None:
-        self._directory = directory
-        self._environment = sandbox.environment | {"TF_CLI_CONFIG_FILE": os.devnull}
+        self._directory, self.state_file = directory, directory / "terraform.tfstate"
+        self._environment = sandbox.environment | {
+            "TF_CLI_CONFIG_FILE": os.devnull,
+            "CHECKPOINT_DISABLE": "1",  # or Terraform asks the internet for a newer version
+        }
         self.declare([])
-        self._tofu("init", f"-plugin-dir={self._plugins()}").check_returncode()
+        init = [str(self._engine()), "init", f"-plugin-dir={self._plugins()}"]
+        subprocess.check_output(init, cwd=directory, env=self._environment)
 
     def declare(self, resources: list[Declared], timeout_seconds: int | None = None) -> None:
         timeouts = {"timeouts": {"create": f"{timeout_seconds}s"}} if timeout_seconds else {}
@@ -122,23 +87,13 @@ class OnOpenTofu:
         } | ({"resource": blocks} if blocks else {})
         (self._directory / "main.tf.json").write_text(json.dumps(config))
 
-    def up(self) -> bool:
-        return self._tofu("apply", "-auto-approve").returncode == 0
-
-    def refresh(self) -> bool:
-        return self._tofu("apply", "-auto-approve", "-refresh-only").returncode == 0
-
-    def destroy(self) -> bool:
-        return self._tofu("destroy", "-auto-approve").returncode == 0
+    def run(self, command: str) -> Usage:
+        line = [str(self._engine()), *_ARGUMENTS[command]]
+        return apart(run_metered, line, self._directory, self._environment)
 
     def count_in_state(self) -> int:
-        return len(self._tofu("state", "list").stdout.split())
-
-    def _tofu(self, *arguments: str) -> "subprocess.CompletedProcess[bytes]":
-        command = [str(tofu_path()), *arguments]
-        return subprocess.run(
-            command, cwd=self._directory, env=self._environment, capture_output=True
-        )
+        resources = json.loads(self.state_file.read_text())["resources"]
+        return sum(len(resource["instances"]) for resource in resources)
 
     def _plugins(self) -> Path:
         install(self._directory / "mirror")
@@ -146,6 +101,10 @@ class OnOpenTofu:
 
     def _type(self, kind: str) -> str:
         return f"routekeeper_{kind}"
+
+
+class OnTerraform(OnOpenTofu):
+    _engine = staticmethod(terraform_path)
 
 
 class Peer(OnOpenTofu):
@@ -158,7 +117,3 @@ class Peer(OnOpenTofu):
 
     def _type(self, kind: str) -> str:
         return f"aws_ec2_{kind}" if kind.startswith("transit") else f"aws_{kind}"
-
-
-Factory = Callable[[Sandbox, Path], Contender]
-CONTENDERS: dict[str, Factory] = {"Pulumi": OnPulumi, "OpenTofu": OnOpenTofu, "Peer": Peer}

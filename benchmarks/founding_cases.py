@@ -1,11 +1,20 @@
 """The five failures that started the project, and what each tool leaves behind."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from benchmarks.contenders import Contender, Declared, IdOf
-from benchmarks.workloads import CLEAR, block, route
+from benchmarks.contenders import Contender, Factory, OnOpenTofu, OnPulumi, Peer
+from benchmarks.declared import Declared, IdOf, block, singles
+from benchmarks.measure import fresh_sandbox
+from benchmarks.meter import fresh_processes
+from benchmarks.workloads import CLEAR
 from routekeeper.sandbox import Network, Sandbox
+
+TOOLS: dict[str, Factory] = {
+    "Routekeeper on Pulumi": OnPulumi,
+    "Routekeeper on OpenTofu": OnOpenTofu,
+    "The peer": Peer,
+}
 
 
 class Trial:
@@ -20,16 +29,18 @@ class Trial:
         self.sandbox.weather = replace(CLEAR, replica_lag_seconds=seconds)
 
     def do(self, command: str) -> None:
-        self._steps.append(f"{command} {'ok' if getattr(self.tool, command)() else 'FAILED'}")
+        is_ok = self.tool.run(command).failure is None
+        self._steps.append(f"{command} {'ok' if is_ok else '**fails**'}")
 
     def declare_routes(self, numbers: range, timeout_seconds: int | None = None) -> None:
-        peering = self.network.peering_id
-        routes = [route(index, self.table, block(n), peering) for index, n in enumerate(numbers)]
-        self.tool.declare(routes, timeout_seconds)
+        routes = dict.fromkeys(map(block, numbers), self.network.peering_id)
+        self.tool.declare(singles({self.table: routes}), timeout_seconds)
 
     def outcome(self, in_ec2: int) -> str:
         deletes = sum(action.startswith("Delete") for action in self.sandbox.writes)
-        left = f"{self.tool.count_in_state()} in state, {in_ec2} in EC2"
+        in_state = self.tool.count_in_state()
+        counts = f"{in_state} in state, {in_ec2} in EC2"
+        left = counts if in_state == in_ec2 else f"**{counts}**"
         return f"{', '.join(self._steps)}; {left}" + (
             f"; {deletes} deleted on the way" if deletes else ""
         )
@@ -101,3 +112,17 @@ CASES: dict[str, Callable[[Trial], str]] = {
     "Ten transit gateway routes; one of two replicas 90 s behind": slow_replica,
     "Three tables, six associations; one of two replicas 90 s behind": hit_then_miss,
 }
+
+
+def outcomes(cases: list[str]) -> Iterator[tuple[str, dict[str, str]]]:
+    """Nothing here is timed, and much of it is waiting, so the trials overlap."""
+    with fresh_processes(len(TOOLS)) as pool:
+        trials = {case: {tool: pool.submit(_try, case, tool) for tool in TOOLS} for case in cases}
+        for case, by_tool in trials.items():
+            yield case, {tool: trial.result() for tool, trial in by_tool.items()}
+
+
+def _try(case: str, tool: str) -> str:
+    # A sandbox each, so that every tool meets the same sequence of replicas.
+    with fresh_sandbox() as (sandbox, folder):
+        return CASES[case](Trial(sandbox, TOOLS[tool](sandbox, folder)))

@@ -1,84 +1,84 @@
-"""The same routes through each tool, and the sandbox's own overhead."""
+"""What is measured: each piece of work, and the commands that each tool runs on it."""
 
-import time
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from statistics import mean
-from urllib.parse import urlencode
-from urllib.request import Request, urlopen
+from typing import NamedTuple
 
-from benchmarks.contenders import Contender, Declared
-from benchmarks.measure import Cost, measure
-from routekeeper.sandbox import Network, Sandbox, Weather
+from benchmarks.contenders import Factory, OnOpenTofu, OnPulumi, OnTerraform, Peer
+from benchmarks.declared import Layout, idle, maps, packed, singles
+from routekeeper.sandbox import Weather
 
 CLEAR = Weather(latency_seconds=0.1)
+BUCKET_SIZE, BUCKET_REFILL = 50, 5
+
+UP, PREVIEW, REFRESH, ADD = "up", "preview", "refresh", "add one route"
+
+
+class Tool(NamedTuple):
+    name: str
+    contender: Factory
+    layout: Layout
+
+
+PACKED = Tool("Pulumi, packed", OnPulumi, packed)
+UNPACKED = Tool("Pulumi, single routes", OnPulumi, singles)
+IDLE = Tool("Pulumi, idle resources", OnPulumi, idle)
+TOFU_MAPS = Tool("OpenTofu, maps", OnOpenTofu, maps)
+TOFU_SINGLES = Tool("OpenTofu, single routes", OnOpenTofu, singles)
+TERRAFORM_MAPS = Tool("Terraform, maps", OnTerraform, maps)
+TERRAFORM_SINGLES = Tool("Terraform, single routes", OnTerraform, singles)
+PEER = Tool("The peer", Peer, singles)
 
 
 @dataclass(frozen=True)
-class Workload:
+class Work:
+    name: str
     routes: int
-    commands: tuple[str, ...]
+    tables: int
+    commands: Mapping[Tool, tuple[str, ...]]
     weather: Weather = CLEAR
+    is_transit: bool = False
 
 
-WORKLOADS = {
-    "start-up (1 route)": Workload(1, ("up",)),
-    "100 routes": Workload(100, ("up", "refresh", "destroy")),
-    "100 routes, 5 s lag": Workload(
-        100, ("up", "destroy"), replace(CLEAR, replica_lag_seconds=(5,))
-    ),
-    "200 routes, throttled": Workload(200, ("up",), replace(CLEAR, write_bucket=(50, 5))),
-    "1,000 routes": Workload(1000, ("up", "refresh")),
-}
+def _up(*tools: Tool) -> dict[Tool, tuple[str, ...]]:
+    return dict.fromkeys(tools, (UP,))
 
 
-def block(number: int) -> str:
-    return f"100.{64 + number // 256}.{number % 256}.0/24"
-
-
-def route(number: int, table: str, destination: str, peering: str) -> Declared:
-    arguments = {
-        "route_table_id": table,
-        "destination_cidr_block": destination,
-        "vpc_peering_connection_id": peering,
-    }
-    return Declared("route", f"r{number}", arguments)
-
-
-def run(workload: Workload, sandbox: Sandbox, network: Network, tool: Contender) -> dict[str, Cost]:
-    tables = [sandbox.new_table(network.vpc_id) for _ in range(2)]
-    tool.declare(
-        [route(n, tables[n % 2], block(n), network.peering_id) for n in range(workload.routes)]
-    )
-    sandbox.weather = workload.weather
-    costs = {}
-    for command in workload.commands:
-        sandbox.catch_up()
-        costs[command] = measure(sandbox, getattr(tool, command))
-    return costs
-
-
-def sandbox_round_trips(sandbox: Sandbox, network: Network) -> dict[str, int]:
-    """Mean milliseconds a call with ten callers, where an ideal sandbox would take the latency."""
-    table, peering = sandbox.new_table(network.vpc_id), network.peering_id
-    sandbox.weather = CLEAR
-
-    def timed(form: dict[str, str]) -> float:
-        signed = {"Authorization": "AWS4-HMAC-SHA256 Credential=sandbox/1/us-east-1/ec2/"}
-        began = time.perf_counter()
-        with urlopen(Request(sandbox.url, urlencode(form).encode(), signed)) as reply:
-            reply.read()
-        return time.perf_counter() - began
-
-    def mean_ms(forms: list[dict[str, str]]) -> int:
-        with ThreadPoolExecutor(10) as callers:
-            return round(1000 * mean(callers.map(timed, forms)))
-
-    create = {"Action": "CreateRoute", "RouteTableId": table, "VpcPeeringConnectionId": peering}
-    describe = {"Action": "DescribeRouteTables", "RouteTableId.1": table}
-    trips = {}
-    for first, size in [(0, 50), (50, 500)]:
-        writes = [create | {"DestinationCidrBlock": block(n)} for n in range(first, size)]
-        trips[f"write, up to {size} routes"] = mean_ms(writes)
-        trips[f"read of {size} routes"] = mean_ms([describe] * 100)
-    return trips
+START_UP = Work(
+    "Start-up: one route",
+    routes=1,
+    tables=1,
+    commands={PACKED: (UP, PREVIEW, ADD), **_up(UNPACKED, TOFU_MAPS, TERRAFORM_MAPS, PEER)},
+)
+THOUSAND = Work(
+    "1,000 routes in 20 tables",
+    routes=1000,
+    tables=20,
+    commands={
+        PACKED: (UP, PREVIEW, REFRESH, ADD),
+        UNPACKED: (UP, REFRESH),
+        IDLE: (UP,),
+        TOFU_MAPS: (UP, REFRESH),
+        **_up(TERRAFORM_MAPS, TOFU_SINGLES, TERRAFORM_SINGLES),
+        PEER: (UP, REFRESH),
+    },
+)
+LAGGING = Work(
+    "100 routes, reads 5 s behind",
+    routes=100,
+    tables=2,
+    commands=_up(PACKED, PEER),
+    weather=replace(CLEAR, replica_lag_seconds=(5,)),
+)
+THROTTLED = Work(
+    "200 routes against EC2's token bucket",
+    routes=200,
+    tables=2,
+    commands=_up(PACKED, UNPACKED),
+    weather=replace(CLEAR, write_bucket=(BUCKET_SIZE, BUCKET_REFILL)),
+)
+TRANSIT, LARGE_TRANSIT = (
+    Work(f"{routes:,} transit routes in one table", routes, 1, _up(PACKED), is_transit=True)
+    for routes in (1000, 10_000)
+)
+WORKS = (START_UP, THOUSAND, LAGGING, THROTTLED, TRANSIT, LARGE_TRANSIT)
