@@ -82,17 +82,19 @@ class Provider:
         replaced_by = self._replaced_by(resource, prior, proposed) if prior else []
         if prior is None or replaced_by:
             planned = resource.as_new(proposed)
-            gaps = plan(resource.declared(planned), None, self._run.ignored_tags).gaps
+            declared = resource.declared(planned)
+            gaps = plan(declared, None, self._run.ignored_tags).gaps
         else:
             writes = plan(resource.declared(proposed, prior), stored, self._run.ignored_tags)
             planned, gaps = resource.as_updated(prior, proposed, writes), writes.gaps
             # An apply that has no notes must be shown this resource before it deletes the other.
             if planned == prior and self._handover.is_shared(load(prior)):
                 planned = planned | {"records": UNKNOWN}
-        for slot in resource.claims(planned):
+            declared = resource.declared(planned)
+        for slot in resource.claims(planned, declared):
             self._run.ledger.declare(slot, declarer)
         stays = bool(prior and not replaced_by)
-        private = self._handover.plan(declarer, stored, resource.declared(planned), stays=stays)
+        private = self._handover.plan(declarer, stored, declared, stays=stays)
         return Planned(planned, replaced_by, private, gaps)
 
     def write(self, resource: Resource, prior: State | None, planned: State, say: Say) -> Applied:

@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Callable
 from enum import Enum
+from functools import cache
 from itertools import islice
 from typing import Final
 
@@ -86,7 +87,12 @@ def id_of(*prefixes: str) -> Parser:
 
 
 def cidr(value: object) -> str:
-    typed = text(value)
+    return _network(text(value))
+
+
+# ipaddress is most of the cost of reading a route, and a run reads each route many times.
+@cache
+def _network(typed: str) -> str:
     try:
         interface = ipaddress.ip_interface(typed)
     except ValueError:

@@ -70,9 +70,9 @@ class Resource(ABC):
         arguments.raise_problems()
         return replace(declared, take_over=take_over, ignore_target=None)
 
-    def claims(self, state: State) -> list[Slot]:
+    def claims(self, state: State, declared: Declared) -> list[Slot]:
         """What no other resource may declare."""
-        return list(self.declared(state).known_targets)
+        return list(declared.known_targets)
 
     def as_new(self, proposed: State) -> State:
         return proposed | {

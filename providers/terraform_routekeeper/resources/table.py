@@ -44,11 +44,11 @@ class Table(Resource):
         except ValueError as error:
             raise RoutekeeperError(f"The import ID is wrong: {error}.") from None
 
-    def claims(self, state: State) -> list[Slot]:
+    def claims(self, state: State, declared: Declared) -> list[Slot]:
         # Two tables with one owner could adopt each other.
         parent_id, owner = self._parent_of(state), _owner_of(state)
         owned = [Slot("table_owner", parent_id, repr(owner))] if parent_id and owner else []
-        return super().claims(state) + owned
+        return super().claims(state, declared) + owned
 
     def replaced_by(self, prior: State, proposed: State, region: Callable[[], str]) -> list[str]:
         return [] if self._parent_of(prior) == self._parent_of(proposed) else [self._form.parent]
