@@ -1,6 +1,7 @@
 """The plugin's process: its handshake, its signals and its end."""
 
 import asyncio
+import gc
 import os
 import signal
 from base64 import b64encode
@@ -40,6 +41,9 @@ def serve(client_certificate: str) -> None:
         signal.signal(number, signal.SIG_IGN)
     with TemporaryDirectory(prefix="routekeeper") as folder:
         asyncio.run(_serve(client_certificate, Path(folder)))
+    # Terraform starts us four times for an apply, and each time waits while Python collects every
+    # object of a process that is about to end.
+    gc.freeze()
 
 
 async def _serve(client_certificate: str, folder: Path) -> None:
