@@ -23,7 +23,8 @@ SHORTEST_WAIT_SECONDS = 5.0
 _EC2_CONFIG = Config(
     # botocore's retries would sleep past the user's deadline, and hide that a reply was lost.
     retries={"total_max_attempts": 1},
-    max_pool_connections=32,
+    # A call beyond this still goes out, but pays for a TLS handshake and then drops its socket.
+    max_pool_connections=128,
 )
 
 

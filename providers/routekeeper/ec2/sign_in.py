@@ -6,7 +6,7 @@ from concurrent.futures import Future, wait
 from threading import TIMEOUT_MAX, Thread
 from typing import Any, NoReturn, TypeVar
 
-from botocore.credentials import Credentials, ReadOnlyCredentials
+from botocore.credentials import Credentials, ReadOnlyCredentials, RefreshableCredentials
 from botocore.parsers import ResponseParserError
 
 from routekeeper.ec2.aws_config import AwsConfig
@@ -35,7 +35,9 @@ def sign_in(session: Session, aws: AwsConfig, seconds: float) -> str:
         return str(session.create_client("sts").get_caller_identity()["Account"])
 
     account_id = attempts.make("sign in to AWS", identify)
-    session.credentials = _Renewing(session.credentials, attempts)
+    # The deadline costs each call a thread, and fixed keys have nothing to wait for.
+    if isinstance(session.credentials, RefreshableCredentials):
+        session.credentials = _Renewing(session.credentials, attempts)
     return account_id
 
 
