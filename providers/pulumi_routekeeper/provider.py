@@ -9,8 +9,10 @@ from pulumi import dynamic
 from pulumi_routekeeper.plugin import state
 from pulumi_routekeeper.plugin.access import parse_access
 from pulumi_routekeeper.plugin.cancel import clock_until_cancelled
-from pulumi_routekeeper.plugin.config import read_config
+from pulumi_routekeeper.plugin.config import StackConfig, read_config
 from pulumi_routekeeper.plugin.gate import GATE, GateHandler
+from pulumi_routekeeper.plugin.pack_state import PACK_FORMS
+from pulumi_routekeeper.plugin.packs import SEAL, PackHandler, SealHandler
 from pulumi_routekeeper.plugin.roll_call import ROLL_CALL, RollCallHandler
 from pulumi_routekeeper.plugin.slots import SlotHandler
 from pulumi_routekeeper.plugin.state import OURS, Props, redacted
@@ -25,7 +27,10 @@ from routekeeper.model.arguments import Arguments
 from routekeeper.run import Run
 
 T = TypeVar("T")
-Handler = SlotHandler | TableHandler | StatelessHandler
+Handler = SlotHandler | TableHandler | PackHandler | StatelessHandler
+
+# Within one pack. The SDK runs four calls at a time, and EC2's throttles set the pace beyond that.
+_WRITES_AT_ONCE = 32
 
 # One set for the process, not for the instance: pickles made by two versions of Python or dill
 # become two instances, and a second ledger would let a rename delete its route.
@@ -83,13 +88,27 @@ class Provider(dynamic.ResourceProvider):
         with _handlers_lock:
             if not _handlers:
                 config = read_config(self._lookup)
-                run = Run(config.settings, config.ignored_tags, WORDS, clock_until_cancelled())
-                _handlers.update(dict.fromkeys(FORMS, SlotHandler(config, run)))
-                _handlers[ROLL_CALL] = roll_call = RollCallHandler(run.ledger)
-                for kind, form in TABLE_FORMS.items():
-                    _handlers[kind] = TableHandler(form, config, run, roll_call)
-                _handlers[GATE] = GateHandler(config)
+                run = Run(
+                    config.settings,
+                    config.ignored_tags,
+                    WORDS,
+                    clock_until_cancelled(),
+                    writes_at_once=_WRITES_AT_ONCE,
+                )
+                _handlers.update(handlers_for(config, run))
         return _handlers[props[OURS]["kind"]]
+
+
+def handlers_for(config: StackConfig, run: Run) -> dict[str, Handler]:
+    roll_call = RollCallHandler(run.ledger)
+    return {
+        **dict.fromkeys(FORMS, SlotHandler(config, run, roll_call.carrier)),
+        **dict.fromkeys(PACK_FORMS, PackHandler(config, run, roll_call.carrier)),
+        **{kind: TableHandler(form, config, run, roll_call) for kind, form in TABLE_FORMS.items()},
+        ROLL_CALL: roll_call,
+        SEAL: SealHandler(),
+        GATE: GateHandler(config),
+    }
 
 
 def _clean(arguments: Arguments, name: str, parse: Callable[[Any], object]) -> object:

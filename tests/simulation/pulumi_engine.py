@@ -7,18 +7,13 @@ from types import SimpleNamespace
 from pulumi_routekeeper.plugin.config import StackConfig
 from pulumi_routekeeper.plugin.inline import child_name
 from pulumi_routekeeper.plugin.roll_call import (
-    ROLL_CALL,
     Answer,
-    RollCallHandler,
     declaring,
     showing,
 )
-from pulumi_routekeeper.plugin.slots import SlotHandler
-from pulumi_routekeeper.plugin.tables import TableHandler
 from pulumi_routekeeper.plugin.words import WORDS
-from pulumi_routekeeper.provider import Provider
+from pulumi_routekeeper.provider import Provider, handlers_for
 from routekeeper.ec2.connection import AwsConfig
-from routekeeper.ec2.tables import TABLE_FORMS
 from routekeeper.errors import RoutekeeperError
 from routekeeper.model.settings import Settings
 from routekeeper.model.tags import IgnoredTags
@@ -83,13 +78,10 @@ class _Provider(Provider):
         settings = Settings(timeout_seconds=command.timeout_seconds)
         config = StackConfig(settings, AwsConfig(), IgnoredTags())
         run = command.new_run(settings, config.ignored_tags, WORDS)
-        self._slots = SlotHandler(config, run)
-        roll_call = RollCallHandler(run.ledger)
-        tables = {k: TableHandler(form, config, run, roll_call) for k, form in TABLE_FORMS.items()}
-        self._others = tables | {ROLL_CALL: roll_call}
+        self._handlers = handlers_for(config, run)
 
     def _handler(self, props):
-        return self._others.get(props["routekeeper"]["kind"], self._slots)
+        return self._handlers[props["routekeeper"]["kind"]]
 
 
 class Pulumi:

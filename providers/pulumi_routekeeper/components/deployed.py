@@ -1,16 +1,14 @@
 """What this stack's state holds of one component, as the run begins."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property, reduce
-from typing import Any
 
-from pulumi.runtime.rpc import is_rpc_secret, unwrap_rpc_secret
-
-from pulumi_routekeeper.plugin import state
+from pulumi_routekeeper.plugin import pack_state, state
 from pulumi_routekeeper.plugin.inline import child_name
 from pulumi_routekeeper.plugin.state import OURS, Props
 from pulumi_routekeeper.resources import engine
+from routekeeper.ec2.kinds import FORMS
 from routekeeper.model.slots import Record
 from routekeeper.model.snapshot import Snapshot
 from routekeeper.model.tags import OWNER_TAG
@@ -24,7 +22,8 @@ class Deployed:
 
     @cached_property
     def records(self) -> dict[str, Record]:
-        slots = {name: each for name, each in self.children.items() if not state.table_form(each)}
+        """Of the children that are one slot."""
+        slots = {name: each for name, each in self.children.items() if each[OURS]["kind"] in FORMS}
         return {name: state.load_record(each) for name, each in slots.items()}
 
     @cached_property
@@ -50,11 +49,13 @@ class Deployed:
             (each, form) for each in self.children.values() if (form := state.table_form(each))
         )
         parents = {each[state.camel(form.parent)] for each, form in tables}
-        return list(self.records.values()) if parents <= {parent_id} else []
+        packs = filter(pack_state.is_pack, self.children.values())
+        packed = [record for pack in packs for record in pack_state.records_of(pack)]
+        return [*self.records.values(), *packed] if parents <= {parent_id} else []
 
     @property
     def region(self) -> str | None:
-        return next((state.pinned(child)[0] for child in self.children.values()), None)
+        return next((state.pinned(child).region for child in self.children.values()), None)
 
     def table_id(self, names: Collection[str], seen: Snapshot) -> str | None:
         """Of the table in `seen` that state has under one of `names`."""
@@ -84,18 +85,12 @@ async def read_deployed(urn: str, names: Collection[str]) -> Deployed:
     children, tables, associations = {}, [], set()
     for stored_urn, outputs in (await engine.stored_outputs() or {}).items():
         types, name = stored_urn.split("::", 3)[2:]
-        is_ours = "record" in _plain(outputs.get(OURS, {}))
+        is_ours = "record" in engine.plain(outputs.get(OURS, {}))
         if types.endswith("RouteTable") and (is_ours or "id" in outputs):
-            tables.append((name, _plain(outputs)))
+            tables.append((name, engine.plain(outputs)))
         if types.endswith("RouteTableAssociation"):
             associations.add(name)
         owner = next((each for each in names if name.startswith(f"{each}[")), None)
         if is_ours and owner is not None and types.rpartition("$")[0] == lineage:
-            children[present + name.removeprefix(owner)] = _plain(outputs)
+            children[present + name.removeprefix(owner)] = engine.plain(outputs)
     return Deployed(children, tables, associations)
-
-
-def _plain(value: Any) -> Any:
-    if is_rpc_secret(value):
-        return _plain(unwrap_rpc_secret(value))
-    return {k: _plain(each) for k, each in value.items()} if isinstance(value, Mapping) else value

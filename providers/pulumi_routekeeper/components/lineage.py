@@ -5,14 +5,13 @@ the place of an old one with the same slot, and the engine plans an update.
 """
 
 import asyncio
-from collections.abc import Collection, Sequence
-from typing import Any
+from collections.abc import Callable, Collection
 
 import pulumi
 from pulumi import Alias, Output
 
 from pulumi_routekeeper.components import names
-from pulumi_routekeeper.components.component import Setup
+from pulumi_routekeeper.components.component import Setup, names_in
 from pulumi_routekeeper.components.deployed import Deployed, id_of_table, read_deployed
 from pulumi_routekeeper.components.known import forecast
 from pulumi_routekeeper.resources import engine
@@ -33,9 +32,11 @@ class Lineage:
         self._orphans = asyncio.ensure_future(self._find_orphans())
         self._renamed = asyncio.ensure_future(self._find_renamed_tables())
 
-    def of_table(self, table: LaidTable) -> Output[Alias]:
+    def of_table(self, table: LaidTable, part: Callable[[str], str] = str) -> Output[Alias]:
+        """Its own, or that of the `part` that is named after it."""
+
         async def former() -> Alias:
-            return Alias(name=await self._former_name(table))
+            return Alias(name=part(await self._former_name(table)))
 
         return Output.from_input(former())
 
@@ -57,7 +58,7 @@ class Lineage:
     async def table_id(self, table: LaidTable, seen: Snapshot) -> str | None:
         """Of the table in `seen` that this one keeps."""
         own = await self._table_names(table)
-        owners = await _names_in(self._setup.aliases, self._name)
+        owners = await names_in(self._setup.aliases, self._name)
         inherited = {owner + each.removeprefix(self._name) for owner in owners for each in own}
         return (await self.deployed).table_id(own | inherited, seen)
 
@@ -65,7 +66,7 @@ class Lineage:
         if engine.is_mocked():
             return Deployed({}, [], set())
         urn = str(await self._component.urn.future())
-        return await read_deployed(urn, await _names_in(self._setup.aliases, self._name))
+        return await read_deployed(urn, await names_in(self._setup.aliases, self._name))
 
     async def _find_orphans(self) -> set[str]:
         """The children in state that the program no longer has, under any name that it gives."""
@@ -124,16 +125,7 @@ class Lineage:
         return Alias(name=next(filter(None, formers), name))
 
     async def _names_of(self, child: str) -> set[str]:
-        return await _names_in(self._setup.child_aliases.get(child, ()), child)
+        return await names_in(self._setup.child_aliases.get(child, ()), child)
 
     def _name_of(self, table: LaidTable) -> str:
         return names.part(self._name, *table.path)
-
-
-async def _names_in(aliases: Sequence[Any], present: str) -> set[str]:
-    found = {present}
-    for each in aliases:
-        alias = await Output.from_input(each).future()
-        name = alias.name if isinstance(alias, Alias) else str(alias).split("::", 3)[-1]
-        found |= {name} if isinstance(name, str) else set()
-    return found

@@ -3,9 +3,10 @@
 A tier, zone or route name may hold "-" but never a bracket, so no two children's names can meet.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from pulumi_routekeeper.plugin.inline import child_name
+from pulumi_routekeeper.resources.briefing import SEAL_SUFFIX
 from routekeeper.network.laid import LaidTable, Path
 from routekeeper.network.route_layout import LaidRoute
 
@@ -18,6 +19,18 @@ def route(owner: str, laid: LaidRoute) -> str:
     return part(owner, laid.name) if laid.name else child_name(owner, str(laid.destination))
 
 
+def pack(owner: str) -> str:
+    return child_name(owner, "routes")
+
+
+def seal(owner: str) -> str:
+    return pack(owner) + SEAL_SUFFIX
+
+
+def routes(owner: str, laid: Sequence[LaidRoute], *, packed: bool) -> list[str]:
+    return [pack(owner), seal(owner)] if packed and laid else [route(owner, each) for each in laid]
+
+
 def association(owner: str, path: Path) -> str:
     return child_name(part(owner, *path), "association")
 
@@ -27,18 +40,18 @@ def source(table: str, path: Path) -> str:
     return child_name(part(table, *path), "endpoint" if len(path) == 1 else "propagation")
 
 
-def of_table(owner: str, table: LaidTable) -> Iterator[str]:
+def of_table(owner: str, table: LaidTable, *, packed: bool) -> Iterator[str]:
     """The table's own, and then those of all that belongs to it."""
     name = part(owner, *table.path)
     yield name
     yield from (association(owner, path) for path in table.serves)
-    yield from (route(name, laid) for laid in table.routes)
+    yield from routes(name, table.routes, packed=packed)
     yield from (source(name, path) for path in table.sources)
 
 
-def previous(owner: str, table: LaidTable) -> dict[str, str]:
+def previous(owner: str, table: LaidTable, *, packed: bool) -> dict[str, str]:
     """For each of those, the name that it had under the previous one of its tier or segment."""
     if table.previous_name is None:
         return {}
     now, was = part(owner, table.path[0]), part(owner, table.previous_name)
-    return {name: was + name.removeprefix(now) for name in of_table(owner, table)}
+    return {name: was + name.removeprefix(now) for name in of_table(owner, table, packed=packed)}

@@ -6,8 +6,8 @@ from typing import Any, Unpack
 import pulumi
 from pulumi import Input, Output, ResourceOptions
 
-from pulumi_routekeeper.components import names
-from pulumi_routekeeper.components.component import Component, ComponentOptions
+from pulumi_routekeeper.components.component import Children, Component, ComponentOptions
+from pulumi_routekeeper.plugin.pack_state import TRANSIT_PACK
 from pulumi_routekeeper.resources.routes import Route, TransitGatewayRoute
 from pulumi_routekeeper.resources.transit import TransitGatewayPrefixListReference
 from routekeeper.model.values import BLACKHOLE, id_of, is_unset
@@ -29,30 +29,24 @@ class Routes(Component):
         *,
         route_table_id: Input[str],
         routes: Mapping[str, Input[str] | Via],
+        packed: bool = False,
         **options: Unpack[ComponentOptions],
     ) -> None:
         reader = Reader(f"Routes {resource_name!r}")
         table_id = reader.required("route_table_id", route_table_id, id_of("rtb"))
         laid = _lay_out(reader, routes, VPC)
-        children = {names.route(resource_name, route): route for route in laid}
+        children = Children({resource_name: laid}, reader.flag("packed", packed))
         super().__init__("routekeeper:index:Routes", resource_name, opts, options, reader, children)
 
-        shared = self._slot_options | {"route_table_id": table_id}
-        self.routes = {
-            route.name or str(route.destination): Route(
-                name,
-                shared | {"destination": route.destination, "target": route.target},
-                self._route(name, route.depends_on),
-            )
-            for name, route in children.items()
-        }
+        in_table = self._slot_options | {"route_table_id": table_id}
+        self.routes = self._routes(resource_name, laid, in_table, vpc_route)
         self.register_outputs({})
 
 
 class TransitGatewayRoutes(Component):
     """Static routes by block or prefix list, each to an attachment or to "blackhole"."""
 
-    _target_arguments = TRANSIT_TARGETS
+    _target_arguments, _pack_form = TRANSIT_TARGETS, TRANSIT_PACK
 
     def __init__(
         self,
@@ -61,24 +55,24 @@ class TransitGatewayRoutes(Component):
         *,
         transit_gateway_route_table_id: Input[str],
         routes: Mapping[str, Input[str] | Via],
+        packed: bool = False,
         **options: Unpack[ComponentOptions],
     ) -> None:
         reader = Reader(f"TransitGatewayRoutes {resource_name!r}")
         argument = "transit_gateway_route_table_id"
         table_id = reader.required(argument, transit_gateway_route_table_id, id_of("tgw-rtb"))
         laid = _lay_out(reader, routes, TRANSIT)
-        children = {names.route(resource_name, route): route for route in laid}
+        children = Children({resource_name: laid}, reader.flag("packed", packed))
         type_ = "routekeeper:index:TransitGatewayRoutes"
         super().__init__(type_, resource_name, opts, options, reader, children)
 
-        shared = self._slot_options | {argument: table_id}
-        self.routes = {
-            route.name or str(route.destination): transit_route(
-                name, route, shared, self._route(name, route.depends_on)
-            )
-            for name, route in children.items()
-        }
+        in_table = self._slot_options | {argument: table_id}
+        self.routes = self._routes(resource_name, laid, in_table, transit_route)
         self.register_outputs({})
+
+
+def vpc_route(name: str, route: LaidRoute, shared: dict[str, Any], opts: ResourceOptions) -> Route:
+    return Route(name, shared | {"destination": route.destination, "target": route.target}, opts)
 
 
 def transit_route(

@@ -5,7 +5,7 @@ from typing import Any
 from pulumi import Alias, Output, ResourceOptions
 
 from pulumi_routekeeper.components import names
-from pulumi_routekeeper.components.component import Component, ComponentOptions
+from pulumi_routekeeper.components.component import Children, Component, ComponentOptions
 from pulumi_routekeeper.components.known import look_into
 from pulumi_routekeeper.components.lineage import Lineage
 from pulumi_routekeeper.components.lookout import Lookout
@@ -29,6 +29,7 @@ class Routing(Component):
         layout: Layout,
         on_loss: object,
         accepted_losses: object,
+        packed: object,
     ) -> None:
         is_given = not values.is_unset(on_loss)
         stops = is_given and reader.plain("on_loss", on_loss, values.on_loss) == "fail"
@@ -36,14 +37,19 @@ class Routing(Component):
         accepted = [
             reader.plain("accepted_losses", each, values.destination) or "" for each in listed
         ]
-        children = {child for table in layout.tables for child in names.of_table(name, table)}
+        is_packed, tables = reader.flag("packed", packed), layout.tables
+        children = Children(
+            {names.part(name, *table.path): table.routes for table in tables},
+            is_packed,
+            {child for table in tables for child in names.of_table(name, table, packed=is_packed)},
+        )
         super().__init__(type_, name, opts, options, reader, children)
 
-        for table in layout.tables:
-            for child, previous in names.previous(name, table).items():
-                if previous not in children:
+        for table in tables:
+            for child, previous in names.previous(name, table, packed=is_packed).items():
+                if previous not in children.all:
                     self._child_aliases.setdefault(child, []).append(Alias(name=previous))
-        self._layout, self._lineage = layout, Lineage(self, self._setup, layout, children)
+        self._layout, self._lineage = layout, Lineage(self, self._setup, layout, children.all)
         self._lookout = Lookout(
             self, self._setup, layout, self._lineage, stops=stops, accepted=accepted
         )

@@ -2,7 +2,8 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any, Unpack
 
 import pulumi
@@ -13,6 +14,7 @@ from pulumi_routekeeper.components.component import ComponentOptions
 from pulumi_routekeeper.components.known import forecast
 from pulumi_routekeeper.components.route_sets import TRANSIT_TARGETS, transit_route
 from pulumi_routekeeper.components.routing import Routing, also_known_as
+from pulumi_routekeeper.plugin.pack_state import TRANSIT_PACK
 from pulumi_routekeeper.resources.transit import (
     SegmentAssociation,
     TransitGatewayRouteTable,
@@ -31,7 +33,7 @@ _TABLE, _ATTACHMENT = "transit_gateway_route_table_id", "transit_gateway_attachm
 class TransitGatewayRouting(Routing):
     """A table for each segment, with its routes, its propagations and its attachments."""
 
-    _target_arguments = TRANSIT_TARGETS
+    _target_arguments, _pack_form = TRANSIT_TARGETS, TRANSIT_PACK
 
     route_table_ids: dict[str, Output[str]]
 
@@ -45,13 +47,14 @@ class TransitGatewayRouting(Routing):
         tags: Mapping[str, Input[str]] | None = None,
         on_loss: str = "warn",
         accepted_losses: Sequence[str] | None = None,
+        packed: bool = False,
         **options: Unpack[ComponentOptions],
     ) -> None:
         reader = Reader(f"TransitGatewayRouting {resource_name!r}")
         layout = lay_out_hub(reader, resource_name, transit_gateway_id, segments, tags)
         type_ = "routekeeper:index:TransitGatewayRouting"
         super().__init__(
-            type_, resource_name, opts, options, reader, layout, on_loss, accepted_losses
+            type_, resource_name, opts, options, reader, layout, on_loss, accepted_losses, packed
         )
 
         self._associations: dict[Path, pulumi.Resource] = {}
@@ -71,14 +74,7 @@ class TransitGatewayRouting(Routing):
         table_id = TransitGatewayRouteTable(name, arguments, opts).id
         in_table = self._slot_options | {_TABLE: table_id}
 
-        for route in laid.routes:
-            child = names.route(name, route)
-            alias = lineage.of_entry(child, laid, route.destination)
-            opts = also_known_as(alias, self._route(child, route.depends_on))
-            if route.target != BLACKHOLE:
-                joined: Output[Any] = Output.from_input(self._once_joined(laid, route.target))
-                opts = opts.merge(ResourceOptions(depends_on=joined))
-            self._filling[laid.path].append(transit_route(child, route, in_table, opts))
+        self._filling[laid.path] += self._declare_routes(name, laid, in_table)
         for path, attachment in laid.sources.items():
             child = names.source(name, path)
             opts = also_known_as(lineage.of_entry(child, laid, attachment), self._child(child))
@@ -88,6 +84,21 @@ class TransitGatewayRouting(Routing):
             self._filling[laid.path].append(made)
             self._filling[path].append(made)
         return table_id
+
+    def _declare_routes(
+        self, name: str, laid: LaidTable, in_table: dict[str, Any]
+    ) -> Iterator[pulumi.Resource]:
+        if self._is_packed and laid.routes:
+            joined = self._once_joined(laid, {route.target for route in laid.routes})
+            alias = partial(self._lineage.of_table, laid)
+            yield self._pack(name, laid.routes, in_table, joined, alias)
+            return
+        for route in laid.routes:
+            child = names.route(name, route)
+            former = self._lineage.of_entry(child, laid, route.destination)
+            opts = also_known_as(former, self._route(child, route.depends_on))
+            opts = opts.merge(self._once_joined(laid, {route.target}))
+            yield transit_route(child, route, in_table, opts)
 
     def _associate(self, laid: LaidTable) -> None:
         in_table = self._slot_options | {_TABLE: self.route_table_ids[laid.path[0]]}
@@ -107,7 +118,13 @@ class TransitGatewayRouting(Routing):
         live = [t.path for t in layout.tables if deployed[t.path] or t.adopt_id is not None]
         return awaited(plan, live, [p for p, user in plan.users() if user in deployed[p[:1]]])
 
-    async def _once_joined(self, table: LaidTable, target: Value) -> list[pulumi.Resource]:
-        attachment = (await forecast(self._layout, [target])).id(target) or ""
-        member = (await self._awaited).get((table.path, attachment))
-        return [self._associations[member]] if member else []
+    def _once_joined(self, table: LaidTable, targets: set[Value]) -> ResourceOptions:
+        async def associations(attachments: set[Value]) -> list[pulumi.Resource]:
+            plan, awaited = await forecast(self._layout, attachments), await self._awaited
+            members = {awaited.get((table.path, plan.id(each) or "")) for each in attachments}
+            return [self._associations[member] for member in members if member]
+
+        if not (attachments := targets - {BLACKHOLE}):
+            return ResourceOptions()
+        joined: Output[Any] = Output.from_input(associations(attachments))
+        return ResourceOptions(depends_on=joined)

@@ -1,6 +1,7 @@
 """All the routing of one VPC."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Unpack
 
 import pulumi
@@ -8,6 +9,7 @@ from pulumi import Input, Output, ResourceOptions
 
 from pulumi_routekeeper.components import names
 from pulumi_routekeeper.components.component import ComponentOptions
+from pulumi_routekeeper.components.route_sets import vpc_route
 from pulumi_routekeeper.components.routing import Routing, also_known_as
 from pulumi_routekeeper.components.topology import Topology
 from pulumi_routekeeper.resources.associations import (
@@ -16,13 +18,13 @@ from pulumi_routekeeper.resources.associations import (
     TierAssociation,
 )
 from pulumi_routekeeper.resources.route_table import Propagation, RouteTable
-from pulumi_routekeeper.resources.routes import Route
 from pulumi_routekeeper.resources.routes_ready import RoutesReady
 from pulumi_routekeeper.resources.sources import VpcEndpointRouteTableAssociation
 from routekeeper.model import values
 from routekeeper.network.laid import INGRESS, MAIN, VPN, LaidTable, Layout, Path
 from routekeeper.network.layout import lay_out
 from routekeeper.network.reader import Reader
+from routekeeper.network.route_layout import LaidRoute
 from routekeeper.network.spec import Tier, Value, Via, Vpc
 from routekeeper.network.trace import Trace
 
@@ -59,6 +61,7 @@ class VpcRouting(Routing):
         ready_timeout_seconds: float | None = None,
         on_loss: str = "warn",
         accepted_losses: Sequence[str] | None = None,
+        packed: bool = False,
         **options: Unpack[ComponentOptions],
     ) -> None:
         reader = Reader(f"VpcRouting {resource_name!r}")
@@ -80,7 +83,7 @@ class VpcRouting(Routing):
             reader.plain("ready_timeout_seconds", ready_timeout_seconds, values.seconds)
         type_ = "routekeeper:index:VpcRouting"
         super().__init__(
-            type_, resource_name, opts, options, reader, layout, on_loss, accepted_losses
+            type_, resource_name, opts, options, reader, layout, on_loss, accepted_losses, packed
         )
 
         self._slots: list[pulumi.Resource] = []
@@ -137,16 +140,7 @@ class VpcRouting(Routing):
         table_id = RouteTable(name, self._placement | arguments, once_cleared).id
         in_table = self._slot_options | {"route_table_id": table_id}
 
-        filling: list[pulumi.Resource] = []
-        for route in laid.routes:
-            child = names.route(name, route)
-            way = {"destination": route.destination, "target": route.target}
-            after = list(route.depends_on)
-            if layout.is_nat(route.target) and not laid.is_public:
-                # A NAT gateway drops traffic until its own subnet is routed.
-                public = (path for t in layout.tables if t.is_public for path in t.serves)
-                after += [self._associations[path] for path in public]
-            filling.append(Route(child, in_table | way, self._route(child, after)))
+        filling = self._declare_routes(name, laid, in_table)
         for path, source in laid.sources.items():
             child = names.source(name, path)
             if path == VPN:
@@ -163,6 +157,21 @@ class VpcRouting(Routing):
             self._associations[path] = self._associate(path, user, in_table, filling)
             self._slots.append(self._associations[path])
         return table_id
+
+    def _declare_routes(
+        self, name: str, laid: LaidTable, in_table: dict[str, Any]
+    ) -> list[pulumi.Resource]:
+        routes = [self._after_its_way_out(route, laid) for route in laid.routes]
+        if self._is_packed and routes:
+            return [self._pack(name, routes, in_table)]
+        return list(self._routes(name, routes, in_table, vpc_route).values())
+
+    def _after_its_way_out(self, route: LaidRoute, laid: LaidTable) -> LaidRoute:
+        """A NAT gateway drops traffic until its own subnet is routed."""
+        if laid.is_public or not self._layout.is_nat(route.target):
+            return route
+        public = (path for t in self._layout.tables if t.is_public for path in t.serves)
+        return replace(route, depends_on=[*route.depends_on, *map(self._associations.get, public)])
 
     def _associate(
         self, path: Path, user: Value, shared: dict[str, Any], routes: Sequence[pulumi.Resource]

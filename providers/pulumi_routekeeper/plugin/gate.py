@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from functools import reduce
 
 from pulumi_routekeeper.plugin.config import StackConfig
-from pulumi_routekeeper.plugin.slots import SlotHandler
-from pulumi_routekeeper.plugin.state import Props, ignores_target, load_record, redacted
+from pulumi_routekeeper.plugin.handler import keeper_for
+from pulumi_routekeeper.plugin.state import Props, ignores_target, load_record, pinned, redacted
 from pulumi_routekeeper.plugin.stateless import StatelessHandler
 from pulumi_routekeeper.plugin.words import WORDS
 from routekeeper.errors import RoutekeeperError
@@ -42,7 +42,7 @@ def wait(
 
     run, wants = Run(config.settings, words=WORDS), []
     for props in stored:
-        record, keeper = load_record(props), SlotHandler(config, run).keeper(props, props)
+        record, keeper = load_record(props), keeper_for(config, run, props, pinned(props))
         want = Want(record.slot, record.target, ignore_target=ignores_target(props))
         wants.append((keeper.slots.kinds[record.slot.kind], want))
     op = run.operation(lambda progress: say(without_secrets(progress)), seconds)

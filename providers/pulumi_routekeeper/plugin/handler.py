@@ -7,8 +7,9 @@ from dataclasses import replace
 from pulumi.dynamic import CreateResult, DiffResult, ReadResult, UpdateResult
 
 from pulumi_routekeeper.plugin import state
+from pulumi_routekeeper.plugin.carrier import Carrier
 from pulumi_routekeeper.plugin.config import StackConfig
-from pulumi_routekeeper.plugin.state import OURS, Props
+from pulumi_routekeeper.plugin.state import OURS, Pin, Props
 from routekeeper.model.arguments import Arguments
 from routekeeper.rules.plan import Declared, Plan, Stored, plan
 from routekeeper.rules.resource import Keeper
@@ -17,18 +18,57 @@ from routekeeper.run import Run
 from routekeeper.timing.operation import Operation
 
 
+def keeper_for(config: StackConfig, run: Run, props: Props, pin: Pin | None) -> Keeper:
+    """For where `props` point, unless `pin` holds it to a region and an account."""
+    region, account_id = pin or (None, None)
+    aws = config.aws_for(region or state.region_of(props), props.get("access"))
+    return run.keeper(aws, account_id)
+
+
 class Handler(ABC):
     """A subclass translates between properties and what the rules declare and store."""
 
-    def __init__(self, config: StackConfig, run: Run) -> None:
-        self._config = config
-        self._run = run
+    def __init__(self, config: StackConfig, run: Run, carrier: Carrier) -> None:
+        self._config, self._run, self._carrier = config, run, carrier
 
     @abstractmethod
     def check(self, olds: Props, news: Props, arguments: Arguments) -> Props: ...
 
     @abstractmethod
     def declared(self, props: Props) -> Declared: ...
+
+    def keeper(self, props: Props, olds: Props | None = None) -> Keeper:
+        pin = state.pinned(olds) if olds else self._carrier.pin_of(props)
+        return keeper_for(self._config, self._run, props, pin)
+
+    def _takes_over(self, props: Props) -> bool:
+        return bool(props.get("onConflict", self._run.settings.on_conflict) == "replace")
+
+    def _note_delete(self, table_id: str, props: Props) -> None:
+        # The engine gives no sign of a delete to come. But a component's table is leaving if
+        # an association has left it, and the program has not declared the table.
+        fate = self._run.ledger.fate(table_id)
+        fate.is_leaving |= bool(fate.moved_out) and state.is_of_a_layout(props)
+
+    def _plan(self, props: Props, stored: Stored | None) -> Plan:
+        declared = self.declared(props)
+        known = self._run.ledger.known(declared.targets, stored.records if stored else {})
+        if stored or known:
+            stored = replace(stored or Stored(), records=known)
+        return plan(declared, stored, self._run.ignored_tags)
+
+    def _operation(self, verb: str, props: Props) -> Operation:
+        redacted = state.redactor(props)
+
+        def say(message: str) -> None:
+            # The engine shows a provider's output to the user.
+            sys.stdout.write(f"{redacted(message)}\n")
+
+        return self._run.operation(say, props[OURS].get("timeouts", {}).get(verb))
+
+
+class SingleHandler(Handler):
+    """For one slot or one table, whose write succeeds or fails as a whole."""
 
     @abstractmethod
     def _replaced_by(self, id_: str, olds: Props, news: Props) -> list[str]: ...
@@ -42,8 +82,7 @@ class Handler(ABC):
         """`inputs` as they would have to be to give what was seen, if that has changed."""
 
     def diff(self, id_: str, olds: Props, news: Props) -> DiffResult:
-        was, wanted = state.pinned(olds)[0], news.get("region")
-        leaves_region = was and isinstance(wanted, str) and wanted != was
+        leaves_region = state.leaves_region(olds, news)
         if replaces := ["region"] if leaves_region else self._replaced_by(id_, olds, news):
             return DiffResult(changes=True, replaces=replaces)
         return DiffResult(
@@ -56,7 +95,7 @@ class Handler(ABC):
         keeper, op = self.keeper(props), self._operation("create", props)
         stored = _whole(keeper.apply(self._plan(props, None), props[OURS]["urn"], op))
         id_ = stored.table.id if stored.table else state.redacted(min(stored.records).id, props)
-        return CreateResult(id_, state.dump(props, stored, keeper))
+        return CreateResult(id_, state.dump(props, stored, state.pin_of(keeper)))
 
     def read(self, id_: str, props: Props) -> ReadResult:
         keeper, op = self.keeper(props, props), self._operation("read", props)
@@ -65,38 +104,19 @@ class Handler(ABC):
         if seen == Stored():
             return ReadResult("", {})
         drifted = self._drifted(inputs, before, seen)
-        return ReadResult(id_, state.dump(drifted or inputs, seen, keeper), inputs=drifted)
+        outputs = state.dump(drifted or inputs, seen, state.pin_of(keeper))
+        return ReadResult(id_, outputs, inputs=drifted)
 
     def update(self, id_: str, olds: Props, news: Props) -> UpdateResult:
         keeper, op = self.keeper(news, olds), self._operation("update", news)
         moves_over = state.is_from_pulumi_aws(olds)
         before = self._inherit(id_, olds, news, keeper, op) if moves_over else state.load(id_, olds)
         stored = _whole(keeper.apply(self._plan(news, before), news[OURS]["urn"], op))
-        return UpdateResult(state.dump(news, stored, keeper))
+        return UpdateResult(state.dump(news, stored, state.pin_of(keeper)))
 
     def delete(self, id_: str, props: Props) -> None:
         keeper, op = self.keeper(props, props), self._operation("delete", props)
         _whole(keeper.delete(state.load(id_, props), props[OURS]["urn"], op))
-
-    def keeper(self, props: Props, olds: Props | None = None) -> Keeper:
-        """For where `props` point, pinned to the region and account in `olds`."""
-        region, account_id = state.pinned(olds) if olds else (None, None)
-        aws = self._config.aws_for(region or state.region_of(props), props.get("access"))
-        return self._run.keeper(aws, account_id)
-
-    def _plan(self, props: Props, stored: Stored | None) -> Plan:
-        declared = self.declared(props)
-        known = self._run.ledger.known(declared.targets, stored.records if stored else {})
-        if stored or known:
-            stored = replace(stored or Stored(), records=known)
-        return plan(declared, stored, self._run.ignored_tags)
-
-    def _operation(self, verb: str, props: Props) -> Operation:
-        def say(message: str) -> None:
-            # The engine shows a provider's output to the user.
-            sys.stdout.write(f"{state.redacted(message, props)}\n")
-
-        return self._run.operation(say, props[OURS].get("timeouts", {}).get(verb))
 
 
 def _whole(result: Result) -> Stored:

@@ -21,11 +21,7 @@ def droppable(table_id: str, table: Props, children: list[Props]) -> list[Props]
 
     def is_listed(child: Props) -> bool:
         slot = state.load_record(child).slot
-        names = (name(_name(table), slot.key) for name in (child_name, secret_child_name))
-        return slot.place == table_id and _name(child) in names
+        names = (name(state.name_of(table), slot.key) for name in (child_name, secret_child_name))
+        return slot.place == table_id and state.name_of(child) in names
 
     return [child for child in children if is_listed(child) and RETAINED not in child[OURS]]
-
-
-def _name(props: Props) -> str:
-    return str(props[OURS]["urn"].split("::", 3)[3])

@@ -1,20 +1,23 @@
 """What the program tells and asks the provider, in a read that is about no resource."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from threading import Lock
 from typing import NamedTuple
 
 from pulumi.dynamic import ReadResult
 
-from pulumi_routekeeper.plugin import state
+from pulumi_routekeeper.plugin import pack_state, state
+from pulumi_routekeeper.plugin.carrier import Carrier
 from pulumi_routekeeper.plugin.state import OURS, Props
 from pulumi_routekeeper.plugin.stateless import StatelessHandler
+from routekeeper.ec2.kinds import route_slot
 from routekeeper.errors import RoutekeeperError
-from routekeeper.model.arguments import Arguments
+from routekeeper.model.arguments import Arguments, snake
 from routekeeper.model.forms import Declaration
 from routekeeper.model.slots import Slot
 from routekeeper.model.tables import SOME_TABLE, SOME_TRANSIT_TABLE, TABLE, table_slot
-from routekeeper.model.values import prefix_of
+from routekeeper.model.values import destination, prefix_of
 from routekeeper.rules.ledger import Ledger
 
 ROLL_CALL = "roll_call"
@@ -29,14 +32,21 @@ class Answer(NamedTuple):
     inputs: Props
 
 
-def declaring(answers: Iterable[Answer]) -> Props:
+def declaring(answers: Sequence[Answer]) -> Props:
+    packs = [told for a in answers if pack_state.is_pack(a.outputs) for told in _of_pack(*a)]
     declared = [
         {"slot": list(slot), "urn": outputs[OURS]["urn"], "owned": bool(outputs["id"])}
         | _change(outputs, inputs)
         for outputs, inputs in answers
-        if (slot := _slot(outputs))
+        if not pack_state.is_pack(outputs) and (slot := _slot(outputs))
     ]
-    return {OURS: {"kind": ROLL_CALL}, "declared": declared}
+    return {OURS: {"kind": ROLL_CALL}, "declared": declared, "packs": packs}
+
+
+def briefing(unsealed: Iterable[str], formers: Iterable[Props], heirs: Iterable[str]) -> Props:
+    """What state has of a component's routes that the engine will not show to their new holders."""
+    told = {"unsealed": list(unsealed), "formers": list(formers), "heirs": list(heirs)}
+    return {OURS: {"kind": ROLL_CALL}, **told}
 
 
 def showing(table_id: str, children: Iterable[Props]) -> Props:
@@ -74,11 +84,27 @@ def _change(outputs: Props, inputs: Props) -> Props:
     return {"moves": True} if changes_table and not state.ignores_target(outputs) else {}
 
 
+def _of_pack(outputs: Props, inputs: Props) -> Iterator[Props]:
+    """The destinations that it has, and those that it only wants."""
+    urn, table = outputs[OURS]["urn"], pack_state.table_property(outputs)
+    has = {record.slot for record in pack_state.records_of(outputs)} if outputs["id"] else set()
+    table_id = str(inputs.get(table) or _SOME_TABLES[snake(table)]).strip().lower()
+    wants = set()
+    for way in pack_state.ways(inputs):
+        with suppress(ValueError):
+            wants.add(route_slot(table_id, destination(way.destination)))
+    for owned, slots in ((True, has), (False, wants - has)):
+        if slots:
+            keys = " ".join(slot.key for slot in slots)
+            yield {"urn": urn, "owned": owned, "table": min(slots).place, "keys": keys}
+
+
 class RollCallHandler(StatelessHandler):
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
         self._lock = Lock()
         self._left_out: dict[Slot, str] = {}
+        self.carrier = Carrier(ledger)
         self.children: dict[str, list[Props]] = {}
 
     def read(self, id_: str, props: Props) -> ReadResult:
@@ -86,6 +112,11 @@ class RollCallHandler(StatelessHandler):
             self.children |= props.get("children", {})
             for each in props.get("declared", ()):
                 self._hear(each)
+            for pack in props.get("packs", ()):
+                for key in pack["keys"].split():
+                    self._hear(pack | {"slot": route_slot(pack["table"], key)})
+            self.carrier.unsealed.update(props.get("unsealed", ()))
+            self.carrier.offer(props.get("formers", ()), props.get("heirs", ()))
             # A table that was left out gives its routes no ID, though it may name one to adopt.
             for table in (slot for slot in self._left_out if slot.kind == TABLE):
                 for slot, urn in self._left_out.items():

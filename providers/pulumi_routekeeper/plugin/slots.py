@@ -3,7 +3,7 @@
 from pulumi.dynamic import DiffResult
 
 from pulumi_routekeeper.plugin import state
-from pulumi_routekeeper.plugin.handler import Handler
+from pulumi_routekeeper.plugin.handler import SingleHandler
 from pulumi_routekeeper.plugin.state import FORMER, OURS, Props
 from routekeeper.ec2.kinds.association import ASSOCIATION_ID
 from routekeeper.model import values
@@ -16,7 +16,7 @@ from routekeeper.rules.resource import Keeper
 from routekeeper.timing.operation import Operation
 
 
-class SlotHandler(Handler):
+class SlotHandler(SingleHandler):
     def check(self, olds: Props, news: Props, arguments: Arguments) -> Props:
         form = state.form_of(news)
         declaration = form.read(arguments)
@@ -25,6 +25,7 @@ class SlotHandler(Handler):
         if slot := declaration.slot:
             owned = _declaration(form, olds).slot == slot
             self._run.ledger.declare(slot, news[OURS]["urn"], owned=owned)
+            self._carrier.carry(news, [slot])
             if not owned:
                 self._warn_of_gaps(news, None)
             if isinstance(former := news.get(FORMER), str):
@@ -36,7 +37,7 @@ class SlotHandler(Handler):
     def declared(self, props: Props) -> Declared:
         return Declared(
             [_declaration(state.form_of(props), props)],
-            take_over=props.get("onConflict", self._run.settings.on_conflict) == "replace",
+            take_over=self._takes_over(props),
             ignore_target=state.ignores_target(props),
         )
 
@@ -49,10 +50,7 @@ class SlotHandler(Handler):
         return result
 
     def delete(self, id_: str, props: Props) -> None:
-        # The engine gives no sign of a delete to come. But a component's table is leaving if
-        # an association has left it, and the program has not declared the table.
-        fate = self._run.ledger.fate(state.load_record(props).slot.place)
-        fate.is_leaving |= bool(fate.moved_out) and state.is_of_a_layout(props)
+        self._note_delete(state.load_record(props).slot.place, props)
         super().delete(id_, props)
 
     def _replaced_by(self, id_: str, olds: Props, news: Props) -> list[str]:

@@ -10,9 +10,9 @@ where to create it if it has no `region`.
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from pulumi.output import UNKNOWN as PULUMI_UNKNOWN
 from pulumi.output import Unknown
@@ -34,6 +34,13 @@ OURS = "routekeeper"
 TABLE_REGION, RETAINED = "tableRegion", "retained"
 FORMER = "former"  # reaches `check`, and is never stored
 _UNDECLARED = ("state", "adopted", "__provider", TABLE_REGION)
+
+
+class Pin(NamedTuple):
+    """Where a resource lives. pulumi-aws's state may not say."""
+
+    region: str | None
+    account_id: str | None
 
 
 @cache
@@ -89,11 +96,23 @@ def stored(props: Props) -> Props:
     return record
 
 
-def pinned(props: Props) -> tuple[str | None, str | None]:
-    """The region and the account."""
+def name_of(props: Props) -> str:
+    return str(props[OURS]["urn"].split("::", 3)[3])
+
+
+def pinned(props: Props) -> Pin:
     if is_from_pulumi_aws(props):
-        return props.get("region") or None, None
-    return stored(props)["region"], stored(props)["account"]
+        return Pin(props.get("region") or None, None)
+    return Pin(stored(props)["region"], stored(props)["account"])
+
+
+def pin_of(keeper: Keeper) -> Pin:
+    return Pin(keeper.region, keeper.account_id)
+
+
+def leaves_region(olds: Props, news: Props) -> bool:
+    was, wanted = pinned(olds).region, news.get("region")
+    return bool(was) and isinstance(wanted, str) and wanted != was
 
 
 def region_of(props: Props) -> str | None:
@@ -141,23 +160,36 @@ def _fields(props: Props) -> Props:
     return {name: kept[name] for name in ("written", "written_at", "details", "state", "adopted")}
 
 
-def dump(inputs: Props, what: Stored, keeper: Keeper) -> Props:
+def heading(pin: Pin) -> Props:
+    """What every record begins with."""
+    return {"format": records.FORMAT, "region": pin.region, "account": pin.account_id}
+
+
+def dump(inputs: Props, what: Stored, pin: Pin) -> Props:
     fields = records.encode(what.table or what.records[min(what.records)])
     if what.table:
-        details = {"owner_id": what.table.account_id or keeper.account_id, **what.table.flags}
+        details = {"owner_id": what.table.account_id or pin.account_id, **what.table.flags}
         fields |= {"written": what.table.owner_tag, "details": details | {"id": what.table.id}}
-    record = {"format": records.FORMAT, "region": keeper.region, "account": keeper.account_id}
-    record |= {"written": fields["written"], "writtenAt": fields["written_at"]}
+    record = heading(pin) | {"written": fields["written"], "writtenAt": fields["written_at"]}
     record |= {"details": fields["details"]} if fields["details"] else {}
     ours = inputs[OURS] | {"record": record}
     return inputs | {"state": fields["state"], "adopted": fields["adopted"], OURS: ours}
 
 
 def redacted(message: str, props: Props) -> str:
-    for name in props[OURS].get("secrets", ()):
-        for secret in _texts(props.get(name)):
+    return redactor(props)(message)
+
+
+def redactor(props: Props) -> Callable[[str], str]:
+    given = (props.get(name) for name in props[OURS].get("secrets", ()))
+    secrets = dict.fromkeys(secret for value in given for secret in _texts(value))
+
+    def without_secrets(message: str) -> str:
+        for secret in secrets:
             message = message.replace(secret, "[secret]")
-    return message
+        return message
+
+    return without_secrets
 
 
 def _texts(value: object) -> Iterator[str]:

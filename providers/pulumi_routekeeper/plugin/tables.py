@@ -5,7 +5,7 @@ from functools import reduce
 
 from pulumi_routekeeper.plugin import inline, state
 from pulumi_routekeeper.plugin.config import StackConfig
-from pulumi_routekeeper.plugin.handler import Handler
+from pulumi_routekeeper.plugin.handler import SingleHandler
 from pulumi_routekeeper.plugin.roll_call import RollCallHandler
 from pulumi_routekeeper.plugin.state import OURS, Props, all_tags
 from routekeeper.errors import RoutekeeperError
@@ -19,11 +19,11 @@ from routekeeper.run import Run
 from routekeeper.timing.operation import Operation
 
 
-class TableHandler(Handler):
+class TableHandler(SingleHandler):
     def __init__(
         self, form: TableForm, config: StackConfig, run: Run, roll_call: RollCallHandler
     ) -> None:
-        super().__init__(config, run)
+        super().__init__(config, run, roll_call.carrier)
         self._form, self._parent = form, state.camel(form.parent)
         self._roll_call = roll_call
         self._kept: dict[str, str | None] = {}  # by checked URN, the table that it keeps

@@ -1,7 +1,7 @@
 """What all our resources share in the program: arguments in, outputs out."""
 
 from asyncio import ensure_future
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar, Generic, TypeVar, cast
@@ -15,7 +15,14 @@ from pulumi_routekeeper.plugin import state
 from pulumi_routekeeper.plugin.access import access_props
 from pulumi_routekeeper.plugin.state import OURS, Props, camel
 from pulumi_routekeeper.provider import Provider
-from pulumi_routekeeper.resources import engine, options, paths, roll_call, transformations
+from pulumi_routekeeper.resources import (
+    briefing,
+    engine,
+    options,
+    paths,
+    roll_call,
+    transformations,
+)
 from pulumi_routekeeper.resources.arguments import gather, tidied
 
 T = TypeVar("T")
@@ -115,7 +122,7 @@ class Resource(dynamic.Resource):
         urn = pulumi.create_urn(name, f"pulumi-python:{self._resource_type_name}", opts.parent)
         # Only the value: as an output it would make us depend on all of a parent's children.
         ours = {"urn": ensure_future(urn.future()), "timeouts": options.timeouts(opts)} | draft.ours
-        bookkeeping = ensure_future(_bookkeeping(ours, props, opts.additional_secret_outputs))
+        bookkeeping = ensure_future(_bookkeeping(ours, props, opts))
         return props | {OURS: bookkeeping, "state": None, "adopted": None}
 
     @property
@@ -127,6 +134,11 @@ class Resource(dynamic.Resource):
     def props(self) -> Output[Props]:
         """All that state holds for this resource."""
         return self._props
+
+    @property
+    def bookkeeping(self) -> Output[Props]:
+        """As `props`, with only our own property."""
+        return self._outputs[OURS].apply(lambda ours: {OURS: ours})
 
     @cached_property
     def _props(self) -> Output[Props]:
@@ -150,11 +162,20 @@ def _or_none(value: object) -> object:
 
 
 async def _bookkeeping(
-    ours: Mapping[str, Any], props: Props, also_secret: list[str]
+    ours: Mapping[str, Any], props: Props, opts: ResourceOptions
 ) -> Input[Props]:
     """Secret if an argument is, because the record that we keep there repeats the target."""
-    outputs = {k: Output.from_input(v) for k, v in props.items() if not isinstance(v, str)}
-    secrets = [name for name, value in outputs.items() if await value.is_secret()]
-    secrets = sorted({*secrets, *also_secret} - {"access"})
+    await briefing.heard(opts.parent)
+    secrets = [name for name in props for each in _outputs(props[name]) if await each.is_secret()]
+    secrets = sorted({*secrets, *(opts.additional_secret_outputs or ())} - {"access"})
     kept = {k: v for k, v in {**ours, "secrets": secrets}.items() if isinstance(v, Output) or v}
     return Output.secret(kept) if secrets else kept
+
+
+def _outputs(value: object) -> Iterator[Output[Any]]:
+    """None for plain text, of which a pack has thousands."""
+    if isinstance(value, dict):
+        for each in value.values():
+            yield from _outputs(each)
+    elif not isinstance(value, str):
+        yield Output.from_input(value)

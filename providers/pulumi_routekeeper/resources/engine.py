@@ -1,7 +1,7 @@
 """What a program can learn from the engine, and tell it, besides its resources."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from functools import wraps
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
@@ -13,6 +13,7 @@ from pulumi.dynamic.dynamic import PROVIDER_KEY, serialize_provider
 from pulumi.runtime import rpc_manager
 from pulumi.runtime.mocks import MockMonitor
 from pulumi.runtime.proto import resource_pb2
+from pulumi.runtime.rpc import is_rpc_secret, unwrap_rpc_secret
 from pulumi.runtime.settings import get_monitor
 
 from pulumi_routekeeper.plugin.state import Props
@@ -72,6 +73,13 @@ async def stored_outputs() -> dict[str, Props] | None:
         return None
     resources = MessageToDict(getattr(reply, "return"))["outputs"]
     return {urn: each["outputs"] for urn, each in resources.items()}
+
+
+def plain(value: Any) -> Any:
+    """Some of `stored_outputs`, without the marks on its secrets."""
+    if is_rpc_secret(value):
+        return plain(unwrap_rpc_secret(value))
+    return {k: plain(each) for k, each in value.items()} if isinstance(value, Mapping) else value
 
 
 async def tell_provider(message: Props) -> str:

@@ -80,6 +80,8 @@ async def _attend(
 
 
 async def _known(value: object) -> object:
+    if isinstance(value, dict):
+        return {key: await _known(each) for key, each in value.items()}
     return await value.future() if isinstance(value, Output) else value
 
 

@@ -11,6 +11,7 @@ from pulumi_routekeeper.plugin.gate import GATE, wait
 from pulumi_routekeeper.plugin.state import OURS, Props, is_mocked
 from pulumi_routekeeper.provider import Provider
 from pulumi_routekeeper.resources import options, roll_call
+from pulumi_routekeeper.resources.packs import RoutesWritten
 from pulumi_routekeeper.resources.route_table import RouteTable
 from pulumi_routekeeper.resources.slot import SlotResource
 from routekeeper.errors import RoutekeeperError
@@ -18,7 +19,7 @@ from routekeeper.model import values
 
 Watched = Iterable[pulumi.Resource] | Mapping[str, pulumi.Resource] | pulumi.Resource | None
 
-_WATCHABLE = (SlotResource, RouteTable, pulumi.ComponentResource)
+_WATCHABLE = (SlotResource, RouteTable, RoutesWritten, pulumi.ComponentResource)
 
 
 class RoutesReady(dynamic.Resource, module="routekeeper", name="RoutesReady"):
@@ -100,6 +101,8 @@ async def _slots_in(resources: Iterable[pulumi.Resource]) -> list[SlotResource]:
     for resource in resources:
         if isinstance(resource, SlotResource):
             slots.append(resource)
+        elif isinstance(resource, RoutesWritten):
+            slots += resource.routes.values()
         elif isinstance(resource, RouteTable):
             slots += await resource.children()
         elif isinstance(resource, pulumi.ComponentResource):

@@ -34,9 +34,7 @@ class SlotResource(Resource):
         _ignore_together(draft, self._form.keys, short="destination")
         self._ignores_target = _ignore_together(draft, self._form.targets, short="target")
         draft.ours |= {"kind": self._form.kind, "ignoreTarget": self._ignores_target}
-        table_id = next(filter(None, map(draft.arguments.get, _TABLE_ARGUMENTS)), None)
-        if isinstance(table_id, Output) and "region" not in draft.arguments:
-            draft.hints[TABLE_REGION] = ensure_future(_region_of(table_id))
+        hint_region(draft)
 
 
 class Moving(SlotResource):
@@ -51,6 +49,12 @@ class Moving(SlotResource):
     def _complete(self, draft: Draft) -> None:
         super()._complete(draft)
         draft.hints[FORMER] = self._former
+
+
+def hint_region(draft: Draft) -> None:
+    table_id = next(filter(None, map(draft.arguments.get, _TABLE_ARGUMENTS)), None)
+    if isinstance(table_id, Output) and "region" not in draft.arguments:
+        draft.hints[TABLE_REGION] = ensure_future(_region_of(table_id))
 
 
 def _ignore_together(draft: Draft, names: Mapping[str, object], short: str) -> bool:

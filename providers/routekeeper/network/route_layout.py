@@ -48,6 +48,10 @@ class LaidRoute:
     name: str = ""  # the key, where a `Via` gives the destination
     depends_on: Sequence[Any] = ()
 
+    @property
+    def key(self) -> str:
+        return self.name or str(self.destination)
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -88,7 +92,7 @@ def refuse_clashes(reader: Reader, entries: Sequence[Entry]) -> None:
 def routes_in(zone: str, entries: Sequence[Entry]) -> list[LaidRoute]:
     here = [entry for entry in entries if zone in entry.targets]
     routes = [LaidRoute(e.destination, e.targets[zone], e.name, e.depends_on) for e in here]
-    return sorted(routes, key=lambda route: route.name or str(route.destination))
+    return sorted(routes, key=lambda route: route.key)
 
 
 def read_entry(

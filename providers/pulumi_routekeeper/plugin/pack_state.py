@@ -1,0 +1,102 @@
+"""The stored form of a pack: many routes of one table in one resource. All of it is permanent.
+
+    routeTableId, or transitGatewayRouteTableId
+    routes: {destination: target, name: {destination, target}}
+    routekeeper: {kind, urn, ..., record: {format, region, account, routes, failures?, failedAt?}}
+
+`routes` is what the program declared. The record's are what is ours in EC2, a line for each.
+"""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from pulumi_routekeeper.plugin import state
+from pulumi_routekeeper.plugin.state import OURS, Pin, Props
+from routekeeper.ec2.kinds import FORMS
+from routekeeper.model.slots import Record
+from routekeeper.network.route_layout import TRANSIT, VPC, Routable
+from routekeeper.rules import records
+from routekeeper.rules.plan import Stored
+
+
+class PackForm(NamedTuple):
+    kind: str
+    table: str  # the argument for its table's ID
+    table_prefix: str
+    routable: Routable
+
+
+VPC_PACK = PackForm("packed_routes", "route_table_id", "rtb", VPC)
+TRANSIT_PACK = PackForm(
+    "packed_transit_gateway_routes", "transit_gateway_route_table_id", "tgw-rtb", TRANSIT
+)
+PACK_FORMS = {form.kind: form for form in (VPC_PACK, TRANSIT_PACK)}
+
+
+class Way(NamedTuple):
+    """One entry of `routes`. A value may be unknown, and in the program an Output."""
+
+    key: str
+    destination: Any
+    target: Any
+
+    @property
+    def spelled(self) -> Any:
+        is_named = not isinstance(self.destination, str) or self.destination != self.key
+        return {"destination": self.destination, "target": self.target} if is_named else self.target
+
+
+def is_pack(props: Props) -> bool:
+    return props[OURS]["kind"] in PACK_FORMS
+
+
+def table_property(props: Props) -> str:
+    return state.camel(PACK_FORMS[props[OURS]["kind"]].table)
+
+
+def ways(props: Props) -> Iterator[Way]:
+    for key, way in props["routes"].items():
+        is_named = isinstance(way, dict)
+        yield Way(key, *((way.get("destination"), way.get("target")) if is_named else (key, way)))
+
+
+def load(props: Props) -> Stored:
+    table_id = props[table_property(props)]
+    found = (records.from_line(table_id, line) for line in state.stored(props)["routes"])
+    return Stored({record.slot: record for record in found})
+
+
+def records_of(props: Props) -> list[Record]:
+    """Of a pack or a single slot."""
+    return list(load(props).records.values()) if is_pack(props) else [state.load_record(props)]
+
+
+def failures(props: Props) -> list[str]:
+    """Why its last writes did not all succeed."""
+    return [] if state.is_mocked(props) else list(state.stored(props).get("failures", ()))
+
+
+def failed_at(props: Props) -> float:
+    return float(state.stored(props).get("failedAt", 0))
+
+
+def dump(inputs: Props, what: Stored, pin: Pin, failures: list[str], failed_at: float) -> Props:
+    lines = [records.to_line(what.records[slot]) for slot in sorted(what.records)]
+    record = state.heading(pin) | {"routes": lines}
+    record |= {"failures": failures, "failedAt": failed_at} if failures else {}
+    outcome = {"state": "incomplete" if failures else "written", "adopted": False}
+    return inputs | outcome | {OURS: inputs[OURS] | {"record": record}}
+
+
+def arguments_for(pack: Props, record: Record) -> Props:
+    slot, form = record.slot, FORMS[record.slot.kind]
+    way = form.retarget({next(iter(form.keys)): slot.key}, record.target)
+    return state.props_of(way) | {table_property(pack): slot.place, "id": slot.id}
+
+
+def as_single(pack: Props, record: Record) -> Props:
+    """What state would hold if this route of the pack were a resource of its own."""
+    arguments = arguments_for(pack, record)
+    secrets = list(arguments) if pack[OURS].get("secrets") else []
+    ours = {"kind": record.slot.kind, "urn": pack[OURS]["urn"], "secrets": secrets}
+    return state.dump(arguments | {OURS: ours}, Stored({record.slot: record}), state.pinned(pack))

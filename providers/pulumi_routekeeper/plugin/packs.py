@@ -1,0 +1,230 @@
+"""A resource that is many routes of one table, and the seal that fails the run for it.
+
+A dynamic provider cannot return state together with an error, so a pack's write never raises: it
+stores its failures, and its seal raises them. An update must not remove a route, which may be
+passing to a resource that is not checked yet. So a pack that loses a route is replaced: the new one
+is given the records that stay, and the old one's delete, which comes last, removes the rest.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from pulumi.dynamic import CreateResult, DiffResult, ReadResult, UpdateResult
+from pulumi.output import Unknown
+
+from pulumi_routekeeper.plugin import pack_state, state
+from pulumi_routekeeper.plugin.carrier import Carrier
+from pulumi_routekeeper.plugin.config import StackConfig
+from pulumi_routekeeper.plugin.handler import Handler
+from pulumi_routekeeper.plugin.pack_state import PACK_FORMS, Way
+from pulumi_routekeeper.plugin.state import OURS, Props
+from pulumi_routekeeper.plugin.stateless import StatelessHandler
+from routekeeper.ec2.kinds import route_slot
+from routekeeper.errors import RoutekeeperError
+from routekeeper.model import values
+from routekeeper.model.arguments import Arguments
+from routekeeper.model.forms import Declaration
+from routekeeper.model.slots import Slot
+from routekeeper.network.reader import at
+from routekeeper.network.route_layout import Routable
+from routekeeper.rules.plan import Declared, Plan, doubted, plan
+from routekeeper.run import Run
+from routekeeper.timing.operation import Operation
+
+SEAL = "seal"
+_REPORT_SECONDS = 5.0
+_MOST_NAMED = 20
+_KEPT = "The routes that were written are in state, and none was removed. Run again to finish."
+
+
+class PackHandler(Handler):
+    def __init__(self, config: StackConfig, run: Run, carrier: Carrier) -> None:
+        super().__init__(config, run, carrier)
+        self._is_known: dict[str, bool] = {}  # by checked URN
+        self._unsealed: dict[str, bool] = {}  # by URN: whether its own failures explain that
+
+    def check(self, olds: Props, news: Props, arguments: Arguments) -> Props:
+        form, urn = PACK_FORMS[news[OURS]["kind"]], news[OURS]["urn"]
+        _, table_id = arguments.one_of({form.table: values.id_of(form.table_prefix)})
+        on_conflict = arguments.optional("on_conflict", values.on_conflict)
+        ways = _read(arguments, news, form.routable)
+        arguments.raise_problems()
+        table = state.camel(form.table)
+        placed = {table: table_id or news[table]}
+        placed |= {"onConflict": on_conflict} if on_conflict else {}
+        slots = {way.key: slot for way in ways if (slot := _slot(table_id, way))}
+        for slot in slots.values():
+            self._run.ledger.declare(slot, urn)
+        self._carrier.carry(news, slots.values())
+        if state.ignores_target(news):
+            # The engine's ignore_changes would hide new and dropped routes as well.
+            known = self._run.ledger.known(slots.values(), {})
+            had = {key: known[slot].target for key, slot in slots.items() if slot in known}
+            ways = [way._replace(target=had.get(way.key, way.target)) for way in ways]
+        self._is_known[urn] = len(slots) == len(ways) and all(_text(way.target) for way in ways)
+        return placed | {"routes": {way.key: way.spelled for way in ways}}
+
+    def declared(self, props: Props) -> Declared:
+        table_id = _text(props[pack_state.table_property(props)])
+        return Declared(
+            [Declaration(_slot(table_id, w), _text(w.target)) for w in pack_state.ways(props)],
+            take_over=self._takes_over(props),
+            ignore_target=state.ignores_target(props),
+            place=table_id,
+        )
+
+    def diff(self, id_: str, olds: Props, news: Props) -> DiffResult:
+        table, urn = pack_state.table_property(news), news[OURS]["urn"]
+        is_checked = urn in self._is_known and isinstance(news["routes"], dict)
+        if olds[table] != news[table] or state.leaves_region(olds, news):
+            return DiffResult(True, [table if olds[table] != news[table] else "region"])
+        # A refresh diffs too, and so does the search for what a delete-before-replace must take.
+        if not is_checked:
+            return DiffResult(changes=state.has_changed(olds, news))
+        stored, wanted = pack_state.load(olds), self.declared(news).known_targets
+        for slot in wanted.keys() & stored.records.keys():
+            self._run.ledger.hold(slot)
+        if olds[OURS]["urn"] in self._carrier.unsealed:
+            self._unsealed[urn] = bool(pack_state.failures(olds))
+        planned = self._plan(news, stored)
+        removals = [slot for slot in stored.records if slot not in wanted]
+        self._explain(olds, news, planned, removals)
+        if removals:
+            self._carrier.offer([olds], [state.name_of(news)])
+            return DiffResult(changes=True, replaces=["routes"])
+        is_due = urn in self._unsealed or bool(pack_state.failures(olds)) or not planned.is_empty
+        return DiffResult(changes=is_due or state.has_changed(olds, news))
+
+    def create(self, props: Props) -> CreateResult:
+        id_ = state.redacted(props[pack_state.table_property(props)], props)
+        return CreateResult(id_, self._write("create", props, None))
+
+    def read(self, id_: str, props: Props) -> ReadResult:
+        keeper, op = self.keeper(props, props), self._operation("read", props)
+        inputs, table_id = state.inputs_of(props), props[pack_state.table_property(props)]
+        seen = keeper.refresh(pack_state.load(props), op, ignore_target=state.ignores_target(props))
+        routes = {
+            way.key: way._replace(target=record.target).spelled
+            for way in pack_state.ways(props)
+            if (record := seen.records.get(route_slot(table_id, way.destination)))
+        }
+        drifted = inputs | {"routes": routes} if routes != inputs["routes"] else None
+        failed = pack_state.failures(props), pack_state.failed_at(props)
+        outputs = pack_state.dump(drifted or inputs, seen, state.pin_of(keeper), *failed)
+        return ReadResult(id_, outputs, inputs=drifted)
+
+    def update(self, id_: str, olds: Props, news: Props) -> UpdateResult:
+        return UpdateResult(self._write("update", news, olds))
+
+    def delete(self, id_: str, props: Props) -> None:
+        self._note_delete(props[pack_state.table_property(props)], props)
+        keeper, op = self.keeper(props, props), self._reporting("delete", props, "removed")
+        if reasons := keeper.delete(pack_state.load(props), props[OURS]["urn"], op).reasons:
+            raise RoutekeeperError("\n".join(reasons))
+
+    def _write(self, verb: str, props: Props, olds: Props | None) -> Props:
+        urn = props[OURS]["urn"]
+        # An unknown value reaches a write as no value, which would pass for a dropped route.
+        if not self._is_known[urn]:
+            raise RoutekeeperError(
+                "Nothing was written, as what some of these routes come from was left out of "
+                "this run. Include it."
+            )
+        keeper, op = self.keeper(props, olds), self._reporting(verb, props, "written")
+        planned = self._plan(props, pack_state.load(olds) if olds else None)
+        if urn in self._unsealed and (stored := planned.stored):
+            stored = keeper.shown(stored, op) if self._unsealed[urn] else doubted(stored)
+            planned = plan(planned.declared, stored, self._run.ignored_tags)
+        result = keeper.apply(planned, urn, op)
+        reasons = list(map(state.redactor(props), result.reasons))
+        return pack_state.dump(props, result.stored, state.pin_of(keeper), reasons, op.clock.now())
+
+    def _explain(self, olds: Props, news: Props, planned: Plan, removals: list[Slot]) -> None:
+        """What the engine's own diff does not show, or shows as worse than it is."""
+        say = self._operation("read", news).say
+        table_id, was = planned.declared.place, self.declared(olds).targets
+        if removals:
+            say(
+                f"{table_id} loses {_named(removals)}. That shows as a replacement of the set, "
+                "but its other routes are not touched."
+            )
+        if self._unsealed.get(news[OURS]["urn"]) is False:
+            say(f"The last run on {table_id} was cut short, so each route is checked or put back.")
+        for slot, target in planned.writes.items():
+            if was.get(slot) == target:
+                say(f"The {slot} is not known to point to {target}, so it is written again.")
+
+    def _reporting(self, verb: str, props: Props, done_word: str) -> Operation:
+        op, table_id = self._operation(verb, props), props[pack_state.table_property(props)]
+        said_at = op.clock.now()
+
+        def report(done: int, total: int) -> None:
+            nonlocal said_at
+            if op.clock.now() >= said_at + _REPORT_SECONDS:
+                said_at = op.clock.now()
+                op.say(f"{table_id}: {done:,} of {total:,} routes {done_word}.")
+
+        return replace(op, report=report)
+
+
+class SealHandler(StatelessHandler):
+    """Depends on its pack. So if state has a pack and no seal, the pack's delete may have begun."""
+
+    def check(self, olds: Props, news: Props, arguments: Arguments) -> Props:
+        failures = news.get("failures")
+        return {"failures": failures} if isinstance(failures, list) and failures else {}
+
+    def diff(self, id_: str, olds: Props, news: Props) -> DiffResult:
+        return DiffResult(changes="failures" in news)
+
+    def create(self, props: Props) -> CreateResult:
+        return CreateResult("written", _unless_failed(props))
+
+    def update(self, id_: str, olds: Props, news: Props) -> UpdateResult:
+        return UpdateResult(_unless_failed(news))
+
+
+def verdict(failures: list[str]) -> str:
+    return "\n".join([*failures, _KEPT])
+
+
+def _unless_failed(props: Props) -> Props:
+    if "failures" in props:
+        raise RoutekeeperError(verdict(props["failures"]))
+    return props
+
+
+def _read(arguments: Arguments, props: Props, allowed: Routable) -> list[Way]:
+    """The program has checked what was plain. Its Outputs are seen here for the first time."""
+
+    def parsed(path: str, given: object, parse: Callable[[object], str]) -> object:
+        if values.is_unset(given):
+            arguments.complain(path, "is empty. Give it a value")
+            return None
+        return given if isinstance(given, Unknown) else arguments.parsed(path, given, parse)
+
+    ways, first = [], dict[str, str]()
+    for key, destination, target in pack_state.ways(props):
+        path = at("routes", key)
+        destination = parsed(f"{path}.destination", destination, allowed.destination)
+        target = parsed(path, target, allowed.target)
+        if isinstance(destination, str):
+            if (rival := first.setdefault(destination, path)) != path:
+                arguments.complain(path, f"{rival} routes {destination} too. Keep one")
+            if isinstance(target, str) and (reason := allowed.refusal(destination, target)):
+                arguments.complain(path, reason)
+        ways.append(Way(key, destination, target))
+    return ways
+
+
+def _text(value: object) -> str | None:
+    return value if isinstance(value, str) else None
+
+
+def _slot(table_id: str | None, way: Way) -> Slot | None:
+    return route_slot(table_id, way.destination) if table_id and _text(way.destination) else None
+
+
+def _named(slots: list[Slot]) -> str:
+    more = f" and {len(slots) - _MOST_NAMED:,} more" if len(slots) > _MOST_NAMED else ""
+    return ", ".join(slot.key for slot in slots[:_MOST_NAMED]) + more

@@ -1,0 +1,79 @@
+"""Many routes of one table in one resource, and the seal that stands for them."""
+
+import time
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import pulumi
+from pulumi import Output, ResourceOptions, dynamic
+from pulumi.dynamic.dynamic import PROVIDER_KEY
+
+from pulumi_routekeeper.plugin import pack_state
+from pulumi_routekeeper.plugin.pack_state import PackForm, Way
+from pulumi_routekeeper.plugin.packs import SEAL, verdict
+from pulumi_routekeeper.plugin.state import OURS, RETAINED
+from pulumi_routekeeper.provider import Provider
+from pulumi_routekeeper.resources import engine
+from pulumi_routekeeper.resources.arguments import SlotOptions
+from pulumi_routekeeper.resources.base import Draft, Resource
+from pulumi_routekeeper.resources.packed_route import Contents, packed_route
+from pulumi_routekeeper.resources.slot import SlotResource, hint_region
+
+
+class PackedRoutes(Resource, module="routekeeper", name="PackedRoutes"):
+    def __init__(
+        self,
+        name: str,
+        form: PackForm,
+        ways: Sequence[Way],
+        shared: Mapping[str, Any],
+        opts: ResourceOptions,
+        *,
+        ignores_targets: bool,
+    ) -> None:
+        """`shared` has its table's ID, and the options of a slot."""
+        self.form, self.ways, self.ignores_targets = form, ways, ignores_targets
+        routes = {way.key: Way(way.key, *map(_kept, way[1:])).spelled for way in ways}
+        names = (form.table, "routes", *SlotOptions.__annotations__)
+        super().__init__(name, None, opts, {**shared, "routes": routes}, names)
+
+    def _complete(self, draft: Draft) -> None:
+        draft.ours |= {"kind": self.form.kind, "ignoreTarget": self.ignores_targets}
+        draft.ours[RETAINED] = bool(draft.opts.retain_on_delete)
+        hint_region(draft)
+
+
+class RoutesWritten(dynamic.Resource, module="routekeeper", name="RoutesWritten"):
+    """The seal. It fails if any of its pack's writes did, so this is what others depend on."""
+
+    def __init__(self, name: str, pack: PackedRoutes, opts: ResourceOptions) -> None:
+        self._pack, began = pack, time.time()
+        failures = pack.bookkeeping.apply(pack_state.failures)
+        super().__init__(Provider(), name, {OURS: {"kind": SEAL}, "failures": failures}, opts)
+        if engine.is_writing():
+            engine.see_through(self._fail_if_left_out(began))
+
+    @cached_property
+    def routes(self) -> dict[str, SlotResource]:
+        contents = Output.all(self._pack.props, self.urn).apply(lambda known: Contents(known[0]))
+        pack = self._pack
+        return {
+            way.key: packed_route(pack.form, way, self, contents, pack.ignores_targets)
+            for way in pack.ways
+        }
+
+    async def _fail_if_left_out(self, began: float) -> None:
+        """`--target` can name the pack alone."""
+        props = await self._pack.bookkeeping.future()
+        has_failed = props and pack_state.failures(props) and pack_state.failed_at(props) >= began
+        if props and has_failed and await vars(self)[PROVIDER_KEY].is_known():
+            engine.fail_at_the_end(verdict(pack_state.failures(props)))
+
+
+def _kept(value: object) -> object:
+    """Pulumi leaves a None out of a dict, and that would pass for a dropped route."""
+    if isinstance(value, str):
+        return value
+    output: Output[Any] = pulumi.Output.from_input(value)
+    return output.apply(lambda known: "" if known is None else known)
