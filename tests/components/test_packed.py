@@ -1,0 +1,330 @@
+"""`packed=True` on the real engine. The simulation tries the same rules in every order."""
+
+import json
+import re
+import signal
+from threading import Lock
+
+import psutil
+import pulumi
+import pytest
+from pulumi import Output, ResourceOptions
+
+from pulumi_routekeeper import (
+    Route,
+    Routes,
+    RoutesReady,
+    Segment,
+    Tier,
+    TransitGatewayRoutes,
+    TransitGatewayRouting,
+    Via,
+    VpcRouting,
+)
+from routekeeper.sandbox import Weather
+from tests.cli.support import Hub
+from tests.components.support import Site, StandIn, made_later, steps_of
+from tests.engine.support import ANYWHERE, SETTLED, fails_saying, kill_at
+
+A, B, C, D = (f"10.{n}.0.0/16" for n in range(1, 5))
+RIVAL = "10.99.0.0/16"
+
+
+def blocks(count):
+    return [f"100.64.{n}.0/24" for n in range(count)]
+
+
+@pytest.fixture
+def peers(table):
+    def program(routes, opts=None, name="peers", packed=True):
+        return lambda: Routes(name, opts, route_table_id=table, routes=routes, packed=packed)
+
+    return program
+
+
+@pytest.fixture
+def rival(sandbox, network, table):
+    """Somebody else's route, which no pack may take."""
+    way = {"RouteTableId": table, "DestinationCidrBlock": RIVAL}
+    sandbox.act("CreateRoute", **way, GatewayId=network.internet_gateway_id)
+    return lambda: sandbox.act("DeleteRoute", **way)
+
+
+def writes_of(sandbox, run, *arguments, **options):
+    sandbox.calls.clear()
+    run(*arguments, **options)
+    return sandbox.writes
+
+
+def changed_lines(shown):
+    return re.findall(r"^\s*([-+~]) (\S+/\d+)\s*:", shown, re.MULTILINE)
+
+
+def test_a_preview_has_a_line_for_each_change_and_the_removal_comes_last(
+    stack, sandbox, network, table, peers
+):
+    peering, nat = network.peering_id, network.nat_gateway_id
+    many = dict.fromkeys(blocks(30), peering)
+    stack.up(peers(many | {A: peering, B: peering}))
+    edited = many | {B: nat, C: peering}
+
+    shown = stack.preview(peers(edited), diff=True).stdout
+
+    assert sorted(changed_lines(shown)) == [("+", C), ("-", A), ("~", B)]
+    assert f"{table} loses {A}." in shown
+    *writes, removal = writes_of(sandbox, stack.up)
+    assert (sorted(writes), removal) == (["CreateRoute", "ReplaceRoute"], "DeleteRoute")
+    assert sandbox.truth.routes(table) == edited
+    stack.destroy()
+    assert sandbox.truth.routes(table) == {}
+
+
+def test_a_set_that_fails_in_part_keeps_its_writes_and_its_removals(
+    stack, sandbox, network, table, peers, rival
+):
+    peering = network.peering_id
+    stack.configure({"routekeeper:timeoutSeconds": 1})
+    stack.up(peers({A: peering}))
+
+    def program():
+        routes = peers({B: peering, C: "pcx-0123abcd", RIVAL: peering})()
+        StandIn("workload", routes.routes[B].target)
+
+    with fails_saying(f"{C} in {table}", "pcx-0123abcd", f"{RIVAL} in {table} points to"):
+        stack.up(program, continue_on_error=True)
+    assert sandbox.truth.routes(table).keys() == {A, B, RIVAL}
+    assert "workload" not in json.dumps(stack.automation.export_stack().deployment)
+
+    rival()
+    mended = dict.fromkeys([B, C, RIVAL], peering)
+    assert writes_of(sandbox, stack.up, peers(mended)) == ["CreateRoute"] * 2 + ["DeleteRoute"]
+    assert sandbox.truth.routes(table) == mended
+
+
+def test_a_failure_fails_a_run_that_leaves_the_seal_out(stack, network, peers, rival):
+    stack.configure({"routekeeper:timeoutSeconds": 1})
+    stack.up(peers({A: network.peering_id}))
+
+    with fails_saying(f"{RIVAL} in"):
+        stack.up(
+            peers(dict.fromkeys([A, RIVAL], network.peering_id)),
+            target=[stack.resources["peers-routes"]["urn"]],
+        )
+
+
+@pytest.mark.both_answers
+def test_routes_pass_between_sets_and_single_routes_in_either_order(
+    stack, sandbox, network, table, peers
+):
+    peering = network.peering_id
+
+    def program(first, second, single):
+        def run():
+            earlier = peers(dict.fromkeys(first, peering), name="first")()
+            after = ResourceOptions(depends_on=[earlier])
+            peers(dict.fromkeys(second, peering), after, name="second")()
+            Route(f"r{single}", route_table_id=table, destination=single, target=peering)
+
+        return run
+
+    stack.up(program([A, B], [C], D))
+    stack.up(program([C, D], [A], B))
+
+    assert "DeleteRoute" not in sandbox.writes
+    assert sandbox.truth.routes(table).keys() == {A, B, C, D}
+    stack.destroy()
+    assert sandbox.truth.routes(table) == {}
+
+
+def test_turning_it_on_and_off_writes_nothing_and_keeps_a_failover(stack, sandbox, network, table):
+    site, hub = Site(network), Hub(sandbox, network, "apps", "dns")
+    apps, dns = hub.attachments.values()
+    transit, offices = network.new_transit_table(), network.new_prefix_list("192.168.0.0/16")
+    nat, peering = network.nat_gateway_id, network.peering_id
+    ignoring = ResourceOptions(ignore_changes=["target"])
+    segments = {"prod": Segment(attachments={"apps": apps}, routes={ANYWHERE: dns})}
+
+    def program(packed, **more):
+        vpc = site.program(["a"], packed=packed, wait_until_ready=True)
+
+        def run():
+            vpc()
+            routes = {A: nat, "named": Via(nat, destination=Output.from_input(B))} | more
+            Routes("peers", ignoring, route_table_id=table, routes=routes, packed=packed)
+            TransitGatewayRoutes(
+                "drop",
+                transit_gateway_route_table_id=transit,
+                routes={A: "blackhole", offices: "blackhole"},
+                packed=packed,
+            )
+            TransitGatewayRouting(
+                "hub", transit_gateway_id=hub.id, segments=segments, packed=packed
+            )
+
+        return run
+
+    stack.up(program(False))
+    sandbox.act(
+        "ReplaceRoute", RouteTableId=table, DestinationCidrBlock=A, VpcPeeringConnectionId=peering
+    )
+
+    for packed in (True, False):
+        sandbox.calls.clear()
+        stack.up(program(packed))
+        assert all(re.match("Describe|Get|Search", call.action) for call in sandbox.calls)
+        assert ("peers-routes" in stack.resources) is packed
+    assert sandbox.truth.routes(table) == {A: peering, B: nat}
+
+
+@pytest.mark.both_answers
+def test_a_killed_up_is_taken_back_and_a_killed_destroy_is_undone(
+    stack, sandbox, network, table, peers
+):
+    wanted = dict.fromkeys(blocks(100), network.peering_id)
+
+    def crash(command, action):
+        kill_at(sandbox, lambda _: sandbox.count(action) >= 10)
+        with fails_saying():
+            command()
+        stack.automation.cancel()
+        assert 0 < len(sandbox.truth.routes(table)) < len(wanted)
+
+    sandbox.weather = Weather(latency_seconds=0.2)
+    crash(lambda: stack.up(peers(wanted)), "CreateRoute")
+    stack.up()
+    crash(stack.destroy, "DeleteRoute")
+
+    assert "was cut short" in stack.up().stdout
+    assert sandbox.truth.routes(table) == wanted
+
+
+def test_a_long_write_shows_progress_and_ctrl_c_keeps_what_it_wrote(
+    stack, sandbox, network, table, peers
+):
+    sandbox.weather, once = Weather(write_bucket=(5, 5)), Lock()
+
+    def press_ctrl_c(_):
+        if len(sandbox.truth.routes(table)) >= 40 and once.acquire(blocking=False):
+            [engine] = (each for each in psutil.Process().children() if each.name() == "pulumi")
+            engine.send_signal(signal.SIGINT)
+
+    sandbox.after_call = press_ctrl_c
+    with fails_saying("of 200 routes written"):
+        stack.up(peers(dict.fromkeys(blocks(200), network.peering_id)))
+
+    lines = stack.resources["peers-routes"]["outputs"]["routekeeper"]["record"]["routes"]
+    assert {line.split()[0] for line in lines} == sandbox.truth.routes(table).keys()
+    assert len(lines) < 200
+
+
+def test_a_refresh_finds_drift_and_the_gate_waits_for_each_route(
+    stack, sandbox, network, table, peers
+):
+    peering, nat = network.peering_id, network.nat_gateway_id
+    stack.configure(SETTLED)
+
+    def program():
+        routes = peers(dict.fromkeys([A, B, C], peering))()
+        RoutesReady("gate", routes=routes, timeout_seconds=0.5)
+        pulumi.export("peering", routes.routes[C].vpc_peering_connection_id)
+
+    assert stack.up(program).outputs["peering"].value == peering
+    sandbox.act("DeleteRoute", RouteTableId=table, DestinationCidrBlock=A)
+    sandbox.act("ReplaceRoute", RouteTableId=table, DestinationCidrBlock=B, NatGatewayId=nat)
+    with fails_saying(f"{A} in {table} is not visible", f"points to {nat}"):
+        stack.up()
+
+    stack.refresh()
+
+    assert sorted(changed_lines(stack.preview(diff=True).stdout)) == [("+", A), ("~", B)]
+    assert sorted(writes_of(sandbox, stack.up)) == ["CreateRoute", "ReplaceRoute"]
+
+
+def test_a_subnet_joins_only_a_full_table_and_a_move_warns_of_packed_routes(
+    stack, sandbox, network
+):
+    subnet, peering = network.subnet_id, network.peering_id
+    stack.configure({"routekeeper:timeoutSeconds": 1})
+
+    def program(**routes):
+        tiers = {
+            name: Tier(subnets={"a": subnet}, egress="none", routes=each)
+            for name, each in routes.items()
+        }
+        return lambda: VpcRouting("net", vpc_id=network.vpc_id, tiers=tiers, packed=True)
+
+    stack.up(program(app={A: peering, B: peering}))
+
+    with fails_saying(f"{B} is lost", "pcx-0123abcd"):
+        stack.up(program(web={A: peering, C: "pcx-0123abcd"}), continue_on_error=True)
+    assert sandbox.truth.subnet_routes(subnet) == {A: peering, B: peering}
+
+
+@pytest.mark.thorough
+def test_a_renamed_segment_keeps_its_pack(stack, sandbox, network):
+    hub = Hub(sandbox, network, "apps", "dns")
+    apps, dns = hub.attachments.values()
+
+    def program(name):
+        segments = {
+            name: Segment(attachments={"apps": apps}, routes={ANYWHERE: dns}),
+            "shared": Segment(attachments={"dns": dns}),
+        }
+        opts = ResourceOptions(protect=True)
+        return lambda: TransitGatewayRouting(
+            "hub", opts, transit_gateway_id=hub.id, segments=segments, packed=True
+        )
+
+    stack.up(program("prod"))
+    assert sandbox.writes[-2:] == [
+        "CreateTransitGatewayRoute",
+        "AssociateTransitGatewayRouteTable",
+    ]
+
+    assert {operation for operation, _ in steps_of(stack.up, program("live"))} == {"update"}
+
+
+def test_a_secret_stays_one_and_an_empty_output_drops_no_route(
+    stack, sandbox, network, table, peers
+):
+    peering = network.peering_id
+
+    def program(second):
+        return lambda: peers({A: Output.secret(peering), B: made_later("later", second)})()
+
+    shown = stack.up(program(network.nat_gateway_id), diff=True).stdout
+    shown += stack.refresh().stdout
+    assert peering not in shown + next(stack._directory.glob(".pulumi/stacks/*/*.json")).read_text()
+
+    with fails_saying(f"routes['{B}']: is empty"):
+        stack.up(lambda: peers({A: peering, B: Output.from_input(None)})())
+    assert sandbox.truth.routes(table).keys() == {A, B}
+
+
+@pytest.mark.thorough
+def test_an_ignored_target_is_no_change_but_a_new_route_is(stack, sandbox, network, table, peers):
+    peering, nat = network.peering_id, network.nat_gateway_id
+    ignoring = ResourceOptions(ignore_changes=["target"])
+    stack.up(peers({A: peering, B: peering}, ignoring))
+
+    shown = stack.up(peers({A: nat, C: nat}, ignoring), diff=True).stdout
+
+    assert set(changed_lines(shown)) == {("+", C), ("-", B)}
+    assert sandbox.truth.routes(table) == {A: peering, C: nat}
+
+
+@pytest.mark.thorough
+def test_a_run_that_leaves_a_pack_out_does_not_delete_a_route_that_is_passing_to_it(
+    stack, sandbox, network, table, peers
+):
+    peering = network.peering_id
+
+    def before():
+        peers({A: peering})()
+        Route("single", route_table_id=table, destination=B, target=peering)
+
+    stack.up(before)
+
+    with fails_saying("this run left that out"):
+        stack.up(peers({A: peering, B: peering}), target=[stack.resources["single"]["urn"]])
+    assert sandbox.truth.routes(table).keys() == {A, B}
