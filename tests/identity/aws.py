@@ -11,6 +11,7 @@ from urllib.parse import parse_qsl
 SILENCE = "silence"
 THROTTLED = (400, "<ErrorResponse><Error><Code>Throttling</Code></Error></ErrorResponse>")
 DENIED = (403, "<ErrorResponse><Error><Code>AccessDenied</Code></Error></ErrorResponse>")
+EXPIRED = (400, "<Response><Errors><Error><Code>ExpiredToken</Code></Error></Errors></Response>")
 UNAVAILABLE = (503, "<html><body>Try later</body></html>")
 
 

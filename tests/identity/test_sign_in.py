@@ -3,13 +3,13 @@
 from datetime import timedelta
 
 import pytest
-from botocore.exceptions import ReadTimeoutError
+from botocore.exceptions import ClientError, ReadTimeoutError
 
 from routekeeper.ec2.connection import AwsConfig
 from routekeeper.errors import RoutekeeperError
 from routekeeper.model.settings import Settings
 from routekeeper.run import Run
-from tests.identity.aws import DENIED, SILENCE, THROTTLED, UNAVAILABLE
+from tests.identity.aws import DENIED, EXPIRED, SILENCE, THROTTLED, UNAVAILABLE
 from tests.identity.support import ENV_KEYS, arn, config, connection, profile_keys
 
 ROLE = {"assumeRoles": [{"roleArn": arn("top")}]}
@@ -75,6 +75,18 @@ def test_credentials_are_renewed(aws):
     opened.send("DescribeRouteTables", {})
 
     assert aws.actions == ["AssumeRole", "AssumeRole", "DescribeRouteTables"]
+
+
+def test_a_profiles_role_is_renewed_once_ec2_calls_it_expired(aws):
+    opened = connection(profile="role")
+    aws.calls.clear()
+    aws.script = [EXPIRED]
+
+    with pytest.raises(ClientError, match="ExpiredToken"):
+        opened.send("DescribeRouteTables", {})
+    opened.send("DescribeRouteTables", {})
+
+    assert aws.actions == ["DescribeRouteTables", "AssumeRole", "DescribeRouteTables"]
 
 
 @pytest.mark.parametrize(("reply", "message"), [(DENIED, "AccessDenied"), (SILENCE, "within")])

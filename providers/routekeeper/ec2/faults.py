@@ -61,6 +61,6 @@ def foreign_reply(endpoint: str, *, is_transient: bool) -> Fault:
 
 
 def is_expired_token(fault: Fault) -> bool:
-    """botocore renews credentials that EC2 calls expired, so one more attempt may pass."""
+    """One more attempt may pass: botocore then renews a profile's role or a machine's keys."""
     context = standard.RetryContext(1, parsed_response={"Error": {"Code": fault.code}})
     return standard.InvalidCredentialRetryableChecker().is_retryable(context)  # type: ignore[attr-defined,no-any-return]

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Callable
 from concurrent.futures import Future, wait
+from functools import partial
 from threading import TIMEOUT_MAX, Thread
 from typing import Any, NoReturn, TypeVar
 
-from botocore.credentials import Credentials, ReadOnlyCredentials, RefreshableCredentials
+from botocore.credentials import RefreshableCredentials
 from botocore.parsers import ResponseParserError
 
 from routekeeper.ec2.aws_config import AwsConfig
@@ -37,7 +38,7 @@ def sign_in(session: Session, aws: AwsConfig, seconds: float) -> str:
     account_id = attempts.make("sign in to AWS", identify)
     # The deadline costs each call a thread, and fixed keys have nothing to wait for.
     if isinstance(session.credentials, RefreshableCredentials):
-        session.credentials = _Renewing(session.credentials, attempts)
+        _bound_renewals(session.credentials, attempts)
     return account_id
 
 
@@ -89,15 +90,12 @@ class _Attempts:
         raise failure
 
 
-class _Renewing(Credentials):
-    """botocore asks for these as it signs a call, so a failure means that nothing was sent."""
-
-    def __init__(self, source: Credentials, attempts: _Attempts) -> None:
-        super().__init__("", "", method=source.method)
-        self._source, self._attempts = source, attempts
-
-    def get_frozen_credentials(self) -> ReadOnlyCredentials:
-        return self._attempts.make("renew the AWS credentials", self._source.get_frozen_credentials)
+def _bound_renewals(credentials: Any, attempts: _Attempts) -> None:
+    """botocore renews as it signs a call, so a failure means that nothing was sent."""
+    # In place, since botocore goes by their class to drop credentials that EC2 calls expired.
+    credentials.get_frozen_credentials = partial(
+        attempts.make, "renew the AWS credentials", credentials.get_frozen_credentials
+    )
 
 
 def _drop_foreign_fault(**event: Any) -> None:
