@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from routekeeper.ec2.kinds import FORMS
 from routekeeper.model.forms import Declaration
@@ -25,6 +26,10 @@ class Declared:
     @property
     def is_set(self) -> bool:
         return bool(self.place or self.table)
+
+    @cached_property
+    def takes_over(self) -> bool:
+        return self.take_over or any(entry.take_over for entry in self.entries)
 
     @property
     def known_targets(self) -> dict[Slot, str | None]:

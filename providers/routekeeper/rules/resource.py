@@ -119,8 +119,7 @@ class Keeper:
     def _write(
         self, slot: Slot, target: str, declared: Declared, result: Result, owner: str, op: Operation
     ) -> None:
-        take_over = declared.take_over or any(entry.take_over for entry in declared.entries)
-        want = Want(slot, target, take_over, bool(declared.ignore_target))
+        want = Want(slot, target, declared.takes_over, bool(declared.ignore_target))
         if before := result.records.get(slot):
             result.records[slot] = self.slots.update(before, want, op)
         else:
