@@ -3,6 +3,7 @@
 import platform
 import shlex
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 from routekeeper.errors import RoutekeeperError
@@ -22,9 +23,6 @@ _BLOCK = f"""terraform {{
 
 def install(mirror: Path) -> str:
     """Write a launcher for this Python, and tell the user what to do next."""
-    # Imported late, as every start of the plugin would pay for it.
-    from importlib.metadata import version
-
     root, release = mirror.expanduser().resolve(), version("routekeeper")
     machine = platform.machine().lower()
     target = f"{platform.system().lower()}_{_GO_ARCHITECTURES.get(machine, machine)}"
