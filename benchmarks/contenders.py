@@ -64,7 +64,9 @@ class OnOpenTofu:
 
     def __init__(self, sandbox: Sandbox, directory: Path) -> None:
         self._directory, self.state_file = directory, directory / "terraform.tfstate"
-        self._environment = sandbox.environment | {
+        # TF_LOG would slow the engine, and TF_WORKSPACE or TF_DATA_DIR move what is measured.
+        inherited = {k: v for k, v in sandbox.environment.items() if not k.startswith("TF_")}
+        self._environment = inherited | {
             "TF_CLI_CONFIG_FILE": os.devnull,
             "CHECKPOINT_DISABLE": "1",  # or Terraform asks the internet for a newer version
         }

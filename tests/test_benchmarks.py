@@ -19,6 +19,7 @@ from benchmarks.workloads import (
     START_UP,
     THOUSAND,
     THROTTLED,
+    TOFU_MAPS,
     TRANSIT,
     UNPACKED,
     UP,
@@ -184,3 +185,11 @@ def test_a_command_that_leaves_no_routes_has_no_cost(failure, said):
 
     with pytest.raises(RuntimeError, match=said):
         measure.run(Work("Two routes", 2, 1, {tool: (UP,)}), tool)
+
+
+def test_a_run_on_opentofu_ignores_the_users_own_settings(monkeypatch):
+    monkeypatch.setenv("TF_WORKSPACE", "mine")
+
+    costs = measure.run(Work("Two routes", 2, 1, {TOFU_MAPS: (UP,)}), TOFU_MAPS)
+
+    assert costs[UP]["calls"] == 3
