@@ -3,7 +3,7 @@
 So `component.routes[...]` has the same outputs, and serves in `depends_on`, packed or not.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -39,9 +39,12 @@ class Contents:
         return pack_state.as_single(self._props, record) if record else pulumi.UNKNOWN
 
 
+LazyContents = Callable[[], Output[Contents]]
+
+
 class _InPack(SlotResource):
     def __init__(
-        self, key: str, seal: pulumi.Resource, contents: Output[Contents], ignores_target: bool
+        self, key: str, seal: pulumi.Resource, contents: LazyContents, ignores_target: bool
     ) -> None:
         self._key, self._seal, self._contents = key, seal, contents
         self._ignores_target = ignores_target
@@ -64,7 +67,8 @@ class _InPack(SlotResource):
 
     @cached_property
     def _props(self) -> Output[Props]:
-        found: Output[Any] = self._contents.apply(lambda all_: all_.of(self._key, self._form.kind))
+        kind = self._form.kind
+        found: Output[Any] = self._contents().apply(lambda pack: pack.of(self._key, kind))
         return found
 
 
@@ -81,7 +85,7 @@ class _Reference(_InPack, TransitGatewayPrefixListReference):
 
 
 def packed_route(
-    form: PackForm, way: Way, seal: pulumi.Resource, contents: Output[Contents], is_ignoring: bool
+    form: PackForm, way: Way, seal: pulumi.Resource, contents: LazyContents, is_ignoring: bool
 ) -> SlotResource:
     is_list = isinstance(way.destination, str) and is_prefix_list(way.destination)
     kind = _Route if form is VPC_PACK else _Reference if is_list else _TransitRoute

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import pulumi
@@ -56,8 +56,13 @@ class RoutesWritten(dynamic.Resource, module="routekeeper", name="RoutesWritten"
 
     @cached_property
     def routes(self) -> dict[str, SlotResource]:
-        contents = Output.all(self._pack.props, self.urn).apply(lambda known: Contents(known[0]))
         pack = self._pack
+
+        # Only when an output is used, as Output.all makes an Output of each route's every field.
+        @cache
+        def contents() -> Output[Contents]:
+            return Output.all(pack.props, self.urn).apply(lambda known: Contents(known[0]))
+
         return {
             way.key: packed_route(pack.form, way, self, contents, pack.ignores_targets)
             for way in pack.ways

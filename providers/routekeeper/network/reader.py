@@ -3,7 +3,7 @@
 import asyncio
 import re
 from collections.abc import Awaitable, Callable, Mapping
-from typing import Any, TypeVar
+from typing import Any, TypeGuard, TypeVar
 
 from routekeeper.model import values
 from routekeeper.model.arguments import Problems
@@ -33,12 +33,10 @@ class Reader(Problems):
         """Canonical text, or an Output, which the resource that takes it will check."""
         if values.is_unset(given):
             return None
-        if isinstance(given, OutputLike):
-            return given
-        if isinstance(given, Awaitable):
-            # Many children may take it, and a coroutine can be awaited only once.
-            return asyncio.ensure_future(given)
-        return self.plain(path, given, parse) or BAD
+        if not is_deferred(given):
+            return self.parsed(path, given, parse) or BAD
+        # Many children may take it, and a coroutine can be awaited only once.
+        return given if isinstance(given, OutputLike) else asyncio.ensure_future(given)
 
     def required(self, path: str, given: object, parse: values.Parser) -> Value:
         value = self.optional(path, given, parse)
@@ -67,7 +65,7 @@ class Reader(Problems):
         return {str(key): entries[key] for key in sorted(entries, key=str)}
 
 
-def is_deferred(value: object) -> bool:
+def is_deferred(value: object) -> TypeGuard[OutputLike | Awaitable[Any]]:
     return not isinstance(value, str) and isinstance(value, OutputLike | Awaitable)
 
 

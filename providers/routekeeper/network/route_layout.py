@@ -110,13 +110,13 @@ def read_entry(
 def _resources(reader: Reader, path: str, given: object) -> Sequence[Any]:
     if values.is_unset(given):
         return ()
-    # An Output has every attribute, so it passes for a resource.
-    if isinstance(given, ResourceLike) and not is_deferred(given):
-        return [given]
     if isinstance(given, list | tuple) and all(
         isinstance(each, ResourceLike) or is_deferred(each) for each in given
     ):
         return given
+    # An Output has every attribute, so it passes for a resource.
+    if isinstance(given, ResourceLike) and not is_deferred(given):
+        return [given]
     reader.complain(path, "depends_on takes a resource or a list of resources, not their IDs")
     return ()
 
