@@ -68,10 +68,10 @@ def test_a_preview_has_a_line_for_each_change_and_the_removal_comes_last(
     stack.up(peers(many | {A: peering, B: peering}))
     edited = many | {B: nat, C: peering}
 
-    shown = stack.preview(peers(edited), diff=True).stdout
+    shown = stack.preview(peers(edited), diff=True)
 
-    assert sorted(changed_lines(shown)) == [("+", C), ("-", A), ("~", B)]
-    assert f"{table} loses {A}." in shown
+    assert sorted(changed_lines(shown.stdout)) == [("+", C), ("-", A), ("~", B)]
+    assert f"{table} loses {A}." in shown.stderr
     *writes, removal = writes_of(sandbox, stack.up)
     assert (sorted(writes), removal) == (["CreateRoute", "ReplaceRoute"], "DeleteRoute")
     assert sandbox.truth.routes(table) == edited
