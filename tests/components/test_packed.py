@@ -71,7 +71,9 @@ def test_a_preview_has_a_line_for_each_change_and_the_removal_comes_last(
     shown = stack.preview(peers(edited), diff=True)
 
     assert sorted(changed_lines(shown.stdout)) == [("+", C), ("-", A), ("~", B)]
-    assert f"{table} loses {A}." in shown.stderr
+    assert shown.stdout.count("100.64.0.0/24") == 1
+    for change in (f"gains {C}.", f"changes the target of {B}.", f"loses {A}."):
+        assert f"{table} {change}" in shown.stderr
     *writes, removal = writes_of(sandbox, stack.up)
     assert (sorted(writes), removal) == (["CreateRoute", "ReplaceRoute"], "DeleteRoute")
     assert sandbox.truth.routes(table) == edited

@@ -140,9 +140,13 @@ class PackHandler(Handler):
         return pack_state.dump(props, result.stored, state.pin_of(keeper), reasons, op.clock.now())
 
     def _explain(self, olds: Props, news: Props, planned: Plan, removals: list[Slot]) -> None:
-        """What the engine's own diff does not show, or shows as worse than it is."""
+        """What the engine's own diff buries, leaves out, or shows as worse than it is."""
         say = self._operation("read", news).say
         table_id, was = planned.declared.place, self.declared(olds).targets
+        if added := [slot for slot in planned.writes if slot not in was]:
+            say(f"{table_id} gains {_named(added)}.")
+        if moved := [slot for slot, to in planned.writes.items() if was.get(slot, to) != to]:
+            say(f"{table_id} changes the target of {_named(moved)}.")
         if removals:
             say(
                 f"{table_id} loses {_named(removals)}. That shows as a replacement of the set, "

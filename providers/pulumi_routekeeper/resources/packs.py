@@ -42,6 +42,8 @@ class PackedRoutes(Resource, module="routekeeper", name="PackedRoutes"):
         draft.ours |= {"kind": self.form.kind, "ignoreTarget": self.ignores_targets}
         draft.ours[RETAINED] = bool(draft.opts.retain_on_delete)
         hint_region(draft)
+        # Or --diff would mark every route's record as removed whenever the pack is replaced.
+        draft.opts.hide_diffs = [*(draft.opts.hide_diffs or ()), OURS]
 
 
 class RoutesWritten(dynamic.Resource, module="routekeeper", name="RoutesWritten"):
