@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import pulumi
@@ -42,6 +42,8 @@ class PackedRoutes(Resource, module="routekeeper", name="PackedRoutes"):
         draft.ours |= {"kind": self.form.kind, "ignoreTarget": self.ignores_targets}
         draft.ours[RETAINED] = bool(draft.opts.retain_on_delete)
         hint_region(draft)
+        # Or --diff would mark every route's record as removed whenever the pack is replaced.
+        draft.opts.hide_diffs = [*(draft.opts.hide_diffs or ()), OURS]
 
 
 class RoutesWritten(dynamic.Resource, module="routekeeper", name="RoutesWritten"):
@@ -56,8 +58,13 @@ class RoutesWritten(dynamic.Resource, module="routekeeper", name="RoutesWritten"
 
     @cached_property
     def routes(self) -> dict[str, SlotResource]:
-        contents = Output.all(self._pack.props, self.urn).apply(lambda known: Contents(known[0]))
         pack = self._pack
+
+        # Only when an output is used, as Output.all makes an Output of each route's every field.
+        @cache
+        def contents() -> Output[Contents]:
+            return Output.all(pack.props, self.urn).apply(lambda known: Contents(known[0]))
+
         return {
             way.key: packed_route(pack.form, way, self, contents, pack.ignores_targets)
             for way in pack.ways
