@@ -24,6 +24,7 @@ def run(given: Namespace, console: Console) -> bool:
     report = Report([*given.accept, *_listed(given.accept_file)], reading.secrets)
     report.findings += duplicates(reading.holdings)
     report.note_encrypted(reading.unread)
+    report.note_incomplete(reading.incomplete)
     console.progress(f"Reading EC2, for {len(reading.holdings.entries):,} routes and associations.")
     try:
         for region, holdings in _by_region(reading.holdings, console, report).items():

@@ -43,6 +43,13 @@ class Report:
                 "values. Export with --show-secrets, and pipe that in: no secret is printed."
             )
 
+    def note_incomplete(self, holders: Iterable[Holder]) -> None:
+        self.notes += (
+            f"Some writes of {holder} failed. A route that it could not create is not checked. "
+            "Run `pulumi up` to finish."
+            for holder in holders
+        )
+
     def note_read(self, region: str, holdings: Holdings, inspection: Inspection) -> None:
         self._checked["table"] += len(inspection.table_ids)
         declared = holdings.declared()

@@ -13,7 +13,7 @@ STDIN = "-"
 MOST_BYTES = 500 * 2**20
 _HOW = "Make one with `pulumi stack export > state.json` or `terraform state pull > state.json`."
 # Most of an export's bulk, and of no use here.
-_DROPPED = ("stackTrace", "dependencies", "propertyDependencies", "sourcePosition", "__provider")
+_DROPPED = ("stackTrace", "propertyDependencies", "sourcePosition", "__provider")
 
 
 def read_states(paths: list[str]) -> Reading:
@@ -53,6 +53,8 @@ def as_text(data: bytes) -> str:
 def _slimmed(fields: dict[str, Any]) -> dict[str, Any]:
     for key in _DROPPED:
         fields.pop(key, None)
+    if isinstance(fields.get("dependencies"), list):  # or else a packed route has that name
+        del fields["dependencies"]
     return fields
 
 

@@ -7,10 +7,11 @@ from routekeeper.cli.states.reading import Attributes, Reading
 from routekeeper.ec2.kinds import FORMS
 from routekeeper.model.arguments import snake
 from routekeeper.model.values import UNKNOWN
-from routekeeper.network.holdings import HeldTable, Holder
-from routekeeper.rules.records import check_format
+from routekeeper.network.holdings import HeldEntry, HeldTable, Holder
+from routekeeper.rules.records import check_format, from_line
 
 _OURS = "pulumi-python:dynamic/routekeeper:"
+_PACK = f"{_OURS}PackedRoutes"
 _TABLES = (
     f"{_OURS}RouteTable",
     f"{_OURS}TransitGatewayRouteTable",
@@ -47,6 +48,7 @@ _KINDS = {f"{_OURS}Propagation": "propagation"} | {
     for kind, (ours, module) in _TYPES.items()
     for type_ in (_OURS + ours, f"aws:{module}:{ours.removeprefix('TransitGateway')}")
 }
+_READ = {_PACK, *_TABLES, *_KINDS}
 _SECRET = "4dabf18193072939515e22adb298388d"
 
 
@@ -57,13 +59,17 @@ def read(deployment: Attributes, state: str, reading: Reading) -> None:
         for each in resources
         if each["type"] == "pulumi:providers:aws"
     }
+    # A component can ignore only its routes' targets.
+    ignoring = {each["urn"] for each in resources if each.get("ignoreChanges")}
     for each in resources:
         # An external one was only looked up, with `get`.
-        if (each["type"] in _TABLES or each["type"] in _KINDS) and not each.get("external"):
-            _add(each, state, regions.get(each.get("provider", "")), reading)
+        if each["type"] in _READ and not each.get("external"):
+            _add(each, state, regions.get(each.get("provider", "")), ignoring, reading)
 
 
-def _add(resource: Attributes, state: str, region: object, reading: Reading) -> None:
+def _add(
+    resource: Attributes, state: str, region: object, ignoring: set[str], reading: Reading
+) -> None:
     outputs = _opened(resource.get("outputs") or {}, reading)
     # Ours is secret whenever an argument is, though it is not all worth hiding.
     ours = _opened((resource.get("outputs") or {}).get("routekeeper", {}), Reading())
@@ -73,6 +79,10 @@ def _add(resource: Attributes, state: str, region: object, reading: Reading) -> 
     region = next((each for each in places if each and isinstance(each, str)), "")
     holder = Holder(state, resource["urn"].split("::", 3)[3], region, record.get("account", ""))
     is_leaving = bool(resource.get("delete") or resource.get("pendingReplacement"))
+    if resource["type"] == _PACK:
+        ignores = resource["parent"] in ignoring if ours is UNKNOWN else "ignore_target" in ours
+        _add_pack(resource["outputs"], ours, holder, reading, ignores, is_leaving)
+        return
     if resource["type"] in _KINDS:
         # A refresh puts drift among the arguments, but never changes what was written.
         target = "" if ours is not UNKNOWN and ours.get("ignore_target") else record.get("written")
@@ -95,6 +105,46 @@ def _add(resource: Attributes, state: str, region: object, reading: Reading) -> 
         inputs = _opened(resource.get("inputs") or {}, reading)
         lists = inputs.get("routes"), inputs.get("propagating_vgws")
         reading.add_inline(table.id, *lists, holder, is_echo=False)
+
+
+def _add_pack(
+    outputs: Attributes,
+    ours: Any,
+    holder: Holder,
+    reading: Reading,
+    ignores_targets: bool,
+    is_leaving: bool,
+) -> None:
+    """It holds what its record has. As for a single route, a create that failed holds nothing."""
+    table = outputs.get("routeTableId") or outputs["transitGatewayRouteTableId"]
+    table_id, declared = _opened(table, reading), _ways(outputs["routes"], reading)
+    is_incomplete = outputs["state"] == "incomplete"
+    if is_incomplete and not is_leaving:
+        reading.incomplete.append(holder)
+    if ours is UNKNOWN:
+        # One secret encrypts the whole record. Without it, nothing says which writes failed.
+        reading.unread.append(holder)
+        for destination, target in declared:
+            known = UNKNOWN if is_incomplete else destination
+            wanted = "" if ignores_targets else target
+            reading.add_route(table_id, known, wanted, holder, is_leaving=is_leaving)
+        return
+    secretly_led = {destination for destination, target in declared if target in reading.secrets}
+    for record in (from_line(table_id, line) for line in ours["record"]["routes"]):
+        # After a refresh or a failed write, the secret that was written is only in the record.
+        if record.slot.key in secretly_led:
+            reading.add_secret(record.written)
+        wanted = "" if ignores_targets else record.written
+        entry = HeldEntry(record.slot, wanted, holder, record.written_at)
+        reading.add(entry, is_leaving=is_leaving)
+
+
+def _ways(routes: Any, reading: Reading) -> list[tuple[Any, Any]]:
+    """Each destination with its target. The keys are the user's, so they are not respelled."""
+    if _SECRET in routes and (routes := _opened(routes, reading)) is UNKNOWN:
+        return [(UNKNOWN, UNKNOWN)]
+    ways = ((key, _opened(way, reading)) for key, way in routes.items())
+    return [(w["destination"], w["target"]) if isinstance(w, dict) else (k, w) for k, w in ways]
 
 
 def _opened(value: Any, reading: Reading) -> Any:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from routekeeper.ec2.kinds import route_slot
 from routekeeper.ec2.kinds.propagation import PROPAGATION
 from routekeeper.ec2.kinds.route import INLINE_ROUTE_NAMES, ROUTE
 from routekeeper.model import values
@@ -21,6 +22,7 @@ class Reading:
     holdings: Holdings = field(default_factory=Holdings)
     secrets: set[str] = field(default_factory=set)  # which nothing may print
     unread: list[Holder] = field(default_factory=list)  # wholly or in part encrypted
+    incomplete: list[Holder] = field(default_factory=list)  # packs with a write that failed
 
     def add_entry(
         self,
@@ -45,14 +47,26 @@ class Reading:
             known = {k: v for k, v in declared.canonical.items() if isinstance(v, str)}
             place, key = ("".join(known.get(n, "") for n in of) for of in (form.places, form.keys))
             self.holdings.obscured += [(place, key)] if form.keys else []
-        elif is_leaving:
-            self.holdings.leaving.add(declared.slot.id)
         else:
             wanted = (declared.target or "") if target is None else target
-            self.add(HeldEntry(declared.slot, wanted, holder, written_at, is_echo))
+            entry = HeldEntry(declared.slot, wanted, holder, written_at, is_echo)
+            self.add(entry, is_leaving=is_leaving)
 
-    def add(self, entry: HeldEntry) -> None:
-        self.holdings.entries.append(entry)
+    def add_route(
+        self, table_id: Any, destination: Any, target: Any, holder: Holder, *, is_leaving: bool
+    ) -> None:
+        """Each value is canonical, or else encrypted and UNKNOWN."""
+        place, key, wanted = ("" if v is UNKNOWN else v for v in (table_id, destination, target))
+        if place and key:
+            self.add(HeldEntry(route_slot(place, key), wanted, holder), is_leaving=is_leaving)
+        else:
+            self.holdings.obscured.append((place, key))
+
+    def add(self, entry: HeldEntry, *, is_leaving: bool = False) -> None:
+        if is_leaving:
+            self.holdings.leaving.add(entry.slot.id)
+        else:
+            self.holdings.entries.append(entry)
 
     def add_table(self, table: HeldTable, *, is_leaving: bool) -> None:
         if is_leaving:
