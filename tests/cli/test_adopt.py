@@ -9,7 +9,7 @@ from pulumi_routekeeper import Route, RouteTable
 from tests.cli.support import ANYWHERE, AWKWARD_TAGS, OFFICE, HandMade, by_hand, export
 from tests.engine.support import fails_saying
 
-LAB = "172.30.0.0/16"
+LAB, DROPPED = "172.30.0.0/16", "172.16.0.0/24"
 
 
 @pytest.fixture
@@ -27,8 +27,18 @@ def edited(code, vpc):
     return code.replace(line, line + line.replace(ANYWHERE, LAB).replace(vpc.nat, vpc.peering))
 
 
+def without(destination, code):
+    return re.sub(rf'.*"{destination}".*\n', "", code)
+
+
+def enlarge(table, vpc, more):
+    for number in range(more):
+        by_hand(vpc.sandbox, table, f"172.16.{number}.0/24", vpc.peering)
+
+
 @pytest.mark.both_answers
 def test_on_pulumi(routekeeper, stack, sandbox, vpc, tmp_path):
+    enlarge(vpc.app, vpc, 19)
     before, since, state = vpc.routes(), len(sandbox.history), tmp_path / "state.json"
     code = routekeeper("adopt", "--vpc", vpc.vpc).out
 
@@ -43,10 +53,13 @@ def test_on_pulumi(routekeeper, stack, sandbox, vpc, tmp_path):
     assert (vpc.routes(), vpc.changes(since)) == (before, [])
     assert sandbox.truth.tags(vpc.app).items() >= AWKWARD_TAGS.items()
 
-    stack.up(lambda: exec(edited(code, vpc), {}))
+    stack.up(lambda: exec(without(DROPPED, edited(code, vpc)), {}))
     assert vpc.routes() == with_lab(vpc, before)
-    said = routekeeper("audit", export(stack, state)).out
-    assert said == "No findings. Checked 3 tables, 6 routes, 4 associations, 1 propagation.\n"
+    said = routekeeper("audit", export(stack, state), "--accept", f"*,{DROPPED},*").out
+    assert said == (
+        "No findings, and 1 accepted. Checked 3 tables, 24 routes, 4 associations, 1 propagation.\n"
+    )
+    assert state.read_text().count('"type": "pulumi-python:dynamic/routekeeper:PackedRoutes"') == 1
 
     stack.destroy()
     assert (vpc.routes(), vpc.changes(since)) == (with_lab(vpc, before), [("route", LAB)])
@@ -74,6 +87,26 @@ def test_on_terraform(routekeeper, tofu, sandbox, vpc):
     tofu.apply()
     assert tofu.state == {}
     assert (vpc.routes(), vpc.changes(since)) == (with_lab(vpc, before), [("route", LAB)])
+
+
+def test_a_table_of_more_than_20_routes_is_packed(routekeeper, vpc):
+    enlarge(vpc.public, vpc, 18)
+    assert "packed" not in routekeeper("adopt", "--vpc", vpc.vpc).out
+
+    enlarge(vpc.app, vpc, 19)
+    assert routekeeper("adopt", "--vpc", vpc.vpc).out.count("packed=True") == 1
+
+
+@pytest.mark.thorough
+def test_a_packed_route_is_deleted_once_it_is_not_retained(routekeeper, stack, sandbox, vpc):
+    enlarge(vpc.app, vpc, 19)
+    since, code = len(sandbox.history), routekeeper("adopt", "--vpc", vpc.vpc).out
+    released = code.replace("retain_on_delete=True", "retain_on_delete=False", 1)
+
+    for step in (code, released, without(DROPPED, released)):
+        stack.up(lambda step=step: exec(step, {}))
+
+    assert vpc.changes(since) == [("route", DROPPED)]
 
 
 def test_what_cannot_be_declared_is_left_out_with_a_warning(routekeeper, sandbox, vpc):

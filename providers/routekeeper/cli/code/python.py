@@ -7,6 +7,12 @@ from routekeeper.cli.code.comments import comment, joined
 from routekeeper.network.adoption import Adoption, Argument, Item
 
 _ONE_LINE = 56  # the room after `from pulumi_routekeeper import`
+# A smaller table gains little, and would give up `protect` and `--target` for a single route.
+_MOST_UNPACKED = 20
+_PACKED = (
+    "These routes are packed into one resource, which is faster. To remove one shows as a "
+    "replacement of that resource, and touches no other route."
+)
 _OPENING = '''\
 """The routing of {parent_id}, as `routekeeper adopt` found it.
 
@@ -39,6 +45,10 @@ def _call(item: Item) -> list[str]:
     arguments = {name: _value(each) for name, each in item.arguments.items()}
     if item.is_table:
         arguments["adopt_id"] = _text(item.import_id)
+    comments, routes = list(item.comments), item.arguments.get("routes")
+    if isinstance(routes, Mapping) and len(routes) > _MOST_UNPACKED:
+        arguments["packed"] = "True"
+        comments.append(_PACKED)
     opts = "RETAINED"
     if item.is_permanent:
         opts = "ResourceOptions(retain_on_delete=True)"
@@ -51,7 +61,7 @@ def _call(item: Item) -> list[str]:
     keywords = (f"{k}={v}" for k, v in {**arguments, "region": "REGION", "opts": opts}.items())
     start = f"{_variable(item)} = " if item.is_table or is_routes else ""
     lines = (f"    {line}," for line in (_text(name.replace("_", "-")), *keywords))
-    return [*comment(*item.comments), f"{start}{_class(item)}(", *lines, ")"]
+    return [*comment(*comments), f"{start}{_class(item)}(", *lines, ")"]
 
 
 def _class(item: Item) -> str:
