@@ -72,6 +72,7 @@ routing = VpcRouting(
     },
     on_loss=text("onLoss"),
     wait_until_ready=bool(config.get_bool("waitUntilReady")),
+    packed=True,
 )
 
 if transit_routes := structure("transitRoutes"):
@@ -79,6 +80,7 @@ if transit_routes := structure("transitRoutes"):
         text("transitRoutesName") or "transit",
         transit_gateway_route_table_id=text("transitRouteTableId"),
         routes=transit_routes,
+        packed=True,
     )
 
 pulumi.export("vpcId", vpc_id)

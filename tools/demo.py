@@ -5,7 +5,7 @@ import subprocess
 import sys
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,6 +13,8 @@ from textwrap import indent
 
 from pulumi.automation import CommandError, EngineEvent
 
+from pulumi_routekeeper.plugin import pack_state
+from pulumi_routekeeper.plugin.state import Props
 from pulumi_routekeeper.testing import LocalStack
 from routekeeper.sandbox import Sandbox, Weather
 
@@ -122,7 +124,7 @@ class Demo:
         began = time.monotonic()
         command()
         refused = Counter(call.error for call in calls if call.error)
-        stored = {name: each["outputs"] for name, each in self.stack.resources.items()}
+        stored = dict(self.in_state())
         states = Counter(outputs["state"] for outputs in stored.values() if "state" in outputs)
         adopted = [name for name, outputs in stored.items() if outputs.get("adopted")]
         print(f" {time.monotonic() - began:.0f} s")
@@ -133,6 +135,15 @@ class Demo:
             f"  state    {_tally(states)}" + (f"; adopted {', '.join(adopted)}" if adopted else "")
         )
         print(f"  EC2      {self.in_ec2()}")
+
+    def in_state(self) -> Iterator[tuple[str, Props]]:
+        """Each resource by name, but in place of a pack each of its routes."""
+        for name, resource in self.stack.resources.items():
+            if pack_state.is_pack(outputs := resource["outputs"]):
+                for record in pack_state.records_of(outputs):
+                    yield f"{record.slot.key} in {name}", pack_state.as_single(outputs, record)
+            else:
+                yield name, outputs
 
     def in_ec2(self) -> str:
         truth, vpc = self.sandbox.truth, self.network.vpc_id

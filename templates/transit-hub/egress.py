@@ -21,6 +21,7 @@ def route_egress(spoke: Spoke, settings: Settings) -> VpcRouting:
         internet_gateway_id=internet.id,
         nat_gateway_ids={zone: _nat_gateway(spoke, zone, internet).id for zone in settings.zones},
         isolate_main_table=True,
+        packed=True,
         tiers={
             "attachment": Tier(subnets=spoke.attachment_subnet_ids, egress="nat"),
             "public": Tier(

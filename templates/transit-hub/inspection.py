@@ -39,6 +39,7 @@ def route_inspection(spoke: Spoke, settings: Settings) -> VpcRouting:
         spoke.name,
         vpc_id=spoke.vpc_id,
         isolate_main_table=True,
+        packed=True,
         tiers={
             "attachment": Tier(subnets=spoke.attachment_subnet_ids, egress=endpoints),
             "firewall": Tier(subnets=spoke.subnet_ids, egress=spoke.to_hub),

@@ -66,5 +66,7 @@ def route_hub(
         "hub",
         transit_gateway_id=gateway.id,
         segments={name: table(name) for name in sorted(in_use)},
+        # upgrade.py has an alias for each flat route, and a packed route can take none.
+        packed=FLAT not in in_use,
         child_aliases=former_names(spokes, supernet),
     )

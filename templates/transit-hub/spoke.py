@@ -83,4 +83,6 @@ def route_workloads(spoke: Spoke, settings: Settings) -> VpcRouting:
         tiers["attachment"] = Tier(
             subnets=spoke.attachment_subnet_ids, egress="none", shared_table=True
         )
-    return VpcRouting(spoke.name, vpc_id=spoke.vpc_id, isolate_main_table=True, tiers=tiers)
+    return VpcRouting(
+        spoke.name, vpc_id=spoke.vpc_id, isolate_main_table=True, packed=True, tiers=tiers
+    )

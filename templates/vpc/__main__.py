@@ -26,6 +26,7 @@ routing = VpcRouting(
     egress_only_gateway_id=network.egress_only_gateway_id,
     ipv6=ipv6,
     isolate_main_table=True,
+    packed=True,
     tiers={
         "public": Tier(subnets=network.subnet_ids["public"], egress="internet"),
         "private": Tier(

@@ -57,8 +57,9 @@ class Deployed:
     def routes_of(self, subnet_id):
         associations = self.all("routekeeper:RouteTableAssociation").values()
         (table_id,) = (a["routeTableId"] for a in associations if a["subnetId"] == subnet_id)
-        routes = self.all("routekeeper:Route").values()
-        return {r["destination"]: r["target"] for r in routes if r["routeTableId"] == table_id}
+        singles, packs = (self.all(f"routekeeper:{k}").values() for k in ("Route", "PackedRoutes"))
+        routes = {r["destination"]: r["target"] for r in singles if r["routeTableId"] == table_id}
+        return next((p["routes"] for p in packs if p.get("routeTableId") == table_id), routes)
 
 
 class _Aws(pulumi.runtime.Mocks):

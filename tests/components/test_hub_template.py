@@ -95,23 +95,35 @@ def test_an_old_stack_runs_on_its_own_code_and_keeps_everything_on_the_new(proje
         "10.5.0.0/25": attachments["egress"]["id"],
         "10.0.0.0/8": True,
     }
-    for stack in (old, new):
+    for stack, kind, suffix in [(old, ":Route", "10.0.0.0/8"), (new, ":PackedRoutes", "routes")]:
         for spoke, subnets in stack.exports["subnetIds"].items():
             for zone, subnet in subnets.items():
                 assert stack.routes_of(subnet) == {"10.0.0.0/8": stack.exports["transitGatewayId"]}
-                route = stack.all("routekeeper:Route")[f"{spoke}[private][{zone}]-10.0.0.0/8"]
+                route = stack.all(kind)[f"{spoke}[private][{zone}]-{suffix}"]
                 assert f"{attachments[spoke]['type']}::{spoke}" in route["after"]
 
     # Mocks make an ID from a name, and the table's name is new.
     table, renamed = (stack.exports["transitRouteTableId"] for stack in (old, new))
     unchanged = {"transitGatewayId", "vpcIds", "subnetIds", "diagrams"}
     assert {key: new.exports[key] for key in unchanged} == {k: old.exports[k] for k in unchanged}
-    assert len(new.resources) == len(old.resources)
-    for was in old.resources:
+    # A VPC's routes pass to their pack with no alias.
+    kept = [each for each in old.resources if not each["type"].endswith("routekeeper:Route")]
+    packing = new.all(":PackedRoutes") | new.all(":RoutesWritten")
+    assert len(new.resources) == len(kept) + len(packing)
+    for was in kept:
         (now,) = (each for each in new.resources if was["urns"][0] in each["urns"])
         assert _arguments(now) == {
             key: renamed if each == table else each for key, each in _arguments(was).items()
         }
+
+
+def test_with_no_flat_spoke_every_route_is_packed(project):
+    spokes = {name: each for name, each in MIXED["spokes"].items() if name != "old"}
+
+    stack = Deployed(project, **MIXED | {"spokes": spokes})
+
+    assert {"hub[production]-routes", "egress[public][a]-routes"} <= stack.all("Routes").keys()
+    assert stack.all("Route") == {}
 
 
 def _arguments(resource):

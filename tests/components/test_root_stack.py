@@ -55,7 +55,7 @@ def test_config_alone_routes_an_existing_vpc_and_a_rename_deletes_nothing(
 
     assert sandbox.writes == (["CreateTransitGatewayRoute"] * 2 if repeat else [])
     assert truth.routes(transit_table) == transit
-    assert "hub-10.0.0.0/8" in root.resources
+    assert {"hub-routes", "net[private][a]-routes"} <= root.resources.keys()
 
 
 def test_with_no_ids_it_builds_the_vpc_too():

@@ -34,6 +34,7 @@ def test_the_vpc_template_routes_three_dual_stack_tiers(generate):
             "172.20.0.0/16": "pcx-1",
         }
         assert stack.routes_of(subnets["data"][zone]) == {}
+    assert stack.all("routekeeper:Route") == {}
     blocks = [each["ipv6CidrBlock"] for each in stack.all(":Subnet").values()]
     assert len(set(blocks)) == 9
 
