@@ -1,4 +1,4 @@
-"""The names that release 1 offered. A later release may add to these lists, and never removes."""
+"""The names that releases have offered. A later one may add to these lists, and never removes."""
 
 import pickle
 import subprocess
@@ -13,39 +13,83 @@ from pkgutil import resolve_name
 import pytest
 from pulumi import dynamic
 
+from pulumi_routekeeper import (
+    Routes,
+    Segment,
+    Tier,
+    TransitGatewayRoutes,
+    TransitGatewayRouting,
+    Via,
+    VpcRouting,
+)
+from pulumi_routekeeper.plugin import pack_state
+from pulumi_routekeeper.plugin.state import Pin
 from routekeeper import errors
+from routekeeper.model.outcome import Ending
+from routekeeper.model.slots import Record, Slot
+from routekeeper.rules.plan import Stored
 from routekeeper.sandbox import Call, VirtualClock, Weather
+from tests.program.support import mocked
 
 EXPORTS = {
     "pulumi_routekeeper": """Access MainRouteTableAssociation Route RouteTable RouteTableAssociation
-        Routes RoutesReady Tier TransitGatewayRoute TransitGatewayRoutes Via VpcRouting""",
+        Routes RoutesReady Tier TransitGatewayRoute TransitGatewayRoutes Via VpcRouting
+        Segment Topology Trace TransitGatewayPrefixListReference TransitGatewayRouteTable
+        TransitGatewayRouteTableAssociation TransitGatewayRouteTablePropagation
+        TransitGatewayRouting VpcEndpointRouteTableAssociation VpnGatewayRoutePropagation""",
     "pulumi_routekeeper.testing": "LocalStack pulumi_command",
     "routekeeper.errors": "BadInput Conflict Ec2Error Problem RoutekeeperError",
-    "routekeeper.sandbox": "Call Network Sandbox VirtualClock Weather",
+    "routekeeper.sandbox": "Call Change Network Sandbox VirtualClock Weather",
     "terraform_routekeeper.cdk": """AssumeRole InlineRoute Route RouteTable RouteTableAssociation
-        RoutekeeperProvider Routes Timeouts TransitGatewayRoute""",
+        RoutekeeperProvider Routes Timeouts TransitGatewayRoute TransitGatewayPrefixListReference
+        TransitGatewayRouteTable TransitGatewayRouteTableAssociation
+        TransitGatewayRouteTablePropagation VpcEndpointRouteTableAssociation
+        VpnGatewayRoutePropagation""",
 }
 # A method is followed by its parameters. Those after * are given by keyword, so in any order.
 MEMBERS = {
     "sandbox": """act(action,*,account_id,region) after_call calls catch_up() clock connect(aws)
         count(action) ec2 environment faults network(block) new_table(vpc_id)
-        obstruct(action,code,seconds) region truth url weather writes""",
+        obstruct(action,code,seconds) region truth url weather writes
+        connect(aws,timeout_seconds) garble(action,status,body,*,applied,times) history
+        obstruct(action,code,seconds,message)""",
     "truth": """associations(vpc_id) main_table(vpc_id) propagating(table_id) routes(table_id)
-        tables(vpc_id) tags(table_id)""",
+        tables(vpc_id) tags(table_id) attachment_routes(attachment_id)
+        default_transit_table(gateway_id) endpoint_tables(endpoint_id) references(table_id)
+        subnet_routes(subnet_id) transit_table_of(attachment_id) transit_tables(gateway_id)""",
     "network": """cidr egress_only_gateway_id internet_gateway_id nat_gateway_id new_attachment()
         new_endpoint() new_interface() new_nat_gateway() new_peering() new_prefix_list()
         new_subnet() new_transit_table() peering_id subnet_id transit_gateway_id vpc_id
-        vpn_gateway_id""",
+        vpn_gateway_id attach(gateway_id) new_gateway_endpoint(service) new_instance()
+        new_subnet(zone) new_transit_gateway(*,default_tables)""",
     "clock": "now() sleep(seconds)",
     "stack": """automation configure(config) destroy() preview(program) refresh() resources
         up(program)""",
 }
 CONSTRUCTORS = {
     "pulumi_routekeeper:Access": "*,external_id,profile,role_arn",
-    "pulumi_routekeeper:Tier": "*,adopt_ids,egress,ipv6,nat64,propagate_vpn,routes,subnets,tags",
+    "pulumi_routekeeper:Routes": "resource_name,opts,*,packed,route_table_id,routes",
+    "pulumi_routekeeper:RoutesReady": """resource_name,opts,*,access,associations,region,routes,
+        timeout_seconds""",
+    "pulumi_routekeeper:Segment": """*,adopt_id,attachments,previous_name,propagate_from,routes,
+        static_only,tags""",
+    "pulumi_routekeeper:Tier": """*,adopt_ids,egress,ipv6,nat64,propagate_vpn,routes,subnets,tags,
+        gateway_endpoints,previous_name,shared_table""",
+    "pulumi_routekeeper:Topology.trace": "self,source,to",
+    "pulumi_routekeeper:Trace": "address,hops,end,reason,notes,back",
+    "pulumi_routekeeper:TransitGatewayRoutes": """resource_name,opts,*,packed,routes,
+        transit_gateway_route_table_id""",
+    "pulumi_routekeeper:TransitGatewayRouting": """resource_name,opts,*,accepted_losses,on_loss,
+        packed,segments,tags,transit_gateway_id""",
+    "pulumi_routekeeper:VpcRouting": """resource_name,opts,*,accepted_losses,egress_only_gateway_id,
+        ingress_routes,internet_gateway_id,ipv6,isolate_main_table,nat_gateway_ids,on_loss,packed,
+        ready_timeout_seconds,tags,tiers,vpc_id,vpn_gateway_id,wait_until_ready""",
+    "pulumi_routekeeper:VpcRouting.trace": """self,source,to,*,gateway_subnets,prefix_lists,
+        vpc_blocks""",
     "pulumi_routekeeper:Via": "target,*,depends_on,destination",
     "pulumi_routekeeper.testing:LocalStack": "sandbox,directory,project",
-    "routekeeper.sandbox:Call": "action,params,at,error,reply_lost",
+    "routekeeper.sandbox:Call": "action,params,at,error,reply_lost,reply_garbled,applied,lands_at",
+    "routekeeper.sandbox:Change": "at,kind,place,key,before,after,call",
     "routekeeper.sandbox:Network": "ec2,block",
     "routekeeper.sandbox:Sandbox": "weather,*,clock,region,seed",
     "routekeeper.sandbox:VirtualClock": "start",
@@ -59,19 +103,43 @@ CLEAR_WEATHER = {
     "new_table_seconds": 0,
     "identical_create": "refused",
     "routes_per_table": 500,
+    "new_entry_seconds": 0,
+    "late_write_chance": 0,
+    "late_write_seconds": 0,
+    "pending_seconds": 0,
+    "foreign_reply_chance": 0,
+    "search_cut_off": None,
+    "disassociating_seconds": 0,
+    "other_answers": False,
 }
 FIXTURES = {
     "routekeeper.sandbox.fixtures": "sandbox, network",
     "pulumi_routekeeper.testing.fixtures": "sandbox, network, stack",
 }
 STORED_PROVIDER = "gASVLwAAAAAAAACMG3B1bHVtaV9yb3V0ZWtlZXBlci5wcm92aWRlcpSMCFByb3ZpZGVylJOUKYGULg=="
+# A pack's record of each route, by the line that state has for it.
+PACKED = {
+    "10.1.0.0/16 nat-1 5.25 active": Record(
+        Slot("route", "rtb-1", "10.1.0.0/16"), "nat-1", "nat-1", 5.25, state="active"
+    ),
+    '10.2.0.0/16 nat-1 5.0 pending {"written": ""}': Record(
+        Slot("route", "rtb-1", "10.2.0.0/16"), "nat-1", "nat-1", 5.0, ending=Ending.UNKNOWN
+    ),
+    '::/0 eni-2 5.0 active {"adopted": true, "details": {"a": "b c"}, "written": "eni-1"}': Record(
+        Slot("route", "rtb-1", "::/0"),
+        "eni-2",
+        "eni-1",
+        5.0,
+        state="active",
+        adopted=True,
+        details={"a": "b c"},
+    ),
+}
 
 
 def assert_takes(function, parameters):
     """A call with just these still works, by keyword and in order."""
-    in_order, _, by_keyword = (
-        [name for name in part.split(",") if name] for part in parameters.partition("*")
-    )
+    in_order, _, by_keyword = (part.replace(",", " ").split() for part in parameters.partition("*"))
     taken = signature(function)
     assert list(taken.parameters)[: len(in_order)] == in_order, function
     assert set(by_keyword) <= taken.parameters.keys(), function
@@ -145,6 +213,57 @@ def test_the_provider_that_state_holds_unpickles():
     assert isinstance(provider, dynamic.ResourceProvider)
     # Under another module's name it would differ from the stored one, and update every resource.
     assert type(provider).__module__ == "pulumi_routekeeper.provider"
+
+
+def test_packs_and_seals_keep_their_names_types_and_kinds():
+    routes = {"10.1.0.0/16": "pcx-1", "office": Via("pcx-2", destination="10.2.0.0/16")}
+    dropped = {"10.0.0.0/8": "blackhole"}
+
+    def program():
+        Routes("peers", route_table_id="rtb-1", routes=routes, packed=True)
+        TransitGatewayRoutes(
+            "static", transit_gateway_route_table_id="tgw-rtb-1", routes=dropped, packed=True
+        )
+        tiers = {"app": Tier(subnets={"a": "subnet-1"}, egress="nat-1")}
+        VpcRouting("net", vpc_id="vpc-1", tiers=tiers, packed=True)
+        segments = {"prod": Segment(attachments={"apps": "tgw-attach-1"}, routes=dropped)}
+        TransitGatewayRouting("hub", transit_gateway_id="tgw-1", segments=segments, packed=True)
+
+    run = mocked(program)
+
+    for owner, component, kind in [
+        ("peers", "Routes::peers", "packed_routes"),
+        ("static", "TransitGatewayRoutes::static", "packed_transit_gateway_routes"),
+        ("net[app][a]", "VpcRouting::net", "packed_routes"),
+        ("hub[prod]", "TransitGatewayRouting::hub", "packed_transit_gateway_routes"),
+    ]:
+        for name, type_, its_kind in [
+            (f"{owner}-routes", "PackedRoutes", kind),
+            (f"{owner}-routes-written", "RoutesWritten", "seal"),
+        ]:
+            assert run.requests[name].type == f"pulumi-python:dynamic/routekeeper:{type_}"
+            assert run.requests[name].parent.endswith(f"routekeeper:index:{component}")
+            assert run.inputs[name]["routekeeper"]["kind"] == its_kind
+    assert run.inputs["static-routes"]["transitGatewayRouteTableId"] == "tgw-rtb-1"
+    assert run.inputs["peers-routes"]["routes"] == {
+        "10.1.0.0/16": "pcx-1",
+        "office": {"destination": "10.2.0.0/16", "target": "pcx-2"},
+    }
+
+
+@pytest.mark.parametrize(
+    ("state", "failed"), [("written", {}), ("incomplete", {"failures": ["No."], "failedAt": 6.0})]
+)
+def test_a_pack_keeps_its_stored_form(state, failed):
+    inputs = {"routeTableId": "rtb-1", "routes": {}, "routekeeper": {"kind": "packed_routes"}}
+    record = {"format": 1, "region": "us-east-1", "account": "1", "routes": list(PACKED)} | failed
+    ours = inputs["routekeeper"] | {"record": record}
+    outputs = inputs | {"state": state, "adopted": False, "routekeeper": ours}
+    held = Stored({each.slot: each for each in PACKED.values()})
+
+    assert pack_state.load(outputs) == held
+    failure = pack_state.failures(outputs), pack_state.failed_at(outputs)
+    assert pack_state.dump(inputs, held, Pin("us-east-1", "1"), *failure) == outputs
 
 
 def entry_point():
