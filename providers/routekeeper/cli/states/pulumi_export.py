@@ -59,7 +59,7 @@ def read(deployment: Attributes, state: str, reading: Reading) -> None:
         for each in resources
         if each["type"] == "pulumi:providers:aws"
     }
-    # A component can ignore only its routes' targets.
+    # For a pack whose own note of this is encrypted. A component can ignore only its targets.
     ignoring = {each["urn"] for each in resources if each.get("ignoreChanges")}
     for each in resources:
         # An external one was only looked up, with `get`.
@@ -80,8 +80,8 @@ def _add(
     holder = Holder(state, resource["urn"].split("::", 3)[3], region, record.get("account", ""))
     is_leaving = bool(resource.get("delete") or resource.get("pendingReplacement"))
     if resource["type"] == _PACK:
-        ignores = resource["parent"] in ignoring if ours is UNKNOWN else "ignore_target" in ours
-        _add_pack(resource["outputs"], ours, holder, reading, ignores, is_leaving)
+        ignores = resource["parent"] in ignoring if ours is UNKNOWN else ours.get("ignore_target")
+        _add_pack(resource["outputs"], ours, holder, reading, bool(ignores), is_leaving)
         return
     if resource["type"] in _KINDS:
         # A refresh puts drift among the arguments, but never changes what was written.
