@@ -7,7 +7,7 @@ def test_the_demo_loses_nothing_and_leaves_nothing(sandbox, tmp_path, capsys):
     _, up, stale, fresh, preview, audit, rename, destroy = capsys.readouterr().out.split("\n\n")
     in_ec2 = "tables 9, routes 12, associations 9, transit routes 3"
     assert all(in_ec2 in step for step in (up, stale, fresh, rename))
-    assert "adopted transit-10.20.0.0/16" in up
+    assert "adopted 10.20.0.0/16 in transit-routes" in up
     assert "unconfirmed 32" in stale
     assert "unconfirmed" not in fresh
     assert "0.0.0.0/0 is lost" in preview
