@@ -24,11 +24,23 @@ class Scene:
 
     def __init__(self, sandbox, **ids):
         self.ids, self._sandbox = ids, sandbox
+        self._given_transit_tables, self._hubs = set(self._with_prefix("tgw-rtb-")), set()
 
     def table(self, name, vpc, owner, tags):
         table_id = self._sandbox.new_table(self.ids[vpc])
         self.ids |= {name: table_id, f"{name}_owner": owner}
         self._tag(name, tags | {"routekeeper:owner": owner})
+
+    def transit_table(self, name, hub, owner, tags, *, members=(), heard=()):
+        made = self._sandbox.act("CreateTransitGatewayRouteTable", TransitGatewayId=self.ids[hub])
+        table_id = made["TransitGatewayRouteTable"]["TransitGatewayRouteTableId"]
+        self.ids |= {name: table_id, f"{name}_owner": owner}
+        self._hubs.add(self.ids[hub])
+        self._tag(name, tags | {"routekeeper:owner": owner})
+        for member in members:
+            self._in_transit("AssociateTransitGatewayRouteTable", name, member)
+        for source in heard:
+            self._in_transit("EnableTransitGatewayRouteTablePropagation", name, source)
 
     def routes(self, table, routes):
         for destination, target in routes.items():
@@ -45,6 +57,13 @@ class Scene:
     def propagate(self, table, gateway):
         self._sandbox.act(
             "EnableVgwRoutePropagation", RouteTableId=self.ids[table], GatewayId=self.ids[gateway]
+        )
+
+    def serve(self, table, endpoint):
+        self._sandbox.act(
+            "ModifyVpcEndpoint",
+            VpcEndpointId=self.ids[endpoint],
+            AddRouteTableIds=[self.ids[table]],
         )
 
     def associate(self, table, user):
@@ -72,13 +91,14 @@ class Scene:
         """The target of each route, by table and destination."""
         return {
             (table_id, destination): target
-            for table_id in self.tables() | set(self._with_prefix("tgw-rtb-"))
+            for table_id in self.tables() | self._given_transit_tables
             for destination, target in self._sandbox.truth.routes(table_id).items()
         }
 
     def tables(self):
         truth = self._sandbox.truth
-        return {table_id for vpc in self._with_prefix("vpc-") for table_id in truth.tables(vpc)}
+        in_vpcs = {table_id for vpc in self._with_prefix("vpc-") for table_id in truth.tables(vpc)}
+        return in_vpcs.union(*map(truth.transit_tables, self._hubs))
 
     def assert_retargeted(self, before, **new_ids):
         """Each route to one of these blanks now leads to its new ID, by one call, and no other."""
@@ -101,12 +121,14 @@ class Scene:
         self._sandbox.act("CreateRoute", RouteTableId=self.ids[table], **way)
 
     def _transit_route(self, table, destination, target):
+        if destination.startswith("pl-"):
+            action, key = "CreateTransitGatewayPrefixListReference", "PrefixListId"
+        else:
+            action, key = "CreateTransitGatewayRoute", "DestinationCidrBlock"
+        self._in_transit(action, table, target, **{key: destination})
+
+    def _in_transit(self, action, table, target, **more):
         way = {"Blackhole": True}
         if target != "blackhole":
             way = {"TransitGatewayAttachmentId": self.ids[target]}
-        self._sandbox.act(
-            "CreateTransitGatewayRoute",
-            TransitGatewayRouteTableId=self.ids[table],
-            DestinationCidrBlock=destination,
-            **way,
-        )
+        self._sandbox.act(action, TransitGatewayRouteTableId=self.ids[table], **way, **more)

@@ -1,12 +1,15 @@
 """State that a release stored opens whole. Never regenerate a file in state/: add another.
 
-Each file is the `pulumi stack export` of the program here that is named with it, as release 1
-deployed it to the sandbox. IDs, owner tags and the endpoint became blanks, and the engine's
-timestamps and source positions were dropped. In release-1.json, half of the resources had been
-refreshed, and the times of the writes were moved back, so that every record is settled.
+Each file is the `pulumi stack export` of the program here that is named with it, as it was
+deployed to the sandbox: release-819bde3.json by that commit, packed-1.json by the first release
+with packs, and the others by release 1. IDs, owner tags and the endpoint became blanks, and the
+engine's timestamps and source positions were dropped. In release-1.json, half of the resources had
+been refreshed. In all but format-1.json the times of the writes were moved back, so that every
+record is settled.
 """
 
 import json
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -21,18 +24,29 @@ from pulumi_routekeeper import (
     RoutesReady,
     RouteTable,
     RouteTableAssociation,
+    Segment,
     Tier,
+    TransitGatewayPrefixListReference,
     TransitGatewayRoute,
     TransitGatewayRoutes,
+    TransitGatewayRouteTable,
+    TransitGatewayRouteTableAssociation,
+    TransitGatewayRouteTablePropagation,
+    TransitGatewayRouting,
     Via,
+    VpcEndpointRouteTableAssociation,
     VpcRouting,
+    VpnGatewayRoutePropagation,
 )
+from tests.components.support import steps_of
 from tests.engine.support import ANYWHERE, default_route, timeout
 from tests.stored import Scene, owner_tag
 
 STATE = Path(__file__).parent / "state"
 TABLE_URN = "urn:pulumi:test::test::{}pulumi-python:dynamic/routekeeper:RouteTable::{}"
 IN_VPC_ROUTING = "routekeeper:index:VpcRouting$"
+TRANSIT_URN = TABLE_URN.replace(":RouteTable", ":TransitGatewayRouteTable")
+IN_HUB = "routekeeper:index:TransitGatewayRouting$"
 DEFAULT_TAGS = {"Team": "network"}
 THEIRS = "172.31.0.0/16"
 
@@ -189,6 +203,70 @@ def release_1_scene(sandbox, network):
     return scene
 
 
+def hub_program(ids, **packing):
+    named = Via(ids.peering, destination="10.7.0.0/16")
+    routes = {"10.6.0.0/16": ids.nat, "2001:db8::/32": ids.peering, "office": named}
+    peers = Routes("peers", route_table_id=ids.shared, routes=routes, **packing)
+    routes = {"10.3.0.0/16": Output.secret(ids.nat)}
+    Routes("secret", route_table_id=ids.shared, routes=routes, **packing)
+    ignoring, routes = ResourceOptions(ignore_changes=["target"]), {"10.2.0.0/16": ids.active}
+    Routes("failover", ignoring, route_table_id=ids.shared, routes=routes, **packing)
+    routes = {ANYWHERE: ids.attachment, "::/0": "blackhole", ids.prefixes: "blackhole"}
+    TransitGatewayRoutes(
+        "static", transit_gateway_route_table_id=ids.transit, routes=routes, **packing
+    )
+    RoutesReady("ready", routes=peers, timeout_seconds=30)
+    VpcEndpointRouteTableAssociation("s3", route_table_id=ids.shared, vpc_endpoint_id=ids.s3)
+    VpnGatewayRoutePropagation("vpn", route_table_id=ids.shared, vpn_gateway_id=ids.vgw)
+
+    table = TransitGatewayRouteTable("lab", transit_gateway_id=ids.hub)
+    pair = {"transit_gateway_route_table_id": table.id, "transit_gateway_attachment_id": ids.tests}
+    TransitGatewayRouteTableAssociation("member", **pair)
+    TransitGatewayRouteTablePropagation("heard", **pair)
+    TransitGatewayPrefixListReference("offices", prefix_list_id=ids.prefixes, **pair)
+
+    app = Tier(
+        subnets={"a": ids.subnet},
+        egress=ids.nat,
+        shared_table=True,
+        gateway_endpoints={"s3": ids.s3},
+    )
+    VpcRouting("net", vpc_id=ids.vpc, tiers={"app": app}, **packing)
+    prod = Segment(
+        attachments={"apps": ids.apps}, propagate_from=["prod"], routes={"10.0.0.0/8": "blackhole"}
+    )
+    TransitGatewayRouting("hub", transit_gateway_id=ids.hub, segments={"prod": prod}, **packing)
+
+
+def hub_scene(sandbox, network):
+    scene = Scene(sandbox, **hub_given(sandbox, network))
+    prefixes, hub = scene.ids["prefixes"], scene.ids["hub"]
+    scene.routes("shared", dict.fromkeys(["10.3.0.0/16", "10.6.0.0/16"], "nat"))
+    scene.routes("shared", dict.fromkeys(["10.7.0.0/16", "2001:db8::/32"], "peering"))
+    # It has failed over since the state was stored.
+    scene.routes("shared", {"10.2.0.0/16": "standby"})
+    scene.serve("shared", "s3")
+    scene.propagate("shared", "vgw")
+    scene.routes("transit", {ANYWHERE: "attachment", "::/0": "blackhole", prefixes: "blackhole"})
+
+    owner = owner_tag(TRANSIT_URN.format("", "lab"), hub)
+    scene.transit_table("lab", "hub", owner, {}, members=["tests"], heard=["tests"])
+    scene.routes("lab", {prefixes: "tests"})
+
+    owner = owner_tag(TABLE_URN.format(IN_VPC_ROUTING, "net[app][shared]"), network.vpc_id)
+    scene.table("app", "vpc", owner, {"Name": "net-app-shared"})
+    scene.routes("app", {ANYWHERE: "nat"})
+    scene.serve("app", "s3")
+    scene.associate("app", "subnet")
+
+    owner = owner_tag(TRANSIT_URN.format(IN_HUB, "hub[prod]"), hub)
+    scene.transit_table(
+        "prod", "hub", owner, {"Name": "hub-prod"}, members=["apps"], heard=["apps"]
+    )
+    scene.routes("prod", {"10.0.0.0/8": "blackhole"})
+    return scene
+
+
 def given(sandbox, network):
     return {
         "vpc": network.vpc_id,
@@ -224,13 +302,39 @@ def release_1_given(sandbox, network):
     }
 
 
+def hub_given(sandbox, network):
+    hub = network.new_transit_gateway(default_tables=False)
+    ids = given(sandbox, network)
+    for name, block in [("apps", "10.21"), ("tests", "10.22")]:
+        spoke = sandbox.network(block)
+        ids |= {name: spoke.attach(hub), f"{name}_vpc": spoke.vpc_id}
+        ids[f"{name}_original"] = sandbox.truth.main_table(spoke.vpc_id)
+    return ids | {
+        "prefixes": network.new_prefix_list(),
+        "active": network.new_interface(),
+        "standby": network.new_interface(),
+        "s3": network.new_gateway_endpoint(),
+        "hub": hub,
+    }
+
+
+def load(stack, scene, name):
+    """Afresh, as any run may rewrite the state in today's form."""
+    present = stack.automation.export_stack()
+    stored = present.deployment | json.loads(scene.fill(STATE / f"{name}.json"))
+    stack.automation.import_stack(Deployment(present.version, stored))
+
+
 STORED = {
     "format-1": (format_1_program, format_1_scene, {}),
     "release-1": (release_1_program, release_1_scene, {"aws:defaultTags": {"tags": DEFAULT_TAGS}}),
+    "release-819bde3": (hub_program, hub_scene, {}),
+    "packed-1": (partial(hub_program, packed=True), hub_scene, {}),
 }
+THOROUGH = {"release-819bde3": pytest.mark.thorough, "packed-1": pytest.mark.thorough}
 
 
-@pytest.mark.parametrize("name", STORED)
+@pytest.mark.parametrize("name", [pytest.param(n, marks=THOROUGH.get(n, ())) for n in STORED])
 def test_stored_state_opens_unchanged_and_can_be_edited_and_destroyed(
     stack, sandbox, network, name
 ):
@@ -239,12 +343,9 @@ def test_stored_state_opens_unchanged_and_can_be_edited_and_destroyed(
     scene.routes("shared", {THEIRS: "peering"})
     ids, before = scene.ids, scene.targets()
     stack.configure(config)
-    empty = stack.automation.export_stack()
-    stored = empty.deployment | json.loads(scene.fill(STATE / f"{name}.json"))
 
     def up_from_the_file(new_ids, **options):
-        # Afresh each time, as any run may rewrite the state in today's form.
-        stack.automation.import_stack(Deployment(empty.version, stored))
+        load(stack, scene, name)
         return stack.up(lambda: program(SimpleNamespace(**ids | new_ids)), **options)
 
     for refresh in (False, True):
@@ -265,14 +366,30 @@ def test_stored_state_opens_unchanged_and_can_be_edited_and_destroyed(
     assert scene.targets() == {(ids["shared"], THEIRS): ids["peering"]}
 
 
+def test_routes_that_were_stored_singly_are_packed_with_no_write(stack, sandbox, network):
+    scene = hub_scene(sandbox, network)
+    load(stack, scene, "release-819bde3")
+
+    steps = steps_of(stack.up, lambda: hub_program(SimpleNamespace(**scene.ids), packed=True))
+
+    assert {operation for operation, _ in steps} == {"create", "delete"}
+    assert [call for call in sandbox.calls if call.is_write] == []
+
+
+def test_stored_packs_open_unchanged(stack, sandbox, network):
+    scene = hub_scene(sandbox, network)
+    load(stack, scene, "packed-1")
+
+    assert steps_of(stack.up, lambda: hub_program(SimpleNamespace(**scene.ids), packed=True)) == []
+
+
 def test_a_tier_that_release_1_deployed_is_renamed_and_its_subnet_moved(stack, sandbox, network):
     scene = format_1_scene(sandbox, network)
-    ids, empty = SimpleNamespace(**scene.ids), stack.automation.export_stack()
-    stored = empty.deployment | json.loads(scene.fill(STATE / "format-1.json"))
+    ids = SimpleNamespace(**scene.ids)
 
     def writes_of(name, **more):
         sandbox.calls.clear()
-        stack.automation.import_stack(Deployment(empty.version, stored))
+        load(stack, scene, "format-1")
         stack.up(lambda: format_1_program(ids, name, **more))
         assert sandbox.truth.subnet_routes(ids.subnet) == {ANYWHERE: ids.nat}
         return sandbox.writes

@@ -1,8 +1,8 @@
 """State that a release stored opens whole. Never regenerate a file in state/: add another.
 
-Each file is the terraform.tfstate of the configuration here that is named with it, as release 1
+Each file is the terraform.tfstate of the configuration here that is named with it, as that release
 applied it to the sandbox under OpenTofu. IDs and owner tags became blanks, and the times of the
-writes were moved back, so that every record is settled. Some resources had been refreshed.
+writes were moved back, so that every record is settled. Some of release 1's had been refreshed.
 """
 
 from pathlib import Path
@@ -121,6 +121,47 @@ def release_1_scene(sandbox, network):
     return scene
 
 
+def hub_configuration(ids):
+    """What release 819bde3 had and release 1 did not."""
+    table = "transit_gateway_route_table"
+    pair = {
+        f"{table}_id": f"${{routekeeper_{table}.it.id}}",
+        "transit_gateway_attachment_id": ids.apps,
+    }
+    shared = {"route_table_id": ids.shared}
+    return [
+        resource(table, transit_gateway_id=ids.hub, owner="prod", tags={"Name": "prod"}),
+        resource(f"{table}_association", **pair),
+        resource(f"{table}_propagation", **pair),
+        resource("transit_gateway_prefix_list_reference", prefix_list_id=ids.prefixes, **pair),
+        resource("vpc_endpoint_route_table_association", vpc_endpoint_id=ids.s3, **shared),
+        resource("vpn_gateway_route_propagation", vpn_gateway_id=ids.vgw, **shared),
+    ]
+
+
+def hub_given(sandbox, network):
+    hub = network.new_transit_gateway(default_tables=False)
+    return {
+        "vpc": network.vpc_id,
+        "shared": sandbox.new_table(network.vpc_id),
+        "vgw": network.vpn_gateway_id,
+        "s3": network.new_gateway_endpoint(),
+        "prefixes": network.new_prefix_list(),
+        "hub": hub,
+        "apps": network.attach(hub),
+    }
+
+
+def hub_scene(sandbox, network):
+    scene = Scene(sandbox, **hub_given(sandbox, network))
+    owner = owner_tag("prod", scene.ids["hub"])
+    scene.transit_table("prod", "hub", owner, {"Name": "prod"}, members=["apps"], heard=["apps"])
+    scene.routes("prod", {scene.ids["prefixes"]: "apps"})
+    scene.serve("shared", "s3")
+    scene.propagate("shared", "vgw")
+    return scene
+
+
 def load(tofu, scene, name):
     (tofu.folder / "terraform.tfstate").write_text(scene.fill(STATE / f"{name}.json"))
 
@@ -149,6 +190,20 @@ def test_stored_state_opens_unchanged_and_can_be_edited_and_destroyed(tofu, sand
     tofu.destroy()
     assert scene.tables() == {original, ids["shared"]}
     assert scene.targets() == {(ids["shared"], THEIRS): ids["peering"]}
+
+
+@pytest.mark.thorough
+def test_a_stored_hub_opens_unchanged_and_can_be_destroyed(tofu, sandbox, network):
+    scene = hub_scene(sandbox, network)
+    ids = SimpleNamespace(**scene.ids)
+
+    for refresh in ("-refresh=false", "-refresh=true"):
+        load(tofu, scene, "release-819bde3")
+        assert "No changes." in tofu.apply(*hub_configuration(ids), options=[refresh])
+
+    tofu.destroy()
+    assert ids.prod not in scene.tables()
+    assert (scene.targets(), sandbox.truth.propagating(ids.shared)) == ({}, set())
 
 
 def test_a_route_that_a_map_left_in_its_old_table_goes_with_the_next_apply(tofu, sandbox, network):
