@@ -98,8 +98,14 @@ def test_a_table_of_more_than_20_routes_is_packed(routekeeper, vpc):
 
 
 @pytest.mark.thorough
-def test_a_packed_route_is_deleted_once_it_is_not_retained(routekeeper, stack, sandbox, vpc):
+@pytest.mark.both_answers
+def test_a_packed_route_is_deleted_once_it_is_not_retained(
+    routekeeper, stack, sandbox, network, vpc
+):
     enlarge(vpc.app, vpc, 19)
+    by_hand(
+        sandbox, vpc.app, network.cidr, network.new_interface(), "ReplaceRoute"
+    )  # the local one
     since, code = len(sandbox.history), routekeeper("adopt", "--vpc", vpc.vpc).out
     released = code.replace("retain_on_delete=True", "retain_on_delete=False", 1)
 

@@ -151,6 +151,22 @@ def test_a_hub_is_adopted_and_backed_out_on_pulumi(
     assert changes(sandbox, since) == []
 
 
+@pytest.mark.thorough
+@pytest.mark.both_answers
+def test_a_large_table_is_adopted_packed(routekeeper, stack, sandbox, hub, tables, tmp_path):
+    for number in range(18):
+        hub.route(tables["prod"], f"172.16.{number}.0/24", "egress")
+    since, code = len(sandbox.history), routekeeper("adopt", "--transit-gateway", hub.id).out
+
+    stack.up(lambda: exec(code, {}))
+    said = routekeeper("audit", export(stack, tmp_path / "state.json")).out
+    stack.destroy()
+
+    assert code.count("packed=True") == 1
+    assert said == CHECKED.replace("4 routes", "22 routes")
+    assert changes(sandbox, since) == []
+
+
 @pytest.mark.both_engines
 def test_a_hub_is_imported_and_backed_out_on_terraform(routekeeper, tofu, sandbox, hub, tables):
     since, file = len(sandbox.history), tofu.folder / "hub.tf"

@@ -1,11 +1,15 @@
 """`routekeeper audit` on packed routes, in state that the real engine stored."""
 
+import json
+import re
+
 import pytest
 from pulumi import Output, ResourceOptions
 
 from pulumi_routekeeper import Routes, TransitGatewayRoutes, Via
 from tests.cli.support import ANYWHERE, OFFICE, by_hand, export
 from tests.engine.support import fails_saying
+from tests.engine.test_stored_state import STATE, hub_scene
 
 LAB, TAKEN = "172.30.0.0/16", "172.31.0.0/16"
 
@@ -24,6 +28,26 @@ def found(routekeeper):
         return {f["id"]: [each["resource"] for each in f["resources"]] for f in report["findings"]}
 
     return audit
+
+
+@pytest.mark.parametrize("options", [[], ["--json"]], ids=["text", "json"])
+def test_the_report_is_the_same_as_for_single_routes(routekeeper, saved, sandbox, network, options):
+    scene = hub_scene(sandbox, network)
+    shared, app, vpn = (scene.ids[name] for name in ("shared", "app", "vgw"))
+    by_hand(sandbox, shared, "10.6.0.0/16", action="DeleteRoute")
+    by_hand(sandbox, shared, "10.3.0.0/16", vpn, "ReplaceRoute")
+    by_hand(sandbox, app, OFFICE, vpn)
+    sandbox.ec2.delete_nat_gateway(NatGatewayId=network.nat_gateway_id)
+
+    def report(name):
+        state = saved({"deployment": json.loads(scene.fill(STATE / f"{name}.json"))})
+        said = routekeeper("audit", state, *options, status=1).out
+        return re.sub(r'(see +|"resource": ")[^\s"]+', r"\1", said)
+
+    packed = report("packed-1")
+
+    assert packed == report("release-819bde3")
+    assert [k for k in ("missing", "retargeted", "override", "blackhole") if k not in packed] == []
 
 
 def test_each_route_is_judged_and_no_secret_is_printed(
@@ -70,6 +94,7 @@ def test_each_route_is_judged_and_no_secret_is_printed(
     assert [secret for secret in (peering, LAB) if secret in said] == []
 
 
+@pytest.mark.thorough
 def test_a_failed_run_holds_what_it_wrote_and_what_it_has_yet_to_remove_is_no_stray(
     routekeeper, found, exported, stack, sandbox, network, table
 ):

@@ -1,4 +1,4 @@
-"""The hub template's transit routing on the real engine, from the state of a flat stack.
+"""The hub template's transit routing on the real engine, from the state of an older stack.
 
 pulumi-aws's plugin is not available offline, so the sandbox makes the gateway and the attachment.
 """
@@ -8,8 +8,10 @@ from ipaddress import IPv4Network
 from types import SimpleNamespace
 
 import pulumi
+import pytest
 
-from pulumi_routekeeper import TransitGatewayRoutes
+from pulumi_routekeeper import TransitGatewayRoutes, TransitGatewayRouting
+from tests.cli.support import Hub
 from tests.components.support import ROOT, steps_of
 from tests.engine import aws_state
 
@@ -38,7 +40,8 @@ def test_a_flat_stack_takes_the_new_code_and_only_a_tag_is_written(
         lambda: TransitGatewayRoutes("hub", transit_gateway_route_table_id=table, routes=routes)
     )
     old = aws_state.AwsState()
-    old.resources += stack.automation.export_stack().deployment["resources"][1:]
+    deployed = stack.automation.export_stack().deployment["resources"]
+    old.resources += (each for each in deployed if each["urn"] != aws_state.ROOT)
     old.resource(TABLE, "hub", table, {"transitGatewayId": gateway, "tags": {"Name": "hub"}})
     joined = {"transitGatewayRouteTableId": table, "transitGatewayAttachmentId": attachment}
     old.resource(
@@ -65,3 +68,40 @@ def test_a_flat_stack_takes_the_new_code_and_only_a_tag_is_written(
         ("delete", "hub"),
     }
     assert sandbox.writes == ["CreateTags"]
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("was", ["development", "flat"])
+def test_a_deployed_hub_is_packed_with_no_write_to_a_route_that_stays(
+    stack, sandbox, network, monkeypatch, was
+):
+    monkeypatch.syspath_prepend(ROOT / "templates" / "transit-hub")
+    settings, segments = map(import_module, ["settings", "segments"])
+    hub = Hub(sandbox, network, "apps", "tests", "old")
+
+    def program(last):
+        plans, spokes = {}, {}
+        for name, segment in {"apps": "production", "tests": "development", "old": last}.items():
+            spokes[name] = spoke = pulumi.ComponentResource(SPOKE, name)
+            plans[name] = settings.Plan(IPv4Network(hub.vpcs[name].cidr), segment)
+            spoke.name, spoke.plan = name, plans[name]
+            spoke.attachment = SimpleNamespace(id=hub.attachments[name])
+        config = settings.Settings(IPv4Network(SUPERNET), plans, ["a"])
+        segments.route_hub(SimpleNamespace(id=hub.id), spokes, {}, config)
+
+    def unpacked(name, **arguments):
+        return TransitGatewayRouting(name, **arguments | {"packed": False})
+
+    with monkeypatch.context() as released:
+        released.setattr(segments, "TransitGatewayRouting", unpacked)
+        stack.up(lambda: program(was))
+    sandbox.calls.clear()
+
+    stack.up(lambda: program("development"))
+
+    assert "hub[production]-routes" in stack.resources
+    writes = [call.action for call in sandbox.calls if call.is_write]
+    assert [each for each in writes if each.endswith("Route")] == (
+        ["DeleteTransitGatewayRoute"] * 2 if was == "flat" else []
+    )
+    assert was == "flat" or writes == []
