@@ -10,7 +10,7 @@ def test_the_demo_loses_nothing_and_leaves_nothing(sandbox, tmp_path, capsys):
     assert "adopted 10.20.0.0/16 in transit-routes" in up
     assert "unconfirmed 32" in stale
     assert "unconfirmed" not in fresh
-    assert "0.0.0.0/0 is lost" in preview
+    assert preview.count("0.0.0.0/0 is lost") == 1
     assert "stray: The route 0.0.0.0/0" in audit
     assert audit.endswith("exit status 1")
     assert "writes   nothing" in rename

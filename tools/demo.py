@@ -93,7 +93,9 @@ class Demo:
         with suppress(CommandError):
             self.stack.preview(on_event=events.append)
         said = (each.diagnostic_event.message for each in events if each.diagnostic_event)
-        print(indent("".join(each for each in said if "on_loss" in each).strip(), "  "))
+        # The engine may say it a second time, as an unhandled error.
+        reason = min((each for each in said if "on_loss" in each), key=len, default="")
+        print(indent(reason.strip(), "  "))
         self.stack.configure({"network:subnetIds": self.subnets})
 
     def audit_a_stray(self) -> None:
