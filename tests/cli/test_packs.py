@@ -30,8 +30,7 @@ def found(routekeeper):
     return audit
 
 
-@pytest.mark.parametrize("options", [[], ["--json"]], ids=["text", "json"])
-def test_the_report_is_the_same_as_for_single_routes(routekeeper, saved, sandbox, network, options):
+def test_the_report_is_the_same_as_for_single_routes(routekeeper, saved, sandbox, network):
     scene = hub_scene(sandbox, network)
     shared, app, vpn = (scene.ids[name] for name in ("shared", "app", "vgw"))
     by_hand(sandbox, shared, "10.6.0.0/16", action="DeleteRoute")
@@ -41,7 +40,7 @@ def test_the_report_is_the_same_as_for_single_routes(routekeeper, saved, sandbox
 
     def report(name):
         state = saved({"deployment": json.loads(scene.fill(STATE / f"{name}.json"))})
-        said = routekeeper("audit", state, *options, status=1).out
+        said = "".join(routekeeper("audit", state, *o, status=1).out for o in ([], ["--json"]))
         return re.sub(r'(see +|"resource": ")[^\s"]+', r"\1", said)
 
     packed = report("packed-1")

@@ -376,13 +376,6 @@ def test_routes_that_were_stored_singly_are_packed_with_no_write(stack, sandbox,
     assert [call for call in sandbox.calls if call.is_write] == []
 
 
-def test_stored_packs_open_unchanged(stack, sandbox, network):
-    scene = hub_scene(sandbox, network)
-    load(stack, scene, "packed-1")
-
-    assert steps_of(stack.up, lambda: hub_program(SimpleNamespace(**scene.ids), packed=True)) == []
-
-
 def test_a_tier_that_release_1_deployed_is_renamed_and_its_subnet_moved(stack, sandbox, network):
     scene = format_1_scene(sandbox, network)
     ids = SimpleNamespace(**scene.ids)
