@@ -6,7 +6,8 @@ from tests.simulation import limits
 from tests.simulation.chronicle import use_of
 from tests.simulation.command import Step
 from tests.simulation.limits import Limit
-from tests.simulation.program import MAP
+from tests.simulation.pack_auditor import PackAuditor
+from tests.simulation.program import MAPS
 from tests.simulation.verdicts import Broken, Promise
 from tests.simulation.world import (
     ASSOCIATION,
@@ -50,6 +51,7 @@ class Auditor:
         self._makers = {}  # by table, the step that made it
         self._left = {}  # by moving attachment, the table that it left and the step
         self._flows = set()
+        self._packs = PackAuditor(self, counts)
 
     def begin(self, command):
         self.notice()
@@ -63,6 +65,7 @@ class Auditor:
         self._last_steps, self._was_throttled = {}, False
         self._flows = {flow for flow in self._declared_flows() if self.facts.reaches(*flow)}
         self._counts["check: flows watched"] += len(self._flows)
+        self._packs.begin()
 
     def notice(self, step=None):
         """Judge each new change, as the work of `step` if one of its calls made it."""
@@ -70,7 +73,9 @@ class Auditor:
             if step and any(call is change.call for call in step.calls):
                 self._last_steps[slot] = step
                 self._check_change(slot, change, step)
+                self._packs.notice(slot, change, step)
                 continue
+            self._packs.notice(slot, change, None)
             self._is_calm = False
             if change.call and change.before != change.after:
                 self._counts[f"limit: {Limit.LATE_WRITE}"] += 1
@@ -82,6 +87,7 @@ class Auditor:
             self._counts[f"step: {self.engine.name} {step.verb} {_kind_of(step)}"] += 1
             wants = self._wants(step)
             was_new = not any(self.facts.last(slot) for slot in wants)
+            self._packs.after_step(step)
             self.notice(step)
             self._last_steps |= dict.fromkeys((*step.had, *wants), step)
             self._was_throttled |= any(call.error == "RequestLimitExceeded" for call in step.calls)
@@ -90,7 +96,7 @@ class Auditor:
             elif step.resource:
                 self._check_claims(step, wants)
                 if step.verb == "create" and was_new and step.resource.kind not in (*TABLES, MAIN):
-                    self._check_no_waiting(step, len(wants))
+                    self._check_no_waiting(step, wants)
 
     def end(self):
         self.notice()
@@ -104,6 +110,7 @@ class Auditor:
             del self.ours[slot]
         if self.command.is_complete and self.command.options.refresh and self._is_calm:
             self._check_converged()
+        self._packs.end()
 
     def declared(self):
         """The resource that declares each slot. A table that is to be destroyed has none."""
@@ -236,14 +243,14 @@ class Auditor:
     def _own(self, slot, target, step):
         self.ours[slot] = self.last_tries[slot] = Ours(target, self._world.clock.now(), step)
 
-    def _check_no_waiting(self, step, entries):
-        """Unless EC2 was difficult, a write for each entry and nothing else. A map reads once."""
+    def _check_no_waiting(self, step, wants):
+        """Unless EC2 was difficult, a write for each entry. A map also reads each kind once."""
         if self._was_throttled or any(
             c.error or c.reply_lost or c.reply_garbled for c in step.calls
         ):
             return
         self._counts["check: no waiting"] += 1
-        most = entries + (step.resource.kind == MAP)
+        most = len(wants) + len({slot.kind for slot in wants if step.resource.kind in MAPS})
         seconds = self._world.clock.now() - step.began
         if seconds > (most + 0.5) * LATENCY_SECONDS:
             how = f"{_of(step)} took {len(step.calls)} calls and {seconds:.1f} s"
@@ -323,5 +330,9 @@ def _of(step):
 
 
 def _kind_of(step):
+    if step.name.endswith("-written"):
+        return "seal"
+    if step.is_pack:
+        return "transit pack" if step.name.startswith("transit") else "pack"
     kind = "propagation" if step.name.endswith("/propagation") else step.name.split("/")[0]
     return kind.rstrip("0123456789").replace("_", " ")

@@ -45,6 +45,8 @@ class Step:
     is_deposed: bool = False
     calls: list = field(default_factory=list)
     error: BaseException | None = None
+    is_pack: bool = False
+    hid_its_error: bool = False  # in a pack's state, so that the engine saw a success
 
     @property
     def went_unanswered(self):
@@ -60,11 +62,12 @@ class Command:
         self.is_complete = False  # every step was taken, and succeeded
         self.unseen = set()  # declared slots that the engine showed to nobody
         self.doomed = set()  # the tables that the engine means to destroy
+        self.forced = None  # the name of what is replaced by force, on Pulumi
         self._world = world
 
     @property
     def failures(self):
-        return [step for step in self.steps if step.error]
+        return [step for step in self.steps if step.error and not step.hid_its_error]
 
     def new_run(self, *arguments, **options):
         return Run(

@@ -45,7 +45,8 @@ class History:
         folder, clock = Path(self._folder.name), self._world.clock
         self._engine = Pulumi() if engine_of(seed) == PULUMI else Terraform(folder, clock)
         self._auditor = Auditor(self._world, Chronicle(self._world), self._engine, self._counts)
-        self._program = Program(self._world.shared_tables, self._engine.rename)
+        tables, has_packs = self._world.shared_tables, engine_of(seed) == PULUMI
+        self._program = Program(tables, self._engine.rename, has_packs=has_packs)
         self._climate = Weather(latency_seconds=LATENCY_SECONDS, **_picked(CLIMATE, random))
         self._sandbox.weather, self._timeout_seconds = self._climate, 300
 
@@ -154,9 +155,9 @@ class History:
         removed = set()
         while True:
             self._wait(SETTLE_SECONDS if removed else 1)
-            if not (failures := run(refresh=True).failures):
+            if not (command := run(refresh=True)).failures:
                 return
-            step = failures[0]
+            step = next(step for step in command.steps if step.error)
             obstacle = remove_obstacle(step, self._world, self._program, self._auditor)
             if not obstacle or (obstacle, step.name, *step.had) in removed:
                 raise Broken(Promise.CONVERGES, f"the {step.verb} of {step.name}: {step.error}")

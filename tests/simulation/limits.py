@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from tests.simulation.chronicle import use_of
 from tests.simulation.command import Crash
-from tests.simulation.program import MAP
+from tests.simulation.program import MAP, MAPS
 from tests.simulation.world import (
     ASSOCIATION,
     MAIN,
@@ -125,7 +125,7 @@ def on_keeping_theirs(audit, slot, step):
     """The step failed, and took someone's identical entry for one that it had written."""
     if _is_hidden(audit, slot):
         return Limit.HIDDEN_CHANGE
-    is_set = step.resource.kind in (MAP, TABLE)
+    is_set = step.resource.kind in (*MAPS, TABLE)
     return Limit.UNANSWERED if step.went_unanswered and not is_set else None
 
 
@@ -189,7 +189,8 @@ def _on_leaving_a_retired_table(audit, table):
 
 
 def _is_of_a_moved_map(audit, slot, step):
-    return step and step.resource and step.resource.kind == MAP and audit.place(step) != slot.place
+    is_map = audit.is_terraform and step and step.resource and step.resource.kind == MAP
+    return is_map and audit.place(step) != slot.place
 
 
 def _could_not_delete_spares(audit, step):
@@ -210,8 +211,8 @@ def _is_hidden(audit, slot):
 
 
 def _cannot_keep(audit, slot, step):
-    """Pulumi stores nothing beside an error, and nobody can store a table without its ID."""
-    return not audit.is_terraform or slot.kind in TABLES
+    """On Pulumi only a pack keeps anything after an error. Nobody can keep a table with no ID."""
+    return not (audit.is_terraform or step.is_pack) or slot.kind in TABLES
 
 
 def _was_hindered(call):

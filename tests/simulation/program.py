@@ -24,8 +24,11 @@ from tests.simulation.world import (
     targets_for,
 )
 
-MAP = "map"
+MAP, TRANSIT_MAP = MAPS = "map", "transit map"
 VPC_KINDS = (ROUTE, MAP, TABLE, ASSOCIATION, MAIN, PROPAGATION, ENDPOINT)
+HUB_KINDS = (*TRANSIT_KINDS, TRANSIT_MAP)
+ONLY_ON_PULUMI = (MAIN, TRANSIT_MAP)
+ROUTES = (ROUTE, TRANSIT, REFERENCE)
 # These add a table, a route and an association at once.
 SUBNET, SPOKE = "subnet", "spoke"
 
@@ -41,6 +44,15 @@ class Resource:
     take_over: bool = False
     creates_first: bool = False  # Terraform's create_before_destroy
     in_component: bool = False  # on Pulumi, a table and its routes as VpcRouting declares them
+    packed: bool = False  # on Pulumi, a map's or such a table's routes in one resource
+
+    @property
+    def is_component(self):
+        return self.kind in MAPS or (self.kind == TABLE and self.in_component)
+
+    @property
+    def is_pack(self):
+        return self.packed and self.is_component
 
     def wants(self, table_ids=None):
         """Targets by slot. Without `table_ids`, the program's tables go by their names."""
@@ -66,10 +78,11 @@ class Program:
     EDITS = (
         *("add", "remove", "rename", "rename_in_state", "shift", "retarget"),
         *("move", "add_entry", "drop_entry", "pass_entry", "retag", "take_over", "undo"),
+        *("absorb", "repack"),
     )
 
-    def __init__(self, shared_tables, rename_in_state):
-        self.resources = []
+    def __init__(self, shared_tables, rename_in_state, *, has_packs):
+        self.resources, self._has_packs = [], has_packs
         self._shared_tables, self._move_state = shared_tables, rename_in_state
         self._past, self._numbers = [], count(1)
 
@@ -109,7 +122,8 @@ class Program:
 
     def _new_spoke(self):
         table = self._new(TRANSIT_TABLE)
-        kinds = self._random.choice((TRANSIT, REFERENCE, TRANSIT_PROPAGATION)), TRANSIT_ASSOCIATION
+        ways = (TRANSIT, REFERENCE, TRANSIT_PROPAGATION, *[TRANSIT_MAP] * self._has_packs)
+        kinds = self._random.choice(ways), TRANSIT_ASSOCIATION
         return [table, *(replace(self._new(kind), table=table.name) for kind in kinds)]
 
     def _remove(self):
@@ -163,24 +177,38 @@ class Program:
         """A single route gets another destination instead."""
         if not (old := self._pick(lambda r: not r.user and r.kind != TRANSIT_TABLE)):
             return None
-        kept = old.entries if old.kind in (MAP, TABLE) else {}
+        kept = old.entries if old.kind in (*MAPS, TABLE) else {}
         return self._with(old, entries=self._entry(old.kind) | kept)
 
     def _drop_entry(self):
-        old = self._pick(lambda r: r.kind in (MAP, TABLE) and r.entries)
+        old = self._pick(lambda r: r.kind in (*MAPS, TABLE) and r.entries)
         return old and self._with(old, entries=dict(list(old.entries.items())[1:]))
 
     def _pass_entry(self):
         """From a map or a table to a resource of its own, or to another map."""
-        if not (old := self._pick(lambda r: r.kind in (MAP, TABLE) and r.entries)):
+        if not (old := self._pick(lambda r: r.kind in (*MAPS, TABLE) and r.entries)):
             return None
         (key, target), *rest = old.entries.items()
         kind = entry_slot(old.table, key).kind
-        maps = [r for r in self.resources if r.kind == MAP and r.table == old.table]
-        heir = self._pick(lambda r: kind == ROUTE and r in maps and r is not old)
+        heir = self._map_beside(old) if kind in ROUTES else None
+        if old.kind in MAPS and self._random.random() < 0.4:
+            kind = old.kind
         others = [r for r in self._with(old, entries=dict(rest)) if r is not heir]
         heir = heir or replace(self._new(kind), table=old.table, entries={})
         return [*others, replace(heir, entries=heir.entries | {key: target})]
+
+    def _absorb(self):
+        """A single route joins a map. Its resource goes, or gets another destination."""
+        if not (old := self._pick(lambda r: r.kind in ROUTES and self._map_beside(r))):
+            return None
+        heir = self._map_beside(old)
+        grown = self._with(heir, entries=heir.entries | old.entries)
+        reused = [replace(old, entries=self._entry(old.kind))] * self._random.randrange(2)
+        return [*(r for r in grown if r is not old), *reused]
+
+    def _repack(self):
+        old = self._pick(lambda r: self._has_packs and r.is_component)
+        return old and self._with(old, packed=not old.packed)
 
     def _retag(self):
         old = self._pick(lambda r: r.kind in TABLES)
@@ -197,21 +225,28 @@ class Program:
         random, name = self._random, self._name(kind)
         table = name if kind in TABLES else self._table(kind)
         user = random.choice(scenery().users.get(kind, [""]))
-        size = 0 if user else {MAP: 3, TABLE: random.randrange(3), TRANSIT_TABLE: 0}.get(kind, 1)
+        sizes = {MAP: 3, TRANSIT_MAP: 3, TABLE: random.randrange(3), TRANSIT_TABLE: 0}
+        size = 0 if user else sizes.get(kind, 1)
         entries = {k: v for _ in range(size) for k, v in self._entry(kind).items()}
         styles = {"creates_first": random.random() < 0.3, "in_component": random.random() < 0.4}
-        return Resource(name, kind, table, entries, user, **styles)
+        packed = self._has_packs and random.random() < 0.65
+        return Resource(name, kind, table, entries, user, packed=packed, **styles)
 
     def _entry(self, kind):
         if kind in (MAP, TABLE):
             kind = PROPAGATION if kind == TABLE and self._random.random() < 0.25 else ROUTE
+        elif kind == TRANSIT_MAP:
+            kind = REFERENCE if self._random.random() < 0.25 else TRANSIT
         key = self._random.choice(scenery().keys[kind])
         return {key: self._random.choice(targets_for(kind, key))}
 
     def _table(self, for_kind):
-        kind = TRANSIT_TABLE if for_kind in TRANSIT_KINDS else TABLE
+        kind = TRANSIT_TABLE if for_kind in HUB_KINDS else TABLE
         own = [r.name for r in self.resources if r.kind == kind]
         return self._random.choice(own * 2 + self._shared_tables[kind])
+
+    def _map_beside(self, other):
+        return self._pick(lambda r: r.kind in MAPS and r.table == other.table and r is not other)
 
     def _name(self, kind):
         return f"{kind.replace(' ', '_')}{next(self._numbers)}"

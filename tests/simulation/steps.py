@@ -4,12 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
 
-from tests.simulation.program import SPOKE, SUBNET, VPC_KINDS, Program
+from tests.simulation.program import HUB_KINDS, ONLY_ON_PULUMI, SPOKE, SUBNET, VPC_KINDS, Program
 from tests.simulation.world import (
-    MAIN,
     PULUMI,
     SETTLE_SECONDS,
-    TRANSIT_KINDS,
     engine_of,
 )
 
@@ -46,8 +44,8 @@ class Theme:
     def picked(cls, seed):
         random = Random(f"theme {seed}")
         # A VPC and a transit gateway share no slot, so a history has one of them.
-        side, whole = (VPC_KINDS, SUBNET) if random.random() < 0.6 else (TRANSIT_KINDS, SPOKE)
-        kinds = [kind for kind in side if engine_of(seed) == PULUMI or kind != MAIN]
+        side, whole = (VPC_KINDS, SUBNET) if random.random() < 0.6 else (HUB_KINDS, SPOKE)
+        kinds = [kind for kind in side if engine_of(seed) == PULUMI or kind not in ONLY_ON_PULUMI]
         troubles = random.sample(_TROUBLES, len(_TROUBLES))
         return cls(
             [*random.sample(kinds, random.choice((1, 2, 3, len(kinds)))), whole],
