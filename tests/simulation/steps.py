@@ -1,10 +1,18 @@
 """The steps of a history, picked by its seed."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 
-from tests.simulation.program import HUB_KINDS, ONLY_ON_PULUMI, SPOKE, SUBNET, VPC_KINDS, Program
+from tests.simulation.program import (
+    HUB_KINDS,
+    MAPS,
+    ONLY_ON_PULUMI,
+    SPOKE,
+    SUBNET,
+    VPC_KINDS,
+    Program,
+)
 from tests.simulation.world import (
     PULUMI,
     SETTLE_SECONDS,
@@ -29,6 +37,7 @@ OPTIONS = {
     "vanish": (0.1, [True]),
 }
 _TROUBLES = (*OPTIONS, "forecast", "meddle")
+_EDITS_OF_SETS = ("add_entry", "drop_entry", "pass_entry", "absorb", "retarget", "repack", "undo")
 
 
 @dataclass(frozen=True)
@@ -47,12 +56,18 @@ class Theme:
         side, whole = (VPC_KINDS, SUBNET) if random.random() < 0.6 else (HUB_KINDS, SPOKE)
         kinds = [kind for kind in side if engine_of(seed) == PULUMI or kind not in ONLY_ON_PULUMI]
         troubles = random.sample(_TROUBLES, len(_TROUBLES))
-        return cls(
+        theme = cls(
             [*random.sample(kinds, random.choice((1, 2, 3, len(kinds)))), whole],
             random.sample(Program.EDITS, random.choice((3, 6, len(Program.EDITS)))),
             often=troubles[:3],
             sometimes=troubles[3 : random.randint(3, len(troubles))],
         )
+        if engine_of(seed) != PULUMI or random.random() > 0.3:
+            return theme
+        # A pack's corners take several edits of one set, which the themes above seldom make.
+        maps = [kind for kind in side if kind in MAPS]
+        edits = [*random.sample(_EDITS_OF_SETS, 4), *theme.edits[:2]]
+        return replace(theme, kinds=[*maps * 3, whole], edits=edits)
 
     def scale(self, name):
         return 3 if name in self.often else name in self.sometimes or name not in _TROUBLES
