@@ -7,7 +7,7 @@ from tests.simulation.chronicle import use_of
 from tests.simulation.command import Step
 from tests.simulation.limits import Limit
 from tests.simulation.pack_auditor import PackAuditor
-from tests.simulation.program import MAPS
+from tests.simulation.program import MAPS, TRANSIT_MAP
 from tests.simulation.verdicts import Broken, Promise
 from tests.simulation.world import (
     ASSOCIATION,
@@ -245,9 +245,9 @@ class Auditor:
 
     def _check_no_waiting(self, step, wants):
         """Unless EC2 was difficult, a write for each entry. A map also reads each kind once."""
-        if self._was_throttled or any(
-            c.error or c.reply_lost or c.reply_garbled for c in step.calls
-        ):
+        is_cut_off = self.weather.search_cut_off and step.resource.kind == TRANSIT_MAP
+        has_failed = any(c.error or c.reply_lost or c.reply_garbled for c in step.calls)
+        if self._was_throttled or is_cut_off or has_failed:
             return
         self._counts["check: no waiting"] += 1
         most = len(wants) + len({slot.kind for slot in wants if step.resource.kind in MAPS})

@@ -8,7 +8,7 @@ from tests.simulation.verdicts import Broken, Promise
 class PackAuditor:
     def __init__(self, audit, counts):
         self._audit, self._counts = audit, counts
-        self._deployed = {}  # the declarer of each route, if the last run was whole
+        self._deployed = {}  # the declarer of each route, if the last run left none in doubt
         self._resting = set()  # the routes that this run has no cause to write
         self._removers = {}  # by slot, the pack whose delete was the last to change it
 
@@ -28,21 +28,22 @@ class PackAuditor:
             self._count_mishaps(step)
 
     def end(self):
-        is_whole = self._audit.command.is_complete
+        command = self._audit.command
         routes = {slot: r for slot, r in self._audit.declared().items() if slot.kind in ROUTES}
-        if is_whole:
+        if command.is_complete:
             self._check_put_back(routes)
             self._count_changes(routes)
-        self._deployed = routes if is_whole else {}
+        is_sure = command.is_complete and not any(step.went_unanswered for step in command.steps)
+        self._deployed = routes if is_sure else {}
 
     def _rests(self, slot, now):
         """Whether it stays as it is, in a component that has a pack or had one."""
-        audit, was, ours = self._audit, self._deployed[slot], self._audit.ours.get(slot)
-        if was.name != now.name or not (was.is_pack or now.is_pack) or not ours:
+        audit, was = self._audit, self._deployed[slot]
+        if was.name != now.name or not (was.is_pack or now.is_pack) or slot not in audit.ours:
             return False
         targets = {was.entries[slot.key], now.entries[slot.key], audit.facts.live.get(slot)}
         may_look_changed = audit.command.options.refresh and audit.facts.former(slot, audit.horizon)
-        return len(targets) == 1 and not may_look_changed and not ours.step.went_unanswered
+        return len(targets) == 1 and not may_look_changed
 
     def _check_left_alone(self, step):
         """Neither a change to a pack's other routes nor a turn of `packed` is a cause to write."""
