@@ -5,11 +5,11 @@ would remove the route.
 """
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from routekeeper.errors import Conflict
 from routekeeper.model.outcome import Ending
-from routekeeper.model.slots import Record, Slot
+from routekeeper.model.slots import UNCONFIRMED, Record, Slot
 from routekeeper.timing.locks import Locks
 
 
@@ -145,7 +145,7 @@ class Ledger:
         """
         carried = {slot: self._carried[slot] for slot in declared if slot in self._carried}
         return carried | {
-            slot: _latest(record, self._given.get(slot), carried.get(slot))
+            slot: _caught_up(record, self._given.get(slot), carried.get(slot))
             for slot, record in own.items()
         }
 
@@ -168,6 +168,12 @@ class Ledger:
         """A read from before this, such as a refresh's, is too old for a delete to go by."""
         self._deletes_began = self._deletes_began or now
         return self._deletes_began
+
+
+def _caught_up(own: Record, *others: Record | None) -> Record:
+    """A later record goes when its resource does, and only a write is sure to store it here."""
+    latest = _latest(own, *others)
+    return own if latest is own else replace(latest, state=UNCONFIRMED)
 
 
 def _latest(first: Record, *others: Record | None) -> Record:

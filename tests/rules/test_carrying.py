@@ -1,0 +1,34 @@
+"""Records that pass between a pack and single routes, as `packed` is turned on or off."""
+
+import pytest
+
+from routekeeper.rules.plan import Stored
+from tests.rules.conftest import whole
+
+
+def known(bench, slot, *own):
+    return Stored(bench.run.ledger.known([slot], {slot: record for record in own}))
+
+
+@pytest.mark.parametrize("has_its_own", [False, True])
+def test_a_carried_record_needs_no_write(bench, slot, nat, has_its_own):
+    record = bench.create(slot, nat)
+    bench.next_run()
+    bench.run.ledger.carry(record)
+    assert bench.plan({slot: nat}, known(bench, slot, *[record] * has_its_own)).is_empty
+
+
+def test_a_turn_that_is_undone_half_way_keeps_the_retarget_that_it_made(bench, slot, nat, igw):
+    single = bench.create(slot, nat)
+    bench.settle()
+    packed = bench.update(single, igw)
+    bench.next_run()
+    single = bench.read(single)
+    bench.run.ledger.carry(packed)
+    # An engine stores nothing for an empty plan.
+    if not bench.plan({slot: igw}, stored := known(bench, slot, single)).is_empty:
+        single = whole(bench.apply({slot: igw}, stored)).records[slot]
+
+    bench.settle()
+    bench.delete(single)
+    assert bench.truth.routes(bench.table) == {}
