@@ -7,7 +7,7 @@ from tests.rules.conftest import whole
 
 
 def known(bench, slot, *own):
-    return Stored(bench.run.ledger.known([slot], {slot: record for record in own}))
+    return Stored(bench.run.ledger.known([slot], {record.slot: record for record in own}))
 
 
 @pytest.mark.parametrize("has_its_own", [False, True])

@@ -233,8 +233,13 @@ class Auditor:
             if step.went_unanswered:
                 self.unanswered.add((slot, target))
                 self.last_tries[slot] = Ours(target, self._world.clock.now(), step)
+            if self.facts.live.get(slot) != target:
+                continue
+            # It may have written again what was there, which the sandbox does not call a change.
+            if slot in step.had and any(call.applied for call in step.writes_to(slot)):
+                self._own(slot, target, step)
             is_new = slot in held and slot not in self._held_before and slot not in self.ours
-            if is_new and self.facts.live.get(slot) == target and self.facts.is_theirs(slot):
+            if is_new and self.facts.is_theirs(slot):
                 how = f"{_of(step)} failed, yet kept {slot}"
                 limit = limits.on_keeping_theirs(self, slot, step)
                 self._excuse(limit, Promise.NEVER_SOMEONE_ELSES, how)
@@ -330,9 +335,9 @@ def _of(step):
 
 
 def _kind_of(step):
-    if step.name.endswith("-written"):
+    if step.is_seal:
         return "seal"
     if step.is_pack:
         return "transit pack" if step.name.startswith("transit") else "pack"
-    kind = "propagation" if step.name.endswith("/propagation") else step.name.split("/")[0]
+    kind = "propagation" if step.name.endswith("/propagation") else step.owner
     return kind.rstrip("0123456789").replace("_", " ")

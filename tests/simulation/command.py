@@ -49,8 +49,21 @@ class Step:
     hid_its_error: bool = False  # in a pack's state, so that the engine saw a success
 
     @property
+    def owner(self):
+        """The resource of the program that it is, or is a child of."""
+        return self.name.partition("/")[0]
+
+    @property
+    def is_seal(self):
+        return self.name.endswith("-written")
+
+    @property
     def went_unanswered(self):
         return any(c.is_write and (c.reply_lost or c.reply_garbled) for c in self.calls)
+
+    def writes_to(self, route):
+        named = {route.place, route.key}
+        return [c for c in self.calls if c.is_write and named <= set(map(str, c.params.values()))]
 
 
 class Command:

@@ -14,12 +14,12 @@ def remove_obstacle(step, world, program, audit):
     """Name the true reason why `step` failed, if there is one, and do as its error advises."""
     facts, engine = audit.facts, audit.engine
     if step.resource:
-        wants, name = step.resource.wants(engine.table_ids()), step.name.split("/")[0]
+        wants = step.resource.wants(engine.table_ids())
         rivals = [s for s, target in wants.items() if facts.live.get(s, target) != target]
         # Nobody chose the default table, so that is no obstacle.
         rivals = [slot for slot in rivals if facts.live[slot] != scenery().default_table]
         if rivals and not step.resource.take_over and "on_conflict" in str(step.error):
-            program.allow_take_over(name)
+            program.allow_take_over(step.owner)
             return "another target in a declared slot"
     elif step.verb == "delete":
         held, tables = engine.held(), [slot.place for slot in step.had if slot.kind in TABLES]

@@ -1,6 +1,6 @@
-"""What a pack promises beyond a single route, and a count of what befalls packs."""
+"""What a pack promises beyond a single route."""
 
-from tests.simulation.command import Crash
+from tests.simulation import pack_census
 from tests.simulation.program import ROUTES
 from tests.simulation.verdicts import Broken, Promise
 
@@ -10,7 +10,7 @@ class PackAuditor:
         self._audit, self._counts = audit, counts
         self._deployed = {}  # the declarer of each route, if the last run left none in doubt
         self._resting = set()  # the routes that this run has no cause to write
-        self._removers = {}  # by slot, the pack whose delete was the last to change it
+        self._removers = {}  # by slot, the delete of a pack that was the last to change it
 
     def begin(self):
         declared = self._audit.declared()
@@ -19,20 +19,24 @@ class PackAuditor:
     def notice(self, slot, change, step):
         self._resting.discard(slot)
         self._removers.pop(slot, None)
-        if step and step.is_pack and step.verb == "delete" and change.after is None:
-            self._removers[slot] = step.name
+        if step and step.is_pack and change.after is None:
+            self._check_removes_last(slot, step)
+            self._removers[slot] = step
 
     def after_step(self, step):
-        if step.verb != "read":
-            self._check_left_alone(step)
-            self._count_mishaps(step)
+        self._check_leaves_the_rest(step)
+        if step.is_seal and step.error and (failed := self._failed_write(step.owner)):
+            self._check_names_each_failure(failed, str(step.error))
+        self._counts.update(pack_census.mishaps(step, self._audit.command))
 
     def end(self):
         command = self._audit.command
         routes = {slot: r for slot, r in self._audit.declared().items() if slot.kind in ROUTES}
         if command.is_complete:
-            self._check_put_back(routes)
-            self._count_changes(routes)
+            if failed := next((step for step in command.steps if step.error), None):
+                raise Broken(Promise.FAILS_ALOUD, f"{failed.name} failed, and the run did not")
+            self._check_takes_back(routes)
+            self._counts.update(pack_census.changes(self._deployed, routes, self._resting, command))
         is_sure = command.is_complete and not any(step.went_unanswered for step in command.steps)
         self._deployed = routes if is_sure else {}
 
@@ -45,59 +49,34 @@ class PackAuditor:
         may_look_changed = audit.command.options.refresh and audit.facts.former(slot, audit.horizon)
         return len(targets) == 1 and not may_look_changed
 
-    def _check_left_alone(self, step):
-        """Neither a change to a pack's other routes nor a turn of `packed` is a cause to write."""
-        if step.resource and step.name == self._audit.command.forced:
-            self._resting -= step.resource.wants(self._audit.engine.table_ids()).keys()
-        for slot in sorted(self._resting & self._audit.declared().keys()):
-            for call in step.calls:
-                if call.is_write and {slot.place, slot.key} <= set(map(str, call.params.values())):
-                    how = f"the {step.verb} of {step.name} sent {call.action} for {slot}"
-                    raise Broken(Promise.NEVER_WAITS, how)
+    def _failed_write(self, owner):
+        steps = self._audit.command.steps
+        return next((step for step in steps if step.owner == owner and step.hid_its_error), None)
 
-    def _check_put_back(self, routes):
+    def _check_removes_last(self, slot, step):
+        if step.verb != "delete" or self._failed_write(step.owner):
+            how = f"{step.name} removed {slot} before all its writes had succeeded"
+            raise Broken(Promise.REMOVES_LAST, how)
+
+    def _check_leaves_the_rest(self, step):
+        """Neither a change to a pack's other routes nor a turn of `packed` is a cause to write."""
+        if not step.resource:
+            return
+        if step.name == self._audit.command.forced:
+            self._resting -= step.resource.wants(self._audit.engine.table_ids()).keys()
+        for slot in sorted(self._resting):
+            if (calls := step.writes_to(slot)) and slot in self._audit.declared():
+                how = f"the {step.verb} of {step.name} sent {calls[0].action} for {slot}"
+                raise Broken(Promise.LEAVES_THE_REST, how)
+
+    def _check_names_each_failure(self, failed, message):
+        for slot in failed.resource.wants(self._audit.engine.table_ids()):
+            is_denied = any(c.error == "UnauthorizedOperation" for c in failed.writes_to(slot))
+            if is_denied and not failed.went_unanswered and slot.key not in message:
+                raise Broken(Promise.FAILS_ALOUD, f"no error names {slot}, which was denied")
+
+    def _check_takes_back(self, routes):
         """State does not say how far a pack's delete got, and no refresh is needed to mend that."""
         for slot, declarer in routes.items():
-            if self._removers.get(slot, "").partition("/")[0] == declarer.name:
-                raise Broken(Promise.CONVERGES, f"{self._removers[slot]} did not put back {slot}")
-
-    def _count_mishaps(self, step):
-        if not step.is_pack:
-            return
-        has_written = any(call.is_write and not call.error for call in step.calls)
-        if step.error and has_written:
-            how = "killed" if isinstance(step.error, Crash) else "failed"
-            self._counts[f"pack: {how} in mid-{step.verb}"] += 1
-        if step.name == self._audit.command.forced:
-            self._counts["pack: replaced by force"] += 1
-
-    def _count_changes(self, routes):
-        """Of those between two whole runs."""
-        order = [s.name.partition("/")[0] for s in self._audit.command.steps if s.verb == "plan"]
-        by_name = {each.name: each for each in self._audit.command.resources}
-        for slot, was in self._deployed.items():
-            now, kept = routes.get(slot), by_name.get(was.name)
-            if now and now.name != was.name and (was.is_pack or now.is_pack):
-                event = f"route passed from {_form(was)} to {_form(now)}"
-                if was.name in order:
-                    is_first = order.index(was.name) < order.index(now.name)
-                    event += ", giver first" if is_first else ", taker first"
-            elif now and was.is_pack != now.is_pack and slot in self._resting:
-                event = f"turned {'on' if now.is_pack else 'off'} with no write"
-            elif not (was.is_pack and kept and kept.is_pack):
-                continue
-            elif kept.table != was.table:
-                event = "changed table"
-            elif not now:
-                event = "lost a route"
-            elif now.entries[slot.key] != was.entries[slot.key]:
-                event = "retargeted a route"
-            elif now.entries.keys() - was.entries.keys():
-                event = "gained a route"
-            else:
-                continue
-            self._counts[f"pack: {event}"] += 1
-
-
-def _form(resource):
-    return "pack" if resource.is_pack else "single"
+            if (remover := self._removers.get(slot)) and remover.owner == declarer.name:
+                raise Broken(Promise.TAKES_BACK, f"{remover.name} did not put back {slot}")

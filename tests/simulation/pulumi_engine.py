@@ -127,13 +127,19 @@ class Pulumi:
         # Only the provider's output: `say` may be `print`.
         output = SimpleNamespace(write=lambda text: command.say(f"    {text.rstrip()}"))
         with patch.object(handler, "sys", SimpleNamespace(stdout=output)):
-            # The program is shown state as it was before the refresh.
-            stored = {_urn(s.unit): s.outputs for s in self._state if not s.is_replaced}
+            # The program is shown state from before the refresh, unless that was its own command.
+            stored = self._stored()
             if command.options.refresh:
                 self._refresh()
+                if command.random.random() < 0.5:
+                    command.counts["run: refreshed apart"] += 1
+                    self._provider, stored = _Provider(command), self._stored()
             if not command.failures:
                 self._brief(stored)
                 self._up()
+
+    def _stored(self):
+        return {_urn(saved.unit): saved.outputs for saved in self._state if not saved.is_replaced}
 
     def _refresh(self):
         for saved in list(self._state):
@@ -218,6 +224,8 @@ class Pulumi:
     def _register(self, unit, needs, is_forced):
         command, provider = self._command, self._provider
         old, table_ids = self._current(unit.name), self.table_ids()
+        if old and unit.is_pack:
+            command.counts["pack: renamed"] += old.inputs["routekeeper"]["urn"] != _urn(unit)
         with command.step("plan", unit.name, unit) as step:
             news = self._inputs(unit)
             # A forced replacement is checked as new, and is not diffed.
@@ -271,19 +279,16 @@ class Pulumi:
         """What a resource that stays still needs, stays too."""
         command = self._command
         users = {saved: [s for s in self._state if saved in s.needs] for saved in self._state}
+        # It deletes in waves, so a seal also goes before a pack that its own has replaced.
+        seals = {saved: [s for s in users if s.name == _seal_of(saved.name)] for saved in users}
         going = []
-        for saved in command.walk(users):
+        for saved in command.walk({saved: users[saved] + seals[saved] for saved in users}):
             if saved in leaving and all(user in going for user in users[saved]):
                 going.append(saved)
         names = {saved.name for saved in going}
         tables = [saved for saved in self._state if saved.unit.kind in TABLES]
         command.doomed = {s.id for s in tables} - {s.id for s in tables if s not in going}
-
-        def depth(saved):
-            return max((1 + depth(each) for each in saved.needs if each in going), default=0)
-
-        # It deletes in waves, the deepest first. So a table's seals go before any of its routes.
-        for saved in sorted(going, key=depth, reverse=True):
+        for saved in going:
             if any(user in self._state for user in users[saved]):
                 continue
             verb = "forget" if saved.deleted_with in names else "delete"

@@ -5,13 +5,17 @@ from dataclasses import replace
 from typing import NamedTuple
 from unittest.mock import patch
 
+from pulumi_routekeeper.plugin import pack_state, packs, roll_call, state
+from pulumi_routekeeper.plugin.carrier import Carrier
 from routekeeper.ec2.client import Ec2
 from routekeeper.ec2.kinds.transit_association import TransitAssociation
 from routekeeper.errors import Conflict
 from routekeeper.model.slots import PENDING
+from routekeeper.rules import result
 from routekeeper.rules.claim import Claim
 from routekeeper.rules.ledger import Ledger
 from routekeeper.rules.lifecycle import Lifecycle
+from routekeeper.rules.plan import Stored
 from routekeeper.rules.resource import Keeper
 from routekeeper.rules.retirement import Retirement
 from routekeeper.timing.doubt import Age
@@ -107,6 +111,33 @@ def _without_defaults(occupant, *arguments):
     return found and replace(found, yields_to=())
 
 
+def _never_replacing(diff, *arguments):
+    found = diff(*arguments)
+    found.replaces = [name for name in found.replaces or () if name != "routes"]
+    return found
+
+
+def _though_unfinished(delete, self, *arguments):
+    self._ledger.unfinished.clear()
+    return delete(self, *arguments)
+
+
+def _all_or_nothing(dump, inputs, what, pin, failures, failed_at):
+    return dump(inputs, Stored() if failures else what, pin, failures, failed_at)
+
+
+def _only_to_itself(offer, self, formers, heirs):
+    offer(self, [each for each in formers if state.name_of(each) in heirs], heirs)
+
+
+def _naming_one(_reason, error, _slots):
+    return str(error)
+
+
+def _unchanged(_real, value):
+    return value
+
+
 _RIVALS = Theme([ROUTE], ["add", "remove"], often=["meddle"], sometimes=["refresh"])
 _FAILING_MAPS = Theme([MAP], ["add", "undo"], often=["meddle", "deny"])
 _DEPOSED = Theme([MAP], ["add"], often=["replace", "stop_at", "lose_notes"])
@@ -116,6 +147,11 @@ _LAG = Theme([ROUTE], ["add"], often=["forecast", "refresh"])
 _LEAVING_TABLES = Theme([SUBNET], ["rename", "remove"])
 _LOST_TABLES = Theme([TRANSIT_TABLE], ["add"], often=["forecast"])
 _MOVES = Theme([SPOKE], ["move", "rename"])
+_PACKS = Theme([MAP], ["add_entry", "drop_entry", "retarget"])
+_FAILING_PACKS = replace(_PACKS, often=["deny", "keep_going"])
+_HANDOVERS = Theme([MAP], ["pass_entry", "absorb"])
+_TARGETED_PACKS = Theme([MAP], ["rename"], often=["target"])
+_KILLED_PACKS = Theme([MAP], ["retarget"], often=["crash_at", "destroy"])
 _THEIRS, _OUTAGE = Promise.NEVER_SOMEONE_ELSES, Promise.NEVER_AN_OUTAGE
 
 SABOTAGES = {
@@ -176,5 +212,45 @@ SABOTAGES = {
         _OUTAGE,
         PULUMI,
         replace(_MOVES, often=["forecast"]),
+    ),
+    "a pack's delete asks no ledger": Sabotage(
+        Ledger, "release", _gives(True), _OUTAGE, PULUMI, _HANDOVERS
+    ),
+    "packs miss the roll call": Sabotage(
+        roll_call,
+        "_of_pack",
+        _gives(()),
+        _OUTAGE,
+        PULUMI,
+        _TARGETED_PACKS,
+    ),
+    "a failed pack keeps nothing": Sabotage(
+        pack_state, "dump", _all_or_nothing, Promise.NEVER_LOST, PULUMI, _FAILING_PACKS
+    ),
+    "a seal never fails": Sabotage(
+        packs, "_unless_failed", _unchanged, Promise.FAILS_ALOUD, PULUMI, _FAILING_PACKS
+    ),
+    "one failure stands for all": Sabotage(
+        result,
+        "_reason",
+        _naming_one,
+        Promise.FAILS_ALOUD,
+        PULUMI,
+        _FAILING_PACKS,
+    ),
+    "a pack's update removes routes": Sabotage(
+        packs.PackHandler, "diff", _never_replacing, Promise.REMOVES_LAST, PULUMI, _PACKS
+    ),
+    "a failed pack still removes routes": Sabotage(
+        Keeper, "delete", _though_unfinished, Promise.REMOVES_LAST, PULUMI, _FAILING_PACKS
+    ),
+    "a pack's replacement is given no records": Sabotage(
+        Carrier, "carry", _gives(None), Promise.LEAVES_THE_REST, PULUMI, _PACKS
+    ),
+    "a turn of packed carries no records": Sabotage(
+        Carrier, "offer", _only_to_itself, Promise.LEAVES_THE_REST, PULUMI, Theme([MAP], ["repack"])
+    ),
+    "a pack without its seal is trusted": Sabotage(
+        packs, "doubted", _unchanged, Promise.TAKES_BACK, PULUMI, _KILLED_PACKS
     ),
 }

@@ -98,7 +98,8 @@ def steps_of(seed, theme=None):
             for name, (chance, values) in OPTIONS.items()
             if random.random() < chance * theme.scale(name)
         }
-        add("destroy" if random.random() < 0.06 else "up", **options)
+        destroys = random.random() < (0.3 if "destroy" in theme.often else 0.06)
+        add("destroy" if destroys else "up", **options)
         for chance in (0.8, 0.4, 0.2):
             edit(random.choice(theme.edits), chance)
     return steps

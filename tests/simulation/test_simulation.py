@@ -6,7 +6,7 @@ from itertools import chain
 import pytest
 
 from tests.simulation.limits import Limit
-from tests.simulation.program import SPOKE, SUBNET, VPC_KINDS, Program
+from tests.simulation.program import MAP, SPOKE, SUBNET, VPC_KINDS, Program
 from tests.simulation.sabotage import SABOTAGES
 from tests.simulation.soak import play, soak
 from tests.simulation.steps import Theme, steps_of
@@ -36,13 +36,29 @@ FAULTS = (
 MISHAPS = (
     *("crashed", "interrupted", "denied", "raced", "targeted", "lost its notes"),
     *("skipped a resource", "tainted a resource", "put an attachment back"),
+    "refreshed apart",
 )
+PACK_MISHAPS = [
+    f"{how} in mid-{verb}"
+    for how in ("failed", "killed")
+    for verb in ("create", "update", "delete")
+]
+HANDOVERS = [
+    f"{way}, {order}"
+    for way in ("pack to pack", "pack to single", "single to pack")
+    for order in ("giver first", "taker first", "giver gone")
+]
 ENTRIES = (ROUTE, TRANSIT, REFERENCE, ASSOCIATION, TRANSIT_ASSOCIATION)
 EVENTS = {
     "check": ("converged", "flows watched", "no waiting"),
     "fault": FAULTS,
     "run": MISHAPS,
     "edit": Program.EDITS,
+    "pack": (
+        *("gained a route", "retargeted a route", "lost a route", "changed table", "renamed"),
+        *("turned on with no write", "turned off with no write", "replaced by force", "targeted"),
+        *("failed without its seal", "went on after its seal failed", *PACK_MISHAPS, *HANDOVERS),
+    ),
     "outsider": (
         *(f"{deed} {kind}" for deed in ("create", "replace", "delete") for kind in ENTRIES),
         *(f"{deed} {kind}" for deed in ("create", "delete") for kind in LINKS),
@@ -50,16 +66,23 @@ EVENTS = {
     ),
     "step": [
         f"{engine} {verb} {kind}"
-        for engine in (PULUMI, TERRAFORM)
-        for kind in (*VPC_KINDS, *TRANSIT_KINDS)
+        for engine, own in ((PULUMI, ("pack", "transit pack", "seal")), (TERRAFORM, ()))
+        for kind in (*VPC_KINDS, *TRANSIT_KINDS, *own)
         if (engine, kind) != (TERRAFORM, MAIN)
         for verb in ("create", "read", "update", "delete")
     ],
 }
 SUBNETS = Theme([SUBNET], ["move", "rename", "remove"])
 ROUTES = Theme([ROUTE], ["add", "remove", "retarget"])
+PACKS = Theme([MAP], ["add_entry", "drop_entry", "retarget"])
 # Where to look for what the first histories may not meet.
 HAUNTS = {
+    **dict.fromkeys(HANDOVERS, (PULUMI, Theme([MAP], ["pass_entry", "absorb"]))),
+    **dict.fromkeys(
+        PACK_MISHAPS, (PULUMI, replace(PACKS, often=["crash_at", "forecast", "destroy"]))
+    ),
+    "failed without its seal": (PULUMI, replace(PACKS, often=["target", "deny"])),
+    "went on after its seal failed": (PULUMI, replace(PACKS, often=["keep_going", "deny"])),
     "search cut off": (PULUMI, Theme([TRANSIT], ["add"], often=["forecast", "refresh"])),
     "put an attachment back": (PULUMI, Theme([SPOKE], ["move"], often=["vanish"])),
     Limit.LATE_WRITE: (PULUMI, replace(ROUTES, often=["forecast"])),

@@ -10,6 +10,11 @@ class Promise(StrEnum):
     CONVERGES = "Converges"
     NEVER_WAITS = "Never waits"
     TRAFFIC = "Traffic"
+    # Of packs.
+    FAILS_ALOUD = "Fails aloud"
+    REMOVES_LAST = "Removes last"
+    LEAVES_THE_REST = "Leaves the rest"
+    TAKES_BACK = "Takes back"
 
 
 class Broken(BaseException):
