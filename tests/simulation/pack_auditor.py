@@ -19,9 +19,10 @@ class PackAuditor:
     def notice(self, slot, change, step):
         self._resting.discard(slot)
         self._removers.pop(slot, None)
-        if step and step.is_pack and change.after is None:
+        if step and slot.kind in ROUTES and change.after is None:
             self._check_removes_last(slot, step)
-            self._removers[slot] = step
+            if step.is_pack:
+                self._removers[slot] = step
 
     def after_step(self, step):
         self._check_leaves_the_rest(step)
@@ -54,7 +55,10 @@ class PackAuditor:
         return next((step for step in steps if step.owner == owner and step.hid_its_error), None)
 
     def _check_removes_last(self, slot, step):
-        if step.verb != "delete" or self._failed_write(step.owner):
+        failed = self._failed_write(step.owner)
+        # A single route that is left in a table which its set has moved from waits for nothing.
+        is_early = failed and (step.is_pack or self._audit.place(failed) == slot.place)
+        if is_early or (step.is_pack and step.verb != "delete"):
             how = f"{step.name} removed {slot} before all its writes had succeeded"
             raise Broken(Promise.REMOVES_LAST, how)
 

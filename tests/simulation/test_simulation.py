@@ -38,11 +38,8 @@ MISHAPS = (
     *("skipped a resource", "tainted a resource", "put an attachment back"),
     "refreshed apart",
 )
-PACK_MISHAPS = [
-    f"{how} in mid-{verb}"
-    for how in ("failed", "killed")
-    for verb in ("create", "update", "delete")
-]
+WRITES = ("create", "update", "delete")
+PACK_MISHAPS = [f"{how} in mid-{verb}" for how in ("failed", "killed") for verb in WRITES]
 HANDOVERS = [
     f"{way}, {order}"
     for way in ("pack to pack", "pack to single", "single to pack")
@@ -69,7 +66,7 @@ EVENTS = {
         for engine, own in ((PULUMI, ("pack", "transit pack", "seal")), (TERRAFORM, ()))
         for kind in (*VPC_KINDS, *TRANSIT_KINDS, *own)
         if (engine, kind) != (TERRAFORM, MAIN)
-        for verb in ("create", "read", "update", "delete")
+        for verb in ("read", *WRITES)
     ],
 }
 SUBNETS = Theme([SUBNET], ["move", "rename", "remove"])
