@@ -117,9 +117,8 @@ def _never_replacing(diff, *arguments):
     return found
 
 
-def _though_unfinished(delete, self, *arguments):
-    self._ledger.unfinished.clear()
-    return delete(self, *arguments)
+def _forgetting_failures(apply, self, plan, *rest):
+    return apply(self, replace(plan, declared=replace(plan.declared, place=None)), *rest)
 
 
 def _all_or_nothing(dump, inputs, what, pin, failures, failed_at):
@@ -242,7 +241,7 @@ SABOTAGES = {
         packs.PackHandler, "diff", _never_replacing, Promise.REMOVES_LAST, PULUMI, _PACKS
     ),
     "a failed pack still removes routes": Sabotage(
-        Keeper, "delete", _though_unfinished, Promise.REMOVES_LAST, PULUMI, _FAILING_PACKS
+        Keeper, "apply", _forgetting_failures, Promise.REMOVES_LAST, PULUMI, _FAILING_PACKS
     ),
     "a pack's replacement is given no records": Sabotage(
         Carrier, "carry", _gives(None), Promise.LEAVES_THE_REST, PULUMI, _PACKS

@@ -68,6 +68,8 @@ class Keeper:
             self._disown_what_was_there(writes.keys() - stored.records.keys(), result)
             if declared.place and self._ledger.deletes_last:
                 self._ledger.unfinished.add(owner)
+                # What it drops may be in state under a former name, or as single routes.
+                self._ledger.fate(declared.place).is_unfinished = True
             return result
         # What leaves may carry traffic until its successors exist, as when a /16 is split in two.
         removals = [slot for slot in result.records if slot not in targets]
