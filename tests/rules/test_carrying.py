@@ -32,3 +32,16 @@ def test_a_turn_that_is_undone_half_way_keeps_the_retarget_that_it_made(bench, s
     bench.settle()
     bench.delete(single)
     assert bench.truth.routes(bench.table) == {}
+
+
+@pytest.mark.parametrize("has_its_own", [False, True])
+def test_a_stale_refresh_does_not_hide_what_a_killed_delete_removed(bench, slot, nat, has_its_own):
+    record = bench.create(slot, nat)
+    bench.settle()
+    bench.weather(replica_lag_seconds=(90,))
+    bench.delete(record)
+    bench.next_run()
+    assert bench.read(record).state == "active"
+    bench.run.ledger.carry(record, may_be_deleted=True)
+    whole(bench.apply({slot: nat}, known(bench, slot, *[record] * has_its_own)))
+    assert bench.truth.routes(bench.table) == {slot.key: nat}

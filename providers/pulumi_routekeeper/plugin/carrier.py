@@ -8,9 +8,8 @@ from pulumi_routekeeper.plugin.state import OURS, Pin, Props
 from routekeeper.errors import Conflict
 from routekeeper.model.slots import Record, Slot
 from routekeeper.rules.ledger import Ledger
-from routekeeper.rules.plan import Stored, doubted
 
-_Offer = dict[Slot, list[tuple[Record, Pin]]]
+_Offer = dict[Slot, list[tuple[Record, Pin, bool]]]  # and whether its pack is unsealed
 
 
 class Carrier:
@@ -24,24 +23,23 @@ class Carrier:
         """Only to those names. To a stranger that declares its slot too, a route is a conflict."""
         offer: _Offer = defaultdict(list)
         for former in formers:
-            stored = Stored({record.slot: record for record in pack_state.records_of(former)})
-            if former[OURS]["urn"] in self.unsealed:
-                stored = doubted(stored)
-            pin = state.pinned(former)
-            for slot, record in stored.records.items():
-                offer[slot].append((record, pin))
+            pin, is_unsealed = state.pinned(former), former[OURS]["urn"] in self.unsealed
+            for record in pack_state.records_of(former):
+                offer[record.slot].append((record, pin, is_unsealed))
         for heir in heirs:
             self._offers[heir].append(offer)
 
     def carry(self, heir: Props, slots: Iterable[Slot]) -> None:
         """Give `heir` what was offered to it for the slots that it has declared."""
         offers, region = self._offers.get(state.name_of(heir), ()), heir.get("region")
-        for record, pin in (each for s in slots for offer in offers for each in offer.get(s, ())):
+        offered = (each for slot in slots for offer in offers for each in offer.get(slot, ()))
+        for record, pin, is_unsealed in offered:
             if isinstance(region, str) and region.strip().lower() != pin.region:
                 raise Conflict(
                     f"{record.slot.place} is in {pin.region}, not in {region}. Correct region=."
                 )
-            self._ledger.carry(record)
+            # A pack doubts its own records, and can tell a failed write from a delete.
+            self._ledger.carry(record, may_be_deleted=is_unsealed and not pack_state.is_pack(heir))
             self._pins[heir[OURS]["urn"]] = pin
 
     def pin_of(self, heir: Props) -> Pin | None:

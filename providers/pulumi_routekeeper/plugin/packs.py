@@ -56,6 +56,8 @@ class PackHandler(Handler):
         for slot in slots.values():
             self._run.ledger.declare(slot, urn)
         self._carrier.carry(news, slots.values())
+        if urn in self._carrier.unsealed:
+            self._unsealed.setdefault(urn, False)  # a forced replacement is not diffed
         if state.ignores_target(news):
             # The engine's ignore_changes would hide new and dropped routes as well.
             known = self._run.ledger.known(slots.values(), {})

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from routekeeper.errors import Conflict
 from routekeeper.model.outcome import Ending
 from routekeeper.model.slots import UNCONFIRMED, Record, Slot
+from routekeeper.rules.plan import in_doubt
 from routekeeper.timing.locks import Locks
 
 
@@ -130,10 +131,12 @@ class Ledger:
     def predecessor(self, slot: Slot) -> Record | None:
         return self._given.get(slot) or self._offered.get(slot)
 
-    def carry(self, record: Record) -> None:
+    def carry(self, record: Record, *, may_be_deleted: bool = False) -> None:
         """Note an entry that state has under another name, to change hands with no write."""
         # The program reads state as it was before this run's refresh.
         if seen := self._refreshed.get((record.slot, record.written_at), record):
+            # A refresh cannot clear the doubt: its read may be from before the delete.
+            seen = in_doubt(seen) if may_be_deleted else seen
             self._carried[record.slot] = _latest(seen, self._carried.get(record.slot))
 
     def note_refresh(self, record: Record, seen: Record | None) -> None:
@@ -178,4 +181,6 @@ def _caught_up(own: Record, *others: Record | None) -> Record:
 
 
 def _latest(first: Record, *others: Record | None) -> Record:
-    return max([first, *filter(None, others)], key=lambda record: record.written_at)
+    """Of two copies of one record, the one in doubt knows more."""
+    records = [first, *filter(None, others)]
+    return max(records, key=lambda each: (each.written_at, each.ending is Ending.UNKNOWN))

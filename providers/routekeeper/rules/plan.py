@@ -99,12 +99,13 @@ def plan(declared: Declared, stored: Stored | None, ignored_tags: IgnoredTags) -
 
 
 def doubted(stored: Stored, when: Callable[[Record], bool] = lambda _: True) -> Stored:
-    """After a delete that stopped half way. Each entry is then made again, or else adopted."""
-    records = {
-        slot: replace(record, state=UNCONFIRMED, ending=Ending.UNKNOWN) if when(record) else record
-        for slot, record in stored.records.items()
-    }
+    records = {slot: in_doubt(r) if when(r) else r for slot, r in stored.records.items()}
     return replace(stored, records=records)
+
+
+def in_doubt(record: Record) -> Record:
+    """After a delete that stopped half way. The entry is then made again, or else adopted."""
+    return replace(record, state=UNCONFIRMED, ending=Ending.UNKNOWN)
 
 
 def _stands(record: Record | None, target: str, ignore_target: bool | None) -> bool:
