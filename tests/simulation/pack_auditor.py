@@ -1,6 +1,7 @@
 """What a pack promises beyond a single route."""
 
 from tests.simulation import pack_census
+from tests.simulation.limits import Limit
 from tests.simulation.program import ROUTES
 from tests.simulation.verdicts import Broken, Promise
 
@@ -11,6 +12,7 @@ class PackAuditor:
         self._deployed = {}  # the declarer of each route, if the last run left none in doubt
         self._resting = set()  # the routes that this run has no cause to write
         self._removers = {}  # by slot, the delete of a pack that was the last to change it
+        self._failed = {}  # by name, whether a pack's last write failed in part
 
     def begin(self):
         declared = self._audit.declared()
@@ -28,6 +30,10 @@ class PackAuditor:
         self._check_leaves_the_rest(step)
         if step.is_seal and step.error and (failed := self._failed_write(step.owner)):
             self._check_names_each_failure(failed, str(step.error))
+        if step.resource:
+            self._excuse_stale_reads(step)
+        if step.is_pack and step.resource and (step.hid_its_error or not step.error):
+            self._failed[step.name] = step.hid_its_error
         self._counts.update(pack_census.mishaps(step, self._audit.command))
 
     def end(self):
@@ -78,6 +84,17 @@ class PackAuditor:
             is_denied = any(c.error == "UnauthorizedOperation" for c in failed.writes_to(slot))
             if is_denied and not failed.went_unanswered and slot.key not in message:
                 raise Broken(Promise.FAILS_ALOUD, f"no error names {slot}, which was denied")
+
+    def _excuse_stale_reads(self, step):
+        """A read decides if EC2 says "taken", or if a failure explains the missing seal."""
+        audit = self._audit
+        for slot in self._removers.keys() & step.resource.wants(audit.engine.table_ids()):
+            calls = step.writes_to(slot)
+            went_by_a_read = calls or self._failed.get(step.name)
+            is_missing = not any(call.applied for call in calls)
+            if went_by_a_read and is_missing and audit.facts.former(slot, audit.horizon):
+                self._counts[f"limit: {Limit.STALE_ADOPTION}"] += 1
+                del self._removers[slot]
 
     def _check_takes_back(self, routes):
         """State does not say how far a pack's delete got, and no refresh is needed to mend that."""

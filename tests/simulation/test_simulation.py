@@ -13,6 +13,7 @@ from tests.simulation.steps import Theme, steps_of
 from tests.simulation.verdicts import Broken
 from tests.simulation.world import (
     ASSOCIATION,
+    ENDPOINT,
     LINKS,
     MAIN,
     PULUMI,
@@ -72,14 +73,17 @@ EVENTS = {
 SUBNETS = Theme([SUBNET], ["move", "rename", "remove"])
 ROUTES = Theme([ROUTE], ["add", "remove", "retarget"])
 PACKS = Theme([MAP], ["add_entry", "drop_entry", "retarget"])
+FAILING_PACKS = replace(PACKS, often=["keep_going", "deny"])
 # Where to look for what the first histories may not meet.
 HAUNTS = {
     **dict.fromkeys(HANDOVERS, (PULUMI, Theme([MAP], ["pass_entry", "absorb"]))),
     **dict.fromkeys(
         PACK_MISHAPS, (PULUMI, replace(PACKS, often=["crash_at", "forecast", "destroy"]))
     ),
-    "failed without its seal": (PULUMI, replace(PACKS, often=["target", "deny"])),
-    "went on after its seal failed": (PULUMI, replace(PACKS, often=["keep_going", "deny"])),
+    "failed without its seal": (PULUMI, replace(FAILING_PACKS, often=["target", "meddle"])),
+    "went on after its seal failed": (PULUMI, FAILING_PACKS),
+    "pulumi update seal": (PULUMI, FAILING_PACKS),
+    "pulumi update endpoint": (PULUMI, Theme([ENDPOINT], ["take_over"])),
     "search cut off": (PULUMI, Theme([TRANSIT], ["add"], often=["forecast", "refresh"])),
     "put an attachment back": (PULUMI, Theme([SPOKE], ["move"], often=["vanish"])),
     Limit.LATE_WRITE: (PULUMI, replace(ROUTES, often=["forecast"])),
