@@ -103,7 +103,8 @@ def on_deleting_theirs(audit, slot, taken, change):
     known = (ours.target, ours.step.error and ours.step.had.get(slot)) if ours else ()
     if slot == taken and change.before in known:
         return Limit.LOOKALIKE
-    if ours and change.at < ours.since + SETTLE_SECONDS:
+    # Throttling can hold a delete back until the entry has settled.
+    if ours and audit.step_of(change).began < ours.since + SETTLE_SECONDS:
         return Limit.YOUNG_TAKEOVER
     return Limit.HIDDEN_CHANGE if _is_hidden(audit, taken) else None
 

@@ -1,7 +1,6 @@
 """The promises hold, and every fault, check and limit is shown to fire."""
 
 from dataclasses import replace
-from itertools import chain
 
 import pytest
 
@@ -112,8 +111,12 @@ def histories(engine=None, theme=None):
 
 
 def happens(counts, group, name):
-    elsewhere = (play(seed, steps) for seed, steps in histories(*HAUNTS.get(name, ())))
-    return any(each[f"{group}: {name}"] for each in chain([counts], elsewhere))
+    """What one search meets on its way spares the next."""
+    for seed, steps in histories(*HAUNTS.get(name, ())):
+        if counts[f"{group}: {name}"]:
+            return True
+        counts.update(play(seed, steps))
+    return False
 
 
 def first_failure(sabotage):
