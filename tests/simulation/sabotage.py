@@ -117,8 +117,11 @@ def _never_replacing(diff, *arguments):
     return found
 
 
-def _forgetting_failures(apply, self, plan, *rest):
-    return apply(self, replace(plan, declared=replace(plan.declared, place=None)), *rest)
+def _forgetting_failures(delete, self, stored, *rest):
+    self._ledger.unfinished.clear()
+    for slot in stored.records:
+        self._ledger.fate(slot.place).is_unfinished = False
+    return delete(self, stored, *rest)
 
 
 def _all_or_nothing(dump, inputs, what, pin, failures, failed_at):
@@ -146,10 +149,10 @@ _LAG = Theme([ROUTE], ["add"], often=["forecast", "refresh"])
 _LEAVING_TABLES = Theme([SUBNET], ["rename", "remove"])
 _LOST_TABLES = Theme([TRANSIT_TABLE], ["add"], often=["forecast"])
 _MOVES = Theme([SPOKE], ["move", "rename"])
-_PACKS = Theme([MAP], ["add_entry", "drop_entry", "retarget"])
-_FAILING_PACKS = replace(_PACKS, often=["deny", "keep_going"])
+_PACKS = Theme([MAP], ["add_entry", "drop_entry"])
+_FAILING_PACKS = replace(_PACKS, often=["meddle", "deny", "keep_going"])
 _HANDOVERS = Theme([MAP], ["pass_entry", "absorb"])
-_TARGETED_PACKS = Theme([MAP], ["rename"], often=["target"])
+_TARGETED_PACKS = replace(_HANDOVERS, often=["target"])
 _KILLED_PACKS = Theme([MAP], ["retarget"], often=["crash_at", "destroy"])
 _THEIRS, _OUTAGE = Promise.NEVER_SOMEONE_ELSES, Promise.NEVER_AN_OUTAGE
 
@@ -241,7 +244,7 @@ SABOTAGES = {
         packs.PackHandler, "diff", _never_replacing, Promise.REMOVES_LAST, PULUMI, _PACKS
     ),
     "a failed pack still removes routes": Sabotage(
-        Keeper, "apply", _forgetting_failures, Promise.REMOVES_LAST, PULUMI, _FAILING_PACKS
+        Keeper, "delete", _forgetting_failures, Promise.REMOVES_LAST, PULUMI, _FAILING_PACKS
     ),
     "a pack's replacement is given no records": Sabotage(
         Carrier, "carry", _gives(None), Promise.LEAVES_THE_REST, PULUMI, _PACKS

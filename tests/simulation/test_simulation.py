@@ -71,13 +71,13 @@ EVENTS = {
 }
 SUBNETS = Theme([SUBNET], ["move", "rename", "remove"])
 ROUTES = Theme([ROUTE], ["add", "remove", "retarget"])
-PACKS = Theme([MAP], ["add_entry", "drop_entry", "retarget"])
-FAILING_PACKS = replace(PACKS, often=["keep_going", "deny"])
+PACKS = Theme([MAP], ["add_entry", "retarget"])
+FAILING_PACKS = Theme([MAP], ["add_entry", "drop_entry"], often=["meddle", "deny", "keep_going"])
 # Where to look for what the first histories may not meet.
 HAUNTS = {
     **dict.fromkeys(HANDOVERS, (PULUMI, Theme([MAP], ["pass_entry", "absorb"]))),
     **dict.fromkeys(
-        PACK_MISHAPS, (PULUMI, replace(PACKS, often=["crash_at", "forecast", "destroy"]))
+        PACK_MISHAPS, (PULUMI, replace(PACKS, often=["meddle", "deny", "crash_at", "destroy"]))
     ),
     "failed without its seal": (PULUMI, replace(FAILING_PACKS, often=["target", "meddle"])),
     "went on after its seal failed": (PULUMI, FAILING_PACKS),
