@@ -218,7 +218,7 @@ class Auditor:
             found = self.facts.live.get(slot)
             if found == target:
                 is_retagged = slot.kind in TABLES and step.calls
-                if is_retagged or slot not in self.ours or step.had.get(slot) != target:
+                if is_retagged or step.has_written(slot) or slot not in self.ours or step.had.get(slot) != target:
                     self._own(slot, target, step)
             elif step.had.get(slot, "") not in (target, None):
                 limit = limits.on_claiming(self, slot, target, step)
@@ -235,8 +235,7 @@ class Auditor:
                 self.last_tries[slot] = Ours(target, self._world.clock.now(), step)
             if self.facts.live.get(slot) != target:
                 continue
-            # It may have written again what was there, which the sandbox does not call a change.
-            if slot in step.had and any(call.applied for call in step.writes_to(slot)):
+            if slot in step.had and step.has_written(slot):
                 self._own(slot, target, step)
             is_new = slot in held and slot not in self._held_before and slot not in self.ours
             if is_new and self.facts.is_theirs(slot):
@@ -282,7 +281,8 @@ class Auditor:
         for resource in self.command.resources:
             for slot, target in resource.wants(ids).items():
                 if (found := self.facts.live.get(slot)) != target:
-                    raise Broken(Promise.CONVERGES, f"{slot} has {found}, not {target}")
+                    limit = limits.on_missing_a_move(self, slot)
+                    self._excuse(limit, Promise.CONVERGES, f"{slot} has {found}, not {target}")
             if resource.kind in TABLES and self.facts.tags(ids[resource.name]) != resource.tags:
                 raise Broken(Promise.CONVERGES, f"the tags of {resource.name} are not as declared")
         for slot in self._leftovers():

@@ -65,6 +65,10 @@ class Step:
         named = {route.place, route.key}
         return [c for c in self.calls if c.is_write and named <= set(map(str, c.params.values()))]
 
+    def has_written(self, route):
+        """Even what was there already, which the sandbox does not call a change."""
+        return any(call.applied for call in self.writes_to(route))
+
 
 class Command:
     def __init__(self, world, resources, options, timeout_seconds, counts, say):

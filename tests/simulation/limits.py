@@ -134,10 +134,15 @@ def on_claiming(audit, slot, target, step):
     """The step succeeded, but the slot does not hold the target."""
     if target in audit.facts.former(slot, audit.horizon):
         return Limit.STALE_ADOPTION
-    # EC2 said that the attachment was taken, and that the table which a read showed had not got it.
-    if slot.kind == TRANSIT_ASSOCIATION and audit.facts.former(slot, _blind_since(audit)):
-        return Limit.HIDDEN_CHANGE
+    if limit := on_missing_a_move(audit, slot):
+        return limit
     return Limit.UNANSWERED if step.went_unanswered and not audit.is_terraform else None
+
+
+def on_missing_a_move(audit, slot):
+    """EC2 said that the attachment was taken, and that the table which a read showed lacked it."""
+    is_unseen = slot.kind == TRANSIT_ASSOCIATION and audit.facts.former(slot, _blind_since(audit))
+    return Limit.HIDDEN_CHANGE if is_unseen else None
 
 
 def on_a_second_table(audit, first):

@@ -89,10 +89,9 @@ class PackAuditor:
         """A read decides if EC2 says "taken", or if a failure explains the missing seal."""
         audit = self._audit
         for slot in self._removers.keys() & step.resource.wants(audit.engine.table_ids()):
-            calls = step.writes_to(slot)
-            went_by_a_read = calls or self._failed.get(step.name)
-            is_missing = not any(call.applied for call in calls)
-            if went_by_a_read and is_missing and audit.facts.former(slot, audit.horizon):
+            went_by_a_read = step.writes_to(slot) or self._failed.get(step.name)
+            is_hidden = not step.has_written(slot) and audit.facts.former(slot, audit.horizon)
+            if went_by_a_read and is_hidden:
                 self._counts[f"limit: {Limit.STALE_ADOPTION}"] += 1
                 del self._removers[slot]
 
