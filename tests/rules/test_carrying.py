@@ -1,9 +1,10 @@
-"""Records that pass between a pack and single routes, as `packed` is turned on or off."""
+"""Records that pass between a pack and single routes, or that a killed delete leaves in doubt."""
 
 import pytest
 
-from routekeeper.rules.plan import Stored
-from tests.rules.conftest import whole
+from routekeeper.rules.plan import Stored, doubted
+from routekeeper.rules.records import from_line, to_line
+from tests.rules.conftest import alone, someone, whole
 
 
 def known(bench, slot, *own):
@@ -45,3 +46,30 @@ def test_a_stale_refresh_does_not_hide_what_a_killed_delete_removed(bench, slot,
     bench.run.ledger.carry(record, may_be_deleted=True)
     whole(bench.apply({slot: nat}, known(bench, slot, *[record] * has_its_own)))
     assert bench.truth.routes(bench.table) == {slot.key: nat}
+
+
+def test_a_doubted_record_does_not_come_to_own_a_takeover(bench, slot, nat, igw):
+    record = bench.create(slot, nat)
+    bench.settle()
+    someone(bench, "ReplaceRoute", GatewayId=igw)
+    failed = bench.apply({slot: nat}, doubted(alone(bench.read(record))))
+    assert failed.errors
+
+    bench.next_run()
+    bench.delete(from_line(slot.place, to_line(failed.records[slot])))
+    assert bench.truth.routes(bench.table) == {slot.key: igw}
+
+
+@pytest.mark.parametrize("is_there", [False, True])
+def test_a_doubted_route_outlives_an_unanswered_retarget(bench, slot, nat, igw, is_there):
+    record = bench.create(slot, nat)
+    bench.next_run()
+    if not is_there:
+        bench.delete(record)
+    bench.next_run()
+    bench.lose_replies("CreateRoute", times=1000)
+    failed = bench.apply({slot: igw}, doubted(alone(record)), seconds=5)
+
+    bench.settle()
+    record = bench.read(from_line(slot.place, to_line(failed.records[slot])))
+    assert record.written == (nat if is_there else igw)

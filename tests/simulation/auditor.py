@@ -217,8 +217,8 @@ class Auditor:
         for slot, target in wants.items():
             found = self.facts.live.get(slot)
             if found == target:
-                is_retagged = slot.kind in TABLES and step.calls
-                if is_retagged or step.has_written(slot) or slot not in self.ours or step.had.get(slot) != target:
+                is_written = step.calls if slot.kind in TABLES else step.has_written(slot)
+                if is_written or slot not in self.ours or step.had.get(slot) != target:
                     self._own(slot, target, step)
             elif step.had.get(slot, "") not in (target, None):
                 limit = limits.on_claiming(self, slot, target, step)

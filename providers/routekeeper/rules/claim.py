@@ -137,6 +137,9 @@ class Claim:
 
     def _unconfirmed(self) -> Record:
         record = self._ours or replace(self._done(self._details), ending=Ending.UNKNOWN)
+        # An earlier entry that is in doubt is as likely to be there as this one.
+        if (before := self._before) and before.ending is Ending.UNKNOWN:
+            record = replace(record, target=before.written, written=before.written)
         return after_trying(record, self._want.target, self._op.clock.now())
 
 

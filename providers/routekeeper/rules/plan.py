@@ -105,7 +105,8 @@ def doubted(stored: Stored, when: Callable[[Record], bool] = lambda _: True) -> 
 
 def in_doubt(record: Record) -> Record:
     """After a delete that stopped half way. The entry is then made again, or else adopted."""
-    return replace(record, state=UNCONFIRMED, ending=Ending.UNKNOWN)
+    # Such a record is stored with one target, and drift that a refresh saw was never ours.
+    return replace(record, target=record.written, state=UNCONFIRMED, ending=Ending.UNKNOWN)
 
 
 def _stands(record: Record | None, target: str, ignore_target: bool | None) -> bool:
