@@ -6,7 +6,8 @@ from tests.simulation import limits
 from tests.simulation.chronicle import use_of
 from tests.simulation.command import Step
 from tests.simulation.limits import Limit
-from tests.simulation.program import MAP
+from tests.simulation.pack_auditor import PackAuditor
+from tests.simulation.program import MAPS, TRANSIT_MAP
 from tests.simulation.verdicts import Broken, Promise
 from tests.simulation.world import (
     ASSOCIATION,
@@ -50,6 +51,7 @@ class Auditor:
         self._makers = {}  # by table, the step that made it
         self._left = {}  # by moving attachment, the table that it left and the step
         self._flows = set()
+        self._packs = PackAuditor(self, counts)
 
     def begin(self, command):
         self.notice()
@@ -63,6 +65,7 @@ class Auditor:
         self._last_steps, self._was_throttled = {}, False
         self._flows = {flow for flow in self._declared_flows() if self.facts.reaches(*flow)}
         self._counts["check: flows watched"] += len(self._flows)
+        self._packs.begin()
 
     def notice(self, step=None):
         """Judge each new change, as the work of `step` if one of its calls made it."""
@@ -70,7 +73,9 @@ class Auditor:
             if step and any(call is change.call for call in step.calls):
                 self._last_steps[slot] = step
                 self._check_change(slot, change, step)
+                self._packs.notice(slot, change, step)
                 continue
+            self._packs.notice(slot, change, None)
             self._is_calm = False
             if change.call and change.before != change.after:
                 self._counts[f"limit: {Limit.LATE_WRITE}"] += 1
@@ -82,6 +87,7 @@ class Auditor:
             self._counts[f"step: {self.engine.name} {step.verb} {_kind_of(step)}"] += 1
             wants = self._wants(step)
             was_new = not any(self.facts.last(slot) for slot in wants)
+            self._packs.after_step(step)
             self.notice(step)
             self._last_steps |= dict.fromkeys((*step.had, *wants), step)
             self._was_throttled |= any(call.error == "RequestLimitExceeded" for call in step.calls)
@@ -90,7 +96,7 @@ class Auditor:
             elif step.resource:
                 self._check_claims(step, wants)
                 if step.verb == "create" and was_new and step.resource.kind not in (*TABLES, MAIN):
-                    self._check_no_waiting(step, len(wants))
+                    self._check_no_waiting(step, wants)
 
     def end(self):
         self.notice()
@@ -104,6 +110,7 @@ class Auditor:
             del self.ours[slot]
         if self.command.is_complete and self.command.options.refresh and self._is_calm:
             self._check_converged()
+        self._packs.end()
 
     def declared(self):
         """The resource that declares each slot. A table that is to be destroyed has none."""
@@ -210,8 +217,8 @@ class Auditor:
         for slot, target in wants.items():
             found = self.facts.live.get(slot)
             if found == target:
-                is_retagged = slot.kind in TABLES and step.calls
-                if is_retagged or slot not in self.ours or step.had.get(slot) != target:
+                is_written = step.calls if slot.kind in TABLES else step.has_written(slot)
+                if is_written or slot not in self.ours or step.had.get(slot) != target:
                     self._own(slot, target, step)
             elif step.had.get(slot, "") not in (target, None):
                 limit = limits.on_claiming(self, slot, target, step)
@@ -226,8 +233,12 @@ class Auditor:
             if step.went_unanswered:
                 self.unanswered.add((slot, target))
                 self.last_tries[slot] = Ours(target, self._world.clock.now(), step)
+            if self.facts.live.get(slot) != target:
+                continue
+            if slot in step.had and step.has_written(slot):
+                self._own(slot, target, step)
             is_new = slot in held and slot not in self._held_before and slot not in self.ours
-            if is_new and self.facts.live.get(slot) == target and self.facts.is_theirs(slot):
+            if is_new and self.facts.is_theirs(slot):
                 how = f"{_of(step)} failed, yet kept {slot}"
                 limit = limits.on_keeping_theirs(self, slot, step)
                 self._excuse(limit, Promise.NEVER_SOMEONE_ELSES, how)
@@ -236,14 +247,14 @@ class Auditor:
     def _own(self, slot, target, step):
         self.ours[slot] = self.last_tries[slot] = Ours(target, self._world.clock.now(), step)
 
-    def _check_no_waiting(self, step, entries):
-        """Unless EC2 was difficult, a write for each entry and nothing else. A map reads once."""
-        if self._was_throttled or any(
-            c.error or c.reply_lost or c.reply_garbled for c in step.calls
-        ):
+    def _check_no_waiting(self, step, wants):
+        """Unless EC2 was difficult, a write for each entry. A map also reads each kind once."""
+        is_cut_off = self.weather.search_cut_off and step.resource.kind == TRANSIT_MAP
+        has_failed = any(c.error or c.reply_lost or c.reply_garbled for c in step.calls)
+        if self._was_throttled or is_cut_off or has_failed:
             return
         self._counts["check: no waiting"] += 1
-        most = entries + (step.resource.kind == MAP)
+        most = len(wants) + len({slot.kind for slot in wants if step.resource.kind in MAPS})
         seconds = self._world.clock.now() - step.began
         if seconds > (most + 0.5) * LATENCY_SECONDS:
             how = f"{_of(step)} took {len(step.calls)} calls and {seconds:.1f} s"
@@ -270,7 +281,8 @@ class Auditor:
         for resource in self.command.resources:
             for slot, target in resource.wants(ids).items():
                 if (found := self.facts.live.get(slot)) != target:
-                    raise Broken(Promise.CONVERGES, f"{slot} has {found}, not {target}")
+                    limit = limits.on_missing_a_move(self, slot)
+                    self._excuse(limit, Promise.CONVERGES, f"{slot} has {found}, not {target}")
             if resource.kind in TABLES and self.facts.tags(ids[resource.name]) != resource.tags:
                 raise Broken(Promise.CONVERGES, f"the tags of {resource.name} are not as declared")
         for slot in self._leftovers():
@@ -323,5 +335,9 @@ def _of(step):
 
 
 def _kind_of(step):
-    kind = "propagation" if step.name.endswith("/propagation") else step.name.split("/")[0]
+    if step.is_seal:
+        return "seal"
+    if step.is_pack:
+        return "transit pack" if step.name.startswith("transit") else "pack"
+    kind = "propagation" if step.name.endswith("/propagation") else step.owner
     return kind.rstrip("0123456789").replace("_", " ")

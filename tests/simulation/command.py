@@ -45,10 +45,29 @@ class Step:
     is_deposed: bool = False
     calls: list = field(default_factory=list)
     error: BaseException | None = None
+    is_pack: bool = False
+    hid_its_error: bool = False  # in a pack's state, so that the engine saw a success
+
+    @property
+    def owner(self):
+        """The resource of the program that it is, or is a child of."""
+        return self.name.partition("/")[0]
+
+    @property
+    def is_seal(self):
+        return self.name.endswith("-written")
 
     @property
     def went_unanswered(self):
         return any(c.is_write and (c.reply_lost or c.reply_garbled) for c in self.calls)
+
+    def writes_to(self, route):
+        named = {route.place, route.key}
+        return [c for c in self.calls if c.is_write and named <= set(map(str, c.params.values()))]
+
+    def has_written(self, route):
+        """Even what was there already, which the sandbox does not call a change."""
+        return any(call.applied for call in self.writes_to(route))
 
 
 class Command:
@@ -60,11 +79,12 @@ class Command:
         self.is_complete = False  # every step was taken, and succeeded
         self.unseen = set()  # declared slots that the engine showed to nobody
         self.doomed = set()  # the tables that the engine means to destroy
+        self.forced = None  # the name of what is replaced by force, on Pulumi
         self._world = world
 
     @property
     def failures(self):
-        return [step for step in self.steps if step.error]
+        return [step for step in self.steps if step.error and not step.hid_its_error]
 
     def new_run(self, *arguments, **options):
         return Run(

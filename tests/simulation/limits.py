@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from tests.simulation.chronicle import use_of
 from tests.simulation.command import Crash
-from tests.simulation.program import MAP
+from tests.simulation.program import MAP, MAPS
 from tests.simulation.world import (
     ASSOCIATION,
     MAIN,
@@ -103,7 +103,8 @@ def on_deleting_theirs(audit, slot, taken, change):
     known = (ours.target, ours.step.error and ours.step.had.get(slot)) if ours else ()
     if slot == taken and change.before in known:
         return Limit.LOOKALIKE
-    if ours and change.at < ours.since + SETTLE_SECONDS:
+    # Throttling can hold a delete back until the entry has settled.
+    if ours and audit.step_of(change).began < ours.since + SETTLE_SECONDS:
         return Limit.YOUNG_TAKEOVER
     return Limit.HIDDEN_CHANGE if _is_hidden(audit, taken) else None
 
@@ -125,7 +126,7 @@ def on_keeping_theirs(audit, slot, step):
     """The step failed, and took someone's identical entry for one that it had written."""
     if _is_hidden(audit, slot):
         return Limit.HIDDEN_CHANGE
-    is_set = step.resource.kind in (MAP, TABLE)
+    is_set = step.resource.kind in (*MAPS, TABLE)
     return Limit.UNANSWERED if step.went_unanswered and not is_set else None
 
 
@@ -133,10 +134,15 @@ def on_claiming(audit, slot, target, step):
     """The step succeeded, but the slot does not hold the target."""
     if target in audit.facts.former(slot, audit.horizon):
         return Limit.STALE_ADOPTION
-    # EC2 said that the attachment was taken, and that the table which a read showed had not got it.
-    if slot.kind == TRANSIT_ASSOCIATION and audit.facts.former(slot, _blind_since(audit)):
-        return Limit.HIDDEN_CHANGE
+    if limit := on_missing_a_move(audit, slot):
+        return limit
     return Limit.UNANSWERED if step.went_unanswered and not audit.is_terraform else None
+
+
+def on_missing_a_move(audit, slot):
+    """EC2 said that the attachment was taken, and that the table which a read showed lacked it."""
+    is_unseen = slot.kind == TRANSIT_ASSOCIATION and audit.facts.former(slot, _blind_since(audit))
+    return Limit.HIDDEN_CHANGE if is_unseen else None
 
 
 def on_a_second_table(audit, first):
@@ -189,7 +195,8 @@ def _on_leaving_a_retired_table(audit, table):
 
 
 def _is_of_a_moved_map(audit, slot, step):
-    return step and step.resource and step.resource.kind == MAP and audit.place(step) != slot.place
+    is_map = audit.is_terraform and step and step.resource and step.resource.kind == MAP
+    return is_map and audit.place(step) != slot.place
 
 
 def _could_not_delete_spares(audit, step):
@@ -210,8 +217,8 @@ def _is_hidden(audit, slot):
 
 
 def _cannot_keep(audit, slot, step):
-    """Pulumi stores nothing beside an error, and nobody can store a table without its ID."""
-    return not audit.is_terraform or slot.kind in TABLES
+    """On Pulumi only a pack keeps anything after an error. Nobody can keep a table with no ID."""
+    return not (audit.is_terraform or step.is_pack) or slot.kind in TABLES
 
 
 def _was_hindered(call):

@@ -1,18 +1,18 @@
 """The promises hold, and every fault, check and limit is shown to fire."""
 
 from dataclasses import replace
-from itertools import chain
 
 import pytest
 
 from tests.simulation.limits import Limit
-from tests.simulation.program import SPOKE, SUBNET, VPC_KINDS, Program
+from tests.simulation.program import MAP, SPOKE, SUBNET, VPC_KINDS, Program
 from tests.simulation.sabotage import SABOTAGES
 from tests.simulation.soak import play, soak
 from tests.simulation.steps import Theme, steps_of
 from tests.simulation.verdicts import Broken
 from tests.simulation.world import (
     ASSOCIATION,
+    ENDPOINT,
     LINKS,
     MAIN,
     PULUMI,
@@ -36,13 +36,26 @@ FAULTS = (
 MISHAPS = (
     *("crashed", "interrupted", "denied", "raced", "targeted", "lost its notes"),
     *("skipped a resource", "tainted a resource", "put an attachment back"),
+    "refreshed apart",
 )
+WRITES = ("create", "update", "delete")
+PACK_MISHAPS = [f"{how} in mid-{verb}" for how in ("failed", "killed") for verb in WRITES]
+HANDOVERS = [
+    f"{way}, {order}"
+    for way in ("pack to pack", "pack to single", "single to pack")
+    for order in ("giver first", "taker first", "giver gone")
+]
 ENTRIES = (ROUTE, TRANSIT, REFERENCE, ASSOCIATION, TRANSIT_ASSOCIATION)
 EVENTS = {
     "check": ("converged", "flows watched", "no waiting"),
     "fault": FAULTS,
     "run": MISHAPS,
     "edit": Program.EDITS,
+    "pack": (
+        *("gained a route", "retargeted a route", "lost a route", "changed table", "renamed"),
+        *("turned on with no write", "turned off with no write", "replaced by force", "targeted"),
+        *("failed without its seal", "went on after its seal failed", *PACK_MISHAPS, *HANDOVERS),
+    ),
     "outsider": (
         *(f"{deed} {kind}" for deed in ("create", "replace", "delete") for kind in ENTRIES),
         *(f"{deed} {kind}" for deed in ("create", "delete") for kind in LINKS),
@@ -50,16 +63,26 @@ EVENTS = {
     ),
     "step": [
         f"{engine} {verb} {kind}"
-        for engine in (PULUMI, TERRAFORM)
-        for kind in (*VPC_KINDS, *TRANSIT_KINDS)
+        for engine, own in ((PULUMI, ("pack", "transit pack", "seal")), (TERRAFORM, ()))
+        for kind in (*VPC_KINDS, *TRANSIT_KINDS, *own)
         if (engine, kind) != (TERRAFORM, MAIN)
-        for verb in ("create", "read", "update", "delete")
+        for verb in ("read", *WRITES)
     ],
 }
 SUBNETS = Theme([SUBNET], ["move", "rename", "remove"])
 ROUTES = Theme([ROUTE], ["add", "remove", "retarget"])
+PACKS = Theme([MAP], ["add_entry", "retarget"])
+FAILING_PACKS = Theme([MAP], ["add_entry", "drop_entry"], often=["meddle", "deny", "keep_going"])
 # Where to look for what the first histories may not meet.
 HAUNTS = {
+    **dict.fromkeys(HANDOVERS, (PULUMI, Theme([MAP], ["pass_entry", "absorb"]))),
+    **dict.fromkeys(
+        PACK_MISHAPS, (PULUMI, replace(PACKS, often=["meddle", "deny", "crash_at", "destroy"]))
+    ),
+    "failed without its seal": (PULUMI, replace(FAILING_PACKS, often=["target", "meddle"])),
+    "went on after its seal failed": (PULUMI, FAILING_PACKS),
+    "pulumi update seal": (PULUMI, FAILING_PACKS),
+    "pulumi update endpoint": (PULUMI, Theme([ENDPOINT], ["take_over"])),
     "search cut off": (PULUMI, Theme([TRANSIT], ["add"], often=["forecast", "refresh"])),
     "put an attachment back": (PULUMI, Theme([SPOKE], ["move"], often=["vanish"])),
     Limit.LATE_WRITE: (PULUMI, replace(ROUTES, often=["forecast"])),
@@ -88,8 +111,12 @@ def histories(engine=None, theme=None):
 
 
 def happens(counts, group, name):
-    elsewhere = (play(seed, steps) for seed, steps in histories(*HAUNTS.get(name, ())))
-    return any(each[f"{group}: {name}"] for each in chain([counts], elsewhere))
+    """What one search meets on its way spares the next."""
+    for seed, steps in histories(*HAUNTS.get(name, ())):
+        if counts[f"{group}: {name}"]:
+            return True
+        counts.update(play(seed, steps))
+    return False
 
 
 def first_failure(sabotage):

@@ -5,11 +5,12 @@ would remove the route.
 """
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from routekeeper.errors import Conflict
 from routekeeper.model.outcome import Ending
-from routekeeper.model.slots import Record, Slot
+from routekeeper.model.slots import UNCONFIRMED, Record, Slot
+from routekeeper.rules.plan import in_doubt
 from routekeeper.timing.locks import Locks
 
 
@@ -19,6 +20,7 @@ class Fate:
 
     is_new: bool = False
     is_inherited: bool = False  # from another provider
+    is_unfinished: bool = False  # a set's writes to it failed in part
     is_leaving: bool = False
     is_handed_over: bool = False  # out of state, and to be deleted once nothing uses it
     moving_out: set[str] = field(default_factory=set)  # subnets and gateways
@@ -129,10 +131,12 @@ class Ledger:
     def predecessor(self, slot: Slot) -> Record | None:
         return self._given.get(slot) or self._offered.get(slot)
 
-    def carry(self, record: Record) -> None:
+    def carry(self, record: Record, *, may_be_deleted: bool = False) -> None:
         """Note an entry that state has under another name, to change hands with no write."""
         # The program reads state as it was before this run's refresh.
         if seen := self._refreshed.get((record.slot, record.written_at), record):
+            # A refresh cannot clear the doubt: its read may be from before the delete.
+            seen = in_doubt(seen) if may_be_deleted else seen
             self._carried[record.slot] = _latest(seen, self._carried.get(record.slot))
 
     def note_refresh(self, record: Record, seen: Record | None) -> None:
@@ -145,7 +149,7 @@ class Ledger:
         """
         carried = {slot: self._carried[slot] for slot in declared if slot in self._carried}
         return carried | {
-            slot: _latest(record, self._given.get(slot), carried.get(slot))
+            slot: _caught_up(record, self._given.get(slot), carried.get(slot))
             for slot, record in own.items()
         }
 
@@ -170,5 +174,13 @@ class Ledger:
         return self._deletes_began
 
 
+def _caught_up(own: Record, *others: Record | None) -> Record:
+    """A later record goes when its resource does, and only a write is sure to store it here."""
+    latest = _latest(own, *others)
+    return own if latest is own else replace(latest, state=UNCONFIRMED)
+
+
 def _latest(first: Record, *others: Record | None) -> Record:
-    return max([first, *filter(None, others)], key=lambda record: record.written_at)
+    """Of two copies of one record, the one in doubt knows more."""
+    records = [first, *filter(None, others)]
+    return max(records, key=lambda each: (each.written_at, each.ending is Ending.UNKNOWN))
