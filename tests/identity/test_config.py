@@ -139,7 +139,6 @@ def test_the_wrong_identity_is_refused(keys, message):
         ({"forbiddenAccountIds": [{"id": HOME_ACCOUNT}]}, "expected text"),
         ({"sharedCredentialsFiles": ["a", "b"]}, "Merge them"),
         ({"skipRequestingAccountId": True, "forbiddenAccountIds": ["1"]}, "no way to check"),
-        ({"noProxy": "localhost"}, "NO_PROXY"),
     ],
 )
 def test_a_key_that_cannot_be_honoured_is_refused(keys, message):

@@ -53,6 +53,19 @@ def test_no_proxy_holds_for_a_configured_proxy(aws, other, setenv, environment, 
     assert (len(other.calls), len(aws.calls)) == ((3, 0) if is_proxied else (0, 3))
 
 
+@pytest.mark.parametrize(
+    ("configured", "ambient", "is_proxied"), [("127.0.0.1", "", False), ("example.com", "*", True)]
+)
+def test_a_configured_no_proxy_outranks_the_variable(
+    aws, other, setenv, configured, ambient, is_proxied
+):
+    setenv(NO_PROXY=ambient)
+
+    connection(profile="role", httpProxy=other.url, noProxy=configured)
+
+    assert (bool(other.calls), bool(aws.calls)) == (is_proxied, not is_proxied)
+
+
 def test_no_proxy_is_asked_about_each_endpoint(aws, other, setenv):
     with FakeAws() as ec2:
         setenv(NO_PROXY=ec2.url.removeprefix("http://"))

@@ -39,6 +39,7 @@ class AwsConfig:
     sts_region: str | None = None
     http_proxy: str | None = field(default=None, repr=False)
     https_proxy: str | None = field(default=None, repr=False)
+    no_proxy: str | None = None
     insecure: bool = False
     skip_instance_metadata: bool = False
     skip_account: bool = False

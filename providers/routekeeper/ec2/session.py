@@ -6,12 +6,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
-from urllib.request import getproxies
+from urllib.request import getproxies, proxy_bypass_environment  # type: ignore[attr-defined]
 
 import botocore.session
 from botocore.config import Config
 from botocore.configprovider import BOTOCORE_DEFAUT_SESSION_VARIABLES
-from botocore.utils import should_bypass_proxies
 
 from routekeeper.ec2.aws_config import AwsConfig
 from routekeeper.errors import RoutekeeperError
@@ -69,7 +68,7 @@ class Session(botocore.session.Session):
         proxies = _proxies(aws)
         client = create(config=config.merge(Config(proxies=proxies)))
         # botocore ignores NO_PROXY once it is handed proxies, and only a client knows its URL.
-        if proxies and _is_exempt(client.meta.endpoint_url):
+        if proxies and _is_exempt(client.meta.endpoint_url, aws):
             return create(config=config.merge(Config(proxies={})))
         return client
 
@@ -97,8 +96,9 @@ def _proxies(aws: AwsConfig) -> dict[str, Any]:
     return {scheme: url for scheme, url in chosen.items() if url}
 
 
-def _is_exempt(url: str) -> bool:
+def _is_exempt(url: str, aws: AwsConfig) -> bool:
+    exempt, parts = aws.no_proxy or getproxies().get("no", ""), urlsplit(url)
     # The AWS provider also takes "*.example.com", and "*" among other entries. Python does not.
-    patterns = [entry.strip().lower() for entry in getproxies().get("no", "").split(",")]
-    host = urlsplit(url).hostname or ""
-    return should_bypass_proxies(url) or any(fnmatch(host, pattern) for pattern in patterns)
+    patterns = [entry.strip().lower() for entry in exempt.split(",")]
+    matches = any(fnmatch(parts.hostname or "", pattern) for pattern in patterns)
+    return matches or bool(proxy_bypass_environment(parts.netloc, {"no": exempt}))

@@ -1,7 +1,7 @@
-"""The values of `aws:*` keys. Each parser understands its value or raises ValueError.
+"""The values of the AWS providers' settings. Each parser understands one or raises ValueError.
 
-`refresh` and `destroy` replay the config of the last `up`, where the user cannot correct it, so
-a slip whose meaning is plain is understood.
+Pulumi's `refresh` and `destroy` replay the config of the last `up`, where the user cannot correct
+it, so a slip whose meaning is plain is understood.
 """
 
 import json
@@ -12,6 +12,9 @@ from typing import Any
 from routekeeper.ec2.aws_config import Role, WebIdentity
 from routekeeper.model import values
 from routekeeper.model.tags import IgnoredTags, as_text, parse_tags
+
+# From a name as Terraform has it to the engine's own.
+Spelling = Callable[[str], str]
 
 
 def token(value: object) -> str:
@@ -66,27 +69,29 @@ def ignored_tags(value: object) -> IgnoredTags:
     return IgnoredTags(tuple(lists["keys"]), tuple(lists["keyprefixes"]))
 
 
-def roles(value: object) -> list[Role]:
-    listed = [_role(each, _ROLE_SETTINGS) for each in _objects(value) if each]
+def roles(value: object, spell: Spelling) -> list[Role]:
+    listed = [_role(each, _ROLE_SETTINGS, spell) for each in _objects(value) if each]
     if not all(role.arn for role in listed):
-        raise ValueError("a role needs a roleArn")
+        raise ValueError(f"a role needs a {spell('role_arn')}")
     return listed
 
 
-def web_identity(value: object) -> WebIdentity | None:
+def web_identity(value: object, spell: Spelling) -> WebIdentity | None:
     blocks = [dict(each) for each in _objects(value) if each]
     if not blocks:
         return None
     if len(blocks) > 1:
-        raise ValueError("expected one object, not several. Put further roles in aws:assumeRoles")
+        raise ValueError("expected one object, not several. Assume further roles on top of it")
     [given] = blocks
-    inline, file = (token(given.pop(name, None) or "") for name in _TOKEN_SOURCES)
+    sources = [spell("web_identity_token"), spell("web_identity_token_file")]
+    inline, file = (token(given.pop(name, None) or "") for name in sources)
     if inline and file:
-        raise ValueError(f"set {' or '.join(_TOKEN_SOURCES)}, not both")
-    return WebIdentity(_role(given, _WEB_IDENTITY_SETTINGS), inline, file)
+        raise ValueError(f"set {' or '.join(sources)}, not both")
+    return WebIdentity(_role(given, _WEB_IDENTITY_SETTINGS, spell), inline, file)
 
 
-def _role(given: Mapping[str, Any], settings: "_Settings") -> Role:
+def _role(given: Mapping[str, Any], known: "_Settings", spell: Spelling) -> Role:
+    settings = {spell(name): setting for name, setting in known.items()}
     if unknown := [name for name in given if name not in settings]:
         raise ValueError(f"a role has no setting {', '.join(unknown)}. Use {', '.join(settings)}")
     parameters = {}
@@ -143,20 +148,19 @@ def _folded(name: str) -> str:
     return re.sub("[-_]", "", name).lower()
 
 
-_TOKEN_SOURCES = ("webIdentityToken", "webIdentityTokenFile")
 # A role's settings, each with its STS parameter and its parser.
 _Settings = Mapping[str, tuple[str, Callable[[Any], Any]]]
 _WEB_IDENTITY_SETTINGS: _Settings = {
-    "roleArn": ("RoleArn", values.text),
-    "sessionName": ("RoleSessionName", _scalar),
+    "role_arn": ("RoleArn", values.text),
+    "session_name": ("RoleSessionName", _scalar),
     "duration": ("DurationSeconds", lambda value: int(values.duration(value))),
     "policy": ("Policy", _scalar),
-    "policyArns": ("PolicyArns", lambda value: [{"arn": arn} for arn in _texts(value)]),
+    "policy_arns": ("PolicyArns", lambda value: [{"arn": arn} for arn in _texts(value)]),
 }
 _ROLE_SETTINGS: _Settings = {
     **_WEB_IDENTITY_SETTINGS,
-    "externalId": ("ExternalId", _scalar),
-    "sourceIdentity": ("SourceIdentity", _scalar),
+    "external_id": ("ExternalId", _scalar),
+    "source_identity": ("SourceIdentity", _scalar),
     "tags": ("Tags", _session_tags),
-    "transitiveTagKeys": ("TransitiveTagKeys", _texts),
+    "transitive_tag_keys": ("TransitiveTagKeys", _texts),
 }
