@@ -76,11 +76,12 @@ class Run:
         )
         tables = Tables(ec2, self.random)
         kinds = {kind.form.kind: kind(ec2, tables) for kind in KINDS}
+        account = f" of account {connection.account_id}" if connection.account_id else ""
         return Keeper(
             connection.region,
             connection.account_id,
             self.ledger,
-            Lifecycle(kinds, self.ledger, settle_seconds),
+            Lifecycle(kinds, self.ledger, settle_seconds, connection.region + account),
             TableLifecycle(tables, self.ledger, settle_seconds, self.ignored_tags),
             Observer(ec2, tables),
             self.writes_at_once,

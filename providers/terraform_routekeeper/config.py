@@ -1,38 +1,100 @@
-"""The provider block."""
+"""The provider block: the AWS provider's settings, and our own."""
 
+from dataclasses import replace
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-from routekeeper.ec2.connection import AwsConfig, Role
+from routekeeper.ec2 import aws_values
+from routekeeper.ec2.aws_config import AwsConfig
+from routekeeper.ec2.aws_settings import AwsSettings
 from routekeeper.model import values
-from routekeeper.model.arguments import Arguments
 from routekeeper.model.settings import Settings
-from terraform_routekeeper.schema import NUMBER, Attribute, Block, Schema
+from routekeeper.model.values import UNKNOWN, is_unset
+from terraform_routekeeper.schema import (
+    BOOL,
+    NUMBER,
+    STRING_LIST,
+    STRING_MAP,
+    STRING_SET,
+    Attribute,
+    Block,
+    Schema,
+    strings,
+)
 from terraform_routekeeper.state import State, has_unknown
+from terraform_routekeeper.tagging import Tagging
 
 _SECONDS = ("settle_seconds", "timeout_seconds")
+_SECRET, _SET = Attribute(sensitive=True), Attribute(STRING_SET)
+_ROLE = {**strings("role_arn", "session_name", "duration", "policy"), "policy_arns": _SET}
 SCHEMA: Schema = {
-    **dict.fromkeys(("region", "profile", "endpoint"), Attribute()),
-    **dict.fromkeys(_SECONDS, Attribute(NUMBER)),
-    "assume_role": Block(("role_arn", "external_id", "session_name")),
+    **strings("region", "sts_region", "profile", "endpoint", "custom_ca_bundle", "no_proxy"),
+    **strings("ec2_metadata_service_endpoint", "ec2_metadata_service_endpoint_mode"),
+    **strings("skip_metadata_api_check", "retry_mode"),
+    **dict.fromkeys(("access_key", "secret_key", "token", "http_proxy", "https_proxy"), _SECRET),
+    **dict.fromkeys(("shared_config_files", "shared_credentials_files"), Attribute(STRING_LIST)),
+    **dict.fromkeys(("allowed_account_ids", "forbidden_account_ids"), _SET),
+    **dict.fromkeys(("insecure", "use_fips_endpoint", "use_dualstack_endpoint"), Attribute(BOOL)),
+    **dict.fromkeys(
+        ("skip_requesting_account_id", "skip_credentials_validation", "skip_region_validation"),
+        Attribute(BOOL),
+    ),
+    **dict.fromkeys((*_SECONDS, "max_retries"), Attribute(NUMBER)),
+    "assume_role": Block(
+        {
+            **_ROLE,
+            **strings("external_id", "source_identity"),
+            "tags": Attribute(STRING_MAP),
+            "transitive_tag_keys": _SET,
+        }
+    ),
+    "assume_role_with_web_identity": Block(
+        {**_ROLE, "web_identity_token": _SECRET, "web_identity_token_file": Attribute()}
+    ),
+    "endpoints": Block(strings("ec2", "sts")),
+    "default_tags": Block({"tags": Attribute(STRING_MAP)}),
+    "ignore_tags": Block({"keys": _SET, "key_prefixes": _SET}),
 }
 
 
-def read_config(config: State) -> tuple[AwsConfig, Settings]:
-    arguments = Arguments(config)
-    endpoint = arguments.optional("endpoint", _url)
-    aws = AwsConfig(
-        region=arguments.optional("region", values.region),
-        profile=arguments.optional("profile", values.text),
-        roles=arguments.optional("assume_role", _roles) or (),
-        ec2_endpoint=endpoint,
-        sts_endpoint=endpoint,
+class Config(NamedTuple):
+    aws: AwsConfig
+    settings: Settings
+    tagging: Tagging
+    can_connect: bool  # unless it depends on a value that awaits the apply
+
+
+def read_config(config: State) -> Config:
+    given = AwsSettings(lambda name: _setting(config, name))
+    aws, endpoint = given.aws(), given.get("endpoint", _url)
+    for role in aws.roles:
+        given.parsed("assume_role", role.arn, values.role_arn)
+    seconds = {name: given.get(name, values.seconds) for name in _SECONDS}
+    tagging = Tagging(
+        given.get("default_tags", aws_values.default_tags) or {},
+        given.ignored_tags(),
+        is_known=not has_unknown(config.get("default_tags")),
     )
-    settle, timeout = (arguments.optional(name, values.seconds) for name in _SECONDS)
-    arguments.raise_problems()
-    return aws, Settings(
-        Settings.settle_seconds if settle is None else settle,
-        Settings.timeout_seconds if timeout is None else timeout,
+    given.raise_problems()
+    return Config(
+        replace(
+            aws,
+            ec2_endpoint=aws.ec2_endpoint or endpoint,
+            sts_endpoint=aws.sts_endpoint or endpoint,
+        ),
+        Settings(**{name: value for name, value in seconds.items() if value is not None}),
+        tagging,
+        can_connect=not has_unknown(config | {"default_tags": None}),
     )
+
+
+def _setting(config: State, name: str) -> Any:
+    """As in the AWS provider, a block whose arguments are all unset is no block."""
+    if has_unknown(value := config.get(name)):
+        return UNKNOWN
+    if isinstance(SCHEMA.get(name), Block):
+        return [{k: v for k, v in block.items() if not is_unset(v)} for block in value or ()]
+    return value
 
 
 def _url(value: object) -> str:
@@ -40,13 +102,3 @@ def _url(value: object) -> str:
     if parts.scheme not in ("http", "https") or not parts.hostname:
         raise ValueError(f"expected a URL like http://127.0.0.1:5000, not {url!r}")
     return parts.geturl()
-
-
-def _roles(block: State) -> tuple[Role, ...]:
-    # As in the AWS provider, a block whose arguments are all unset assumes no role.
-    if has_unknown(block) or not (given := Arguments(block).given):
-        return ()
-    arn, external_id, session_name = (
-        values.text(given.get(name, "")) for name in ("role_arn", "external_id", "session_name")
-    )
-    return (Role.of(values.role_arn(arn), ExternalId=external_id, RoleSessionName=session_name),)

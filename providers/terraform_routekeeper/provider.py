@@ -1,6 +1,5 @@
 """One provider configuration: Terraform's calls, as the rules' plan, apply, refresh and delete."""
 
-import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,19 +8,18 @@ from typing import NamedTuple
 from routekeeper.errors import RoutekeeperError
 from routekeeper.model import values
 from routekeeper.model.arguments import Arguments
-from routekeeper.model.tags import IgnoredTags
 from routekeeper.model.values import UNKNOWN
 from routekeeper.model.words import Words
 from routekeeper.rules.ledger import Ledger
 from routekeeper.rules.plan import Stored, plan
 from routekeeper.rules.resource import Keeper
-from routekeeper.rules.result import Result
 from routekeeper.run import Run
 from routekeeper.timing.operation import Operation
 from terraform_routekeeper.config import read_config
 from terraform_routekeeper.handover import Handover
+from terraform_routekeeper.resources import resource_types
 from terraform_routekeeper.resources.base import Resource, timeouts_of
-from terraform_routekeeper.state import State, has_unknown, load
+from terraform_routekeeper.state import State, load
 
 Say = Callable[[str], None]
 
@@ -61,24 +59,28 @@ class Applied(NamedTuple):
 
 class Provider:
     def __init__(self, config: State, new_run: Callable[..., Run], data_folder: Path) -> None:
-        self._aws, settings = read_config(config)
-        self._is_known = not has_unknown(config)
-        ignored_tags = IgnoredTags().with_environment(os.environ)
-        self._run = new_run(settings, ignored_tags, _WORDS, ledger=Ledger(deletes_last=False))
+        self._aws, settings, tagging, self._can_connect = read_config(config)
+        self._types = resource_types(tagging)
+        self._run = new_run(settings, tagging.ignored, _WORDS, ledger=Ledger(deletes_last=False))
         self._handover = Handover(self._run, data_folder / "routekeeper")
 
-    def upgrade(self, resource: Resource, stored: State) -> State:
+    def upgrade(self, type_: str, raw: State) -> State:
         """Terraform starts with this for every resource that it takes from state."""
-        state = resource.complete(stored)
-        self._handover.sight(load(state))
-        return state
+        resource = self._types[type_]
+        state = resource.complete(raw)
+        self._handover.sight(stored := load(state))
+        was_read = state["account_id"] is not None
+        # An earlier release stored fewer outputs, and states that a refresh would change.
+        return (was_read and resource.storing(state, stored)) or state
 
     def plan(
-        self, resource: Resource, prior: State | None, proposed: State | None, private: bytes
+        self, type_: str, prior: State | None, proposed: State | None, config: State, private: bytes
     ) -> Planned:
+        resource = self._types[type_]
         stored, declarer = load(prior) if prior else None, self._handover.declarer(private)
         if proposed is None:
             return Planned(None, (), self._handover.plan(declarer, stored, None, stays=False))
+        proposed = resource.proposal(prior, proposed, config)
         replaced_by = self._replaced_by(resource, prior, proposed) if prior else []
         if prior is None or replaced_by:
             planned = resource.as_new(proposed)
@@ -97,35 +99,41 @@ class Provider:
         private = self._handover.plan(declarer, stored, declared, stays=stays)
         return Planned(planned, replaced_by, private, gaps)
 
-    def write(self, resource: Resource, prior: State | None, planned: State, say: Say) -> Applied:
+    def write(self, type_: str, prior: State | None, planned: State, say: Say) -> Applied:
+        resource = self._types[type_]
         keeper, op = self._begin(planned, "update" if prior else "create", say)
         prior = prior and resource.inherited(prior, keeper, op)
+        if prior and prior["records"] is None:
+            self._run.ledger.fate(prior["id"]).is_inherited = True
         declared, stored = resource.declared(planned, prior), load(prior) if prior else None
         self._handover.before_write(stored, declared)
         result = keeper.apply(plan(declared, stored, self._run.ignored_tags), "", op)
-        if result.errors and not prior:
+        errors = list(result.errors)
+        if errors and not prior:
             if result.stored == Stored():
-                return Applied(None, result.errors)
-            applied = _applied(resource, planned, result, keeper)
-            return applied._replace(errors=[*result.errors, RoutekeeperError(_TAINTED)])
-        return _applied(resource, planned, result, keeper)
+                return Applied(None, errors)
+            errors.append(RoutekeeperError(_TAINTED))
+        return Applied(resource.written(planned | _home(keeper), result.stored, keeper, op), errors)
 
-    def read(self, resource: Resource, state: State, say: Say) -> State | None:
+    def read(self, type_: str, state: State, say: Say) -> State | None:
+        resource = self._types[type_]
         keeper, op = self._begin(state, "read", say)
         state = resource.inherited(state, keeper, op)
-        return resource.storing(state, keeper.refresh(load(state), op), keeper)
+        return resource.storing(state | _home(keeper), keeper.refresh(load(state), op))
 
-    def delete(self, resource: Resource, state: State, private: bytes, say: Say) -> Applied:
+    def delete(self, type_: str, state: State, private: bytes, say: Say) -> Applied:
+        resource = self._types[type_]
         keeper, op = self._begin(state, "delete", say)
         stored = load(resource.inherited(state, keeper, op))
         result = keeper.delete(self._handover.before_delete(stored, private), "", op)
-        return _applied(resource, state, result, keeper) if result.errors else Applied(None)
+        left = resource.storing(state | _home(keeper), result.stored) if result.errors else None
+        return Applied(left, result.errors)
 
-    def find(self, resource: Resource, import_id: str, say: Say) -> State:
+    def find(self, type_: str, import_id: str, say: Say) -> State:
         identifier, _, region = import_id.partition("@")
         keeper, op = self._begin({"region": region}, "read", say)
-        found = resource.find(identifier, keeper, op)
-        return resource.complete(found | {"actual_region": keeper.region})
+        found = self._types[type_].find(identifier, keeper, op)
+        return self._types[type_].complete(found | {"actual_region": keeper.region})
 
     def close(self) -> None:
         self._handover.close()
@@ -148,7 +156,7 @@ class Provider:
         return keeper, self._run.operation(say, timeouts_of(state.get("timeouts") or {}).get(verb))
 
     def _keeper(self, region: str | None, account_id: str | None = None) -> Keeper:
-        if not self._is_known:
+        if not self._can_connect:
             raise RoutekeeperError(
                 "The provider block depends on a value that is only known after apply, so EC2 "
                 "cannot be read yet. Apply what it depends on first, with -target."
@@ -156,5 +164,5 @@ class Provider:
         return self._run.keeper(replace(self._aws, region=region or self._aws.region), account_id)
 
 
-def _applied(resource: Resource, state: State, result: Result, keeper: Keeper) -> Applied:
-    return Applied(resource.storing(state, result.stored, keeper), result.errors)
+def _home(keeper: Keeper) -> State:
+    return {"actual_region": keeper.region, "account_id": keeper.account_id}

@@ -1,15 +1,16 @@
-"""Attributes as plain data, and their translation to tf's schemas."""
+"""Attributes as plain data, and their translation to the plugin protocol."""
 
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from tf import schema as tf
+from tf.gen import tfplugin_pb2 as pb
 
 STRING = "string"
 BOOL = "bool"
 NUMBER = "number"
+STRING_LIST = ("list", STRING)
 STRING_MAP = ("map", STRING)
 STRING_SET = ("set", STRING)
 
@@ -17,36 +18,49 @@ STRING_SET = ("set", STRING)
 @dataclass(frozen=True)
 class Attribute:
     type: object = STRING  # in Terraform's JSON notation
-    use: Literal["optional", "required", "computed"] = "optional"
+    use: Literal["optional", "required", "computed", "optional computed"] = "optional"
     sensitive: bool = False
-
-    def tf_type(self) -> bytes:
-        return json.dumps(self.type).encode()
 
 
 @dataclass(frozen=True)
 class Block:
-    """One optional nested block of optional strings."""
-
-    names: tuple[str, ...]
+    schema: "Schema"
+    nesting: Literal["SINGLE", "LIST"] = "LIST"
 
 
 Schema = Mapping[str, Attribute | Block]
+COMPUTED = Attribute(use="computed")
+
+
+def strings(*names: str) -> dict[str, Attribute]:
+    return dict.fromkeys(names, Attribute())
 
 
 def set_of_objects(names: Iterable[str]) -> Attribute:
     """Terraform takes this as repeated blocks or as a list, as it does aws_route_table's route."""
-    return Attribute(("set", ("object", dict.fromkeys(names, STRING))))
+    optional = list(names)
+    return Attribute(("set", ("object", dict.fromkeys(optional, STRING), optional)))
 
 
-def to_tf(schema: Schema) -> Any:
-    attributes, blocks = [], []
+def to_pb(schema: Schema, about: str, glossary: Mapping[str, str]) -> Any:
+    """`glossary` describes each name, or a block's own meaning of it under `block.name`."""
+    return pb.Schema(block=_block(schema, about, glossary, ""))
+
+
+def _block(schema: Schema, about: str, glossary: Mapping[str, str], path: str) -> Any:
+    block = pb.Schema.Block(description=about, description_kind=pb.MARKDOWN)
     for name, part in schema.items():
-        if isinstance(part, Attribute):
-            attributes.append(
-                tf.Attribute(name, part, sensitive=part.sensitive, **{part.use: True})
-            )
+        description = glossary.get(path + name) or glossary[name]
+        if isinstance(part, Block):
+            inner = _block(part.schema, description, glossary, f"{name}.")
+            block.block_types.add(type_name=name, block=inner, nesting=part.nesting)
         else:
-            inner = [tf.Attribute(each, Attribute(), optional=True) for each in part.names]
-            blocks.append(tf.NestedBlock(name, tf.NestMode.Single, tf.Block(inner)))
-    return tf.Schema(attributes, version=0, block_types=blocks)
+            block.attributes.add(
+                name=name,
+                type=json.dumps(part.type).encode(),
+                sensitive=part.sensitive,
+                description=description,
+                description_kind=pb.MARKDOWN,
+                **dict.fromkeys(part.use.split(), True),
+            )
+    return block

@@ -154,7 +154,7 @@ def test_a_route_in_another_region_is_not_taken_over(stack, network, table, depl
     state.load_into(stack)
     stack.configure({"aws:region": "eu-west-1"})
 
-    with fails_saying("not visible in this account and region"):
+    with fails_saying("is not visible in eu-west-1 of account"):
         stack.up(lambda: swapped("r", table, network.nat_gateway_id, custom_timeouts=timeout("1s")))
 
     resources = stack.automation.export_stack().deployment["resources"]

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from routekeeper.model.values import APPLIANCES, prefix_of
 from tests.simulation import limits
 from tests.simulation.chronicle import use_of
 from tests.simulation.command import Step
@@ -255,6 +256,8 @@ class Auditor:
             return
         self._counts["check: no waiting"] += 1
         most = len(wants) + len({slot.kind for slot in wants if step.resource.kind in MAPS})
+        if self.engine.name == TERRAFORM and step.resource.kind == ROUTE:
+            most += any(prefix_of(target) in APPLIANCES for target in wants.values())
         seconds = self._world.clock.now() - step.began
         if seconds > (most + 0.5) * LATENCY_SECONDS:
             how = f"{_of(step)} took {len(step.calls)} calls and {seconds:.1f} s"

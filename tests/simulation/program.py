@@ -27,7 +27,7 @@ from tests.simulation.world import (
 MAP, TRANSIT_MAP = MAPS = "map", "transit map"
 VPC_KINDS = (ROUTE, MAP, TABLE, ASSOCIATION, MAIN, PROPAGATION, ENDPOINT)
 HUB_KINDS = (*TRANSIT_KINDS, TRANSIT_MAP)
-ONLY_ON_PULUMI = (MAIN, TRANSIT_MAP)
+ONLY_ON_PULUMI = (TRANSIT_MAP,)
 ROUTES = (ROUTE, TRANSIT, REFERENCE)
 # These add a table, a route and an association at once.
 SUBNET, SPOKE = "subnet", "spoke"

@@ -151,21 +151,23 @@ class Terraform:
                     self._state.remove(each)
 
     def _plan_destroy(self, each):
-        return self._provider.plan(values.TYPES[each.kind], each.attributes, None, b"").private
+        return self._provider.plan(
+            values.TYPES[each.kind], each.attributes, None, None, b""
+        ).private
 
     def _plan_one(self, resource, config, *, is_forced):
         name, old = resource.name, self._current(resource.name)
         plan = partial(self._provider.plan, values.TYPES[resource.kind])
         # The provider is not shown a tainted object.
         prior = old.attributes if old and not old.is_tainted else None
-        planned = plan(prior, values.proposed(resource.kind, config, prior), b"")
+        planned = plan(prior, values.proposed(resource.kind, config, prior), config, b"")
         if prior and not (planned.replaced_by or is_forced):
             if planned.state == prior:
                 old.needs, old.creates_first = self._needs[name], resource.creates_first
                 return []
             return [_Node(name, old, planned.private, resource, True, planned.state)]
         if prior:
-            planned = plan(None, config, planned.private)
+            planned = plan(None, config, config, planned.private)
         create = _Node(name, old, planned.private, resource, False, planned.state)
         return [create, _Node(name, old, planned.private)] if old else [create]
 
@@ -208,7 +210,7 @@ class Terraform:
                 self._open(old)
             config = values.config(resource, self.table_ids())
             proposed = values.proposed(resource.kind, config, prior)
-            planned = self._provider.plan(type_, prior, proposed, b"").state
+            planned = self._provider.plan(type_, prior, proposed, config, b"").state
             values.require_consistent(node.planned, planned)
             state, errors = self._provider.write(type_, prior, planned, self._say)
             if state and node.is_update:

@@ -10,6 +10,7 @@ from tests.simulation.world import (
     ASSOCIATION,
     ENDPOINT,
     LINKS,
+    MAIN,
     PROPAGATION,
     REFERENCE,
     ROUTE,
@@ -33,6 +34,7 @@ _KINDS = {
     PROPAGATION: ("vpn_gateway_route_propagation", "route_table_id", "vpn_gateway_id", None),
     ENDPOINT: ("vpc_endpoint_route_table_association", "route_table_id", "vpc_endpoint_id", None),
     ASSOCIATION: ("route_table_association", "route_table_id", "subnet_id", None),
+    MAIN: ("main_route_table_association", "route_table_id", "vpc_id", None),
     TABLE: ("route_table", "vpc_id", None, None),
     TRANSIT: ("transit_gateway_route", _TABLE, "destination_cidr_block", _ATTACHMENT),
     REFERENCE: ("transit_gateway_prefix_list_reference", _TABLE, "prefix_list_id", _ATTACHMENT),
@@ -40,12 +42,13 @@ _KINDS = {
     TRANSIT_ASSOCIATION: ("transit_gateway_route_table_association", _TABLE, _ATTACHMENT, None),
     TRANSIT_TABLE: ("transit_gateway_route_table", "transit_gateway_id", None, None),
 }
-TYPES = {kind: RESOURCES[f"routekeeper_{name}"] for kind, (name, *_) in _KINDS.items()}
+TYPES = {kind: f"routekeeper_{name}" for kind, (name, *_) in _KINDS.items()}
+_SCHEMAS = {kind: RESOURCES[name].schema for kind, name in TYPES.items()}
 _COMPUTED = {
-    kind: [name for name, part in type_.schema.items() if getattr(part, "use", "") == "computed"]
-    for kind, type_ in TYPES.items()
+    kind: [name for name, part in schema.items() if "computed" in getattr(part, "use", "")]
+    for kind, schema in _SCHEMAS.items()
 }
-_ROUTE_BLOCK = dict.fromkeys(TYPES[TABLE].schema["route"].type[1][1])
+_ROUTE_BLOCK = dict.fromkeys(_SCHEMAS[TABLE]["route"].type[1][1])
 
 
 def config(resource, table_ids, unknown=None):
@@ -71,7 +74,7 @@ def config(resource, table_ids, unknown=None):
         elif way:
             given[way] = target
     given["on_conflict"] = "replace" if resource.take_over else None
-    return dict.fromkeys(TYPES[resource.kind].schema) | given
+    return dict.fromkeys(_SCHEMAS[resource.kind]) | given
 
 
 def proposed(kind, config, prior):

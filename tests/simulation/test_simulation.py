@@ -14,7 +14,6 @@ from tests.simulation.world import (
     ASSOCIATION,
     ENDPOINT,
     LINKS,
-    MAIN,
     PULUMI,
     REFERENCE,
     ROUTE,
@@ -65,7 +64,6 @@ EVENTS = {
         f"{engine} {verb} {kind}"
         for engine, own in ((PULUMI, ("pack", "transit pack", "seal")), (TERRAFORM, ()))
         for kind in (*VPC_KINDS, *TRANSIT_KINDS, *own)
-        if (engine, kind) != (TERRAFORM, MAIN)
         for verb in ("read", *WRITES)
     ],
 }

@@ -43,6 +43,7 @@ class Ec2:
         pacer = self._pacers.setdefault(action, Pacer(READ_REFILL if is_read else WRITE_REFILL))
         speak_at, ending, late = op.clock.now() + _QUIET_SECONDS, Ending.REFUSED, ""
         obstacle: Hashable = None
+        call = f"{action} for the {about} ({self.region})"
         try:
             for attempts in op.rounds():
                 answer = self._attempt(action, params, pacer, op)
@@ -63,7 +64,7 @@ class Ec2:
                     break
                 if op.clock.now() >= speak_at:
                     speak_at, left = inf, f"{op.seconds_left:.0f} s left"
-                    op.say(f"Retrying {action} for the {about} after {answer}; {left}.")
+                    op.say(f"Retrying {call} after {answer}; {left}.")
         except RoutekeeperError as error:
             # An interrupt, or credentials that cannot be renewed.
             return Outcome(ending, error=error)
@@ -71,8 +72,7 @@ class Ec2:
         advice = codes.advise(answer).format(action=action, words=op.words)
         doubt = f"{MAY_BE_LIVE} " if ending is Ending.UNKNOWN else ""
         explained = Ec2Error(
-            f"{action} for the {about} ({self.region}) failed{late} with "
-            f"{str(answer).rstrip('.')}. {doubt}{advice}",
+            f"{call} failed{late} with {str(answer).rstrip('.')}. {doubt}{advice}",
             code=answer.code,
             detail=answer.detail,
             resent=ending is Ending.UNKNOWN,

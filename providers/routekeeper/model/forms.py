@@ -32,6 +32,7 @@ class Form:
     kinds: Mapping[str, str] = field(default_factory=dict)  # by key argument, if not `kind`
     take_over_flag: str = ""  # the AWS providers' word for on_conflict="replace"
     outputs: tuple[str, ...] = ()  # those of a record's details that users see
+    working_state: str = "active"  # EC2's word for an entry that carries traffic
     gap: str = ""  # what a change of target does to traffic, unless it is atomic
 
     @property

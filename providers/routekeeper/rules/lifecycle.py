@@ -14,10 +14,14 @@ from routekeeper.timing.operation import Operation
 
 
 class Lifecycle:
-    def __init__(self, kinds: Mapping[str, Kind], ledger: Ledger, settle_seconds: float) -> None:
+    def __init__(
+        self, kinds: Mapping[str, Kind], ledger: Ledger, settle_seconds: float, home: str
+    ) -> None:
+        """`home` says where EC2 is read."""
         self.kinds = kinds
         self._ledger = ledger
         self._settle_seconds = settle_seconds
+        self._home = home
 
     def create(self, want: Want, owner: str, op: Operation, *, look_first: bool = False) -> Record:
         """EC2 may accept a create that repeats what is there. Only `look_first` can tell."""
@@ -32,6 +36,10 @@ class Lifecycle:
             return Claim(kind, want, before, ledger, op).make()
         was_there = look_first and not fate.is_new and kind.look(slot, want.target, 0, op).occupant
         twin = was_there if was_there and was_there.points_to(want.target) else None
+        # It came with its table from another provider, so the move itself writes nothing.
+        if twin and fate.is_inherited and not (before or take_over):
+            ledger.hold(slot)
+            return Record(slot, want.target, want.target, op.clock.now(), twin.state, adopted=True)
         try:
             record = Claim(kind, want, None, ledger, op).make()
         except Unconfirmed as error:
@@ -96,8 +104,8 @@ class Lifecycle:
         table_id = kind.table_of(slot, target)
         if not op.waits_for(table_id, lambda: kind.is_visible(table_id, op)):
             raise RoutekeeperError(
-                f"Cannot take over the {slot}: its table is not visible in this account and "
-                f"region. {op.words.placement}"
+                f"Cannot take over the {slot}: {table_id} is not visible in {self._home}. "
+                f"{op.words.placement}"
             )
         record = Record(slot, target, target, written_at=0, adopted=True, details=details)
         # We wrote nothing, so another target is a failover and not lag.

@@ -3,11 +3,9 @@
 from collections.abc import Sequence
 
 from routekeeper.ec2.kind import Kind
-from routekeeper.model.slots import Occupant, Want
+from routekeeper.model.slots import Want
 from routekeeper.model.values import BLACKHOLE
 from routekeeper.timing.operation import Operation
-
-_WORKING_STATES = ("active", "associated", "available", "enabled")
 
 
 def wait_until_ready(wants: Sequence[tuple[Kind, Want]], op: Operation) -> list[str]:
@@ -19,7 +17,7 @@ def wait_until_ready(wants: Sequence[tuple[Kind, Want]], op: Operation) -> list[
         found = [
             (kind, want, obstacle)
             for kind, want in waiting
-            if (obstacle := _obstacle(want, kind.look(want.slot, want.target, now, op).occupant))
+            if (obstacle := _obstacle(kind, want, now, op))
         ]
         waiting = [(kind, want) for kind, want, _ in found]
         problems = [f"the {want.slot} {obstacle}" for _, want, obstacle in found]
@@ -32,7 +30,8 @@ def wait_until_ready(wants: Sequence[tuple[Kind, Want]], op: Operation) -> list[
     return problems
 
 
-def _obstacle(want: Want, occupant: Occupant | None) -> str | None:
+def _obstacle(kind: Kind, want: Want, since: float, op: Operation) -> str | None:
+    occupant = kind.look(want.slot, want.target, since, op).occupant
     if occupant is None:
         return "is not visible yet"
     if occupant.failure:
@@ -41,4 +40,6 @@ def _obstacle(want: Want, occupant: Occupant | None) -> str | None:
         return f"points to {occupant.target}, not {want.target}"
     if occupant.state == BLACKHOLE and want.target != BLACKHOLE:
         return f"is a blackhole: its target {occupant.target} is gone or detached"
-    return None if occupant.state in (*_WORKING_STATES, BLACKHOLE) else f"is {occupant.state}"
+    return (
+        None if occupant.state in (kind.form.working_state, BLACKHOLE) else f"is {occupant.state}"
+    )

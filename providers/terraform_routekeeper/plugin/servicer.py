@@ -14,11 +14,13 @@ from tf.provider import ProviderServicer
 
 from routekeeper.run import Run
 from routekeeper.timing.clock import InterruptibleClock
+from terraform_routekeeper import descriptions
 from terraform_routekeeper.config import SCHEMA, read_config
+from terraform_routekeeper.mocks import without_ids
 from terraform_routekeeper.plugin.wire import decode, encode, reporting
 from terraform_routekeeper.provider import Provider
 from terraform_routekeeper.resources import RESOURCES
-from terraform_routekeeper.schema import to_tf
+from terraform_routekeeper.schema import to_pb
 from terraform_routekeeper.state import State
 
 _CAPABILITIES = pb.ServerCapabilities(
@@ -41,8 +43,11 @@ class Servicer(ProviderServicer):  # type: ignore[misc]  # tf is untyped
 
     def GetProviderSchema(self, request: Any, context: Any) -> Any:
         return pb.GetProviderSchema.Response(
-            provider=to_tf(SCHEMA).to_pb(),
-            resource_schemas={name: to_tf(each.schema).to_pb() for name, each in RESOURCES.items()},
+            provider=to_pb(SCHEMA, descriptions.PROVIDER, descriptions.SETTINGS),
+            resource_schemas={
+                name: to_pb(each.schema, descriptions.RESOURCES[name], descriptions.ATTRIBUTES)
+                for name, each in RESOURCES.items()
+            },
             server_capabilities=_CAPABILITIES,
         )
 
@@ -68,31 +73,32 @@ class Servicer(ProviderServicer):  # type: ignore[misc]  # tf is untyped
     def ValidateResourceConfig(self, request: Any, context: Any) -> Any:
         response = pb.ValidateResourceConfig.Response()
         with reporting(response, f"validate {request.type_name}"):
-            RESOURCES[request.type_name].declared(decode(request.config))
+            RESOURCES[request.type_name].declared(without_ids(decode(request.config)))
         return response
 
     def UpgradeResourceState(self, request: Any, context: Any) -> Any:
         response = pb.UpgradeResourceState.Response()
         with reporting(response, f"open the state of {request.type_name}"):
             stored = json.loads(request.raw_state.json)
-            state = self._provider.upgrade(RESOURCES[request.type_name], stored)
+            state = self._provider.upgrade(request.type_name, stored)
             response.upgraded_state.CopyFrom(encode(state))
         return response
 
     def ReadResource(self, request: Any, context: Any) -> Any:
         response = pb.ReadResource.Response(new_state=request.current_state)
         with reporting(response, f"read {request.type_name}") as say:
-            resource = RESOURCES[request.type_name]
-            fresh = self._provider.read(resource, decode(request.current_state), say)
+            fresh = self._provider.read(request.type_name, decode(request.current_state), say)
             response.new_state.CopyFrom(encode(fresh))
         return response
 
     def PlanResourceChange(self, request: Any, context: Any) -> Any:
         response = pb.PlanResourceChange.Response()
-        resource, proposed = RESOURCES[request.type_name], decode(request.proposed_new_state)
+        values = request.prior_state, request.proposed_new_state, request.config
         with reporting(response, f"plan {request.type_name}") as say:
-            prior = decode(request.prior_state)
-            plan = self._provider.plan(resource, prior, proposed, request.prior_private)
+            prior, proposed, config = map(decode, values)
+            plan = self._provider.plan(
+                request.type_name, prior, proposed, config, request.prior_private
+            )
             for warning in plan.warnings:
                 say(warning)
             response.planned_private = plan.private
@@ -103,14 +109,14 @@ class Servicer(ProviderServicer):  # type: ignore[misc]  # tf is untyped
 
     def ApplyResourceChange(self, request: Any, context: Any) -> Any:
         response = pb.ApplyResourceChange.Response()
-        resource = RESOURCES[request.type_name]
+        type_ = request.type_name
         state, planned = decode(request.prior_state), decode(request.planned_state)
         verb = "delete" if planned is None else "update" if state else "create"
         with reporting(response, f"{verb} {request.type_name}") as say:
             if planned:
-                state, errors = self._provider.write(resource, state, planned, say)
+                state, errors = self._provider.write(type_, state, planned, say)
             else:
-                state, errors = self._provider.delete(resource, state, request.planned_private, say)
+                state, errors = self._provider.delete(type_, state, request.planned_private, say)
             if errors:
                 raise ExceptionGroup(verb, errors)
         response.new_state.CopyFrom(encode(state))
@@ -118,9 +124,8 @@ class Servicer(ProviderServicer):  # type: ignore[misc]  # tf is untyped
 
     def ImportResourceState(self, request: Any, context: Any) -> Any:
         response = pb.ImportResourceState.Response()
-        resource = RESOURCES[request.type_name]
         with reporting(response, f"import {request.type_name}") as say:
-            state = encode(self._provider.find(resource, request.id, say))
+            state = encode(self._provider.find(request.type_name, request.id, say))
             response.imported_resources.add(type_name=request.type_name, state=state)
         return response
 

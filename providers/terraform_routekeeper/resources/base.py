@@ -1,26 +1,28 @@
 """What every resource type supplies: a translation between its attributes and the rules."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 
+from routekeeper.ec2.kinds.route import READ_DETAILS
 from routekeeper.errors import RoutekeeperError
 from routekeeper.model import values
 from routekeeper.model.arguments import Arguments
-from routekeeper.model.slots import Slot
+from routekeeper.model.slots import Details, Slot
 from routekeeper.model.values import UNKNOWN
 from routekeeper.rules.plan import Declared, Plan, Stored
 from routekeeper.rules.records import to_text
 from routekeeper.rules.resource import Keeper
 from routekeeper.timing.operation import Operation
-from terraform_routekeeper.schema import STRING_MAP, Attribute, Block, Schema
+from terraform_routekeeper.resources.outputs import steady
+from terraform_routekeeper.schema import COMPUTED, STRING_MAP, Attribute, Block, Schema, strings
 from terraform_routekeeper.state import State
 
-COMPUTED = Attribute(use="computed")
+_TIMEOUTS = strings("create", "update", "delete")
 _COMMON: Schema = {
     "region": Attribute(),
     "on_conflict": Attribute(),
-    "timeouts": Block(("create", "update", "delete")),
+    "timeouts": Block(_TIMEOUTS, "SINGLE"),
     "id": COMPUTED,
     "actual_region": COMPUTED,
     "account_id": COMPUTED,
@@ -30,6 +32,9 @@ _COMMON: Schema = {
 
 
 class Resource(ABC):
+    # Stored with no output to show them, they would make the first refresh look like drift.
+    _read_details: Collection[str] = READ_DETAILS
+
     def __init__(self, schema: Schema, aws_type: str | None = None) -> None:
         self.schema = {**schema, **_COMMON}
         self._aws_type = aws_type
@@ -57,12 +62,20 @@ class Resource(ABC):
         """The arguments in the state of its AWS counterpart, if it has one."""
         raise NotImplementedError
 
+    def _given(self, state: State) -> State:
+        """Without the outputs that could pass for arguments."""
+        return state
+
+    def _details(self, state: State) -> Details:
+        """What its outputs tell of an entry that has no record yet."""
+        return {}
+
     def complete(self, state: State) -> State:
         return {name: state.get(name) for name in self.schema}
 
     def declared(self, state: State, prior: State | None = None) -> Declared:
         """Raises BadInput with every problem in the arguments."""
-        arguments = Arguments(state)
+        arguments = Arguments(self._given(state))
         arguments.optional("region", values.region)
         arguments.optional("timeouts", timeouts_of)
         take_over = arguments.optional("on_conflict", values.on_conflict) == "replace"
@@ -74,6 +87,10 @@ class Resource(ABC):
         """What no other resource may declare."""
         return list(declared.known_targets)
 
+    def proposal(self, prior: State | None, proposed: State, config: State) -> State:
+        """What Terraform proposes, which for an optional output may be only its last value."""
+        return proposed
+
     def as_new(self, proposed: State) -> State:
         return proposed | {
             name: UNKNOWN
@@ -83,9 +100,11 @@ class Resource(ABC):
 
     def as_updated(self, prior: State, proposed: State, plan: Plan) -> State:
         outputs: State = {"records": UNKNOWN}
-        if prior["records"] is None:
+        if prior["account_id"] is None:
             # Moved here under -refresh=false, so the apply does what the read would have.
             outputs |= {"account_id": UNKNOWN, "actual_region": prior["actual_region"] or UNKNOWN}
+        elif plan.is_empty:
+            outputs["records"] = prior["records"]
         elif plan.is_certain:
             outputs["records"] = {
                 slot.id: UNKNOWN if slot in plan.writes else prior["records"][slot.id]
@@ -94,20 +113,29 @@ class Resource(ABC):
         return self._plan_outputs(prior, proposed | outputs, plan)
 
     def inherited(self, state: State, keeper: Keeper, op: Operation) -> State:
-        """`state` with records, which one that was imported or moved here lacks."""
+        """`state` with records, which one that was imported or moved here lacks.
+
+        If it came with no entries, its records stay null until an update declares some.
+        """
         if state["records"] is not None:
             return state
-        targets = self.declared(state).targets.items()
-        records = {s.id: to_text(keeper.slots.inherit(s, target, {}, op)) for s, target in targets}
-        return state | {"records": records}
-
-    def storing(self, state: State, stored: Stored, keeper: Keeper) -> State | None:
-        shown = self._show(state, stored)
-        return shown and self.complete(shown) | {
-            "records": {slot.id: to_text(record) for slot, record in stored.records.items()},
-            "actual_region": keeper.region,
-            "account_id": keeper.account_id,
+        records = {
+            slot.id: to_text(keeper.slots.inherit(slot, target, self._details(state), op))
+            for slot, target in self.declared(state).targets.items()
         }
+        return state | {"records": records or None}
+
+    def written(
+        self, planned: State, stored: Stored, keeper: Keeper, op: Operation
+    ) -> State | None:
+        return self.storing(planned, stored)
+
+    def storing(self, state: State, stored: Stored) -> State | None:
+        stored = steady(stored, self._read_details)
+        shown = self._show(state, stored)
+        records = {slot.id: to_text(record) for slot, record in stored.records.items()}
+        stays_null = state["records"] is None and not records
+        return shown and self.complete(shown) | {"records": None if stays_null else records}
 
     def move(self, source_type: str, source: State) -> State:
         """Terraform may not have configured the provider yet, so this cannot call EC2."""
@@ -116,7 +144,9 @@ class Resource(ABC):
                 f"This resource cannot take the state of {source_type}. Replace the moved block "
                 "with a removed block that has destroy = false; the apply adopts what exists."
             )
-        common = {"actual_region": source.get("region"), "timeouts": source.get("timeouts")}
+        given = source.get("timeouts")
+        timeouts = given and {verb: given.get(verb) for verb in _TIMEOUTS}
+        common = {"actual_region": source.get("region"), "timeouts": timeouts}
         return self.complete(self._from_aws(source) | common)
 
 

@@ -1,8 +1,8 @@
 """Slots that are declared in one argument, as the items of a map or a set."""
 
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 
 from routekeeper.model.arguments import Arguments
 from routekeeper.model.forms import Declaration, Form
@@ -18,6 +18,7 @@ class Inline:
 
     argument: str
     form: Form
+    spellings: Mapping[str, str] = field(default_factory=dict)  # the form's names, by the item's
 
     def declare(
         self, arguments: Arguments, table_id: str | None, items: Iterable[State]
@@ -33,11 +34,16 @@ class Inline:
             )
             for problem in inner.problems:
                 where = f"at {label}: " if label and label.strip() not in problem.message else ""
-                arguments.complain(self.argument, where + problem.message)
+                arguments.complain(self.argument, where + self._respelled(problem.message))
         for key, count in Counter(each.slot.key for each in declarations if each.slot).items():
             if count > 1:
                 arguments.complain(self.argument, f"{key} is declared {count} times. Keep one")
         return declarations
+
+    def _respelled(self, message: str) -> str:
+        for inline, name in self.spellings.items():
+            message = message.replace(name, inline)
+        return message
 
     def show(self, table_id: str, item: State, stored: Stored) -> State | None:
         """The item as its record has it, or None if it has none."""

@@ -7,13 +7,15 @@ from routekeeper.ec2.kinds.route import INLINE_ROUTE_NAMES, ROUTE
 from routekeeper.ec2.tables.vpc import VPC_TABLE
 from routekeeper.model.arguments import Arguments
 from routekeeper.model.values import is_unset
-from routekeeper.rules.plan import Declared, Stored
+from routekeeper.rules.plan import Declared, Plan, Stored
 from terraform_routekeeper.resources.inline import Inline
+from terraform_routekeeper.resources.outputs import STATES, planned_states, states
 from terraform_routekeeper.resources.table import Table
 from terraform_routekeeper.schema import STRING_SET, Attribute, set_of_objects
 from terraform_routekeeper.state import State
+from terraform_routekeeper.tagging import Tagging
 
-_ROUTES = Inline("route", ROUTE)
+_ROUTES = Inline("route", ROUTE, INLINE_ROUTE_NAMES)
 _PROPAGATIONS = Inline("propagating_vgws", PROPAGATION)
 # From each argument of a route block to the same argument of a route.
 _ROUTE_NAMES = INLINE_ROUTE_NAMES | {
@@ -22,9 +24,9 @@ _ROUTE_NAMES = INLINE_ROUTE_NAMES | {
 
 
 class RouteTable(Table):
-    def __init__(self) -> None:
+    def __init__(self, tagging: Tagging) -> None:
         lists = {"route": set_of_objects(_ROUTE_NAMES), "propagating_vgws": Attribute(STRING_SET)}
-        super().__init__(VPC_TABLE, lists, "aws_route_table")
+        super().__init__(VPC_TABLE, lists | {"states": STATES}, "aws_route_table", tagging)
 
     def _declare(self, arguments: Arguments, prior: State | None) -> Declared:
         table_id = arguments.optional("id", str)
@@ -37,6 +39,9 @@ class RouteTable(Table):
             *_PROPAGATIONS.declare(arguments, table_id, propagations),
         ]
         return replace(declared, entries=entries)
+
+    def _plan_outputs(self, prior: State, planned: State, plan: Plan) -> State:
+        return super()._plan_outputs(prior, planned, plan) | {"states": planned_states(plan)}
 
     def _show(self, state: State, stored: Stored) -> State | None:
         if not (shown := super()._show(state, stored)):
@@ -51,6 +56,7 @@ class RouteTable(Table):
         return shown | {
             "route": routes and [_route_block(item) for item in items if item],
             "propagating_vgws": gateways and propagating,
+            "states": states(Declared(), stored, table_id),
         }
 
 

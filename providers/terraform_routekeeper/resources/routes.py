@@ -6,13 +6,17 @@ from routekeeper.ec2.kinds.route import ROUTE
 from routekeeper.errors import RoutekeeperError
 from routekeeper.model.arguments import Arguments
 from routekeeper.model.forms import Declaration
-from routekeeper.model.values import UNKNOWN, is_unset
+from routekeeper.model.slots import Slot
+from routekeeper.model.tables import SOME_TABLE
+from routekeeper.model.values import UNKNOWN, destination, id_of, is_unset
 from routekeeper.rules.plan import Declared, Plan, Stored
 from routekeeper.rules.resource import Keeper
 from routekeeper.timing.operation import Operation
 from terraform_routekeeper.resources.base import Resource
+from terraform_routekeeper.resources.imports import found_in
 from terraform_routekeeper.resources.inline import Inline
-from terraform_routekeeper.schema import STRING_MAP, Attribute
+from terraform_routekeeper.resources.outputs import STATES, planned_states, states
+from terraform_routekeeper.schema import STRING_MAP, STRING_SET, Attribute
 from terraform_routekeeper.state import State
 
 _ROUTES = Inline("routes", ROUTE)
@@ -24,14 +28,24 @@ class Routes(Resource):
             {
                 "route_table_id": Attribute(use="required"),
                 "routes": Attribute(STRING_MAP, "required"),
+                "states": STATES,
+                "old_routes": Attribute(STRING_SET, "computed"),
             }
         )
 
     def find(self, import_id: str, keeper: Keeper, op: Operation) -> State:
-        raise RoutekeeperError(
-            "routekeeper_routes needs no import. Declare it and apply: it adopts the routes that "
-            "exist, and leaves the table's others alone."
-        )
+        """Only the routes that are named: the table's others may be someone else's."""
+        table, _, listed = import_id.partition("_")
+        try:
+            table_id = id_of("rtb")(table)
+            keys = [destination(each) for each in listed.split(",") if not is_unset(each)]
+        except ValueError as error:
+            raise RoutekeeperError(
+                f"{import_id!r} is not an import ID of the form rtb-1_10.9.0.0/16,::/0: {error}."
+            ) from None
+        keeper.tables.inherit(table_id, None, op)
+        routes = {k: found_in(Slot(ROUTE.kind, table_id, k), None, keeper, op).target for k in keys}
+        return {"id": table_id, "route_table_id": table_id, "routes": routes}
 
     def replaced_by(self, prior: State, proposed: State, region: Callable[[], str]) -> list[str]:
         # Another table is an update, so that an unknown ID that turns out the same deletes nothing.
@@ -45,7 +59,8 @@ class Routes(Resource):
             arguments.complain("routes", "a key is empty. Give a destination, like 10.9.0.0/16")
         items = (_item(key, target) for key, target in routes.items() if not is_unset(key))
         # Their targets may have been unknown in the plan.
-        unset = (_item(key, None) | {"route_table_id": table_id} for key in given.keys() - routes)
+        place = {"route_table_id": table_id or SOME_TABLE}
+        unset = (_item(key, None) | place for key in given.keys() - routes)
         slots = filter(None, (ROUTE.read(Arguments(item)).slot for item in unset))
         entries = [
             *_ROUTES.declare(arguments, table_id, items),
@@ -57,23 +72,30 @@ class Routes(Resource):
         table_id = plan.declared.place
         if not table_id or any(slot.place != table_id for slot in plan.removals):
             # Only the apply can tell whether the old table keeps its routes for now.
-            planned = planned | {"records": UNKNOWN}
-        return planned | {"id": table_id or UNKNOWN}
+            planned = planned | {"records": UNKNOWN, "old_routes": UNKNOWN}
+        elif prior["old_routes"]:
+            planned = planned | {"old_routes": []}  # it is back in that table
+        return planned | {"id": table_id or UNKNOWN, "states": planned_states(plan)}
 
     def _show(self, state: State, stored: Stored) -> State:
         table_id, routes = _table_of(Arguments(state)), {}
         assert table_id
-        for destination, target in state["routes"].items():
+        for key, target in state["routes"].items():
             if is_unset(target):
-                routes[destination] = target
-            elif item := _ROUTES.show(table_id, _item(destination, target), stored):
-                routes[destination] = item["target"]
-        return state | {"id": table_id, "routes": routes}
+                routes[key] = target
+            elif item := _ROUTES.show(table_id, _item(key, target), stored):
+                routes[key] = item["target"]
+        return state | {
+            "id": table_id,
+            "routes": routes,
+            "states": states(self.declared(state), stored, table_id),
+            "old_routes": sorted(slot.id for slot in stored.records if slot.place != table_id),
+        }
 
 
 def _table_of(arguments: Arguments) -> str | None:
     return arguments.one_of(ROUTE.places)[1]
 
 
-def _item(destination: str, target: object) -> State:
-    return {"destination": destination, "target": target}
+def _item(key: str, target: object) -> State:
+    return {"destination": key, "target": target}

@@ -5,23 +5,25 @@ from contextlib import suppress
 
 from routekeeper.errors import RoutekeeperError
 from routekeeper.model.arguments import Arguments
-from routekeeper.model.forms import Form
+from routekeeper.model.forms import Declaration, Form
+from routekeeper.model.slots import Details
 from routekeeper.model.values import BLACKHOLE, UNKNOWN, Parser
 from routekeeper.rules.plan import Declared, Plan, Stored
 from routekeeper.rules.resource import Keeper
-from routekeeper.timing.doubt import looks
 from routekeeper.timing.operation import Operation
-from terraform_routekeeper.resources.base import COMPUTED, Resource
-from terraform_routekeeper.schema import BOOL, STRING, Attribute
+from terraform_routekeeper.resources.base import Resource
+from terraform_routekeeper.resources.imports import found_in
+from terraform_routekeeper.schema import BOOL, COMPUTED, STRING, Attribute
 from terraform_routekeeper.state import State
 
 
 class Single(Resource):
-    def __init__(self, form: Form, aws_type: str, import_id: str) -> None:
+    def __init__(self, form: Form, aws_type: str, import_id: str, *more_outputs: str) -> None:
         """`import_id` is the AWS provider's, with an example of each part."""
         self._form, self._import_id = form, import_id
+        self._shown_details = (*form.outputs, *more_outputs)
         self._outputs = {
-            **dict.fromkeys(("state", *form.outputs), COMPUTED),
+            **dict.fromkeys(("state", *self._shown_details), COMPUTED),
             "adopted": Attribute(BOOL, "computed"),
         }
         flags = (BLACKHOLE, form.take_over_flag)
@@ -36,16 +38,12 @@ class Single(Resource):
                 f"{import_id!r} is not an import ID of the form {self._import_id}: {error}."
             ) from None
         named = self._form.read(Arguments(given))
-        slot = named.slot
-        assert slot
-        kind = keeper.slots.kinds[slot.kind]
-        for found in looks(lambda since: kind.look(slot, named.target or "", since, op), 0):
-            if found and found.points_to(named.target or found.target):
-                return self._arguments(self._form.retarget(given, found.target))
-        raise RoutekeeperError(
-            f"No read showed a static {slot} that matches {import_id!r}. Check the ID and the "
-            "region, or declare it without an import: the apply adopts what exists."
-        )
+        assert named.slot
+        found = found_in(named.slot, named.target, keeper, op)
+        return {
+            **found.details_over({}),
+            **self._arguments(self._form.retarget(given, found.target)),
+        }
 
     def _parse_import_id(self, import_id: str) -> State:
         """Each part shows by its own form which argument it is."""
@@ -60,8 +58,13 @@ class Single(Resource):
         return given
 
     def _from_aws(self, source: State) -> State:
-        # In aws_route, instance_id is only an output beside the interface.
-        return self._arguments(source | {"instance_id": None})
+        return {**self._details(source), **self._arguments(self._given(source))}
+
+    def _details(self, state: State) -> Details:
+        return {name: state[name] for name in self._shown_details if state.get(name)}
+
+    def _parse(self, state: State) -> Declaration:
+        return self._form.parse(self._given(state))
 
     def _arguments(self, given: State) -> State:
         declaration = self._form.parse(given)
@@ -72,12 +75,12 @@ class Single(Resource):
         return Declared([self._form.read(arguments)])
 
     def replaced_by(self, prior: State, proposed: State, region: Callable[[], str]) -> list[str]:
-        if self._form.parse(prior).slot == self._form.parse(proposed).slot:
+        if self._parse(prior).slot == self._parse(proposed).slot:
             return []
         return [*self._form.places, *self._form.keys]
 
     def _plan_outputs(self, prior: State, planned: State, plan: Plan) -> State:
-        before, after = self._form.parse(prior).canonical, self._form.parse(planned).canonical
+        before, after = self._parse(prior).canonical, self._parse(planned).canonical
         respelled = {name: prior[name] for name in after if before.get(name) == after[name]}
         return planned | respelled | dict.fromkeys(() if plan.is_empty else self._outputs, UNKNOWN)
 
@@ -85,9 +88,9 @@ class Single(Resource):
         if not stored.records:
             return None
         [record] = stored.records.values()
-        if record.target != self._form.parse(state).target:
+        if record.target != self._parse(state).target:
             state = self._form.retarget(state, record.target)
-        details = {name: record.details.get(name) for name in self._form.outputs}
+        details = {name: record.details.get(name) for name in self._shown_details}
         outputs = {"id": record.slot.id, "state": record.state, "adopted": record.adopted}
         return state | details | outputs
 

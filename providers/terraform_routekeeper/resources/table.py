@@ -1,7 +1,7 @@
 """A resource that is a table, of a VPC or of a transit gateway."""
 
-import os
 from collections.abc import Callable
+from dataclasses import replace
 from uuid import uuid4
 
 from routekeeper.ec2.connection import partition_of
@@ -11,29 +11,31 @@ from routekeeper.model import values
 from routekeeper.model.arguments import Arguments
 from routekeeper.model.slots import Slot
 from routekeeper.model.tables import TableForm, TableWant, owner_tag
-from routekeeper.model.tags import RETIRED, default_tags
+from routekeeper.model.tags import RETIRED, Tags, parse_tags
 from routekeeper.model.values import UNKNOWN
 from routekeeper.rules.plan import Declared, Plan, Stored
 from routekeeper.rules.records import to_text
 from routekeeper.rules.resource import Keeper
 from routekeeper.timing.operation import Operation
-from terraform_routekeeper.resources.base import COMPUTED, Resource
-from terraform_routekeeper.schema import BOOL, STRING_MAP, Attribute, Schema
+from terraform_routekeeper.resources.base import Resource
+from terraform_routekeeper.schema import BOOL, COMPUTED, STRING_MAP, Attribute, Schema
 from terraform_routekeeper.state import State, has_unknown, load
+from terraform_routekeeper.tagging import Tagging
 
 
 class Table(Resource):
     # Those that no update changes.
-    _fixed_outputs: tuple[str, ...] = ("owner_id",)
+    _fixed_outputs: tuple[str, ...] = ("owner_id", "arn")
 
-    def __init__(self, form: TableForm, more: Schema, aws_type: str) -> None:
-        self._form = form
+    def __init__(self, form: TableForm, more: Schema, aws_type: str, tagging: Tagging) -> None:
+        self._form, self._tagging = form, tagging
         schema = {
             form.parent: Attribute(use="required"),
             "tags": Attribute(STRING_MAP),
             "owner": Attribute(),
             **more,
-            **dict.fromkeys(("owner_id", "state"), COMPUTED),
+            **dict.fromkeys(("owner_id", "arn", "state"), COMPUTED),
+            "tags_all": Attribute(STRING_MAP, "computed"),
             "table_record": Attribute(use="computed", sensitive=True),  # it repeats the tags
         }
         super().__init__(schema, aws_type)
@@ -52,6 +54,9 @@ class Table(Resource):
 
     def replaced_by(self, prior: State, proposed: State, region: Callable[[], str]) -> list[str]:
         return [] if self._parent_of(prior) == self._parent_of(proposed) else [self._form.parent]
+
+    def as_new(self, proposed: State) -> State:
+        return super().as_new(proposed) | {"tags_all": self._planned_tags(proposed)}
 
     def inherited(self, state: State, keeper: Keeper, op: Operation) -> State:
         if not state["table_record"]:
@@ -72,27 +77,49 @@ class Table(Resource):
             # With no owner to digest, a table keeps the tag that it has.
             table = prior and not _owner_of(prior) and load(prior).table
             mark = table.owner_tag if table and table.owner_tag != RETIRED else uuid4().hex
-        return Declared(table=TableWant(parent_id or "", default_tags(tags, os.environ), mark))
+        tags = arguments.parsed("tags", self._tagging.with_defaults(tags), parse_tags) or {}
+        return Declared(table=TableWant(parent_id or "", tags, mark))
 
     def _plan_outputs(self, prior: State, planned: State, plan: Plan) -> State:
-        writes = plan.writes_table or has_unknown([planned["tags"], planned["owner"]])
+        planned = planned | {"tags_all": self._planned_tags(planned)}
+        writes = plan.writes_table or has_unknown([planned["tags_all"], planned["owner"]])
         unknown = dict.fromkeys(("state", "table_record") if writes else (), UNKNOWN)
         fixed = {n: prior[n] if prior["table_record"] else UNKNOWN for n in self._fixed_outputs}
         return planned | unknown | fixed | {self._form.parent: prior[self._form.parent]}
 
+    def _planned_tags(self, planned: State) -> object:
+        if has_unknown(planned["tags"]) or not self._tagging.is_known:
+            return UNKNOWN
+        return self._tagging.ignored.removed_from(self._tagging.with_defaults(self._tags(planned)))
+
     def _show(self, state: State, stored: Stored) -> State | None:
         if not (table := stored.table):
             return None
-        _, tags, _ = self._form.read(Arguments(state))
-        defaults = default_tags({}, os.environ)
-        found = {k: v for k, v in table.tags.items() if k in tags or defaults.get(k) != v}
+        tags_all = self._tagging.ignored.removed_from(table.tags)
+        found, region = self._own_tags(state, tags_all), state["actual_region"]
+        owner_id = table.account_id or state["account_id"]
         return state | {
             "id": table.id,
-            "tags": state["tags"] if tags == found else found,
-            "owner_id": table.account_id,
+            "arn": self._form.arn(partition_of(region), region, owner_id, table.id),
+            "tags": state["tags"] if self._tags(state) == found else found,
+            "tags_all": tags_all,
+            "owner_id": owner_id,
             "state": table.state,
-            "table_record": to_text(table),
+            "table_record": to_text(replace(table, tags=tags_all)),
         }
+
+    def _own_tags(self, state: State, tags_all: Tags) -> Tags:
+        """Those that are declared, and any other that is not, and was not, a default."""
+        declared, before = self._tags(state), state["tags_all"]
+        managed = self._tagging.ignored.removed_from(declared)
+        defaults = [*self._tagging.with_defaults({}).items()]
+        defaults += before.items() if isinstance(before, dict) else ()
+        return {k: v for k, v in declared.items() if k not in managed} | {
+            k: v for k, v in tags_all.items() if k in declared or (k, v) not in defaults
+        }
+
+    def _tags(self, state: State) -> Tags:
+        return self._form.read(Arguments(state))[1]
 
     def _parent_of(self, state: State) -> str | None:
         return self._form.read(Arguments(state))[0]
@@ -101,16 +128,14 @@ class Table(Resource):
 class TransitGatewayRouteTable(Table):
     _fixed_outputs = ("owner_id", "arn", *FLAGS)
 
-    def __init__(self) -> None:
-        outputs = {"arn": COMPUTED, **dict.fromkeys(FLAGS, Attribute(BOOL, "computed"))}
-        super().__init__(TRANSIT_TABLE, outputs, "aws_ec2_transit_gateway_route_table")
+    def __init__(self, tagging: Tagging) -> None:
+        flags = dict.fromkeys(FLAGS, Attribute(BOOL, "computed"))
+        super().__init__(TRANSIT_TABLE, flags, "aws_ec2_transit_gateway_route_table", tagging)
 
-    def storing(self, state: State, stored: Stored, keeper: Keeper) -> State | None:
-        if not ((shown := super().storing(state, stored, keeper)) and stored.table):
+    def _show(self, state: State, stored: Stored) -> State | None:
+        if not ((shown := super()._show(state, stored)) and stored.table):
             return None
-        home = partition_of(keeper.region), keeper.region, keeper.account_id
-        flags = {name: name in stored.table.flags for name in FLAGS}
-        return shown | flags | {"owner_id": home[2], "arn": self._form.arn(*home, shown["id"])}
+        return shown | {name: name in stored.table.flags for name in FLAGS}
 
 
 def _owner_of(state: State) -> str | None:

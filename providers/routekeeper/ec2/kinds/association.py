@@ -24,6 +24,7 @@ ASSOCIATION = Form(
     places={"subnet_id": id_of("subnet"), "gateway_id": id_of("igw", "vgw")},
     targets={"route_table_id": id_of("rtb")},
     outputs=(ASSOCIATION_ID,),
+    working_state="associated",
 )
 
 _CODES = Codes(

@@ -15,7 +15,10 @@ from routekeeper.model.values import id_of
 from routekeeper.timing.operation import Operation
 
 MAIN_ASSOCIATION = Form(
-    "main_association", places={"vpc_id": id_of("vpc")}, targets={"route_table_id": id_of("rtb")}
+    "main_association",
+    places={"vpc_id": id_of("vpc")},
+    targets={"route_table_id": id_of("rtb")},
+    working_state="associated",
 )
 
 

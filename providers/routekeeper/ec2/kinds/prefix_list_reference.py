@@ -18,7 +18,11 @@ from routekeeper.timing.operation import Operation
 
 _OWNER = "prefix_list_owner_id"
 PREFIX_LIST_REFERENCE = replace(
-    TRANSIT_ROUTE, kind=REFERENCE, keys={"prefix_list_id": id_of("pl")}, outputs=(_OWNER,)
+    TRANSIT_ROUTE,
+    kind=REFERENCE,
+    keys={"prefix_list_id": id_of("pl")},
+    outputs=(_OWNER,),
+    working_state="available",
 )
 
 _NO_LIST = "InvalidPrefixListID.NotFound"

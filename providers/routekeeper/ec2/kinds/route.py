@@ -79,7 +79,13 @@ _NOT_READY = {
     ),
 }
 _DELETE = Codes(taken="InvalidParameterValue", empty=f"InvalidRoute.NotFound|{NO_TABLE}")
-_DETAILS = {"instance_id": "InstanceId", "instance_owner_id": "InstanceOwnerId"}
+# No write's reply has these. An origin is left out if it is the usual one.
+READ_DETAILS = {
+    "instance_id": "InstanceId",
+    "instance_owner_id": "InstanceOwnerId",
+    "origin": "Origin",
+}
+STATIC_ORIGIN = "CreateRoute"
 
 
 class VpcRoute(Kind):
@@ -142,7 +148,7 @@ def seen_route(route: Json) -> Route:
     elif route["Origin"] == "CreateRouteTable" or target == LOCAL:
         origin = Origin.LOCAL
     else:
-        is_static = route["Origin"] == "CreateRoute" and not _manager(route, target)
+        is_static = route["Origin"] == STATIC_ORIGIN and not _manager(route, target)
         origin = Origin.STATIC if is_static else Origin.SERVICE
     is_blackhole, instance = route["State"] == BLACKHOLE, route.get("InstanceId", "")
     return Route(values.as_sent(destination), target, origin, is_blackhole, instance)
@@ -156,10 +162,11 @@ def _occupant(route: Json) -> Occupant:
     target = _target(route)
     # Once an instance is terminated, its route shows only the interface.
     is_bare_interface = "NetworkInterfaceId" in route and "InstanceId" not in route
+    details = {name: route.get(field, "") for name, field in READ_DETAILS.items()}
     return Occupant(
         target,
         route["State"],
-        details={name: route.get(field, "") for name, field in _DETAILS.items()},
+        details=details | ({"origin": ""} if route["Origin"] == STATIC_ORIGIN else {}),
         also_known_as=route.get("InstanceId", ""),
         lost_target="i-" if is_bare_interface and route["State"] == BLACKHOLE else "",
         reserved_for=_manager(route, target),

@@ -27,6 +27,7 @@ TRANSIT_ASSOCIATION = Form(
     argument_for=lambda _: "transit_gateway_route_table_id",
     take_over_flag="replace_existing_association",
     outputs=("resource_id", "resource_type"),
+    working_state="associated",
     gap=(
         "EC2 cannot move an attachment atomically: what it sends is dropped from when it leaves "
         "one table until it has joined the other, which can take half a minute or more."

@@ -21,6 +21,7 @@ TRANSIT_PROPAGATION = Form(
     places={"transit_gateway_route_table_id": id_of("tgw-rtb")},
     keys={"transit_gateway_attachment_id": id_of("tgw-attach")},
     outputs=("resource_id", "resource_type"),
+    working_state="enabled",
 )
 
 _ENABLE = Codes(
