@@ -1,1 +1,1 @@
-"""The `routekeeper` command. It only reads."""
+"""The `routekeeper` command. Only `check-aws` writes."""

@@ -2,13 +2,19 @@
 
 import sys
 import traceback
-from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, RawDescriptionHelpFormatter
+from argparse import (
+    SUPPRESS,
+    ArgumentParser,
+    ArgumentTypeError,
+    Namespace,
+    RawDescriptionHelpFormatter,
+)
 from collections.abc import Callable, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import TypeVar
 
-from routekeeper.cli import adopt, audit, trace
+from routekeeper.cli import adopt, audit, check_aws, trace
 from routekeeper.cli.console import TIMEOUT_SECONDS, Console
 from routekeeper.errors import RoutekeeperError
 from routekeeper.model import values
@@ -27,6 +33,9 @@ _EXAMPLES = {
   routekeeper adopt --vpc vpc-0123abcd --out __main__.py
   routekeeper adopt --transit-gateway tgw-0123abcd --format terraform --out hub.tf""",
     "trace": "  routekeeper trace --from subnet-0123abcd --to 192.168.4.7 --profile prod",
+    "check-aws": """\
+  routekeeper check-aws 111122223333 --region eu-west-1 --profile test
+  routekeeper check-aws 111122223333 --paid --yes --json > contract.json""",
 }
 _STATUS = "exit status: 0 if all is well, 1 for findings or an address with no way, 2 for an error"
 
@@ -35,7 +44,7 @@ def main(argv: Sequence[str] | None = None, console: Callable[..., Console] = Co
     given = _parser().parse_args(argv)
     try:
         opened = console(given.region, given.profile, given.endpoint_url, given.timeout)
-        return CLEAN if given.run(given, opened) else FINDINGS
+        return int(given.run(given, opened))
     except RoutekeeperError as error:
         print(f"routekeeper: {error}", file=sys.stderr)
     except OSError as error:
@@ -54,7 +63,7 @@ def main(argv: Sequence[str] | None = None, console: Callable[..., Console] = Co
 def _parser() -> ArgumentParser:
     parser = ArgumentParser(
         "routekeeper",
-        description="Look at AWS routing, and compare it with your code. This never writes to AWS.",
+        description="Look at AWS routing, and compare it with your code. Only check-aws writes.",
         epilog="\n".join(["examples:", *_EXAMPLES.values(), "", _STATUS]),
         formatter_class=RawDescriptionHelpFormatter,
     )
@@ -62,12 +71,14 @@ def _parser() -> ArgumentParser:
     _add_aws_options(parser, is_default=True)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
 
-    def command(name: str, run: object, about: str, more: str = "") -> ArgumentParser:
+    def command(
+        name: str, run: object, about: str, more: str = "", status: str = _STATUS
+    ) -> ArgumentParser:
         own = commands.add_parser(
             name,
             help=about,
             description=f"{about[0].upper()}{about[1:]}.\n{more}",
-            epilog=f"examples:\n{_EXAMPLES[name]}\n\n{_STATUS}",
+            epilog=f"examples:\n{_EXAMPLES[name]}\n\n{status}",
             formatter_class=RawDescriptionHelpFormatter,
         )
         own.set_defaults(run=run)
@@ -76,7 +87,7 @@ def _parser() -> ArgumentParser:
         return own
 
     option = command(
-        "audit", audit.run, "compare Pulumi and Terraform states with EC2"
+        "audit", _judged(audit.run), "compare Pulumi and Terraform states with EC2"
     ).add_argument
     option(
         "states",
@@ -107,7 +118,7 @@ def _parser() -> ArgumentParser:
         help="how long to reread a difference before reporting it (default: %(default)g)",
     )
 
-    adopting = command("adopt", adopt.run, "write code that takes on a network's routing")
+    adopting = command("adopt", _judged(adopt.run), "write code that takes on a network's routing")
     option, either = adopting.add_argument, adopting.add_mutually_exclusive_group(required=True)
     either.add_argument("--vpc", type=_typed(values.id_of("vpc")), metavar="ID")
     either.add_argument("--transit-gateway", type=_typed(values.id_of("tgw")), metavar="ID")
@@ -119,11 +130,49 @@ def _parser() -> ArgumentParser:
     )
     option("--out", type=Path, metavar="FILE", help="a new file (default: print the code)")
 
-    option = command("trace", trace.run, "follow a packet from table to table", SCOPE).add_argument
+    about = "follow a packet from table to table"
+    option = command("trace", _judged(trace.run), about, SCOPE).add_argument
     subnet_id = _typed(values.id_of("subnet"))
     option("--from", dest="source", required=True, type=subnet_id, metavar="SUBNET")
     option("--to", required=True, type=_typed(values.address), metavar="ADDRESS")
+
+    about = "try what Routekeeper assumes of EC2 on your own account"
+    more = "It builds a small network there, after asking, and deletes it again."
+    option = command("check-aws", check_aws.run, about, more, check_aws.STATUS).add_argument
+    option(
+        "account",
+        type=_typed(check_aws.account_id),
+        metavar="ACCOUNT",
+        help="the account's ID; credentials for any other are refused",
+    )
+    option("--paid", action="store_true", help="also create the things that AWS charges for")
+    option("--yes", action="store_true", help="do not ask before creating anything")
+    option(
+        "--only",
+        action="extend",
+        default=[],
+        type=_typed(check_aws.named),
+        metavar="NAME",
+        help="one assumption, such as route.taken, or one subject, such as route; may be repeated",
+    )
+    option(
+        "--wait",
+        default=check_aws.WAIT_SECONDS,
+        type=_typed(values.seconds),
+        metavar="SECONDS",
+        help="how long to wait for EC2 to show or finish one thing (default: %(default)g)",
+    )
+    option(
+        "--clean-up",
+        type=_typed(check_aws.run_id),
+        metavar="RUN",
+        help="only delete what that run left, by its tag",
+    )
     return parser
+
+
+def _judged(is_well: Callable[[Namespace, Console], bool]) -> Callable[[Namespace, Console], int]:
+    return lambda given, console: CLEAN if is_well(given, console) else FINDINGS
 
 
 def _add_aws_options(parser: ArgumentParser, *, is_default: bool) -> None:

@@ -72,7 +72,8 @@ class Inventory:
         if prefix == "subnet":
             shelves = list(shelves[0].values())
         found = next((shelf[identifier] for shelf in shelves if identifier in shelf), None)
-        return None if getattr(found, "state", "") == "deleted" else found
+        state = found._status.code if found and prefix == "pcx" else getattr(found, "state", "")
+        return None if state == "deleted" else found
 
     def vpc_of(self, identifier: str) -> str | None:
         """The VPC of a subnet or a NAT gateway, or that an internet gateway is attached to."""
@@ -81,6 +82,13 @@ class Inventory:
         if prefix_of(identifier) in ("subnet", "nat"):
             return str(found.vpc_id)
         return str(found.vpc.id) if found.vpc else None
+
+    def is_attached(self, vpc_id: str, transit_gateway_id: str) -> bool:
+        return any(
+            (each.resource_id, each.transit_gateway_id, each.state)
+            == (vpc_id, transit_gateway_id, "available")
+            for each in self.own("tgw-attach")
+        )
 
     def main_tables(self) -> dict[str, str]:
         """The table that moto made with each VPC, by VPC."""

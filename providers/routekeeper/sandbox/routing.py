@@ -33,7 +33,7 @@ ACTIONS = {
 class Routing:
     def __init__(self, inventory: Inventory, new_id: Callable[[str], str]) -> None:
         vpcs, gateways = Vpcs(inventory, new_id), Gateways(inventory)
-        self._gateways, self._endpoints = gateways, Endpoints(vpcs)
+        self._vpcs, self._gateways, self._endpoints = vpcs, gateways, Endpoints(vpcs)
         services = (
             VpcRouting(vpcs, new_id),
             self._endpoints,
@@ -57,4 +57,5 @@ class Routing:
 
     def notice(self, request: Request) -> None:
         self._endpoints.notice(request)
+        self._vpcs.notice_deletions(request)
         self._gateways.notice(request)

@@ -39,9 +39,7 @@ class VpcRouting:
         if any(each.table_id == table.id for each in self._associations.now.values()):
             message = f"The routeTable '{table.id}' has dependencies and cannot be deleted."
             raise refusal("DependencyViolation", message)
-        table.empty(request)
-        self._tables.put(table.id, None, request.now)
-        request.record("table", table.id, "", table.vpc_id, None)
+        self._vpcs.remove_table(request, table)
         return {}
 
     def create_route(self, request: Request) -> Json:
@@ -214,6 +212,9 @@ class VpcRouting:
         if target.startswith(("igw-", "nat-")) and self._inventory.vpc_of(target) != table.vpc_id:
             pair = f"route table {table.id} and network gateway {target}"
             raise refusal("InvalidParameterValue", f"{pair} belong to different networks")
+        is_strict = target.startswith("tgw-") and request.weather.needs_transit_attachment
+        if is_strict and not self._inventory.is_attached(table.vpc_id, target):
+            raise not_found("InvalidTransitGatewayID.NotFound", target)
         if target_name == "VpcEndpointId":
             targets = {"GatewayId": target}
         elif target_name in ("NetworkInterfaceId", "InstanceId"):

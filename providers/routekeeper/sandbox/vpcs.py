@@ -24,6 +24,19 @@ class Vpcs:
                 main = Association(self._new_id("rtbassoc"), table_id, MAIN, vpc_id, -inf)
                 self.associations.put(vpc_id, main, -inf)
 
+    def notice_deletions(self, request: Request) -> None:
+        """A subnet or a gateway takes its association with it, and a VPC its main table."""
+        for user, association in list(self.associations.now.items()):
+            if not self.inventory.is_alive(user):
+                self.associations.change(request, user, None)
+                if association.role == MAIN:
+                    self.remove_table(request, self.tables.now[association.table_id])
+
+    def remove_table(self, request: Request, table: Table) -> None:
+        table.empty(request)
+        self.tables.put(table.id, None, request.now)
+        request.record("table", table.id, "", table.vpc_id, None)
+
     def add_table(self, table_id: str, vpc_id: str, time: float) -> Table:
         table = Table(table_id, vpc_id, time)
         for block in map(masked, self.inventory.blocks(vpc_id)):

@@ -35,7 +35,8 @@ class TransitRoutes:
         return self._written(request, block, target)
 
     def replace_transit_gateway_route(self, request: Request) -> Json:
-        (table, block), target = self._occupied(request), self._gateways.target_for(request)
+        slot = self._slot if request.weather.other_answers else self._occupied
+        (table, block), target = slot(request), self._gateways.target_for(request)
         table.set_route(request, block, target)
         return self._written(request, block, target)
 

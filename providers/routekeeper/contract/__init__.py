@@ -1,0 +1,1 @@
+"""What Routekeeper assumes of EC2, as plain calls that any account can be asked to answer."""

@@ -1,0 +1,90 @@
+"""Static routes in a transit gateway's table."""
+
+from routekeeper.contract import reads
+from routekeeper.contract.assumption import assumes
+from routekeeper.contract.assumptions.route import NO_ROUTE, TAKEN
+from routekeeper.contract.calls import ACCEPTED, Json, filters
+from routekeeper.contract.lab import Lab
+from routekeeper.contract.probe import Probe
+
+_CREATE, _REPLACE = "CreateTransitGatewayRoute", "ReplaceTransitGatewayRoute"
+
+
+@assumes(f"An identical create is accepted, or refused with {TAKEN}.")
+def identical(ec2: Probe, lab: Lab) -> None:
+    ec2.expect(f"{ACCEPTED}|{TAKEN}", _CREATE, **_new_blackhole(ec2, lab), Blackhole=True)
+
+
+@assumes(f"A create never overwrites another target: it is refused with {TAKEN}.", paid=True)
+def taken(ec2: Probe, lab: Lab) -> None:
+    target = {"TransitGatewayAttachmentId": lab.attachment}
+    ec2.expect(TAKEN, _CREATE, **_new_blackhole(ec2, lab), **target)
+
+
+@assumes("A replace changes a route's target in place.", paid=True)
+def replace(ec2: Probe, lab: Lab) -> None:
+    target, slot = {"TransitGatewayAttachmentId": lab.attachment}, _new_blackhole(ec2, lab)
+    ec2.expect(ACCEPTED, _REPLACE, **slot, **target)
+
+    def is_retargeted() -> bool:
+        attachments = reads.transit_route(ec2, slot).get("TransitGatewayAttachments", ())
+        return any(reads.having(each, **target) for each in attachments)
+
+    ec2.shows("the new target", is_retargeted)
+
+
+@assumes(f"A replace of a missing route creates it, or is refused with {NO_ROUTE}.")
+def replace_missing(ec2: Probe, lab: Lab) -> None:
+    slot = lab.new_transit_slot()
+    if not ec2.expect(f"{ACCEPTED}|{NO_ROUTE}", _REPLACE, **slot, Blackhole=True).code:
+        ec2.shows("the route", lambda: reads.transit_route(ec2, slot))
+
+
+@assumes(f"A delete removes a route, and its repeat is accepted or refused with {NO_ROUTE}.")
+def delete(ec2: Probe, lab: Lab) -> None:
+    slot = _new_blackhole(ec2, lab)
+    ec2.shows("the route", lambda: reads.transit_route(ec2, slot))
+    ec2.expect(ACCEPTED, "DeleteTransitGatewayRoute", **slot)
+    gone = (None, "deleting", "deleted")
+    ec2.shows("the delete", lambda: reads.transit_route(ec2, slot).get("State") in gone)
+    ec2.expect(f"{ACCEPTED}|{NO_ROUTE}", "DeleteTransitGatewayRoute", **slot)
+
+
+@assumes("However a search spells an IPv6 block, the short spelling finds it and deletes it.")
+def ipv6_spelling(ec2: Probe, lab: Lab) -> None:
+    block = "2001:db8:3::/48"
+    slot = {"TransitGatewayRouteTableId": lab.transit_table, "DestinationCidrBlock": block}
+    ec2.prepare(_CREATE, **slot, Blackhole=True)
+    exact = {"type": "static", "route-search.exact-match": block}
+
+    def found() -> Json:
+        return reads.route_in({"Routes": reads.search(ec2, lab.transit_table, exact)}, slot)
+
+    ec2.notes.append(f"the block: {ec2.shows('the route', found)['DestinationCidrBlock']}")
+    ec2.expect(ACCEPTED, "DeleteTransitGatewayRoute", **slot)
+
+
+@assumes("A search gives every route over its pages, or says that it has left some out.")
+def paging(ec2: Probe, lab: Lab) -> None:
+    slots = [_new_blackhole(ec2, lab) for _ in range(6)]
+    params = {
+        "TransitGatewayRouteTableId": lab.transit_table,
+        "Filters": filters({"type": "static"}),
+        "MaxResults": 5,
+    }
+
+    def ending() -> str:
+        pages = list(ec2.calls.pages("SearchTransitGatewayRoutes", params))
+        listed = {"Routes": [route for page in pages for route in page["Routes"]]}
+        if all(reads.route_in(listed, slot) for slot in slots):
+            return f"pages: {len(pages)}"
+        is_cut_off = pages and pages[-1].get("AdditionalRoutesAvailable")
+        return "AdditionalRoutesAvailable, with no next page" if is_cut_off else ""
+
+    ec2.notes.append(ec2.shows("every route", ending))
+
+
+def _new_blackhole(ec2: Probe, lab: Lab) -> Json:
+    slot = lab.new_transit_slot()
+    ec2.prepare(_CREATE, **slot, Blackhole=True)
+    return slot
