@@ -35,6 +35,7 @@ exit status: 0 if all held, 1 if one did not, 2 for an error or one that could n
 3 if something may be left in the account, 130 or 143 if interrupted and cleaned up"""
 
 _STOPS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+_SIGPIPE = 13  # which Python turns into an OSError
 _INDENT = " " * 11
 
 
@@ -88,7 +89,6 @@ class _Check:
             try:
                 results = self._try(chosen, signals)
             finally:
-                self._say("Cleaning up. Ctrl-C does not stop this.")
                 left = self._clean_up()
         # A pipe or a terminal that has closed must not hide that something is left.
         with suppress(*[OSError] if left else []):
@@ -106,7 +106,8 @@ class _Check:
         paid += ", for each hour begun, at us-east-1's list prices."
         role = "AWS may also add its service-linked role for transit gateways, which stays."
         paragraphs = (
-            f"This creates, and then deletes, up to {free}. AWS does not charge for these.",
+            f"This creates, and then deletes, up to {free}. AWS does not charge for these, but "
+            "they count against the account's quotas meanwhile.",
             f"It also creates what COSTS MONEY: {paid} {role}"
             if self._given.paid
             else f"Without --paid, it leaves out what costs money: {paid}",
@@ -128,12 +129,16 @@ class _Check:
             results.append(result)
             if self._given.json:
                 self._say(f"{result.verdict}: {result.name}")
-            else:
+                continue
+            try:
                 print(_as_text(result), flush=True)
+            except OSError:
+                signals.append(_SIGPIPE)
         return results
 
     def _clear_a_killed_run(self) -> int:
-        left = self._clean_up(has_record=False)
+        with _held_signals():
+            left = self._clean_up(has_record=False)
         removed = sorted(self._made.gone)
         if self._given.json:
             print_json(self._about(left) | {"removed": removed})
@@ -145,6 +150,7 @@ class _Check:
         return LEFT_BEHIND if left else HELD
 
     def _clean_up(self, *, has_record: bool = True) -> list[Leftover]:
+        self._say("Cleaning up. Ctrl-C does not stop this.")
         left = Cleanup(self._calls, self._made, self._say).run(has_record=has_record)
         if left:
             listed = "".join(f"\n  {each}" for each in left)

@@ -189,7 +189,7 @@ def _add_aws_options(parser: ArgumentParser, *, is_default: bool) -> None:
         "--timeout",
         type=_typed(values.seconds),
         metavar="SECONDS",
-        help=f"how long to retry a read that fails (default: {TIMEOUT_SECONDS:g})",
+        help=f"how long to retry a call that fails (default: {TIMEOUT_SECONDS:g})",
     )
 
 

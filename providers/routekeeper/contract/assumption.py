@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 
-from routekeeper.contract.calls import Broken, Halted, Untried
+from routekeeper.contract.calls import Broken, Halted, reason_for
 from routekeeper.contract.lab import Lab
 from routekeeper.contract.probe import Probe
 
@@ -58,8 +58,8 @@ def try_each(assumptions: Iterable[Assumption], lab: Lab, *, may_pay: bool) -> I
                 each.trial(ec2, lab)
             except Broken as failure:
                 verdict, reason = Verdict.NOT_HELD, str(failure)
-            except (Untried, Halted) as failure:
-                verdict, reason = Verdict.NOT_TRIED, str(failure)
+            except (Exception, Halted) as failure:
+                verdict, reason = Verdict.NOT_TRIED, reason_for(failure)
                 has_halted = isinstance(failure, Halted)
         saw = tuple(dict.fromkeys(ec2.notes))
         yield Result(each.name, each.claim, verdict, reason, saw, max(ec2.lags, default=None))

@@ -1,9 +1,14 @@
-"""What one run has made. Every create passes through here, to be tagged and remembered."""
+"""What one run has made.
+
+Every write passes through here. A create is tagged and remembered, and no write may name
+anything else.
+"""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from routekeeper.contract.calls import Answer, Calls, Json, Unanswered
+from routekeeper.contract.calls import Answer, Calls, Halted, Json, Unanswered, Untried, is_read
 from routekeeper.contract.sorts import SORTS, Sort
 
 RUN_TAG = "routekeeper:check"
@@ -34,7 +39,10 @@ class Belongings:
             {"Key": "Name", "Value": f"routekeeper-check-{self.run_id}"},
         ]
 
-    def write(self, calls: Calls, action: str, params: Json) -> Answer:
+    def ask(self, calls: Calls, action: str, params: Json) -> Answer:
+        foreign = set(_named_in(params)) - self.live.keys() - self.gone
+        if foreign and not is_read(action):
+            raise Untried(f"{action} was not sent, as this run did not make {min(foreign)}")
         if sort := _CREATED_BY.get(action):
             return self._create(calls, sort, params)
         answer = calls.ask(action, params)
@@ -47,16 +55,27 @@ class Belongings:
         self.live.setdefault(identifier, Thing(sort, identifier, now))
 
     def forget(self, identifier: str) -> None:
-        del self.live[identifier]
+        self.live.pop(identifier, None)
         self.gone.add(identifier)
 
     def _create(self, calls: Calls, sort: Sort, params: Json) -> Answer:
         tagged = {"TagSpecifications": [{"ResourceType": sort.resource_type, "Tags": self.tags}]}
+        # Counted first, so that whatever goes wrong, the cleanup looks for it.
+        self.unanswered[sort] += 1
         try:
             answer = calls.ask(sort.create, params | tagged)
-        except Unanswered:
-            self.unanswered[sort] += 1
+        except (Untried, Halted) as failure:
+            if not isinstance(failure, Unanswered):
+                self.unanswered[sort] -= 1
             raise
         if not answer.code:
             self.own(sort, answer.reply[sort.key][sort.id_field], calls.clock.now())
+        self.unanswered[sort] -= 1
         return answer
+
+
+def _named_in(params: Json) -> Iterator[str]:
+    """An association is not counted: it has no tags, and is only ever read off a table of ours."""
+    for name, value in params.items():
+        if name.endswith(("Id", "Ids", "Resources")) and name != "AssociationId":
+            yield from [value] if isinstance(value, str) else value

@@ -15,7 +15,6 @@ ACCEPTED = "accepted"
 _BAD_CREDENTIALS = "AuthFailure|RequestExpired|ExpiredToken"
 # These say something of the account, and nothing of EC2.
 _NOT_ALLOWED = r"UnauthorizedOperation|OptInRequired|Blocked|\w+LimitExceeded"
-_SHORTEST_GAP_SECONDS, _LONGEST_GAP_SECONDS = 0.2, 2.0
 
 
 class Broken(Exception):
@@ -30,8 +29,8 @@ class Unanswered(Untried):
     """The write may have been applied."""
 
 
-class Halted(Exception):
-    """No other call would fare better."""
+class Halted(BaseException):
+    """No other call would fare better. Like KeyboardInterrupt, it passes `except Exception`."""
 
 
 @dataclass(frozen=True)
@@ -58,12 +57,11 @@ class Calls:
     is_interrupted: Callable[[], bool] = lambda: False
 
     def ask(self, action: str, params: Json) -> Answer:
-        is_read = action.startswith(("Describe", "Get", "Search"))
         for _ in self.rounds(self.timeout_seconds):
             fault = self._attempt(action, params)
             if isinstance(fault, Answer):
                 return fault
-            if fault.may_have_applied and not is_read:
+            if fault.may_have_applied and not is_read(action):
                 raise Unanswered(f"{action} got no usable answer ({fault})")
             if not fault.is_transient:
                 break
@@ -94,14 +92,16 @@ class Calls:
     def rows(self, action: str, key: str, params: Json) -> list[Json]:
         return [row for page in self.pages(action, params) for row in page.get(key, ())]
 
-    def rounds(self, seconds: float) -> Iterator[float]:
+    def rounds(
+        self, seconds: float, gap_seconds: tuple[float, float] = (0.2, 2)
+    ) -> Iterator[float]:
         """The time since the first round, at growing gaps, until `seconds` have passed."""
-        began = self.clock.now()
+        began, (shortest, longest) = self.clock.now(), gap_seconds
         while not self.is_interrupted():
             yield self.clock.now() - began
             if (elapsed := self.clock.now() - began) >= seconds:
                 return
-            self.clock.sleep(min(max(elapsed / 4, _SHORTEST_GAP_SECONDS), _LONGEST_GAP_SECONDS))
+            self.clock.sleep(min(max(elapsed / 4, shortest), longest))
         raise Halted("interrupted")
 
     def _attempt(self, action: str, params: Json) -> Answer | faults.Fault:
@@ -117,6 +117,16 @@ class Calls:
         # DeleteVpcEndpoints puts its refusal in a successful reply.
         refusal: Json = next((each["Error"] for each in reply.get("Unsuccessful", ())), {})
         return Answer(reply, refusal.get("Code", ""), refusal.get("Message", ""))
+
+
+def is_read(action: str) -> bool:
+    return action.startswith(("Describe", "Get", "Search"))
+
+
+def reason_for(failure: BaseException) -> str:
+    if isinstance(failure, Broken | Untried | Halted):
+        return str(failure)
+    return f"the check met something that it did not expect ({failure!r})"
 
 
 def filters(wanted: dict[str, str]) -> list[Json]:

@@ -7,11 +7,15 @@ from math import inf
 from typing import NamedTuple
 
 from routekeeper.contract.belongings import RUN_TAG, Belongings, Thing
-from routekeeper.contract.calls import Broken, Calls, Halted, Untried
+from routekeeper.contract.calls import Calls, Halted, reason_for
 from routekeeper.contract.sorts import SORTS, Sort, is_going, tags_of
 
 # For this long after a create, "no such thing" may mean "not yet".
-_NEW_SECONDS = 120.0
+_NEW_SECONDS = 300.0
+# How long to go on while nothing goes. A short --wait must not leave things behind.
+_PATIENCE_SECONDS = 600.0
+# The rounds draw on the same request limits as the rest of the account.
+_GAP_SECONDS = (2.0, 15.0)
 # With no record of a run, only reads say what it made. They are repeated for this long.
 _SEARCH_SECONDS = 30.0
 _QUIET_SECONDS = 20.0
@@ -32,9 +36,9 @@ class Cleanup:
         self._unsearched: dict[Sort, str] = {}
 
     def run(self, *, has_record: bool = True) -> list[Leftover]:
-        made, wait_seconds = self._made, self._calls.wait_seconds
+        made, wait_seconds = self._made, max(self._calls.wait_seconds, _PATIENCE_SECONDS)
         progress, progress_at, spoken = (0, 0), self._calls.clock.now(), None
-        for _ in self._calls.rounds(inf):
+        for _ in self._calls.rounds(inf, _GAP_SECONDS):
             self._round(tuple(+made.unanswered) if has_record else SORTS)
             left, now = self._leftovers(), self._calls.clock.now()
             if progress != (len(made.live), len(made.gone)):
@@ -64,8 +68,8 @@ class Cleanup:
         wanted = {f"tag:{RUN_TAG}": made.run_id} if sort.has_tag_filter else {}
         try:
             rows = sort.find(self._calls, wanted)
-        except (Broken, Untried) as failure:
-            self._unsearched[sort] = str(failure)
+        except Exception as failure:
+            self._unsearched[sort] = reason_for(failure)
             return
         for row in rows:
             identifier = row[sort.id_field]
@@ -78,17 +82,17 @@ class Cleanup:
         try:
             if self._delete(thing):
                 self._made.forget(thing.id)
-        except (Broken, Untried) as failure:
-            thing.obstacle = str(failure)
+        except Exception as failure:
+            thing.obstacle = reason_for(failure)
 
     def _delete(self, thing: Thing) -> bool:
         calls, (action, params) = self._calls, thing.sort.deletion(thing.id)
         # Only the delete's answer counts, so what cannot be read or released is passed over.
-        with suppress(Broken, Untried):
+        with suppress(Exception):
             if thing.sort.release and (row := thing.sort.read(calls, thing.id)):
                 for write in thing.sort.release(calls, row):
-                    calls.ask(*write)
-        answer = calls.ask(action, params)
+                    self._made.ask(calls, *write)
+        answer = self._made.ask(calls, action, params)
         if not answer.code:
             return True
         thing.obstacle = f"{action} answered {answer}"

@@ -51,6 +51,12 @@ class Lab:
         self.wait_for(sort, identifier, "absent", "deleted")
         return identifier
 
+    def tag_as_own(self, sort: Sort, identifier: str) -> str:
+        """For the table that EC2 makes along with our VPC or gateway, before any write to it."""
+        self.ec2.made.own(sort, identifier, self.ec2.calls.clock.now())
+        self.ec2.prepare("CreateTags", Resources=[identifier], Tags=self.ec2.made.tags)
+        return identifier
+
     def wait_for(self, sort: Sort, identifier: str, *states: str) -> None:
         with self.ec2.preparing():
             self.ec2.first(
@@ -172,7 +178,8 @@ class Lab:
             gateway = sorts.TRANSIT_GATEWAY.read(self.ec2.calls, self.transit_gateway)
             return str(gateway.get("Options", {}).get("AssociationDefaultRouteTableId", ""))
 
-        return self.ec2.first("the gateway's default table", read)
+        table_id = self.ec2.first("the gateway's default table", read)
+        return self.tag_as_own(sorts.TRANSIT_TABLE, table_id)
 
     @_shared
     def attachment(self) -> str:

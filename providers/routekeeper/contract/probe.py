@@ -27,7 +27,7 @@ class Probe:
         self.lags: list[float] = []
 
     def ask(self, action: str, **params: Any) -> Answer:
-        return self.made.write(self.calls, action, params)
+        return self.made.ask(self.calls, action, params)
 
     def prepare(self, action: str, **params: Any) -> Json:
         """A write that only sets the scene."""

@@ -30,7 +30,8 @@ def search(ec2: Probe, table_id: str, wanted: dict[str, str]) -> list[Json]:
 
 
 def transit_route(ec2: Probe, slot: Json, **fields: str) -> Json:
-    found = search(ec2, slot["TransitGatewayRouteTableId"], {"type": "static"})
+    wanted = {"type": "static", "route-search.exact-match": slot["DestinationCidrBlock"]}
+    found = search(ec2, slot["TransitGatewayRouteTableId"], wanted)
     return having(route_in({"Routes": found}, slot), **fields)
 
 

@@ -113,11 +113,11 @@ TRANSIT_TABLE = Sort(
     "TransitGatewayRouteTable",
     "transit-gateway-route-table",
     "TransitGatewayRouteTableId",
-    most=8,
+    most=11,
     has_tag_filter=False,
     release=_empty_transit_table,
 )
-TABLE = Sort("route table", "RouteTable", "route-table", "RouteTableId", 20, release=_disassociate)
+TABLE = Sort("route table", "RouteTable", "route-table", "RouteTableId", 17, release=_disassociate)
 INTERFACE = Sort(
     "network interface", "NetworkInterface", "network-interface", "NetworkInterfaceId", 2
 )
@@ -140,7 +140,7 @@ VPN_GATEWAY = Sort(
     most=1,
     release=_detach_vpn_gateway,
 )
-SUBNET = Sort("subnet", "Subnet", "subnet", "SubnetId", 7)
+SUBNET = Sort("subnet", "Subnet", "subnet", "SubnetId", 6)
 TRANSIT_GATEWAY = Sort(
     "transit gateway",
     "TransitGateway",

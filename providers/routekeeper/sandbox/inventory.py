@@ -83,13 +83,6 @@ class Inventory:
             return str(found.vpc_id)
         return str(found.vpc.id) if found.vpc else None
 
-    def is_attached(self, vpc_id: str, transit_gateway_id: str) -> bool:
-        return any(
-            (each.resource_id, each.transit_gateway_id, each.state)
-            == (vpc_id, transit_gateway_id, "available")
-            for each in self.own("tgw-attach")
-        )
-
     def main_tables(self) -> dict[str, str]:
         """The table that moto made with each VPC, by VPC."""
         return {table.vpc_id: table.id for table in list(self._backend.route_tables.values())}

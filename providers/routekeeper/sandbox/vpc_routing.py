@@ -212,9 +212,6 @@ class VpcRouting:
         if target.startswith(("igw-", "nat-")) and self._inventory.vpc_of(target) != table.vpc_id:
             pair = f"route table {table.id} and network gateway {target}"
             raise refusal("InvalidParameterValue", f"{pair} belong to different networks")
-        is_strict = target.startswith("tgw-") and request.weather.needs_transit_attachment
-        if is_strict and not self._inventory.is_attached(table.vpc_id, target):
-            raise not_found("InvalidTransitGatewayID.NotFound", target)
         if target_name == "VpcEndpointId":
             targets = {"GatewayId": target}
         elif target_name in ("NetworkInterfaceId", "InstanceId"):

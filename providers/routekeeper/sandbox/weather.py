@@ -34,8 +34,6 @@ class Weather:
     disassociating_seconds: float = 0
     # Where nobody knows what EC2 answers, give the second of two likely answers.
     other_answers: bool = False
-    # As on EC2, a route to a transit gateway is refused until its VPC is attached to that.
-    needs_transit_attachment: bool = False
 
 
 class TokenBucket:

@@ -74,10 +74,8 @@ def main(ec2: Probe, lab: Lab) -> None:
         return str(ec2.shows("the new main table", lambda: _find(ec2, wanted, **shown))[_ID])
 
     original = ec2.first("the main table", main_table)
-    # If the run stops half way, this table no longer goes with its VPC.
-    ec2.made.own(sorts.TABLE, original["RouteTableId"], ec2.calls.clock.now())
-    ec2.prepare("CreateTags", Resources=[original["RouteTableId"]], Tags=ec2.made.tags)
-    make_main(original["RouteTableId"], make_main(lab.new_table(), original[_ID]))
+    table_id = lab.tag_as_own(sorts.TABLE, original["RouteTableId"])
+    make_main(table_id, make_main(lab.new_table(), original[_ID]))
 
 
 def _find(ec2: Probe, wanted: dict[str, str], **fields: object) -> Json:

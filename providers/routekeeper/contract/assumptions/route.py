@@ -46,7 +46,7 @@ def taken(ec2: Probe, lab: Lab) -> None:
     _create_over(ec2, lab, lab.new_slot())
 
 
-@assumes("Nor does it overwrite an IPv6 route.")
+@assumes("A create never overwrites an IPv6 route to another target either.")
 def taken_ipv6(ec2: Probe, lab: Lab) -> None:
     _create_over(ec2, lab, _ipv6_slot(lab, "2001:db8:1::/48"))
 

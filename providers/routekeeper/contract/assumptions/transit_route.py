@@ -55,12 +55,8 @@ def ipv6_spelling(ec2: Probe, lab: Lab) -> None:
     block = "2001:db8:3::/48"
     slot = {"TransitGatewayRouteTableId": lab.transit_table, "DestinationCidrBlock": block}
     ec2.prepare(_CREATE, **slot, Blackhole=True)
-    exact = {"type": "static", "route-search.exact-match": block}
-
-    def found() -> Json:
-        return reads.route_in({"Routes": reads.search(ec2, lab.transit_table, exact)}, slot)
-
-    ec2.notes.append(f"the block: {ec2.shows('the route', found)['DestinationCidrBlock']}")
+    route = ec2.shows("the route", lambda: reads.transit_route(ec2, slot))
+    ec2.notes.append(f"the block: {route['DestinationCidrBlock']}")
     ec2.expect(ACCEPTED, "DeleteTransitGatewayRoute", **slot)
 
 
