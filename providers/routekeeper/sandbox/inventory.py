@@ -72,7 +72,8 @@ class Inventory:
         if prefix == "subnet":
             shelves = list(shelves[0].values())
         found = next((shelf[identifier] for shelf in shelves if identifier in shelf), None)
-        return None if getattr(found, "state", "") == "deleted" else found
+        state = found._status.code if found and prefix == "pcx" else getattr(found, "state", "")
+        return None if state == "deleted" else found
 
     def vpc_of(self, identifier: str) -> str | None:
         """The VPC of a subnet or a NAT gateway, or that an internet gateway is attached to."""

@@ -39,9 +39,7 @@ class VpcRouting:
         if any(each.table_id == table.id for each in self._associations.now.values()):
             message = f"The routeTable '{table.id}' has dependencies and cannot be deleted."
             raise refusal("DependencyViolation", message)
-        table.empty(request)
-        self._tables.put(table.id, None, request.now)
-        request.record("table", table.id, "", table.vpc_id, None)
+        self._vpcs.remove_table(request, table)
         return {}
 
     def create_route(self, request: Request) -> Json:
