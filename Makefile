@@ -21,6 +21,7 @@ soak: .venv/dev-ready
 	$(BIN)/python -m tests.simulation.soak
 	$(BIN)/python -m tests.engine.crashes
 	$(BIN)/pytest --every-engine tests/terraform/races.py tests/terraform/aws_hub.py tests/cli/landing_zone.py
+	$(BIN)/pytest tests/fresh_installs.py
 
 bench: .venv/dev-ready
 	$(BIN)/python -m tools.setup

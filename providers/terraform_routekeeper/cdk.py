@@ -1,12 +1,17 @@
-"""Constructs for CDK Terrain (`cdktn`). Each takes the arguments of the block that it makes."""
+"""CDK constructs. Each takes the arguments of the block that it makes, and gives its outputs."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, Required, TypedDict, Unpack
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Generic, Required, TypedDict, TypeVar, Unpack, cast
 
-import cdktn
 from constructs import Construct
 
 from terraform_routekeeper import SOURCE
+
+# The module of that name runs this file too, to have the same classes on its own library's bases.
+if not TYPE_CHECKING and __name__ == "terraform_routekeeper.cdktf":
+    import cdktf as library
+else:
+    import cdktn as library
 
 __all__ = [
     "AssumeRole",
@@ -25,6 +30,10 @@ __all__ = [
     "VpcEndpointRouteTableAssociation",
     "VpnGatewayRoutePropagation",
 ]
+
+_T = TypeVar("_T")
+_STRING = library.TerraformResource.get_string_attribute
+_BOOL = library.TerraformResource.get_boolean_attribute
 
 
 class AssumeRole(TypedDict, total=False):
@@ -50,11 +59,11 @@ class _ProviderArguments(TypedDict, total=False):
 
 
 class _MetaArguments(TypedDict, total=False):
-    count: float | cdktn.TerraformCount
-    depends_on: Sequence[cdktn.ITerraformDependable]
-    for_each: cdktn.ITerraformIterator
-    lifecycle: cdktn.TerraformResourceLifecycle
-    provider: cdktn.TerraformProvider
+    count: float | library.TerraformCount
+    depends_on: Sequence[library.ITerraformDependable]
+    for_each: library.ITerraformIterator
+    lifecycle: library.TerraformResourceLifecycle
+    provider: library.TerraformProvider
 
 
 class _CommonArguments(_MetaArguments, total=False):
@@ -151,7 +160,7 @@ class _VpnPropagationArguments(_CommonArguments):
     vpn_gateway_id: str
 
 
-class RoutekeeperProvider(cdktn.TerraformProvider):
+class RoutekeeperProvider(library.TerraformProvider):
     def __init__(self, scope: Construct, id: str, **arguments: Unpack[_ProviderArguments]) -> None:
         self._arguments: dict[str, Any] = dict(arguments)
         super().__init__(
@@ -170,18 +179,46 @@ class RoutekeeperProvider(cdktn.TerraformProvider):
         return self._arguments
 
 
-class _Resource(cdktn.TerraformResource):
+class _Output(Generic[_T]):
+    """A reference to the resource's attribute of the same name."""
+
+    def __init__(self, refer: Callable[[Any, str], _T]) -> None:
+        self._refer = refer
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, resource: object, owner: type) -> _T:
+        return cast(_T, self) if resource is None else self._refer(resource, self._name)
+
+
+class _Resource(library.TerraformResource):
+    id = _Output(_STRING)
+    account_id = _Output(_STRING)
+    actual_region = _Output(_STRING)
+
     def __init__(self, scope: Construct, id: str, type_name: str, given: Mapping[str, Any]) -> None:
         meta = {name: given[name] for name in given.keys() & _MetaArguments.__optional_keys__}
         self._arguments = {name: value for name, value in given.items() if name not in meta}
         super().__init__(scope, id, terraform_resource_type=f"routekeeper_{type_name}", **meta)
 
-    @property
-    def id(self) -> str:
-        return self.get_string_attribute("id")
-
     def _synthesize_attributes(self) -> Mapping[str, Any]:
         return self._arguments
+
+
+class _Entry(_Resource):
+    adopted = _Output(_BOOL)
+    state = _Output(_STRING)
+
+
+class _AttachmentEntry(_Entry):
+    resource_id = _Output(_STRING)
+    resource_type = _Output(_STRING)
+
+
+class _Table(_Resource):
+    owner_id = _Output(_STRING)
+    state = _Output(_STRING)
 
 
 class Routes(_Resource):
@@ -189,12 +226,12 @@ class Routes(_Resource):
         super().__init__(scope, id, "routes", arguments)
 
 
-class Route(_Resource):
+class Route(_Entry):
     def __init__(self, scope: Construct, id: str, **arguments: Unpack[_RouteArguments]) -> None:
         super().__init__(scope, id, "route", arguments)
 
 
-class RouteTable(_Resource):
+class RouteTable(_Table):
     def __init__(
         self, scope: Construct, id: str, **arguments: Unpack[_RouteTableArguments]
     ) -> None:
@@ -204,50 +241,58 @@ class RouteTable(_Resource):
         super().__init__(scope, id, "route_table", {**arguments, "route": routes or None})
 
 
-class RouteTableAssociation(_Resource):
+class RouteTableAssociation(_Entry):
+    association_id = _Output(_STRING)
+
     def __init__(
         self, scope: Construct, id: str, **arguments: Unpack[_AssociationArguments]
     ) -> None:
         super().__init__(scope, id, "route_table_association", arguments)
 
 
-class TransitGatewayRoute(_Resource):
+class TransitGatewayRoute(_Entry):
     def __init__(
         self, scope: Construct, id: str, **arguments: Unpack[_TransitRouteArguments]
     ) -> None:
         super().__init__(scope, id, "transit_gateway_route", arguments)
 
 
-class TransitGatewayRouteTable(_Resource):
+class TransitGatewayRouteTable(_Table):
+    arn = _Output(_STRING)
+    default_association_route_table = _Output(_BOOL)
+    default_propagation_route_table = _Output(_BOOL)
+
     def __init__(
         self, scope: Construct, id: str, **arguments: Unpack[_TransitTableArguments]
     ) -> None:
         super().__init__(scope, id, "transit_gateway_route_table", arguments)
 
 
-class TransitGatewayRouteTableAssociation(_Resource):
+class TransitGatewayRouteTableAssociation(_AttachmentEntry):
     def __init__(
         self, scope: Construct, id: str, **arguments: Unpack[_TransitAssociationArguments]
     ) -> None:
         super().__init__(scope, id, "transit_gateway_route_table_association", arguments)
 
 
-class TransitGatewayRouteTablePropagation(_Resource):
+class TransitGatewayRouteTablePropagation(_AttachmentEntry):
     def __init__(self, scope: Construct, id: str, **arguments: Unpack[_TransitPair]) -> None:
         super().__init__(scope, id, "transit_gateway_route_table_propagation", arguments)
 
 
-class TransitGatewayPrefixListReference(_Resource):
+class TransitGatewayPrefixListReference(_Entry):
+    prefix_list_owner_id = _Output(_STRING)
+
     def __init__(self, scope: Construct, id: str, **arguments: Unpack[_ReferenceArguments]) -> None:
         super().__init__(scope, id, "transit_gateway_prefix_list_reference", arguments)
 
 
-class VpcEndpointRouteTableAssociation(_Resource):
+class VpcEndpointRouteTableAssociation(_Entry):
     def __init__(self, scope: Construct, id: str, **arguments: Unpack[_EndpointArguments]) -> None:
         super().__init__(scope, id, "vpc_endpoint_route_table_association", arguments)
 
 
-class VpnGatewayRoutePropagation(_Resource):
+class VpnGatewayRoutePropagation(_Entry):
     def __init__(
         self, scope: Construct, id: str, **arguments: Unpack[_VpnPropagationArguments]
     ) -> None:

@@ -25,6 +25,8 @@ def main() -> None:
         else:
             _serve()
     except RoutekeeperError as error:
+        if arguments.command == "serve":
+            print(error)  # Terraform shows a plugin's stdout, and only logs its stderr
         sys.exit(str(error))
 
 

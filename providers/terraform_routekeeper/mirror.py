@@ -1,19 +1,48 @@
-"""Laying the plugin out as a filesystem mirror, where `init` finds it."""
+"""Laying the plugin out as a filesystem mirror, where `init` finds it.
+
+A lock file holds a checksum of the launcher's folder. So the launcher is the same text on every
+machine, and the Pythons that it may run are listed outside that folder.
+"""
 
 import platform
 import shlex
 import sys
-from importlib.metadata import version
 from pathlib import Path
 
 from routekeeper.errors import RoutekeeperError
-from terraform_routekeeper import SOURCE
+from terraform_routekeeper import SOURCE, VERSION
 
 EXECUTABLE = "terraform-provider-routekeeper"
 # Terraform and OpenTofu both search this folder unasked.
 USER_PLUGINS = Path("~/.terraform.d/plugins")
 _GO_ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64"}
+_PYTHONS = "pythons"
 
+# Any edit changes the checksum, and so needs a new VERSION.
+# - `init` links to the launcher's folder, so `..` is in the mirror. A copy has only the default
+#   mirror and PATH to go by.
+# - -P keeps a stray Python file beside the user's configuration from being imported.
+# - Of a plugin that does not start, Terraform shows the first line of stdout.
+_LAUNCHER = f"""#!/bin/sh
+set -f
+IFS='
+'
+ask='import terraform_routekeeper as it; print(getattr(it, "VERSION", "0.1.0"))'
+tried=
+for python in $(
+  cat "${{0%/*}}/../{_PYTHONS}" 2>/dev/null ||
+    cat {USER_PLUGINS}/{SOURCE}/{VERSION}/{_PYTHONS} 2>/dev/null
+  command -v python3
+); do
+  found=$("$python" -P -c "$ask" 2>/dev/null)
+  [ "$found" = {VERSION} ] && exec "$python" -P -m terraform_routekeeper serve
+  tried="$tried $python has ${{found:-none}}."
+done
+printf '%s\\n' "The lock file selects Routekeeper {VERSION}, and no Python here has it.$tried \\
+Install that version and run '{EXECUTABLE} install'. To move to another, \\
+install it in the same way and run 'init -upgrade'."
+exit 1
+"""
 _BLOCK = f"""terraform {{
   required_providers {{
     routekeeper = {{ source = "{SOURCE}" }}
@@ -22,20 +51,30 @@ _BLOCK = f"""terraform {{
 
 
 def install(mirror: Path) -> str:
-    """Write a launcher for this Python, and tell the user what to do next."""
-    root, release = mirror.expanduser().resolve(), version("routekeeper")
+    """Write the launcher, offer it this Python, and tell the user what to do next."""
+    root = mirror.expanduser().resolve()
     machine = platform.machine().lower()
     target = f"{platform.system().lower()}_{_GO_ARCHITECTURES.get(machine, machine)}"
-    launcher = root / SOURCE / release / target / f"{EXECUTABLE}_v{release}"
-    # -P keeps a stray Python file beside the user's configuration from being imported.
-    command = shlex.join([sys.executable, "-P", "-m", "terraform_routekeeper", "serve"])
+    release = root / SOURCE / VERSION
+    launcher = release / target / f"{EXECUTABLE}_v{VERSION}"
     try:
         launcher.parent.mkdir(parents=True, exist_ok=True)
-        launcher.write_text(f"#!/bin/sh\nexec {command}\n")
+        launcher.write_text(_LAUNCHER)
         launcher.chmod(0o755)
+        _list_first(sys.executable, release / _PYTHONS)
     except OSError as error:
         raise RoutekeeperError(
             f"Cannot install into {root}: {error.strerror}. Give --dir a folder that you can write."
         ) from None
     init = "init" if mirror == USER_PLUGINS else shlex.join(["init", f"-plugin-dir={root}"])
-    return f"# Installed in {root}. Paste this block, then run `tofu {init}`.\n{_BLOCK}"
+    return (
+        f"# Installed {VERSION} in {root}. Paste this block, then run `tofu {init}`.\n"
+        f"# If the lock file has another version, add -upgrade.\n{_BLOCK}"
+    )
+
+
+def _list_first(python: str, listing: Path) -> None:
+    """Earlier ones stay, so that removing or upgrading one venv does not stop another's project."""
+    earlier = listing.read_text().splitlines() if listing.exists() else []
+    pythons = dict.fromkeys([python, *earlier])
+    listing.write_text("".join(f"{each}\n" for each in pythons if Path(each).exists()))

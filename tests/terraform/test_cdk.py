@@ -1,19 +1,25 @@
 """CDK apps, synthesised and applied."""
 
+import json
 import shutil
 import subprocess
 import sys
-from typing import get_args, get_type_hints
+from collections.abc import Mapping, Sequence
+from importlib import import_module
+from inspect import getmembers
+from types import UnionType
+from typing import Required, Union, get_args, get_origin, get_type_hints, is_typeddict
 
-import cdktn
 import pytest
 
-from terraform_routekeeper import cdk
-from terraform_routekeeper.config import SCHEMA
-from terraform_routekeeper.resources import RESOURCES
+from routekeeper.sandbox import Sandbox
+from terraform_routekeeper import SOURCE, cdk
 from tests.terraform import manual
+from tests.terraform.workspace import Workspace
 
 META_ARGUMENTS = {"alias", "count", "depends_on", "for_each", "lifecycle", "provider"}
+CONSTRUCTS = {"cdktn": "terraform_routekeeper.cdk", "cdktf": "terraform_routekeeper.cdktf"}
+each_library = pytest.mark.parametrize("name", CONSTRUCTS)
 
 
 def apply(tofu, outdir):
@@ -22,9 +28,15 @@ def apply(tofu, outdir):
     tofu.apply()
 
 
-def test_the_example_in_the_manual_applies(empty_workspace, sandbox, network):
-    tofu = empty_workspace
-    (tofu.folder / "app.py").write_text(manual.CDK_APP)
+@pytest.mark.both_engines
+@each_library
+def test_the_example_in_the_manual_applies_without_the_other_library(
+    empty_workspace, sandbox, network, name
+):
+    tofu, [other] = empty_workspace, CONSTRUCTS.keys() - {name}
+    app = manual.CDK_APP.replace("cdktn", name).replace(CONSTRUCTS["cdktn"], CONSTRUCTS[name])
+    (tofu.folder / "app.py").write_text(app)
+    (tofu.folder / f"{other}.py").write_text("raise SystemExit('The other library was imported.')")
     subprocess.run([sys.executable, "app.py"], cwd=tofu.folder, check=True)
     tofu.environment["TF_VAR_vpc_id"] = network.vpc_id
     tofu.environment["TF_VAR_nat_gateway_id"] = network.nat_gateway_id
@@ -35,13 +47,15 @@ def test_the_example_in_the_manual_applies(empty_workspace, sandbox, network):
     assert sandbox.truth.routes(table) == {"0.0.0.0/0": network.nat_gateway_id}
 
 
-def test_the_other_constructs_apply_through_an_alias(empty_workspace, sandbox, network):
+@each_library
+def test_the_other_constructs_apply_through_an_alias(empty_workspace, sandbox, network, name):
+    library, cdk = import_module(name), import_module(CONSTRUCTS[name])
     tofu, gateway = empty_workspace, network.internet_gateway_id
     transit_table = network.new_transit_table()
-    app = cdktn.App(outdir=str(tofu.folder / "out"))
-    stack = cdktn.TerraformStack(app, "network")
+    app = library.App(outdir=str(tofu.folder / "out"))
+    stack = library.TerraformStack(app, "network")
     # The default is the working directory, which is the checkout.
-    cdktn.LocalBackend(stack, path=str(tofu.folder / "terraform.tfstate"))
+    library.LocalBackend(stack, path=str(tofu.folder / "terraform.tfstate"))
     cdk.RoutekeeperProvider(stack, "elsewhere", region="eu-west-1")
     here = cdk.RoutekeeperProvider(stack, "here", alias="here", timeout_seconds=30)
     table = cdk.RouteTable(
@@ -80,6 +94,7 @@ def test_the_other_constructs_apply_through_an_alias(empty_workspace, sandbox, n
     cdk.TransitGatewayPrefixListReference(
         stack, "pl", provider=here, prefix_list_id=offices, **pair
     )
+    library.TerraformOutput(stack, "made", value=[table.id, route.state, route.adopted])
     app.synth()
 
     apply(tofu, tofu.folder / "out")
@@ -91,20 +106,73 @@ def test_the_other_constructs_apply_through_an_alias(empty_workspace, sandbox, n
     assert sandbox.truth.attachment_routes(attachment).keys() == {offices, "172.21.0.0/16"}
     assert sandbox.truth.tags(table_id)["CostCentre"] == "a"
     assert sandbox.truth.routes(transit_table) == {"10.0.0.0/8": "blackhole"}
+    assert json.loads(tofu.run("output", "-json", "made")) == [table_id, "active", False]
+    assert isinstance(table, library.TerraformResource)
 
 
-@pytest.mark.parametrize(
-    ("construct", "schema"),
-    [
-        (cdk.RoutekeeperProvider, SCHEMA),
-        *(
-            (getattr(cdk, name.removeprefix("routekeeper_").title().replace("_", "")), each.schema)
-            for name, each in RESOURCES.items()
-        ),
-    ],
-)
-def test_a_construct_takes_exactly_the_arguments_of_its_block(construct, schema):
-    [typed] = get_args(get_type_hints(construct.__init__)["arguments"])
+@pytest.fixture(scope="module")
+def blocks(tmp_path_factory, mirror):
+    """Each construct, with the schema that the plugin gives an engine for its block."""
+    with Sandbox() as sandbox:
+        tofu = Workspace(tmp_path_factory.mktemp("schema"), mirror, sandbox)
+        tofu.init()
+        schema = json.loads(tofu.run("providers schema", "-json"))["provider_schemas"][SOURCE]
+    return {cdk.RoutekeeperProvider: schema["provider"]["block"]} | {
+        getattr(cdk, name.removeprefix("routekeeper_").title().replace("_", "")): each["block"]
+        for name, each in schema["resource_schemas"].items()
+    }
 
-    settable = {name for name, part in schema.items() if getattr(part, "use", "") != "computed"}
-    assert get_type_hints(typed).keys() - META_ARGUMENTS == settable
+
+def arguments_of(block):
+    """By name, whether each is required and its type in Terraform's JSON notation."""
+    found = {
+        name: (each.get("required", False), each["type"])
+        for name, each in block.get("attributes", {}).items()
+        if each.get("required") or each.get("optional")
+    }
+    for name, each in block.get("block_types", {}).items():
+        one = ["block", arguments_of(each["block"])]
+        is_single = each["nesting_mode"] == "single" or each.get("max_items") == 1
+        found[name] = (False, one if is_single else ["list", one])
+    return found
+
+
+def assert_describes(hint, type_, path):
+    """Of a union, the first member is the block's own form."""
+    while get_origin(hint) in (Required, Union, UnionType):
+        hint = get_args(hint)[0]
+    match type_:
+        case ["block", arguments]:
+            assert is_typeddict(hint), path
+            hints = get_type_hints(hint)
+            assert hints.keys() - META_ARGUMENTS == arguments.keys(), path
+            for name, (is_required, inner) in arguments.items():
+                assert name in hint.__required_keys__ or not is_required, f"{path}.{name}"
+                assert_describes(hints[name], inner, f"{path}.{name}")
+        case ["object", types]:
+            assert_describes(hint, ["block", {k: (False, v) for k, v in types.items()}], path)
+        case [kind, inner]:
+            assert get_origin(hint) is (Mapping if kind == "map" else Sequence), path
+            assert_describes(get_args(hint)[-1], inner, path)
+        case _:
+            assert hint in {"string": [str], "bool": [bool], "number": [float, int]}[type_], path
+
+
+def test_a_construct_takes_exactly_the_arguments_of_its_block(blocks):
+    for construct, block in blocks.items():
+        [typed] = get_args(get_type_hints(construct.__init__)["arguments"])
+
+        assert construct.__name__ in cdk.__all__
+        assert_describes(typed, ["block", arguments_of(block)], construct.__name__)
+
+
+def test_a_construct_gives_exactly_the_outputs_that_are_not_sensitive(blocks):
+    for construct, block in blocks.items():
+        computed = {
+            name
+            for name, each in block["attributes"].items()
+            if each.get("computed") and not each.get("sensitive")
+        }
+
+        given = getmembers(construct, lambda each: isinstance(each, type(cdk.Route.id)))
+        assert {name for name, _ in given} == computed, construct.__name__

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 from cryptography.hazmat.primitives.asymmetric import ec
@@ -95,3 +96,25 @@ def test_install_prints_a_block_that_a_plain_init_accepts(empty_workspace):
     tofu.write(run("install", home=tofu.folder).stdout)
 
     assert "Installed terraform.local/local/routekeeper" in tofu.run("init")
+
+
+@pytest.mark.both_engines
+def test_the_plugin_starts_with_a_long_tmpdir(tofu):
+    folder = tofu.folder / ("x" * 86)
+    folder.mkdir()
+    tofu.environment["TMPDIR"] = str(folder)
+
+    assert "routekeeper_routes" in tofu.run("providers schema", "-json")
+
+
+@pytest.mark.parametrize(
+    ("name", "is_used"),
+    [("a b", True), ("é" * 34, False), ("a|b", False), ("%41", False), ("a?b#c", False)],
+)
+def test_the_sockets_go_in_tmpdir_if_its_path_can_hold_them(tmp_path, monkeypatch, name, is_used):
+    with TemporaryDirectory(name, dir="/tmp") as folder:
+        monkeypatch.setenv("TMPDIR", folder)
+
+        with plugin(identity(tmp_path / "parent.pem", ec.SECP521R1())) as announced:
+            assert answers(announced, tmp_path / "parent.pem")
+            assert announced.is_relative_to(folder) is is_used

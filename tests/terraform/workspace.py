@@ -53,7 +53,7 @@ class Workspace:
         """Begin a command in a process group of its own, with the sandbox's log cleared."""
         self._sandbox.calls.clear()
         return subprocess.Popen(
-            [self._binary, command, "-no-color", *options],
+            [self._binary, *command.split(), "-no-color", *options],
             cwd=self.folder,
             env=self.environment,
             stdin=subprocess.DEVNULL,

@@ -3,23 +3,29 @@
 import asyncio
 import gc
 import os
+import re
 import signal
 from base64 import b64encode
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, gettempdir
 from threading import Event
 from typing import Any
 
 import grpc
 from tf.gen import grpc_controller_pb2, grpc_controller_pb2_grpc, tfplugin_pb2_grpc
 
+from routekeeper.errors import RoutekeeperError
 from terraform_routekeeper.plugin.relay import Relay
 from terraform_routekeeper.plugin.servicer import Servicer
 
 # Far above any -parallelism, so that StopProvider never queues behind calls that are waiting.
 _WORKERS = 1024
 _WATCH_SECONDS = 0.02
+# A socket's whole path may have 103 bytes on macOS, and we add 26. The handshake is a line split at
+# each "|", and gRPC reads the path as a URL.
+_FIT_FOR_SOCKETS = re.compile(rb"[^|%?#\n]{1,77}")
+_SHORT_FOLDER = "/tmp"
 
 
 class _Controller:
@@ -39,11 +45,23 @@ def serve(client_certificate: str) -> None:
     # it asks us to stop by StopProvider.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
-    with TemporaryDirectory(prefix="routekeeper") as folder:
+    with _socket_folder() as folder:
         asyncio.run(_serve(client_certificate, Path(folder)))
     # Terraform starts us four times for an apply, and each time waits while Python collects every
     # object of a process that is about to end.
     gc.freeze()
+
+
+def _socket_folder() -> TemporaryDirectory[str]:
+    usual = gettempdir()
+    parent = usual if _FIT_FOR_SOCKETS.fullmatch(os.fsencode(usual)) else _SHORT_FOLDER
+    try:
+        return TemporaryDirectory(prefix="routekeeper", dir=parent)
+    except OSError as error:
+        raise RoutekeeperError(
+            f"Cannot make the plugin's sockets in {parent}: {error.strerror}. Set TMPDIR to a "
+            "folder that you can write, with a short, plain path."
+        ) from None
 
 
 async def _serve(client_certificate: str, folder: Path) -> None:
