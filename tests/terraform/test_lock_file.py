@@ -92,10 +92,8 @@ def test_init_refuses_another_version_by_name_until_it_is_told_to_upgrade(machin
 
 def test_a_launcher_runs_any_venv_that_still_has_its_version_and_no_other(machine):
     laptop = machine("laptop")
-    pythons = [
+    pythons = [Python(laptop.folder / each) for each in "abcd"]
     ours, upgraded, downgraded, removed = pythons
-        Python(laptop.folder / each) for each in "abcd"
-    ]
     for python in pythons:
         python.install(laptop)
     laptop.run("init")
