@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 
 from pulumi_routekeeper.testing import pulumi_command
+from tests.terraform import manual
 from tests.terraform.workspace import Workspace, resource
 
 ROOT = Path(__file__).parent.parent
@@ -44,8 +45,7 @@ def git(folder):
 
 @pytest.mark.parametrize("source", [wheel, git])
 def test_an_install_runs_a_stack_an_apply_and_an_audit(source, tmp_path, sandbox, network, stack):
-    url, programs = source(tmp_path), tmp_path / "venv" / "bin"
-    venv.create(programs.parent, with_pip=True)
+    url, programs = source(tmp_path), tmp_path / ".routekeeper" / "bin"
     terraform = Workspace(tmp_path, None, sandbox, "terraform")
     terraform.environment.pop("PYTHONPATH", None)
     terraform.environment["PATH"] = "/usr/bin:/bin"
@@ -63,8 +63,9 @@ def test_an_install_runs_a_stack_an_apply_and_an_audit(source, tmp_path, sandbox
         assert done.returncode == status, done.stdout + done.stderr
         return done.stdout
 
-    # pip keeps the user's own home, where its index is configured.
+    # pip keeps the user's own settings, which name its index.
     user = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    venv.create(programs.parent, with_pip=True)
     run("pip", "install", url, environment=user)
     cli = Path(shutil.which(pulumi_command().command)).parent
     on_pulumi = stack.automation.workspace.env_vars | {
@@ -75,10 +76,18 @@ def test_an_install_runs_a_stack_an_apply_and_an_audit(source, tmp_path, sandbox
     run("python", "-c", PROGRAM, first, network.nat_gateway_id, environment=on_pulumi)
     assert sandbox.truth.routes(first) == routes
 
-    run("pip", "install", f"routekeeper[terraform] @ {url}", environment=user)
-    required = run("terraform-provider-routekeeper", "install")
+    (tmp_path / "requirements.txt").write_text(manual.REQUIREMENT.replace("URL", url))
+    (tmp_path / ".terraform.lock.hcl").write_text(manual.LOCK_ENTRY)
+    in_a_new_home = {
+        "XDG_CONFIG_HOME": str(Path.home() / ".config"),
+        "XDG_CACHE_HOME": str(Path.home() / ".cache"),
+        **user,
+        "HOME": str(tmp_path),
+        "PATH": f"{Path(sys.executable).parent}:{user['PATH']}",
+    }
+    required = run("/bin/sh", "-c", manual.INSTALL, environment=in_a_new_home)
     terraform.write(required, resource("routes", route_table_id=second, routes=routes))
-    terraform.run("init")
+    terraform.run("init", "-lockfile=readonly")
     terraform.apply()
     assert sandbox.truth.routes(second) == routes
 

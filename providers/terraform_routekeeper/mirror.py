@@ -68,8 +68,9 @@ def install(mirror: Path) -> str:
         ) from None
     init = "init" if mirror == USER_PLUGINS else shlex.join(["init", f"-plugin-dir={root}"])
     return (
-        f"# Installed {VERSION} in {root}. Paste this block, then run `tofu {init}`.\n"
-        f"# If the lock file has another version, add -upgrade.\n{_BLOCK}"
+        f"# Installed {VERSION} in {root}.\n"
+        f"# Paste this block, then run `terraform {init}` or `tofu {init}`.\n"
+        f"# To move a lock file to this version, add -upgrade.\n{_BLOCK}"
     )
 
 

@@ -3,9 +3,13 @@
 import re
 from pathlib import Path
 
-_PAGE = Path(__file__).parents[2] / "docs" / "terraform.md"
 
-# Unpacked, so that an example added to the page fails until a test takes it up.
-REQUIRED_PROVIDERS, ROUTES, MOVED, CDK_APP, HUB = re.findall(
-    r"^```(?:hcl|python)\n(.*?)^```", _PAGE.read_text(), re.MULTILINE | re.DOTALL
-)
+def _examples(page, languages=r"\w+"):
+    text = (Path(__file__).parents[2] / "docs" / page).read_text()
+    return re.findall(rf"^```(?:{languages})\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+
+
+# Unpacked, so that an example added to a page fails until a test takes it up.
+_, ROUTES, MOVED, HUB = _examples("terraform.md", "hcl")
+REQUIREMENT, INSTALL, REQUIRED_PROVIDERS, LOCK_ENTRY, CLI_CONFIG = _examples("terraform-install.md")
+[CDK_APP] = _examples("cdktf.md")

@@ -94,7 +94,7 @@ def test_the_other_constructs_apply_through_an_alias(empty_workspace, sandbox, n
     cdk.TransitGatewayPrefixListReference(
         stack, "pl", provider=here, prefix_list_id=offices, **pair
     )
-    library.TerraformOutput(stack, "made", value=[table.id, route.state, route.adopted])
+    library.TerraformOutput(stack, "made", value=[table.id, route.actual_region, route.adopted])
     app.synth()
 
     apply(tofu, tofu.folder / "out")
@@ -106,7 +106,7 @@ def test_the_other_constructs_apply_through_an_alias(empty_workspace, sandbox, n
     assert sandbox.truth.attachment_routes(attachment).keys() == {offices, "172.21.0.0/16"}
     assert sandbox.truth.tags(table_id)["CostCentre"] == "a"
     assert sandbox.truth.routes(transit_table) == {"10.0.0.0/8": "blackhole"}
-    assert json.loads(tofu.run("output", "-json", "made")) == [table_id, "active", False]
+    assert json.loads(tofu.run("output", "-json", "made")) == [table_id, sandbox.region, False]
     assert isinstance(table, library.TerraformResource)
 
 

@@ -1,6 +1,5 @@
 """One lock file, shared by machines that have Routekeeper in different places."""
 
-import re
 import shutil
 
 import pytest
@@ -14,12 +13,6 @@ pytestmark = pytest.mark.both_engines
 
 LOCK = ".terraform.lock.hcl"
 READ_ONLY = "-lockfile=readonly"
-# What teams have committed. A launcher that changes needs a new version, and a new checksum here.
-COMMITTED = f"""provider "{SOURCE}" {{
-  version = "0.2.0"
-  hashes  = ["h1:xxx"]
-}}
-"""
 
 
 @pytest.fixture
@@ -66,28 +59,39 @@ def test_a_laptops_lock_file_serves_ci_with_a_mirror_and_a_cache(machine, sandbo
     assert sandbox.truth.routes(table) == routes
 
 
-def test_a_macs_lock_file_is_the_committed_one(machine):
-    mac, ci = machine("mac"), machine("ci", COMMITTED)
-    python = Python(mac.folder / "venv", "0.2.0")
+def test_every_platform_has_the_checksum_in_the_manual(machine):
+    """Teams have committed it. If the launcher changes, so must VERSION, and then the manual."""
+    mac, ci = machine("mac"), machine("ci")
+    python = Python(mac.folder / "venv")
     (python.packages / "mac.pth").write_text(
         "import platform; platform.system = lambda: 'Darwin'; platform.machine = lambda: 'arm64'"
     )
     python.install(mac, "--dir", "mirror")
-    Python(ci.folder / "venv", "0.2.0").install(ci)
+    Python(ci.folder / "venv").install(ci)
 
     mac.run("providers lock", "-fs-mirror=mirror", "-platform=darwin_arm64")
     ci.run("init")
 
-    assert re.findall('"h1:.*?"', lock_of(mac)) == re.findall('"h1:.*?"', COMMITTED)
-    assert lock_of(ci) == COMMITTED
+    assert manual.LOCK_ENTRY in lock_of(ci)
+    assert lock_of(mac) == lock_of(ci)
 
 
 def test_init_refuses_another_version_by_name_until_it_is_told_to_upgrade(machine):
-    ci = machine("ci", COMMITTED)
+    ci = machine("ci", manual.LOCK_ENTRY)
     Python(ci.folder / "venv", "9.0.0").install(ci)
 
-    assert "version 0.2.0 is no longer available" in ci.run("init", status=1)
+    assert f"version {VERSION} is no longer available" in ci.run("init", status=1)
     assert "routekeeper v9.0.0" in ci.run("init", "-upgrade")
+
+
+def test_the_manuals_cli_config_finds_a_mirror_in_another_folder(machine):
+    ci = machine("ci", manual.LOCK_ENTRY)
+    Python(ci.folder / "venv").install(ci, "--dir", "mirror")
+    config = ci.folder / ".terraformrc"
+    config.write_text(manual.CLI_CONFIG.replace("DIR", str(ci.folder / "mirror")))
+    ci.environment["TF_CLI_CONFIG_FILE"] = str(config)
+
+    assert f"routekeeper v{VERSION}" in ci.run("init", READ_ONLY)
 
 
 def test_a_launcher_runs_any_venv_that_still_has_its_version_and_no_other(machine):
