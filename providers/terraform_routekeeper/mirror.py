@@ -21,6 +21,7 @@ _PYTHONS = "pythons"
 # Any edit changes the checksum, and so needs a new VERSION.
 # - `init` links to the launcher's folder, so `..` is in the mirror. A copy has only the default
 #   mirror and PATH to go by.
+# - The nearest venv goes first: another project's may have another commit, or be in mid-install.
 # - -P keeps a stray Python file beside the user's configuration from being imported.
 # - Of a plugin that does not start, Terraform shows the first line of stdout.
 _LAUNCHER = f"""#!/bin/sh
@@ -28,12 +29,19 @@ set -f
 IFS='
 '
 ask='import terraform_routekeeper as it; print(getattr(it, "VERSION", "0.1.0"))'
-tried=
-for python in $(
+listed=$(
   cat "${{0%/*}}/../{_PYTHONS}" 2>/dev/null ||
     cat {USER_PLUGINS}/{SOURCE}/{VERSION}/{_PYTHONS} 2>/dev/null
-  command -v python3
-); do
+)
+near= tried= folder=$PWD
+while [ -d "$folder" ]; do
+  for python in $listed; do
+    [ "${{python%/*/bin/*}}" -ef "$folder" ] && near=$near$python$IFS
+  done
+  folder=${{folder%/*}}
+done
+for python in $near $listed $(command -v python3); do
+  case $tried in *" $python has "*) continue ;; esac
   found=$("$python" -P -c "$ask" 2>/dev/null)
   [ "$found" = {VERSION} ] && exec "$python" -P -m terraform_routekeeper serve
   tried="$tried $python has ${{found:-none}}."

@@ -113,7 +113,24 @@ def test_a_launcher_runs_any_venv_that_still_has_its_version_and_no_other(machin
 
     assert f"The lock file selects Routekeeper {VERSION}" in said
     for python, has in zip(pythons, ["8.0.0", "9.0.0", "0.1.0", "none"], strict=True):
-        assert f"{python.executable} has {has}." in said
+        assert said.count(f"{python.executable} has {has}.") == 1
+
+
+def test_a_project_runs_the_nearest_venv_though_others_were_installed_later(machine):
+    laptop = machine("laptop")
+    for place in ("ours/.routekeeper", ".routekeeper", "theirs/.routekeeper"):
+        python = Python(laptop.folder / place)
+        python.install(laptop)
+        main = python.packages / "terraform_routekeeper" / "__main__.py"
+        main.write_text(f"print('Started in [{place}].')")
+    stack = laptop.folder / "ours" / "prod"
+    stack.mkdir()
+    (laptop.folder / "main.tf").rename(stack / "main.tf")
+    laptop.run("-chdir=ours/prod init")
+
+    said = laptop.run("-chdir=ours/prod providers schema", "-json", status=1)
+
+    assert "Started in [ours/.routekeeper]." in said
 
 
 @pytest.mark.parametrize("found_by", ["the default mirror", "PATH"])

@@ -109,7 +109,8 @@ def test_the_plugin_starts_with_a_long_tmpdir(tofu):
 
 @pytest.mark.parametrize(
     ("name", "is_used"),
-    [("a b", True), ("é" * 34, False), ("a|b", False), ("%41", False), ("a?b#c", False)],
+    [("a b".ljust(61), True), ("é" * 31, False), ("a|b", False), ("%41", False), ("?#", False)],
+    ids=["77 bytes", "78 bytes", "a bar", "an escape", "a query"],
 )
 def test_the_sockets_go_in_tmpdir_if_its_path_can_hold_them(tmp_path, monkeypatch, name, is_used):
     with TemporaryDirectory(name, dir="/tmp") as folder:
