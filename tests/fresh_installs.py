@@ -10,6 +10,7 @@ import subprocess
 import sys
 import venv
 from pathlib import Path
+from urllib.parse import quote
 
 import pytest
 
@@ -40,7 +41,9 @@ def wheel(folder):
 
 
 def git(folder):
-    return f"git+{ROOT.as_uri()}"
+    commit = subprocess.check_output(["git", "rev-parse", "HEAD"], cwd=ROOT, text=True).strip()
+    # Beside an extra, the pip of Python 3.11 refuses a git URL that has no host.
+    return f"git+file://localhost{quote(str(ROOT))}@{commit}"
 
 
 @pytest.mark.parametrize("source", [wheel, git])
