@@ -1,96 +1,82 @@
-"""The manual's examples run, and its links and IAM policy are true.
+"""The manual's links, messages and lists are true, and no example is left unrun."""
 
-The Terraform page's examples are run by tests/terraform.
-"""
-
+import ast
 import json
 import re
-import subprocess
-import sys
-from pathlib import Path
-from textwrap import dedent
 
 import pytest
 
-from tests.engine import aws_state
+from tests.docs import test_examples, test_way_back  # noqa: F401 (they fill TAKEN_UP)
+from tests.docs.pages import EXAMPLES, PAGES, ROOT, TAKEN_UP, prose, runs, sections
 from tests.simulation.limits import Limit
+from tests.terraform import manual as terraform_examples
 
-ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-def blocks(page, language):
-    found = re.findall(
-        rf"^ *```{language}\n(.*?)^ *```", page.read_text(), re.DOTALL | re.MULTILINE
-    )
-    return [dedent(block) for block in found]
-
-
-PROGRAMS = {
-    f"{page.name}-{number}": block
-    for page in PAGES
-    if page.name not in ("simulation.md", "terraform.md", "testing.md")
-    for number, block in enumerate(blocks(page, "python"))
+NOT_RUN = {
+    "README.md#routekeeper": "make runs these tests, and test_demo.py plays the demo",
+    "docs/new-network.md#from-a-template": "pulumi new needs Pulumi's Python language host",
+    "docs/simulation.md#the-simulation": "make test and make soak run these",
+    "docs/terraform.md#install": "pip would need an index",
 }
 
 
-@pytest.fixture
-def ids(sandbox, network):
-    """What the examples take for granted."""
-    given = ["vpc_id", "internet_gateway_id", "egress_only_gateway_id", "vpn_gateway_id"]
-    by_zone = {"nat": network.new_nat_gateway, "firewall": network.new_endpoint}
-    by_zone["attachment"] = network.new_attachment
-    by_zone |= dict.fromkeys(["public", "private", "data"], network.new_subnet)
-    return {
-        **{name: getattr(network, name) for name in [*given, "transit_gateway_id", "peering_id"]},
-        **{f"{name}_{zone}": make() for name, make in by_zone.items() for zone in "ab"},
-        "table_id": sandbox.new_table(network.vpc_id),
-        "transit_table_id": network.new_transit_table(),
-        "attachment_id": network.new_attachment(),
-        "prefix_list_id": network.new_prefix_list(),
+def test_no_example_is_left_unrun():
+    on_terraform = list(vars(terraform_examples).values())
+    unrun = {
+        section
+        for section, examples in EXAMPLES.items()
+        if section not in TAKEN_UP and any(each not in on_terraform for each in examples)
     }
 
-
-@pytest.mark.parametrize("name", PROGRAMS)
-def test_an_example_deploys(stack, sandbox, ids, name):
-    stack.up(lambda: exec(PROGRAMS[name], ids))
-
-    assert sandbox.writes
+    assert unrun == NOT_RUN.keys()
 
 
-def test_the_migration_page_changes_no_routing(stack, sandbox, ids):
-    inputs = {
-        "routeTableId": ids["table_id"],
-        "destinationCidrBlock": "0.0.0.0/0",
-        "natGatewayId": ids["nat_a"],
-    }
-    sandbox.act("CreateRoute", **{name[0].upper() + name[1:]: v for name, v in inputs.items()})
-    deployed = aws_state.AwsState()
-    deployed.resource(aws_state.ROUTE, "nat", "r-1", inputs)
-    deployed.load_into(stack)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_every_link_and_anchor_resolves(page):
+    def resolves(link):
+        path, _, anchor = link.partition("#")
+        target = page.parent / path if path else page
+        return target.exists() and (not anchor or anchor in sections(target))
 
-    changes = stack.preview(lambda: exec(PROGRAMS["migration.md-0"], ids)).change_summary
-    stack.up()
+    links = re.findall(r"\]\((?!https:)([^)]+)\)", prose(page))
 
-    assert changes == {"same": 1, "update": 1}
-    assert sandbox.writes == []
+    assert [link for link in links if not resolves(link)] == []
 
 
-@pytest.mark.parametrize("number", [1, 2], ids=["on the engine", "under mocks"])
-def test_the_testing_pages_test_passes(tmp_path, number):
-    examples = blocks(ROOT / "docs/testing.md", "python")
-    (tmp_path / "conftest.py").write_text(examples[0])
-    (tmp_path / "test_module.py").write_text(examples[number])
+def test_the_readme_lists_every_page():
+    listed = re.findall(r"\]\((docs/[^)#]+)\)", (ROOT / "README.md").read_text())
 
-    done = subprocess.run(
-        [sys.executable, "-m", "pytest"], cwd=tmp_path, capture_output=True, text=True
-    )
-
-    assert " 1 passed" in done.stdout, done.stdout
+    assert {f"docs/{page.name}" for page in ROOT.glob("docs/*.md")} <= set(listed)
 
 
-def test_the_iam_policy_lists_exactly_the_calls_that_we_make():
-    [policy] = blocks(ROOT / "docs/reference.md", "json")
+def texts_in(node):
+    """Each string in some code but its docstrings, with … for each value that it interpolates."""
+    match node:
+        case ast.Expr(value=ast.Constant()):
+            pass
+        case ast.Constant(value=str(text)):
+            yield re.sub(r"\{[\w.]+\}", "…", text)
+        case ast.JoinedStr(values=parts):
+            yield "".join(each.value if isinstance(each, ast.Constant) else "…" for each in parts)
+        case _:
+            for child in ast.iter_child_nodes(node):
+                yield from texts_in(child)
+
+
+def test_each_message_on_the_errors_page_is_one_of_ours():
+    files = [path for path in ROOT.glob("providers/**/*.py") if "sandbox" not in path.parts]
+    ours = "\n".join(text for path in files for text in texts_in(ast.parse(path.read_text())))
+    rows = re.findall(r"^\| (?!Message )(.+?) \|", prose(ROOT / "docs/errors.md"), re.MULTILINE)
+    quoted = [re.findall(r"`(.+?)`", row) for row in rows]
+
+    assert quoted
+    assert all(quoted)
+    # One … may stand for several values in a row.
+    ours = re.sub("…( …)+", "…", ours)
+    assert [message for row in quoted for message in row if message not in ours] == []
+
+
+@runs(policy="docs/configuration.md#the-least-iam-policy")
+def test_the_iam_policy_lists_exactly_the_calls_that_we_make(policy):
     allowed = {action for each in json.loads(policy)["Statement"] for action in each["Action"]}
     allowed |= set(re.findall(r"ec2:\w+", (ROOT / "docs/command.md").read_text()))
     source = "".join(
@@ -101,22 +87,20 @@ def test_the_iam_policy_lists_exactly_the_calls_that_we_make():
     assert allowed == {f"ec2:{name}" for name in re.findall(rf'"((?:{verbs})[A-Z]\w+)"', source)}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
-    paths = re.findall(r"\]\((?!https:)([^)#]+)", page.read_text())
-
-    assert [path for path in paths if not (page.parent / path).exists()] == []
-
-
 def test_the_limits_page_has_each_limit_that_the_simulation_allows():
     named = re.findall(r"^\| \*\*(.+?)\*\*", (ROOT / "docs/limits.md").read_text(), re.MULTILINE)
 
     assert sorted(named) == sorted(Limit)
 
 
-def test_the_simulation_pages_replay_runs(capsys):
-    [replay] = blocks(ROOT / "docs/simulation.md", "python")
+def test_the_steps_to_add_a_kind_name_each_file_that_lists_one():
+    page = ROOT / "docs/contributing.md"
+    named = {(page.parent / link).resolve() for link in re.findall(r"\]\((.+?)\)", prose(page))}
+    wired = {
+        path.resolve()
+        for folder in ("providers", "tests/simulation")
+        for path in (ROOT / folder).rglob("*.py")
+        if re.search("(?i)endpoint_?(route_?table_?)?association", path.read_text())
+    }
 
-    exec(replay, {})
-
-    assert "Call(action=" in capsys.readouterr().out
+    assert wired - named == set()

@@ -1,9 +1,6 @@
 """The root program, given an existing VPC, on the real engine."""
 
-import re
-
 import pytest
-import yaml
 from pulumi.automation import CommandError, ConfigValue
 
 from pulumi_routekeeper.testing import LocalStack
@@ -68,14 +65,10 @@ def test_with_no_ids_it_builds_the_vpc_too():
         }
 
 
-def test_the_docs_show_its_diagram_and_an_existing_vpc_needs_no_pulumi_aws():
-    page = (ROOT / "docs" / "templates.md").read_text()
-    (settings,) = re.findall(r"```yaml\n(config:\n  network:vpcId.*?)```", page, re.DOTALL)
-    config = {k.removeprefix("network:"): v for k, v in yaml.safe_load(settings)["config"].items()}
+def test_an_existing_vpc_needs_no_pulumi_aws():
+    stack = Deployed(ROOT, vpcId="vpc-1", subnetIds={"data": {"a": "subnet-1"}})
 
-    stack = Deployed(ROOT, **config)
-
-    assert f"```mermaid\n{stack.exports['diagram']}\n```" in page
+    assert stack.routes_of("subnet-1") == {}
     assert not stack.imported_aws
 
 

@@ -41,10 +41,28 @@ class Call:
 
 @dataclass(frozen=True, slots=True)
 class Change:
+    """One true change.
+
+    kind                      place               key              before and after
+    route, transit route      table               destination      target
+    reference                 table               prefix list      target
+    association               subnet or the like  ""               table
+    main association          VPC                 ""               table
+    transit association       attachment          ""               route table or policy table
+    (transit) propagation     table               its source       "enabled"
+    endpoint                  table               endpoint         "associated"
+    (transit) table           table               ""               VPC or gateway
+    tag                       table               key              value
+
+    A table's deletion follows the removal of all that it holds. An association replaced with the
+    same table counts, as its ID changes. What a thing starts with does not, nor does a propagated
+    route. A table from `new_table` dates from -inf.
+    """
+
     at: float
     kind: Kind
     place: str
     key: str
     before: str | None  # None is absent
     after: str | None
-    call: Call | None  # None for someone else's
+    call: Call | None  # None for someone else's, and for what goes with a deleted thing

@@ -1,4 +1,7 @@
-"""A VPC in the sandbox, with things to route to, each made when first asked for."""
+"""A VPC in the sandbox, with things to route to, each made when first asked for.
+
+None of them lags, or adds to the sandbox's `calls`.
+"""
 
 from functools import cached_property
 from typing import Any

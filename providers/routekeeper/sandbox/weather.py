@@ -25,12 +25,14 @@ class Weather:
     late_write_chance: float = 0
     late_write_seconds: float = 0
     # How long reads show an association, a transit table or its entries as coming or going.
+    # A pending table refuses all writes but tags, and an associating attachment a disassociate.
     pending_seconds: float = 0
     # A call, applied or not, is answered by a server error or by a proxy's page.
     foreign_reply_chance: float = 0
     # The most routes that a transit search gives, with no next page for the rest.
     search_cut_off: int | None = None
     # How long an attachment really takes to leave a transit table, and can join no other.
+    # Meanwhile that table cannot be deleted.
     disassociating_seconds: float = 0
     # Where nobody knows what EC2 answers, give the second of two likely answers.
     other_answers: bool = False

@@ -1,0 +1,1 @@
+from tests.cli.conftest import empty_workspace, mirror, routekeeper, tofu  # noqa: F401
