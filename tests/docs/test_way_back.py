@@ -9,10 +9,11 @@ import pytest
 from pulumi import ResourceOptions
 
 import pulumi_routekeeper as ours
-from tests.cli.support import ANYWHERE, OFFICE, Hub
+from tests.cli.support import ANYWHERE, OFFICE, Hub, by_hand
 from tests.docs import aws_plugin
 from tests.docs.pages import ROOT, runs
 from tests.docs.support import program, site
+from tests.engine import aws_state
 from tests.test_parity import PAIRS
 
 PAGE = "docs/move-from-pulumi-aws.md"
@@ -66,6 +67,27 @@ def test_without_the_first_step_the_routing_is_deleted(
     stack.up(program((importing, it)))
 
     assert sandbox.truth.subnet_routes(it.private_a) == {}
+
+
+@pytest.mark.thorough
+def test_a_route_goes_there_changes_and_goes_back_under_one_name(stack, sandbox, network):
+    it, deployed = site(sandbox, network), aws_state.AwsState()
+    slot = {"route_table_id": it.table_id, "destination_cidr_block": ANYWHERE}
+    by_hand(sandbox, it.table_id, ANYWHERE, it.nat_a)
+    inputs = {"routeTableId": it.table_id, "destinationCidrBlock": ANYWHERE}
+    deployed.resource(aws_state.ROUTE, "nat", "r-1", inputs | {"natGatewayId": it.nat_a})
+    deployed.load_into(stack)
+
+    def route(cls, target, **opts):
+        return lambda: cls("nat", ResourceOptions(**opts), nat_gateway_id=target, **slot)
+
+    stack.up(route(ours.Route, it.nat_a))
+    stack.up(route(ours.Route, it.nat_b, retain_on_delete=True), refresh=True)
+    done = stack.up(route(aws.ec2.Route, it.nat_b, import_=f"{it.table_id}_{ANYWHERE}"))
+
+    assert sandbox.writes == ["ReplaceRoute"]
+    assert sandbox.truth.routes(it.table_id) == {ANYWHERE: it.nat_b}
+    assert done.summary.resource_changes == {"same": 1, "import": 1, "delete": 1}
 
 
 @pytest.mark.thorough
