@@ -66,6 +66,7 @@ def test_routes_sets_and_a_hub(stack, sandbox, network, readme, resources, sets,
     }
 
 
+@pytest.mark.both_answers
 @runs(
     tiers="docs/new-network.md#in-your-own-program",
     firewalls="docs/components.md#vpcrouting",
