@@ -6,13 +6,15 @@ import re
 
 import pytest
 
-from tests.docs import test_examples, test_way_back  # noqa: F401 (they fill TAKEN_UP)
+from tests.contract import test_assumptions  # noqa: F401 (these three fill TAKEN_UP)
+from tests.docs import test_examples, test_way_back  # noqa: F401
 from tests.docs.pages import EXAMPLES, PAGES, ROOT, TAKEN_UP, prose, runs, sections
 from tests.simulation.limits import Limit
 from tests.terraform import manual as terraform_examples
 
 NOT_RUN = {
     "README.md#routekeeper": "make runs these tests, and test_demo.py plays the demo",
+    "docs/check-aws.md#checking-our-assumptions-on-your-account": "it would reach AWS",
     "docs/new-network.md#from-a-template": "pulumi new needs Pulumi's Python language host",
     "docs/simulation.md#the-simulation": "make test and make soak run these",
     "docs/terraform.md#install": "pip would need an index",

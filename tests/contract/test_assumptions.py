@@ -12,7 +12,7 @@ from routekeeper.contract.assumptions import ASSUMPTIONS
 from routekeeper.contract.sorts import SORTS
 from routekeeper.sandbox import Weather
 from tests.contract.support import contents, refusal
-from tests.test_docs import ROOT, blocks
+from tests.docs.pages import ROOT, runs
 
 ROUGH = Weather(
     replica_lag_seconds=(0, 5, 20),
@@ -31,14 +31,14 @@ def failures(results):
     return {name: each.reason for name, each in results.items() if each.verdict != "held"}
 
 
-def test_all_hold_with_just_what_the_plan_and_the_policy_name(account):
+@runs(policy="docs/check-aws.md#permissions")
+def test_all_hold_with_just_what_the_plan_and_the_policy_name(account, policy):
     results = account.results("--paid")
 
     assert list(results) == [each.name for each in ASSUMPTIONS]
     assert failures(results) == {}
     made = Counter(call.action for call in account.writes if call.reply)
     assert {s.name: made[s.create] for s in SORTS} == {s.name: s.most for s in SORTS}
-    [policy] = blocks(ROOT / "docs/check-aws.md", "json")
     allowed = [action for each in json.loads(policy)["Statement"] for action in each["Action"]]
     used = {f"ec2:{call.action}" for call in account.sent}
     assert sorted(allowed) == sorted(used)
