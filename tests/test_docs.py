@@ -6,6 +6,8 @@ import re
 
 import pytest
 
+from terraform_routekeeper.config import SCHEMA
+from terraform_routekeeper.resources import RESOURCES
 from tests.contract import test_assumptions  # noqa: F401 (these three fill TAKEN_UP)
 from tests.docs import test_examples, test_way_back  # noqa: F401
 from tests.docs.pages import EXAMPLES, PAGES, ROOT, TAKEN_UP, prose, runs, sections
@@ -17,7 +19,6 @@ NOT_RUN = {
     "docs/check-aws.md#checking-our-assumptions-on-your-account": "it would reach AWS",
     "docs/new-network.md#from-a-template": "pulumi new needs Pulumi's Python language host",
     "docs/simulation.md#the-simulation": "make test and make soak run these",
-    "docs/terraform.md#install": "pip would need an index",
 }
 
 
@@ -48,6 +49,14 @@ def test_the_readme_lists_every_page():
     listed = re.findall(r"\]\((docs/[^)#]+)\)", (ROOT / "README.md").read_text())
 
     assert {f"docs/{page.name}" for page in ROOT.glob("docs/*.md")} <= set(listed)
+
+
+def test_the_terraform_reference_has_every_name():
+    page = (ROOT / "docs/terraform-reference.md").read_text()
+    route = (ROOT / "docs/reference.md").read_text().partition("\n## Route\n")[2]
+    names = {*SCHEMA, *RESOURCES, *(name for each in RESOURCES.values() for name in each.schema)}
+
+    assert names - set(re.findall(r"`(\w+)`", page + route.partition("\n## ")[0])) == set()
 
 
 def texts_in(node):

@@ -6,14 +6,18 @@ from tests.cli.support import Hub
 from tests.terraform import manual
 
 
-def test_the_first_example_routes_a_subnet_and_survives_a_new_table(
-    empty_workspace, sandbox, network
-):
+@pytest.fixture
+def first_example(empty_workspace, network):
     tofu = empty_workspace
     names = ("vpc_id", "subnet_id", "nat_gateway_id", "peering_id")
     tofu.environment |= {f"TF_VAR_{name}": getattr(network, name) for name in names}
     tofu.write(manual.REQUIRED_PROVIDERS, manual.ROUTES)
     tofu.run("init", f"-plugin-dir={tofu.mirror}")
+    return tofu
+
+
+def test_the_first_example_routes_a_subnet_and_survives_a_new_table(first_example, sandbox, network):
+    tofu = first_example
 
     tofu.apply()
 
@@ -28,6 +32,34 @@ def test_the_first_example_routes_a_subnet_and_survives_a_new_table(
     assert table not in sandbox.truth.tables(network.vpc_id)
     assert "DeleteRoute" not in sandbox.writes
     tofu.plan(status=0)
+
+
+@pytest.mark.thorough
+@pytest.mark.both_engines
+def test_the_plan_names_what_the_apply_writes(first_example, sandbox, network):
+    tofu, other_nat = first_example, network.new_nat_gateway()
+    tofu.apply()
+    tofu.environment["TF_VAR_nat_gateway_id"] = other_nat
+    without_peer = manual.ROUTES.replace('"10.9.0.0/16" = var.peering_id', "")
+
+    said = tofu.apply(manual.REQUIRED_PROVIDERS, without_peer)
+
+    assert " ".join(manual.PLAN.split()) in said
+    assert sandbox.writes == ["ReplaceRoute", "DeleteRoute"]
+    assert sandbox.truth.subnet_routes(network.subnet_id) == {"0.0.0.0/0": other_nat}
+
+
+@pytest.mark.thorough
+@pytest.mark.both_engines
+def test_the_module_test_passes_only_with_the_right_route(first_example, sandbox):
+    tofu = first_example
+    (tofu.folder / "routing.tftest.hcl").write_text(manual.MODULE_TEST)
+
+    assert "1 passed, 0 failed" in tofu.run("test")
+    assert sandbox.calls == []
+
+    tofu.write(manual.REQUIRED_PROVIDERS, manual.ROUTES.replace("var.nat_gateway_id", '"igw-1"'))
+    assert "does not lead to the NAT gateway" in tofu.run("test", status=1)
 
 
 @pytest.mark.both_engines
