@@ -33,8 +33,7 @@ def test_every_type_is_imported_with_no_write(tofu, sandbox, network, table):
 
 
 @pytest.mark.thorough
-@pytest.mark.both_answers
-def test_a_map_imports_only_the_routes_that_its_id_names(tofu, sandbox, network, table, repeat):
+def test_a_map_imports_only_the_routes_that_its_id_names(tofu, sandbox, network, table):
     peering = network.peering_id
     for destination in (PEER, OFFICE):
         by_hand(sandbox, table, destination, peering)
@@ -43,7 +42,7 @@ def test_a_map_imports_only_the_routes_that_its_id_names(tofu, sandbox, network,
         resource("routes", route_table_id=table, routes={PEER: peering}),
         imported("routekeeper_routes.it", table),
     )
-    assert sandbox.writes in ([], repeat)
+    assert sandbox.writes == []
 
     tofu.destroy()
     assert sandbox.truth.routes(table) == {OFFICE: peering}

@@ -9,11 +9,11 @@ import pytest
 
 from terraform_routekeeper.resources import RESOURCES
 from tests.cli.support import by_hand
-from tests.docs.support import filled
 from tests.terraform import manual, twins
 from tests.terraform.twins import ANYWHERE, OFFICE, PEER
 from tests.terraform.workspace import block, provider, resource
 
+TRANSIT = "aws_ec2_transit_gateway"
 PROVIDERS = manual.AWS_PROVIDER + manual.OUR_PROVIDER
 MAIN, VPN = "aws_main_route_table_association.main", "aws_vpn_gateway_route_propagation.office"
 
@@ -121,12 +121,11 @@ def test_what_has_no_import_can_go_back_with_no_write(tofu, sandbox, network):
     )
     tofu.apply(ours)
     table, since = tofu.state["route_table.it"]["id"], len(sandbox.history)
+    theirs = resource("aws_route_table", vpc_id=network.vpc_id, propagating_vgws=[vpn])
+    moved = block("moved", "from = routekeeper_route_table.it\nto = aws_route_table.it")
+    assert "not support" in tofu.plan(theirs, moved, status=1)
 
-    tofu.apply(
-        resource("aws_route_table", vpc_id=network.vpc_id, propagating_vgws=[vpn]),
-        twins.imported("aws_route_table.it", table),
-        *twins.removals(ours),
-    )
+    tofu.apply(theirs, twins.imported("aws_route_table.it", table), *twins.removals(ours))
 
     assert (sandbox.writes, routing_changes(sandbox, since)) == (["DeleteTags"], [])
     assert sandbox.truth.subnet_routes(network.subnet_id) == {ANYWHERE: network.nat_gateway_id}
@@ -165,7 +164,7 @@ def test_the_manual_moves_changes_audits_and_moves_back(tofu, sandbox, network):
     found = audit()
     assert (found.returncode, OFFICE in found.stdout) == (1, True)
 
-    way_back = filled(manual.WAY_BACK, {"rtb-0a": table, "subnet-0a": subnet})
+    way_back = manual.WAY_BACK.replace("rtb-0a", table).replace("subnet-0a", subnet)
     said = tofu.apply(PROVIDERS, manual.AWS_ROUTING, way_back)
     assert "4 imported, 0 added, 0 changed, 0 destroyed" in said
     assert sandbox.writes == []
@@ -174,8 +173,7 @@ def test_the_manual_moves_changes_audits_and_moves_back(tofu, sandbox, network):
 
 
 @pytest.mark.thorough
-def test_a_region_that_was_not_copied_is_named(tofu, sandbox, network, table):
-    """The AWS provider's state has the region, but an import has only our block."""
+def test_a_region_that_was_not_copied_matters_only_to_what_is_new(tofu, sandbox, network, table):
     route = {"route_table_id": table, "destination_cidr_block": PEER}
     theirs = resource("aws_route", vpc_peering_connection_id=network.peering_id, **route)
     aws = block('provider "aws"', region="us-east-1")
@@ -188,8 +186,7 @@ def test_a_region_that_was_not_copied_is_named(tofu, sandbox, network, table):
 
     new = resource("route", "new", route_table_id=table, destination="::/0", target="pcx-1")
     said = tofu.apply(*moved, new, status=1)
-    assert "eu-west-1" in said
-    print(said)
+    assert f"in {table} (eu-west-1) failed" in said
     assert sandbox.truth.routes(table) == {PEER: network.peering_id}
 
 
@@ -214,32 +211,54 @@ def test_a_move_from_state_with_no_region_says_where_it_looked(tofu, sandbox, ne
 @pytest.mark.thorough
 def test_rarer_arguments_move_with_no_write(tofu, sandbox, network, table):
     gateway = network.new_transit_gateway(default_tables=False)
-    transit = {"transit_gateway_route_table_id": "${aws_ec2_transit_gateway_route_table.it.id}"}
-    spoke = transit | {"transit_gateway_attachment_id": network.attach(gateway)}
-    to_peer = {"route_table_id": table, "vpc_peering_connection_id": network.peering_id}
-    local = block("route", cidr_block=network.cidr, gateway_id="local")
-    theirs = "".join(
-        [
-            resource("aws_route_table", "empty", vpc_id=network.vpc_id, route=[], tags={}),
-            resource("aws_route_table", "local", local, vpc_id=network.vpc_id),
-            resource("aws_route", "many", count=2, destination_cidr_block="10.${count.index + 8}.0.0/16", **to_peer),
-            resource("aws_route", "placed", region="us-east-1", destination_cidr_block=PEER, **to_peer),
-            resource("aws_route", "patient", block("timeouts", create="5m"), destination_cidr_block=OFFICE, **to_peer),
-            resource("aws_route_table_association", gateway_id=network.internet_gateway_id, route_table_id="${aws_route_table.empty.id}"),
-            resource("aws_ec2_transit_gateway_route_table", transit_gateway_id=gateway),
-            resource("aws_ec2_transit_gateway_route_table_association", replace_existing_association=True, **spoke),
-            resource("aws_ec2_transit_gateway_route", "led", destination_cidr_block=PEER, blackhole=False, **spoke),
-            resource("aws_ec2_transit_gateway_route", "dropped", destination_cidr_block="2001:db8::/56", blackhole=True, **transit),
-        ]
+    hub = {"transit_gateway_route_table_id": f"${{{TRANSIT}_route_table.it.id}}"}
+    spoke = hub | {"transit_gateway_attachment_id": network.attach(gateway)}
+    edge = {"gateway_id": network.internet_gateway_id, "route_table_id": table}
+
+    def route(name, destination, body=""):
+        way = {"route_table_id": table, "vpc_peering_connection_id": network.peering_id}
+        return resource("aws_route", name, body, destination_cidr_block=destination, **way)
+
+    def transit_route(name, destination, **way):
+        return resource(f"{TRANSIT}_route", name, destination_cidr_block=destination, **way)
+
+    theirs = (
+        route("many", "10.${count.index + 8}.0.0/16", "count = 2")
+        + route("patient", OFFICE, block("timeouts", create="5m"))
+        + resource("aws_route_table_association", **edge)
+        + resource(f"{TRANSIT}_route_table", transit_gateway_id=gateway)
+        + resource(f"{TRANSIT}_route_table_association", replace_existing_association=True, **spoke)
+        + transit_route("dropped", "2001:db8::/56", blackhole=True, **hub)
+        # The AWS provider's state does not say whether these defaults were spelt out.
+        + route("spelt", PEER, 'region = "us-east-1"')
+        + resource("aws_route_table", "spelt", vpc_id=network.vpc_id, route=[], tags={})
+        + transit_route("spelt", PEER, blackhole=False, **spoke)
     )
     tofu.apply(theirs)
 
     said = tofu.apply(twins.retyped(theirs), *twins.moves(theirs))
-    print(said)
 
     assert sandbox.writes == []
+    assert "0 added, 3 changed, 0 destroyed" in said
+    assert {address.partition(".")[2] for address in updated(said)} == {"spelt"}
+    assert sandbox.truth.routes(table).keys() == {"10.8.0.0/16", "10.9.0.0/16", OFFICE, PEER}
     tofu.plan(status=0)
-    assert updated(said) == {"routekeeper_route_table.local"}
+
+
+@pytest.mark.thorough
+def test_a_table_that_lists_the_local_route_moves_without_it(tofu, sandbox, network):
+    local = block("route", cidr_block=network.cidr, gateway_id="local")
+    egress = block("route", cidr_block=ANYWHERE, nat_gateway_id=network.nat_gateway_id)
+    theirs = resource("aws_route_table", body=local + egress, vpc_id=network.vpc_id)
+    tofu.apply(theirs)
+    ours, moves = twins.retyped(theirs), twins.moves(theirs)
+    assert "local is what the VPC's own block has" in tofu.plan(ours, *moves, status=1)
+
+    tofu.apply(ours.replace(local, ""), *moves)
+
+    assert sandbox.writes == []
+    table = tofu.state["route_table.it"]["id"]
+    assert sandbox.truth.routes(table) == {ANYWHERE: network.nat_gateway_id}
 
 
 @pytest.mark.thorough

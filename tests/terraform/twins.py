@@ -45,7 +45,7 @@ resource "aws_route_table" "list" {
     cidr_block = "192.168.0.0/16", ipv6_cidr_block = null, destination_prefix_list_id = ""
     vpc_peering_connection_id = var.peering_id, gateway_id = "", nat_gateway_id = ""
     carrier_gateway_id = "", core_network_arn = "", egress_only_gateway_id = ""
-    local_gateway_id = null, network_interface_id = null, odb_network_arn = null
+    local_gateway_id = null, network_interface_id = null
     transit_gateway_id = null, vpc_endpoint_id = null
   }]
 }
