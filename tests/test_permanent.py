@@ -44,7 +44,8 @@ EXPORTS = {
         RoutekeeperProvider Routes Timeouts TransitGatewayRoute TransitGatewayPrefixListReference
         TransitGatewayRouteTable TransitGatewayRouteTableAssociation
         TransitGatewayRouteTablePropagation VpcEndpointRouteTableAssociation
-        VpnGatewayRoutePropagation""",
+        VpnGatewayRoutePropagation AssumeRoleWithWebIdentity DefaultTags Endpoints IgnoreTags
+        MainRouteTableAssociation""",
 }
 # A method is followed by its parameters. Those after * are given by keyword, so in any order.
 MEMBERS = {

@@ -6,6 +6,14 @@ from typing import TYPE_CHECKING, Any, Generic, Required, TypedDict, TypeVar, Un
 from constructs import Construct
 
 from terraform_routekeeper import SOURCE
+from terraform_routekeeper.cdk_settings import (
+    AssumeRole,
+    AssumeRoleWithWebIdentity,
+    DefaultTags,
+    Endpoints,
+    IgnoreTags,
+    ProviderArguments,
+)
 
 # The module of that name runs this file too, to have the same classes on its own library's bases.
 if not TYPE_CHECKING and __name__ == "terraform_routekeeper.cdktf":
@@ -15,7 +23,12 @@ else:
 
 __all__ = [
     "AssumeRole",
+    "AssumeRoleWithWebIdentity",
+    "DefaultTags",
+    "Endpoints",
+    "IgnoreTags",
     "InlineRoute",
+    "MainRouteTableAssociation",
     "Route",
     "RouteTable",
     "RouteTableAssociation",
@@ -34,28 +47,13 @@ __all__ = [
 _T = TypeVar("_T")
 _STRING = library.TerraformResource.get_string_attribute
 _BOOL = library.TerraformResource.get_boolean_attribute
-
-
-class AssumeRole(TypedDict, total=False):
-    role_arn: Required[str]
-    external_id: str
-    session_name: str
+_MAP = library.TerraformResource.get_string_map_attribute
 
 
 class Timeouts(TypedDict, total=False):
     create: str
     update: str
     delete: str
-
-
-class _ProviderArguments(TypedDict, total=False):
-    alias: str
-    region: str
-    profile: str
-    assume_role: AssumeRole
-    endpoint: str
-    settle_seconds: float
-    timeout_seconds: float
 
 
 class _MetaArguments(TypedDict, total=False):
@@ -120,6 +118,11 @@ class _AssociationArguments(_CommonArguments, total=False):
     gateway_id: str
 
 
+class _MainArguments(_CommonArguments):
+    vpc_id: str
+    route_table_id: str
+
+
 class _TransitWay(_CommonArguments, total=False):
     transit_gateway_route_table_id: Required[str]
     transit_gateway_attachment_id: str
@@ -161,7 +164,7 @@ class _VpnPropagationArguments(_CommonArguments):
 
 
 class RoutekeeperProvider(library.TerraformProvider):
-    def __init__(self, scope: Construct, id: str, **arguments: Unpack[_ProviderArguments]) -> None:
+    def __init__(self, scope: Construct, id: str, **arguments: Unpack[ProviderArguments]) -> None:
         self._arguments: dict[str, Any] = dict(arguments)
         super().__init__(
             scope, id, terraform_resource_type="routekeeper", terraform_provider_source=SOURCE
@@ -195,6 +198,7 @@ class _Output(Generic[_T]):
 class _Resource(library.TerraformResource):
     id = _Output(_STRING)
     account_id = _Output(_STRING)
+    region = _Output(_STRING)
     actual_region = _Output(_STRING)
 
     def __init__(self, scope: Construct, id: str, type_name: str, given: Mapping[str, Any]) -> None:
@@ -217,25 +221,36 @@ class _AttachmentEntry(_Entry):
 
 
 class _Table(_Resource):
+    arn = _Output(_STRING)
     owner_id = _Output(_STRING)
     state = _Output(_STRING)
+    tags_all = _Output(_MAP)
 
 
 class Routes(_Resource):
+    states = _Output(_MAP)
+    old_routes = _Output(library.TerraformResource.get_list_attribute)
+
     def __init__(self, scope: Construct, id: str, **arguments: Unpack[_RoutesArguments]) -> None:
         super().__init__(scope, id, "routes", arguments)
 
 
 class Route(_Entry):
+    instance_id = _Output(_STRING)
+    instance_owner_id = _Output(_STRING)
+    origin = _Output(_STRING)
+
     def __init__(self, scope: Construct, id: str, **arguments: Unpack[_RouteArguments]) -> None:
         super().__init__(scope, id, "route", arguments)
 
 
 class RouteTable(_Table):
+    states = _Output(_MAP)
+
     def __init__(
         self, scope: Construct, id: str, **arguments: Unpack[_RouteTableArguments]
     ) -> None:
-        # In JSON, Terraform wants every key of a route, even those that are unset.
+        # Stored routes have their unset keys as empty text, and null would show as a change.
         unset = dict.fromkeys(sorted(InlineRoute.__optional_keys__), "")
         routes = [{**unset, **route} for route in arguments.get("route") or ()]
         super().__init__(scope, id, "route_table", {**arguments, "route": routes or None})
@@ -250,6 +265,14 @@ class RouteTableAssociation(_Entry):
         super().__init__(scope, id, "route_table_association", arguments)
 
 
+class MainRouteTableAssociation(_Entry):
+    association_id = _Output(_STRING)
+    original_route_table_id = _Output(_STRING)
+
+    def __init__(self, scope: Construct, id: str, **arguments: Unpack[_MainArguments]) -> None:
+        super().__init__(scope, id, "main_route_table_association", arguments)
+
+
 class TransitGatewayRoute(_Entry):
     def __init__(
         self, scope: Construct, id: str, **arguments: Unpack[_TransitRouteArguments]
@@ -258,7 +281,6 @@ class TransitGatewayRoute(_Entry):
 
 
 class TransitGatewayRouteTable(_Table):
-    arn = _Output(_STRING)
     default_association_route_table = _Output(_BOOL)
     default_propagation_route_table = _Output(_BOOL)
 

@@ -49,11 +49,11 @@ SCHEMA: Schema = {
         }
     ),
     "assume_role_with_web_identity": Block(
-        {**_ROLE, "web_identity_token": _SECRET, "web_identity_token_file": Attribute()}
+        {**_ROLE, "web_identity_token": _SECRET, "web_identity_token_file": Attribute()}, "SINGLE"
     ),
     "endpoints": Block(strings("ec2", "sts")),
-    "default_tags": Block({"tags": Attribute(STRING_MAP)}),
-    "ignore_tags": Block({"keys": _SET, "key_prefixes": _SET}),
+    "default_tags": Block({"tags": Attribute(STRING_MAP)}, "SINGLE"),
+    "ignore_tags": Block({"keys": _SET, "key_prefixes": _SET}, "SINGLE"),
 }
 
 
@@ -93,7 +93,8 @@ def _setting(config: State, name: str) -> Any:
     if has_unknown(value := config.get(name)):
         return UNKNOWN
     if isinstance(SCHEMA.get(name), Block):
-        return [{k: v for k, v in block.items() if not is_unset(v)} for block in value or ()]
+        blocks = [value] if isinstance(value, dict) else value or ()
+        return [{k: v for k, v in block.items() if not is_unset(v)} for block in blocks]
     return value
 
 

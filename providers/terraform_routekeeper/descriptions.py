@@ -115,7 +115,7 @@ ATTRIBUTES = {
     "tags": "The table's tags.",
     "owner": "A name of its own among its VPC's or gateway's tables. It finds it after a crash.",
     # Options
-    "region": "Where it is made, if not in the provider's region.",
+    "region": "Where it is made. If unset, the provider's region at that time.",
     "on_conflict": '`"adopt"`, the default, refuses an entry that points elsewhere. `"replace"` '
     "takes it over.",
     "replace_existing_association": 'The same as `on_conflict = "replace"`.',

@@ -85,10 +85,10 @@ class Provider:
         if prior is None or replaced_by:
             planned = resource.as_new(proposed)
             declared = resource.declared(planned)
-            gaps = plan(declared, None, self._run.ignored_tags).gaps
+            writes = plan(declared, None, self._run.ignored_tags)
         else:
             writes = plan(resource.declared(proposed, prior), stored, self._run.ignored_tags)
-            planned, gaps = resource.as_updated(prior, proposed, writes), writes.gaps
+            planned = resource.as_updated(prior, proposed, writes)
             # An apply that has no notes must be shown this resource before it deletes the other.
             if planned == prior and self._handover.is_shared(load(prior)):
                 planned = planned | {"records": UNKNOWN}
@@ -97,7 +97,7 @@ class Provider:
             self._run.ledger.declare(slot, declarer)
         stays = bool(prior and not replaced_by)
         private = self._handover.plan(declarer, stored, declared, stays=stays)
-        return Planned(planned, replaced_by, private, gaps)
+        return Planned(resource.naming_writes(planned, writes), replaced_by, private, writes.gaps)
 
     def write(self, type_: str, prior: State | None, planned: State, say: Say) -> Applied:
         resource = self._types[type_]

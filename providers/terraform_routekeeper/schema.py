@@ -21,6 +21,9 @@ class Attribute:
     use: Literal["optional", "required", "computed", "optional computed"] = "optional"
     sensitive: bool = False
 
+    def is_output(self, configured: object) -> bool:
+        return self.use == "computed" or (self.use == "optional computed" and configured is None)
+
 
 @dataclass(frozen=True)
 class Block:
@@ -30,6 +33,7 @@ class Block:
 
 Schema = Mapping[str, Attribute | Block]
 COMPUTED = Attribute(use="computed")
+OPTIONAL_OUTPUT = Attribute(use="optional computed")
 
 
 def strings(*names: str) -> dict[str, Attribute]:

@@ -78,7 +78,8 @@ def config(resource, table_ids, unknown=None):
 
 
 def proposed(kind, config, prior):
-    return config | {name: prior[name] for name in _COMPUTED[kind]} if prior else config
+    outputs = (name for name in _COMPUTED[kind] if prior and config[name] is None)
+    return config | {name: prior[name] for name in outputs}
 
 
 def saved(attributes):

@@ -1,5 +1,9 @@
+import json
+
 import pytest
 
+from routekeeper.sandbox import Sandbox
+from terraform_routekeeper import SOURCE
 from terraform_routekeeper.mirror import install
 from tests.terraform.workspace import Workspace
 
@@ -9,6 +13,15 @@ def mirror(tmp_path_factory):
     folder = tmp_path_factory.mktemp("mirror")
     install(folder)
     return folder
+
+
+@pytest.fixture(scope="session")
+def schema(tmp_path_factory, mirror):
+    """As an engine gives it to editors and to code generators."""
+    with Sandbox() as sandbox:
+        tofu = Workspace(tmp_path_factory.mktemp("schema"), mirror, sandbox)
+        tofu.init()
+        return json.loads(tofu.run("providers schema", "-json"))["provider_schemas"][SOURCE]
 
 
 @pytest.fixture

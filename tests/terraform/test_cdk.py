@@ -12,10 +12,8 @@ from typing import Required, Union, get_args, get_origin, get_type_hints, is_typ
 
 import pytest
 
-from routekeeper.sandbox import Sandbox
-from terraform_routekeeper import SOURCE, cdk
+from terraform_routekeeper import cdk
 from tests.terraform import manual
-from tests.terraform.workspace import Workspace
 
 META_ARGUMENTS = {"alias", "count", "depends_on", "for_each", "lifecycle", "provider"}
 CONSTRUCTS = {"cdktn": "terraform_routekeeper.cdk", "cdktf": "terraform_routekeeper.cdktf"}
@@ -57,7 +55,16 @@ def test_the_other_constructs_apply_through_an_alias(empty_workspace, sandbox, n
     # The default is the working directory, which is the checkout.
     library.LocalBackend(stack, path=str(tofu.folder / "terraform.tfstate"))
     cdk.RoutekeeperProvider(stack, "elsewhere", region="eu-west-1")
-    here = cdk.RoutekeeperProvider(stack, "here", alias="here", timeout_seconds=30)
+    here = cdk.RoutekeeperProvider(
+        stack,
+        "here",
+        alias="here",
+        timeout_seconds=30,
+        assume_role=cdk.AssumeRole(role_arn="arn:aws:iam::123456789012:role/network"),
+        endpoints=cdk.Endpoints(ec2=sandbox.url, sts=sandbox.url),
+        default_tags=cdk.DefaultTags(tags={"TeamName": "net"}),
+        ignore_tags=cdk.IgnoreTags(key_prefixes=["kubernetes.io/"]),
+    )
     table = cdk.RouteTable(
         stack,
         "table",
@@ -73,6 +80,8 @@ def test_the_other_constructs_apply_through_an_alias(empty_workspace, sandbox, n
     cdk.RouteTableAssociation(
         stack, "subnet", subnet_id=network.subnet_id, depends_on=[route], **in_table
     )
+    main = cdk.MainRouteTableAssociation(stack, "main", vpc_id=network.vpc_id, **in_table)
+    routes = cdk.Routes(stack, "routes", routes={"10.9.0.0/16": gateway}, **in_table)
     cdk.TransitGatewayRoute(
         stack,
         "drop",
@@ -95,7 +104,10 @@ def test_the_other_constructs_apply_through_an_alias(empty_workspace, sandbox, n
         stack, "pl", provider=here, prefix_list_id=offices, **pair
     )
     library.TerraformOutput(stack, "made", value=[table.id, route.actual_region, route.adopted])
+    shown = [main.original_route_table_id, table.tags_all, routes.states, routes.old_routes]
+    library.TerraformOutput(stack, "shown", value=shown)
     app.synth()
+    original = sandbox.truth.main_table(network.vpc_id)
 
     apply(tofu, tofu.folder / "out")
 
@@ -106,17 +118,17 @@ def test_the_other_constructs_apply_through_an_alias(empty_workspace, sandbox, n
     assert sandbox.truth.attachment_routes(attachment).keys() == {offices, "172.21.0.0/16"}
     assert sandbox.truth.tags(table_id)["CostCentre"] == "a"
     assert sandbox.truth.routes(transit_table) == {"10.0.0.0/8": "blackhole"}
-    assert json.loads(tofu.run("output", "-json", "made")) == [table_id, sandbox.region, False]
+    assert sandbox.truth.main_table(network.vpc_id) == table_id
+    outputs = json.loads(tofu.run("output", "-json"))
+    assert outputs["made"]["value"] == [table_id, sandbox.region, False]
+    tags = {"CostCentre": "a", "TeamName": "net"}
+    assert outputs["shown"]["value"] == [original, tags, {"10.9.0.0/16": "active"}, []]
     assert isinstance(table, library.TerraformResource)
 
 
 @pytest.fixture(scope="module")
-def blocks(tmp_path_factory, mirror):
+def blocks(schema):
     """Each construct, with the schema that the plugin gives an engine for its block."""
-    with Sandbox() as sandbox:
-        tofu = Workspace(tmp_path_factory.mktemp("schema"), mirror, sandbox)
-        tofu.init()
-        schema = json.loads(tofu.run("providers schema", "-json"))["provider_schemas"][SOURCE]
     return {cdk.RoutekeeperProvider: schema["provider"]["block"]} | {
         getattr(cdk, name.removeprefix("routekeeper_").title().replace("_", "")): each["block"]
         for name, each in schema["resource_schemas"].items()
@@ -149,7 +161,7 @@ def assert_describes(hint, type_, path):
             for name, (is_required, inner) in arguments.items():
                 assert name in hint.__required_keys__ or not is_required, f"{path}.{name}"
                 assert_describes(hints[name], inner, f"{path}.{name}")
-        case ["object", types]:
+        case ["object", types, *_]:
             assert_describes(hint, ["block", {k: (False, v) for k, v in types.items()}], path)
         case [kind, inner]:
             assert get_origin(hint) is (Mapping if kind == "map" else Sequence), path

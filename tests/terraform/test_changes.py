@@ -3,7 +3,7 @@
 import pytest
 
 from tests.terraform.races import assert_races_end_right
-from tests.terraform.workspace import provider, resource
+from tests.terraform.workspace import block, provider, resource
 
 pytestmark = pytest.mark.both_engines
 
@@ -143,14 +143,20 @@ def test_a_table_that_stays_in_use_loses_a_maps_routes_one_apply_later(
     tofu.plan(status=0)
 
 
-def test_a_plan_shows_no_sensitive_target_or_tag(tofu, network, table):
+def test_a_plan_shows_no_sensitive_target_or_tag_except_in_tags_all(tofu, network, table):
     secret = f'sensitive("{network.peering_id}")'
+    tags = f'tags = {{ Peer = {secret}, Managed = sensitive("hush") }}'
     tofu.apply(
+        provider(block("ignore_tags", keys=["Peer"])),
         resource("routes", body=f'routes = {{ "::/0" = {secret} }}', route_table_id=table),
-        resource("route_table", body=f"tags = {{ Peer = {secret} }}", vpc_id=network.vpc_id),
+        resource("route_table", body=tags, vpc_id=network.vpc_id),
     )
 
-    assert network.peering_id not in tofu.run("plan", "-destroy")
+    said = tofu.run("plan", "-destroy")
+
+    assert network.peering_id not in said
+    assert 'tags_all = { - "Managed" = "hush" }' in said
+    assert said.count("hush") == 1
 
 
 def test_the_aws_providers_tag_variables_are_honoured(tofu, sandbox, network):

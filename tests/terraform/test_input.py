@@ -5,7 +5,7 @@ import json
 import pytest
 
 from routekeeper.sandbox import Sandbox
-from tests.terraform.workspace import Workspace, provider, resource
+from tests.terraform.workspace import Workspace, block, provider, resource
 
 ROUTE = {"route_table_id": "rtb-1", "destination_cidr_block": "10.9.0.0/16"}
 TO_GATEWAY = ROUTE | {"gateway_id": "igw-1"}
@@ -49,6 +49,18 @@ CASES = {
         "at ::/0: 'subnet-1' is not a route target",
     ),
     "inline": ("route_table", TABLE | {"body": INLINE}, "route", "at 10.9.0.0/16: nat-1 belongs"),
+    "e8_inline_without_a_destination": (
+        "route_table",
+        TABLE | {"body": 'route { gateway_id = "igw-1" }'},
+        "route",
+        "Set destination or cidr_block or ipv6_cidr_block or destination_prefix_list_id",
+    ),
+    "instance_beside_a_gateway": (
+        "route",
+        TO_GATEWAY | {"instance_id": "i-1"},
+        "gateway_id",
+        "exclude each other",
+    ),
     "tag": ("route_table", TABLE | {"tags": {"aws:x": "y"}}, "tags", "reserved prefix"),
     "vgw": ("route_table", TABLE | {"propagating_vgws": ["igw-1"]}, "propagating_vgws", "vgw-0123"),
     "empty": ("route_table", {"vpc_id": " "}, "vpc_id", "missing"),
@@ -66,8 +78,16 @@ def diagnostics(tmp_path_factory, mirror):
     with Sandbox() as sandbox:
         tofu = Workspace(tmp_path_factory.mktemp("input"), mirror, sandbox)
         tofu.init()
-        tofu.write(*(resource(kind, name, **given) for name, (kind, given, *_) in CASES.items()))
-        return json.loads(tofu.run("validate", "-json", status=1))["diagnostics"]
+        blocks = {name: resource(kind, name, **given) for name, (kind, given, *_) in CASES.items()}
+        tofu.write(*blocks.values())
+        found = json.loads(tofu.run("validate", "-json", status=1))["diagnostics"]
+        # Validation leaves IDs to the plan, which an invalid configuration never reaches.
+        invalid = {each["address"].partition(".")[2] for each in found}
+        assert invalid >= {"host_bits", "spelled_twice", "tag", "timeout"}
+        tofu.write(*(text for name, text in blocks.items() if name not in invalid))
+        with tofu.start("plan", "-json") as plan:
+            lines = list(map(json.loads, plan.stdout))
+        return found + [each["diagnostic"] for each in lines if each["@level"] == "error"]
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -102,3 +122,28 @@ def test_two_resources_cannot_declare_one_route_or_one_owner(tofu):
 
     assert "The route 10.9.0.0/16 in rtb-1 is declared twice" in said
     assert "The table owner 'private' in vpc-1 is declared twice" in said
+
+
+@pytest.mark.both_engines
+def test_e3_a_module_is_tested_with_a_mock_whose_ids_are_random_letters(tofu, sandbox):
+    table, made_up = "${routekeeper_route_table.it.id}", "${routekeeper_route_table.it.owner_id}"
+    hub = {"transit_gateway_route_table_id": "${routekeeper_transit_gateway_route_table.it.id}"}
+    inline = block("route", cidr_block=made_up, gateway_id=made_up)
+    tofu.write(
+        resource("route_table", vpc_id="vpc-mock"),
+        resource("route_table", "inline", inline, vpc_id=made_up, propagating_vgws=[made_up]),
+        resource("route", route_table_id=table, destination="::/0", target=made_up, region=made_up),
+        resource("routes", route_table_id=table, routes={"::/0": made_up, made_up: made_up}),
+        resource("route_table_association", route_table_id=table, subnet_id=made_up),
+        resource("main_route_table_association", route_table_id=table, vpc_id=made_up),
+        resource("transit_gateway_route_table", transit_gateway_id=made_up),
+        resource("transit_gateway_route", destination_cidr_block=made_up, blackhole=True, **hub),
+    )
+    is_in_table = "condition = routekeeper_route.it.route_table_id == routekeeper_route_table.it.id"
+    check = block("assert", is_in_table, error_message="It is in another table.")
+    (tofu.folder / "main.tftest.hcl").write_text(
+        block('mock_provider "routekeeper"') + block('run "apply"', check)
+    )
+
+    assert "1 passed, 0 failed" in tofu.run("test")
+    assert sandbox.calls == []

@@ -22,6 +22,7 @@ class Fate:
     is_inherited: bool = False  # from another provider
     is_unfinished: bool = False  # a set's writes to it failed in part
     is_leaving: bool = False
+    is_deleted: bool = False
     is_handed_over: bool = False  # out of state, and to be deleted once nothing uses it
     moving_out: set[str] = field(default_factory=set)  # subnets and gateways
     moved_out: set[str] = field(default_factory=set)

@@ -33,6 +33,8 @@ class Retirement:
         """Unless its table is leaving while still in use: then it goes with the table."""
         table_id = record.slot.place
         fate = self._ledger.fate(table_id)
+        if fate.is_deleted:
+            return  # or EC2's "no such table" would be doubted for as long as the entry is new
         if fate.is_leaving and not self._ledger.is_wanted(table_slot(table_id)):
             since = self._ledger.deletes_began(op.clock.now())
             table = (
@@ -89,7 +91,7 @@ class Retirement:
             op.say(f"Left {record.id} in place: EC2 never deletes a gateway's default table.")
         elif fate.awaits_moves and not self._certain_strangers(record.id, op):
             # State may be wrong about who uses it, and then no move would finish this.
-            if not self._calls(record.id).delete(record.id, op, record.written_at + NEW_SECONDS):
+            if not self._try_to_delete(record.id, record.written_at + NEW_SECONDS, op):
                 self._hand_over(record, fate.moving_out - fate.moved_out, op)
         elif not self._delete(record.id, record.written_at + NEW_SECONDS, op):
             self._restore(record.id, op)
@@ -135,7 +137,7 @@ class Retirement:
         """Tell whether it is gone, and not in use."""
         calls, fate, began = self._calls(table_id), self._ledger.fate(table_id), op.clock.now()
         for _ in op.rounds():
-            if calls.delete(table_id, op, patient_until):
+            if self._try_to_delete(table_id, patient_until, op):
                 fate.is_handed_over = False
                 return True
             waited = op.clock.now() - began
@@ -147,6 +149,11 @@ class Retirement:
             if op.clock.now() >= began + calls.linger_seconds:
                 break
         return False
+
+    def _try_to_delete(self, table_id: str, patient_until: float, op: Operation) -> bool:
+        is_gone = self._calls(table_id).delete(table_id, op, patient_until)
+        self._ledger.fate(table_id).is_deleted |= is_gone
+        return is_gone
 
     def _hand_over(self, record: TableRecord, users: set[str], op: Operation) -> None:
         self._restore(record.id, op)

@@ -14,13 +14,13 @@ from routekeeper.rules.plan import Declared, Plan, Stored
 from routekeeper.rules.records import to_text
 from routekeeper.rules.resource import Keeper
 from routekeeper.timing.operation import Operation
-from terraform_routekeeper.resources.outputs import steady
-from terraform_routekeeper.schema import COMPUTED, STRING_MAP, Attribute, Block, Schema, strings
+from terraform_routekeeper.resources.outputs import planned_states, steady
+from terraform_routekeeper.schema import COMPUTED, OPTIONAL_OUTPUT, STRING_MAP, Attribute, Block, Schema, strings
 from terraform_routekeeper.state import State
 
 _TIMEOUTS = strings("create", "update", "delete")
 _COMMON: Schema = {
-    "region": Attribute(),
+    "region": OPTIONAL_OUTPUT,
     "on_conflict": Attribute(),
     "timeouts": Block(_TIMEOUTS, "SINGLE"),
     "id": COMPUTED,
@@ -88,18 +88,20 @@ class Resource(ABC):
         return list(declared.known_targets)
 
     def proposal(self, prior: State | None, proposed: State, config: State) -> State:
-        """What Terraform proposes, which for an optional output may be only its last value."""
-        return proposed
+        """Terraform proposes an optional output's last value, which nobody has asked for."""
+        return proposed | {"region": config["region"]}
 
     def as_new(self, proposed: State) -> State:
         return proposed | {
             name: UNKNOWN
             for name, part in self.schema.items()
-            if isinstance(part, Attribute) and part.use == "computed"
+            if isinstance(part, Attribute) and part.is_output(proposed[name])
         }
 
     def as_updated(self, prior: State, proposed: State, plan: Plan) -> State:
         outputs: State = {"records": UNKNOWN}
+        if proposed["region"] is None:
+            outputs["region"] = UNKNOWN if prior["region"] is None else prior["region"]
         if prior["account_id"] is None:
             # Moved here under -refresh=false, so the apply does what the read would have.
             outputs |= {"account_id": UNKNOWN, "actual_region": prior["actual_region"] or UNKNOWN}
@@ -111,6 +113,9 @@ class Resource(ABC):
                 for slot in plan.declared.targets
             }
         return self._plan_outputs(prior, proposed | outputs, plan)
+
+    def naming_writes(self, planned: State, plan: Plan) -> State:
+        return planned | {"states": planned_states(plan)} if "states" in self.schema else planned
 
     def inherited(self, state: State, keeper: Keeper, op: Operation) -> State:
         """`state` with records, which one that was imported or moved here lacks.
@@ -132,6 +137,8 @@ class Resource(ABC):
 
     def storing(self, state: State, stored: Stored) -> State | None:
         stored = steady(stored, self._read_details)
+        if state["region"] in (None, UNKNOWN):
+            state = state | {"region": state["actual_region"]}
         shown = self._show(state, stored)
         records = {slot.id: to_text(record) for slot, record in stored.records.items()}
         stays_null = state["records"] is None and not records

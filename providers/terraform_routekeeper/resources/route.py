@@ -10,7 +10,7 @@ from routekeeper.rules.plan import Plan, Stored
 from routekeeper.rules.resource import Keeper
 from routekeeper.timing.operation import Operation
 from terraform_routekeeper.resources.single import Single
-from terraform_routekeeper.schema import Attribute
+from terraform_routekeeper.schema import OPTIONAL_OUTPUT
 from terraform_routekeeper.state import State
 
 _INSTANCE = "instance_id"
@@ -21,18 +21,16 @@ class Route(Single):
 
     def __init__(self) -> None:
         super().__init__(ROUTE, "aws_route", "rtb-1_10.9.0.0/16", "origin", "instance_owner_id")
-        self.schema[_INSTANCE] = Attribute(use="optional computed")
+        self.schema[_INSTANCE] = OPTIONAL_OUTPUT
 
     def proposal(self, prior: State | None, proposed: State, config: State) -> State:
+        proposed = super().proposal(prior, proposed, config)
         if not _has_other_target(proposed):
             return proposed
         # Under ignore_changes, the configuration has what state has as an output.
         if not (prior and _has_other_target(prior) and config[_INSTANCE] == prior[_INSTANCE]):
             ROUTE.parse(config)
         return proposed | {_INSTANCE: config[_INSTANCE]}
-
-    def as_new(self, proposed: State) -> State:
-        return _with_instance(super().as_new(proposed), UNKNOWN)
 
     def written(
         self, planned: State, stored: Stored, keeper: Keeper, op: Operation

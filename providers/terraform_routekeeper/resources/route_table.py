@@ -7,9 +7,9 @@ from routekeeper.ec2.kinds.route import INLINE_ROUTE_NAMES, ROUTE
 from routekeeper.ec2.tables.vpc import VPC_TABLE
 from routekeeper.model.arguments import Arguments
 from routekeeper.model.values import is_unset
-from routekeeper.rules.plan import Declared, Plan, Stored
+from routekeeper.rules.plan import Declared, Stored
 from terraform_routekeeper.resources.inline import Inline
-from terraform_routekeeper.resources.outputs import STATES, planned_states, states
+from terraform_routekeeper.resources.outputs import STATES, states
 from terraform_routekeeper.resources.table import Table
 from terraform_routekeeper.schema import STRING_SET, Attribute, set_of_objects
 from terraform_routekeeper.state import State
@@ -39,9 +39,6 @@ class RouteTable(Table):
             *_PROPAGATIONS.declare(arguments, table_id, propagations),
         ]
         return replace(declared, entries=entries)
-
-    def _plan_outputs(self, prior: State, planned: State, plan: Plan) -> State:
-        return super()._plan_outputs(prior, planned, plan) | {"states": planned_states(plan)}
 
     def _show(self, state: State, stored: Stored) -> State | None:
         if not (shown := super()._show(state, stored)):

@@ -15,7 +15,7 @@ from routekeeper.timing.operation import Operation
 from terraform_routekeeper.resources.base import Resource
 from terraform_routekeeper.resources.imports import found_in
 from terraform_routekeeper.resources.inline import Inline
-from terraform_routekeeper.resources.outputs import STATES, planned_states, states
+from terraform_routekeeper.resources.outputs import STATES, states
 from terraform_routekeeper.schema import STRING_MAP, STRING_SET, Attribute
 from terraform_routekeeper.state import State
 
@@ -75,7 +75,7 @@ class Routes(Resource):
             planned = planned | {"records": UNKNOWN, "old_routes": UNKNOWN}
         elif prior["old_routes"]:
             planned = planned | {"old_routes": []}  # it is back in that table
-        return planned | {"id": table_id or UNKNOWN, "states": planned_states(plan)}
+        return planned | {"id": table_id or UNKNOWN}
 
     def _show(self, state: State, stored: Stored) -> State:
         table_id, routes = _table_of(Arguments(state)), {}
