@@ -16,7 +16,9 @@ def first_example(empty_workspace, network):
     return tofu
 
 
-def test_the_first_example_routes_a_subnet_and_survives_a_new_table(first_example, sandbox, network):
+def test_the_first_example_routes_a_subnet_and_survives_a_new_table(
+    first_example, sandbox, network
+):
     tofu = first_example
 
     tofu.apply()

@@ -11,8 +11,15 @@ from tests.terraform.workspace import block, resource
 
 @pytest.mark.both_engines
 def test_every_type_is_imported_with_no_write(tofu, sandbox, network, table):
-    site, routes = twins.Site(tofu, sandbox, network), dict.fromkeys([PEER, "::/0"], network.peering_id)
-    declared = manual.OUR_PROVIDER, twins.OURS, resource("routes", route_table_id=table, routes=routes)
+    site, routes = (
+        twins.Site(tofu, sandbox, network),
+        dict.fromkeys([PEER, "::/0"], network.peering_id),
+    )
+    declared = (
+        manual.OUR_PROVIDER,
+        twins.OURS,
+        resource("routes", route_table_id=table, routes=routes),
+    )
     tofu.apply(*declared)
     made, outputs = tofu.state, twins.outputs(tofu)
     (tofu.folder / "terraform.tfstate").unlink()
