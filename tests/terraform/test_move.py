@@ -225,12 +225,12 @@ def test_rarer_arguments_move_with_no_write(tofu, sandbox, network, table):
     theirs = (
         route("many", "10.${count.index + 8}.0.0/16", "count = 2")
         + route("patient", OFFICE, block("timeouts", create="5m"))
+        + route("placed", PEER, 'region = "us-east-1"')
         + resource("aws_route_table_association", **edge)
         + resource(f"{TRANSIT}_route_table", transit_gateway_id=gateway)
         + resource(f"{TRANSIT}_route_table_association", replace_existing_association=True, **spoke)
         + transit_route("dropped", "2001:db8::/56", blackhole=True, **hub)
         # The AWS provider's state does not say whether these defaults were spelt out.
-        + route("spelt", PEER, 'region = "us-east-1"')
         + resource("aws_route_table", "spelt", vpc_id=network.vpc_id, route=[], tags={})
         + transit_route("spelt", PEER, blackhole=False, **spoke)
     )
@@ -239,7 +239,7 @@ def test_rarer_arguments_move_with_no_write(tofu, sandbox, network, table):
     said = tofu.apply(twins.retyped(theirs), *twins.moves(theirs))
 
     assert sandbox.writes == []
-    assert "0 added, 3 changed, 0 destroyed" in said
+    assert "0 added, 2 changed, 0 destroyed" in said
     assert {address.partition(".")[2] for address in updated(said)} == {"spelt"}
     assert sandbox.truth.routes(table).keys() == {"10.8.0.0/16", "10.9.0.0/16", OFFICE, PEER}
     tofu.plan(status=0)
