@@ -15,7 +15,15 @@ from routekeeper.rules.records import to_text
 from routekeeper.rules.resource import Keeper
 from routekeeper.timing.operation import Operation
 from terraform_routekeeper.resources.outputs import planned_states, steady
-from terraform_routekeeper.schema import COMPUTED, OPTIONAL_OUTPUT, STRING_MAP, Attribute, Block, Schema, strings
+from terraform_routekeeper.schema import (
+    COMPUTED,
+    OPTIONAL_OUTPUT,
+    STRING_MAP,
+    Attribute,
+    Block,
+    Schema,
+    strings,
+)
 from terraform_routekeeper.state import State
 
 _TIMEOUTS = strings("create", "update", "delete")
