@@ -99,7 +99,8 @@ def _setting(config: State, name: str) -> Any:
 
 
 def _url(value: object) -> str:
-    parts = urlsplit(url := values.text(value))
+    """The error does not quote it, as a URL may hold a password."""
+    parts = urlsplit(values.text(value))
     if parts.scheme not in ("http", "https") or not parts.hostname:
-        raise ValueError(f"expected a URL like http://127.0.0.1:5000, not {url!r}")
+        raise ValueError("expected a URL like http://127.0.0.1:5000")
     return parts.geturl()

@@ -50,6 +50,17 @@ def routed(bench, network):
     return Routed(bench, network)
 
 
+def test_a_new_route_is_not_sought_in_a_table_that_this_run_has_deleted(bench, nat):
+    table = bench.create_table()
+    route = bench.create(Slot("route", table.id, BLOCK), nat)
+    bench.next_run(ledger=Ledger(deletes_last=False))
+
+    bench.delete_table(table)
+    bench.delete(route, seconds=3)
+
+    assert bench.actions == ["DeleteRouteTable"]
+
+
 @pytest.mark.parametrize("lag", [0, 600])
 def test_a_table_goes_once_its_subnet_has_moved(bench, routed, lag):
     bench.weather(replica_lag_seconds=(lag,))

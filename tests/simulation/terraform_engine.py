@@ -157,10 +157,10 @@ class Terraform:
 
     def _plan_one(self, resource, config, *, is_forced):
         name, old = resource.name, self._current(resource.name)
-        plan = partial(self._provider.plan, values.TYPES[resource.kind])
+        plan = partial(self._provider.plan, type_ := values.TYPES[resource.kind])
         # The provider is not shown a tainted object.
         prior = old.attributes if old and not old.is_tainted else None
-        planned = plan(prior, values.proposed(resource.kind, config, prior), config, b"")
+        planned = plan(prior, values.proposal(type_, config, prior), config, b"")
         if prior and not (planned.replaced_by or is_forced):
             if planned.state == prior:
                 old.needs, old.creates_first = self._needs[name], resource.creates_first
@@ -209,10 +209,11 @@ class Terraform:
             if node.is_update:
                 self._open(old)
             config = values.config(resource, self.table_ids())
-            proposed = values.proposed(resource.kind, config, prior)
+            proposed = values.proposal(type_, config, prior)
             planned = self._provider.plan(type_, prior, proposed, config, b"").state
             values.require_consistent(node.planned, planned)
             state, errors = self._provider.write(type_, prior, planned, self._say)
+            values.require_named(prior, node.planned, step)
             if state and node.is_update:
                 old.store(state)
                 old.needs = self._needs[name] | (old.needs if errors else set())

@@ -44,10 +44,7 @@ _KINDS = {
 }
 TYPES = {kind: f"routekeeper_{name}" for kind, (name, *_) in _KINDS.items()}
 _SCHEMAS = {kind: RESOURCES[name].schema for kind, name in TYPES.items()}
-_COMPUTED = {
-    kind: [name for name, part in schema.items() if "computed" in getattr(part, "use", "")]
-    for kind, schema in _SCHEMAS.items()
-}
+_ENTRY_WRITES = ("CreateRoute", "ReplaceRoute", "DeleteRoute")
 _ROUTE_BLOCK = dict.fromkeys(_SCHEMAS[TABLE]["route"].type[1][1])
 
 
@@ -77,9 +74,13 @@ def config(resource, table_ids, unknown=None):
     return dict.fromkeys(_SCHEMAS[resource.kind]) | given
 
 
-def proposed(kind, config, prior):
-    outputs = (name for name in _COMPUTED[kind] if prior and config[name] is None)
-    return config | {name: prior[name] for name in outputs}
+def proposal(type_, config, prior):
+    """An output keeps its last value, unless it is also an argument and is set."""
+    return config | {
+        name: prior[name]
+        for name, part in RESOURCES[type_].schema.items()
+        if prior and "computed" in getattr(part, "use", "") and config[name] is None
+    }
 
 
 def saved(attributes):
@@ -108,6 +109,20 @@ def require_consistent(planned, actual):
     if not _fits(planned, actual):
         names = [name for name in planned if not _fits(planned[name], actual[name])]
         raise Broken(Promise.CONVERGES, f"the provider did not keep to its plan for {names}")
+
+
+def require_named(prior, planned, step):
+    """A set's plan shows a change to each entry that its step went on to write or delete."""
+    if "states" not in planned or planned["states"] is UNKNOWN:
+        return
+    before = prior or {"states": {}}
+    changed = {k for k, _ in before["states"].items() ^ planned["states"].items()}
+    for call in (call for call in step.calls if call.action in _ENTRY_WRITES):
+        table = call.params["RouteTableId"]
+        key = next(v for name, v in call.params.items() if name.startswith("Destination"))
+        is_old = f"{table}_{key}" in before.get("old_routes", ())
+        if key not in changed and not (is_old and planned["old_routes"] != before["old_routes"]):
+            raise Broken(Promise.CONVERGES, f"the plan hid the {call.action} of {key} in {table}")
 
 
 def _fits(planned, actual):

@@ -5,6 +5,7 @@ import pytest
 from routekeeper.sandbox import Sandbox
 from terraform_routekeeper import SOURCE
 from terraform_routekeeper.mirror import install
+from tests.terraform.direct import Direct
 from tests.terraform.workspace import Workspace
 
 
@@ -22,6 +23,18 @@ def schema(tmp_path_factory, mirror):
         tofu = Workspace(tmp_path_factory.mktemp("schema"), mirror, sandbox)
         tofu.init()
         return json.loads(tofu.run("providers schema", "-json"))["provider_schemas"][SOURCE]
+
+
+@pytest.fixture(scope="session")
+def shared_network():
+    """For `direct`: moto keeps it, while each sandbox has its own routing."""
+    with Sandbox() as sandbox:
+        yield sandbox.network()
+
+
+@pytest.fixture
+def direct(tmp_path):
+    return Direct(tmp_path)
 
 
 @pytest.fixture

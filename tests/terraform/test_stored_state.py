@@ -193,6 +193,24 @@ def test_stored_state_opens_unchanged_and_can_be_edited_and_destroyed(tofu, sand
 
 
 @pytest.mark.thorough
+@pytest.mark.parametrize("refresh", ["-refresh=false", "-refresh=true"])
+def test_stored_state_takes_an_update_that_writes_nothing(tofu, sandbox, network, refresh):
+    scene = release_1_scene(sandbox, network)
+    load(tofu, scene, "release-1")
+    patient = block("timeouts", update="9m") + "}\n"
+    blocks = [
+        each if "timeouts" in each else each.removesuffix("}\n") + patient
+        for each in release_1_configuration(SimpleNamespace(**scene.ids))
+    ]
+
+    said = tofu.apply(*blocks, options=[refresh])
+
+    assert f"0 added, {len(blocks) - 1} changed, 0 destroyed" in said
+    assert [call for call in sandbox.calls if call.is_write] == []
+    tofu.plan(status=0)
+
+
+@pytest.mark.thorough
 def test_a_stored_hub_opens_unchanged_and_can_be_destroyed(tofu, sandbox, network):
     scene = hub_scene(sandbox, network)
     ids = SimpleNamespace(**scene.ids)
