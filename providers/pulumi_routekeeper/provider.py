@@ -101,12 +101,13 @@ class Provider(dynamic.ResourceProvider):
 
 def handlers_for(config: StackConfig, run: Run) -> dict[str, Handler]:
     roll_call = RollCallHandler(run.ledger)
+    packs = PackHandler(config, run, roll_call.carrier)
     return {
         **dict.fromkeys(FORMS, SlotHandler(config, run, roll_call.carrier)),
-        **dict.fromkeys(PACK_FORMS, PackHandler(config, run, roll_call.carrier)),
+        **dict.fromkeys(PACK_FORMS, packs),
         **{kind: TableHandler(form, config, run, roll_call) for kind, form in TABLE_FORMS.items()},
         ROLL_CALL: roll_call,
-        SEAL: SealHandler(),
+        SEAL: SealHandler(packs),
         GATE: GateHandler(config),
     }
 

@@ -8,7 +8,7 @@ from threading import Lock
 import psutil
 import pulumi
 import pytest
-from pulumi import Output, ResourceOptions
+from pulumi import Output, ResourceOptions, dynamic
 
 from pulumi_routekeeper import (
     Route,
@@ -27,11 +27,25 @@ from tests.components.support import Site, StandIn, made_later, steps_of
 from tests.engine.support import ANYWHERE, SETTLED, fails_saying, kill_at
 
 A, B, C, D = (f"10.{n}.0.0/16" for n in range(1, 5))
-RIVAL = "10.99.0.0/16"
+RIVAL, TYPO = "10.99.0.0/16", "pcx-0123abcd"
 
 
 def blocks(count):
     return [f"100.64.{n}.0/24" for n in range(count)]
+
+
+class _Makes(dynamic.ResourceProvider):
+    serialize_as_secret_always = False
+
+    def create(self, props):
+        return dynamic.CreateResult(props["id_"], props)
+
+
+class Theirs(dynamic.Resource):
+    """Another provider's resource, with that ID."""
+
+    def __init__(self, name, id_, opts=None):
+        super().__init__(_Makes(), name, {"id_": id_}, opts)
 
 
 @pytest.fixture
@@ -99,7 +113,9 @@ def test_a_set_that_fails_in_part_keeps_its_writes_and_its_removals(
 
     rival()
     mended = dict.fromkeys([B, C, RIVAL], peering)
-    assert writes_of(sandbox, stack.up, peers(mended)) == ["CreateRoute"] * 2 + ["DeleteRoute"]
+    sandbox.calls.clear()
+    assert f"{table} loses {A}." in stack.up(peers(mended)).stdout
+    assert sandbox.writes == ["CreateRoute"] * 2 + ["DeleteRoute"]
     assert sandbox.truth.routes(table) == mended
 
 
@@ -330,3 +346,90 @@ def test_a_run_that_leaves_a_pack_out_does_not_delete_a_route_that_is_passing_to
     with fails_saying("this run left that out"):
         stack.up(peers({A: peering, B: peering}), target=[stack.resources["single"]["urn"]])
     assert sandbox.truth.routes(table).keys() == {A, B}
+
+
+@pytest.mark.thorough
+def test_a_revert_after_two_failed_runs_finds_its_own_routes(stack, sandbox, network, table, peers):
+    peering, nat = network.peering_id, network.nat_gateway_id
+    stack.configure({"routekeeper:timeoutSeconds": 1})
+    sandbox.weather = Weather(replica_lag_seconds=(120,))
+    first = {A: peering, B: peering}
+    stack.up(peers(first))
+    for routes in ({B: nat, C: peering, D: TYPO}, {C: peering, D: TYPO}):
+        with fails_saying(TYPO):
+            stack.up(peers(routes))
+
+    stack.up(peers(first))
+
+    assert sandbox.truth.routes(table) == first
+
+
+@pytest.mark.thorough
+def test_a_forced_replacement_retargets_its_own_route(stack, sandbox, network, table, peers):
+    stack.up(peers(dict.fromkeys([A, B], network.peering_id)))
+    edited = {A: network.nat_gateway_id, B: network.peering_id}
+
+    stack.up(peers(edited), replace=[stack.resources["peers-routes"]["urn"]])
+
+    assert sandbox.truth.routes(table) == edited
+
+
+@pytest.mark.thorough
+def test_a_target_outlives_every_run_that_fails_to_leave_it(stack, sandbox, network, peers):
+    def program(name, nat):
+        return lambda: peers({ANYWHERE: Theirs(name, nat).id})()
+
+    stack.up(program("old", network.nat_gateway_id))
+    sandbox.obstruct("ReplaceRoute", "UnauthorizedOperation")
+    new = program("new", network.new_nat_gateway())
+
+    for _ in range(2):
+        with fails_saying("UnauthorizedOperation", "This run deletes nothing"):
+            stack.up(new, continue_on_error=True)
+
+    assert "old" in stack.resources
+
+
+@pytest.mark.thorough
+def test_a_workload_goes_before_the_route_that_it_needs(stack, network, peers):
+    peering, events = network.peering_id, []
+
+    def program():
+        routes = peers({A: Theirs("peering", peering).id, B: peering})().routes
+        Theirs("workload", "it", ResourceOptions(depends_on=[routes[A]]))
+
+    stack.up(program)
+    stack.up(peers({B: peering}), on_event=events.append)
+
+    begun = (each.resource_pre_event.metadata for each in events if each.resource_pre_event)
+    deleted = [step.urn.split("::")[-1] for step in begun if "delete" in step.op.value]
+    assert deleted == ["workload", "peers-routes-written", "peers-routes", "peering"]
+
+
+@pytest.mark.thorough
+def test_a_dropped_secret_is_not_named_and_a_dict_is_no_target(stack, network, peers):
+    peering = network.peering_id
+    stack.up(lambda: peers({A: peering, "lab": Via(peering, destination=Output.secret(B))})())
+
+    shown = stack.preview(peers({A: peering}), diff=True)
+
+    assert "loses [secret]" in shown.stderr
+    assert B not in shown.stdout + shown.stderr
+    with fails_saying("expected text, not a dict"):
+        stack.preview(
+            lambda: peers({A: Output.from_input({"destination": C, "target": peering})})()
+        )
+
+
+@pytest.mark.thorough
+def test_a_tier_is_renamed_packed_and_retargeted_in_one_run(stack, sandbox, network):
+    subnet, nat = network.subnet_id, network.new_nat_gateway()
+
+    def program(name, egress, packed, **more):
+        tiers = {name: Tier(subnets={"a": subnet}, egress=egress, **more)}
+        return lambda: VpcRouting("net", vpc_id=network.vpc_id, tiers=tiers, packed=packed)
+
+    stack.up(program("app", network.nat_gateway_id, False))
+    stack.up(program("web", nat, True, previous_name="app"))
+
+    assert sandbox.truth.subnet_routes(subnet) == {ANYWHERE: nat}

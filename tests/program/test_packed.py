@@ -77,3 +77,20 @@ def test_a_mistake_is_refused_before_anything_is_declared(more, advice):
 def test_a_name_that_is_also_a_destination_cannot_hide_that_route():
     with pytest.raises(BadInput, match="is a name and a destination"):
         mocked(lambda: peers({"PL-1": "pcx-1", "pl-1": Via("pcx-1", destination=A)}))
+
+
+@pytest.mark.parametrize("packed", [True, False])
+def test_mocks_give_back_what_was_declared_whatever_its_form(packed):
+    def program():
+        made_up = Output.from_input("nat_id")
+        route = peers({A: made_up}, packed=packed, region="eu-west-1").routes[A]
+        RoutesReady("gate", routes=[route])
+        listed = TransitGatewayRoutes(
+            "hub",
+            transit_gateway_route_table_id="tgw-rtb-1",
+            routes={"offices": Via(made_up, destination=Output.from_input("pl-1"))},
+            packed=packed,
+        ).routes["offices"]
+        return Output.all(route.target, route.region, listed.prefix_list_id)
+
+    assert mocked(program).result == ["nat_id", "eu-west-1", "pl-1"]

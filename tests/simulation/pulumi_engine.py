@@ -73,6 +73,11 @@ def call_the_roll(provider, answered, skipped):
     return bool(skipped)
 
 
+def is_stopped_by_a_pack(steps):
+    """The program fails if a pack's write did, whatever became of its seal."""
+    return any(step.hid_its_error for step in steps)
+
+
 @dataclass(eq=False)
 class _Saved:
     unit: Resource
@@ -194,11 +199,12 @@ class Pulumi:
                         return
             else:
                 self._leave_out(name)
-        # A seal takes no part in the roll call. One that was left out fails the program instead.
-        seals = {name for name, unit in units.items() if unit.kind == _SEAL}
-        if any(s.hid_its_error and _seal_of(s.name) not in chosen for s in command.steps):
-            command.counts["pack: failed without its seal"] += 1
+        if is_stopped_by_a_pack(command.steps):
+            sealed = all(_seal_of(s.name) in chosen for s in command.steps if s.hid_its_error)
+            command.counts["pack: failed without its seal"] += not sealed
             return
+        # A seal takes no part in the roll call.
+        seals = {name for name, unit in units.items() if unit.kind == _SEAL}
         absent, skipped = failed | skipped | seals, skipped - seals
         answered = [self._answer(u) for n, u in units.items() if n not in absent]
         children = [saved.outputs for saved in self._state if saved.deleted_with]
@@ -219,7 +225,8 @@ class Pulumi:
         if unit.kind != _SEAL:
             return _props(unit, self.table_ids())
         pack = self._current(unit.name.removesuffix(briefing.SEAL_SUFFIX))
-        return {"routekeeper": {"kind": _SEAL}, "failures": pack_state.failures(pack.outputs)}
+        ours = {"kind": _SEAL, "pack": _name(pack.unit)}
+        return {"routekeeper": ours, "failures": pack_state.failures(pack.outputs)}
 
     def _register(self, unit, needs, is_forced):
         command, provider = self._command, self._provider

@@ -117,13 +117,6 @@ def _never_replacing(diff, *arguments):
     return found
 
 
-def _forgetting_failures(delete, self, stored, *rest):
-    self._ledger.unfinished.clear()
-    for slot in stored.records:
-        self._ledger.fate(slot.place).is_unfinished = False
-    return delete(self, stored, *rest)
-
-
 def _all_or_nothing(dump, inputs, what, pin, failures, failed_at):
     return dump(inputs, Stored() if failures else what, pin, failures, failed_at)
 
@@ -244,7 +237,12 @@ SABOTAGES = {
         packs.PackHandler, "diff", _never_replacing, Promise.REMOVES_LAST, PULUMI, _PACKS
     ),
     "a failed pack still removes routes": Sabotage(
-        Keeper, "delete", _forgetting_failures, Promise.REMOVES_LAST, PULUMI, _FAILING_PACKS
+        pulumi_engine,
+        "is_stopped_by_a_pack",
+        _gives(False),
+        Promise.REMOVES_LAST,
+        PULUMI,
+        _FAILING_PACKS,
     ),
     "a pack's replacement is given no records": Sabotage(
         Carrier, "carry", _gives(None), Promise.LEAVES_THE_REST, PULUMI, _PACKS

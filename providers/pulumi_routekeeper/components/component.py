@@ -168,7 +168,10 @@ class Component(pulumi.ComponentResource):
         if children.is_packed and self._ignores_targets:
             formers |= children.names_of_routes(packed=True)
         owners = await names_in(self._setup.aliases, name)
-        return {owner + each.removeprefix(name) for owner in owners for each in formers}
+        # A table may be renamed in the same run.
+        parts = tuple(f"{owner}[" for owner in owners)
+        renamed = await briefing.names_in_state(parts, packed=not children.is_packed)
+        return renamed | {owner + each.removeprefix(name) for owner in owners for each in formers}
 
 
 async def names_in(aliases: Sequence[Any], present: str) -> set[str]:

@@ -16,6 +16,7 @@ class Carrier:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
         self.unsealed: set[str] = set()  # the packs whose delete may have begun, by stored URN
+        self.packs: dict[str, Props] = {}  # by stored URN, as a forced replacement is not diffed
         self._offers: dict[str, list[_Offer]] = defaultdict(list)
         self._pins: dict[str, Pin] = {}
 

@@ -88,15 +88,11 @@ def dump(inputs: Props, what: Stored, pin: Pin, failures: list[str], failed_at: 
     return inputs | outcome | {OURS: inputs[OURS] | {"record": record}}
 
 
-def arguments_for(pack: Props, record: Record) -> Props:
-    slot, form = record.slot, FORMS[record.slot.kind]
-    way = form.retarget({next(iter(form.keys)): slot.key}, record.target)
-    return state.props_of(way) | {table_property(pack): slot.place, "id": slot.id}
-
-
 def as_single(pack: Props, record: Record) -> Props:
     """What state would hold if this route of the pack were a resource of its own."""
-    arguments = arguments_for(pack, record)
+    slot, form = record.slot, FORMS[record.slot.kind]
+    way = form.retarget({next(iter(form.keys)): slot.key}, record.target)
+    arguments = state.props_of(way) | {table_property(pack): slot.place, "id": slot.id}
     secrets = list(arguments) if pack[OURS].get("secrets") else []
-    ours = {"kind": record.slot.kind, "urn": pack[OURS]["urn"], "secrets": secrets}
-    return state.dump(arguments | {OURS: ours}, Stored({record.slot: record}), state.pinned(pack))
+    ours = {"kind": slot.kind, "urn": pack[OURS]["urn"], "secrets": secrets}
+    return state.dump(arguments | {OURS: ours}, Stored({slot: record}), state.pinned(pack))

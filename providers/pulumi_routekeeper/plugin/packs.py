@@ -12,28 +12,27 @@ from dataclasses import replace
 from pulumi.dynamic import CreateResult, DiffResult, ReadResult, UpdateResult
 from pulumi.output import Unknown
 
-from pulumi_routekeeper.plugin import pack_state, state
+from pulumi_routekeeper.plugin import pack_preview, pack_state, state
 from pulumi_routekeeper.plugin.carrier import Carrier
 from pulumi_routekeeper.plugin.config import StackConfig
 from pulumi_routekeeper.plugin.handler import Handler
 from pulumi_routekeeper.plugin.pack_state import PACK_FORMS, Way
-from pulumi_routekeeper.plugin.state import OURS, Props
+from pulumi_routekeeper.plugin.state import OURS, RETAINED, Props
 from pulumi_routekeeper.plugin.stateless import StatelessHandler
 from routekeeper.ec2.kinds import route_slot
 from routekeeper.errors import RoutekeeperError
 from routekeeper.model import values
 from routekeeper.model.arguments import Arguments
 from routekeeper.model.forms import Declaration
-from routekeeper.model.slots import Slot
+from routekeeper.model.slots import UNCONFIRMED, Record, Slot
 from routekeeper.network.reader import at
 from routekeeper.network.route_layout import Routable
-from routekeeper.rules.plan import Declared, Plan, doubted, plan
+from routekeeper.rules.plan import Declared, Plan, Stored, doubted, plan
 from routekeeper.run import Run
 from routekeeper.timing.operation import Operation
 
 SEAL = "seal"
 _REPORT_SECONDS = 5.0
-_MOST_NAMED = 20
 _KEPT = "The routes that were written are in state, and none was removed. Run again to finish."
 
 
@@ -42,6 +41,7 @@ class PackHandler(Handler):
         super().__init__(config, run, carrier)
         self._is_known: dict[str, bool] = {}  # by checked URN
         self._unsealed: dict[str, bool] = {}  # by URN: whether its own failures explain that
+        self.replaced: dict[str, Props] = {}  # by name: the former self of each that is replaced
 
     def check(self, olds: Props, news: Props, arguments: Arguments) -> Props:
         form, urn = PACK_FORMS[news[OURS]["kind"]], news[OURS]["urn"]
@@ -79,6 +79,9 @@ class PackHandler(Handler):
         table, urn = pack_state.table_property(news), news[OURS]["urn"]
         is_checked = urn in self._is_known and isinstance(news["routes"], dict)
         if olds[table] != news[table] or state.leaves_region(olds, news):
+            if is_checked:
+                self._explain(olds, news, self._plan(news, pack_state.load(olds)))
+                self.replaced[state.name_of(news)] = olds
             return DiffResult(True, [table if olds[table] != news[table] else "region"])
         # A refresh diffs too, and so does the search for what a delete-before-replace must take.
         if not is_checked:
@@ -88,11 +91,10 @@ class PackHandler(Handler):
             self._run.ledger.hold(slot)
         if olds[OURS]["urn"] in self._carrier.unsealed:
             self._unsealed[urn] = bool(pack_state.failures(olds))
-        planned = self._plan(news, stored)
-        removals = [slot for slot in stored.records if slot not in wanted]
-        self._explain(olds, news, planned, removals)
-        if removals:
+        self._explain(olds, news, planned := self._plan(news, stored))
+        if stored.records.keys() - wanted.keys():
             self._carrier.offer([olds], [state.name_of(news)])
+            self.replaced[state.name_of(news)] = olds
             return DiffResult(changes=True, replaces=["routes"])
         is_due = urn in self._unsealed or bool(pack_state.failures(olds)) or not planned.is_empty
         return DiffResult(changes=is_due or state.has_changed(olds, news))
@@ -137,28 +139,31 @@ class PackHandler(Handler):
         if urn in self._unsealed and (stored := planned.stored):
             stored = keeper.shown(stored, op) if self._unsealed[urn] else doubted(stored)
             planned = plan(planned.declared, stored, self._run.ignored_tags)
+        former = {} if olds else self._former_records(props)
+        for slot in former.keys() & planned.writes.keys():
+            self._run.ledger.offer(former[slot])
         result = keeper.apply(planned, urn, op)
-        reasons = list(map(state.redactor(props), result.reasons))
-        return pack_state.dump(props, result.stored, state.pin_of(keeper), reasons, op.clock.now())
+        # The engine hides its former self from now on. Without these, a revert would be a stranger.
+        kept = {s: replace(r, state=UNCONFIRMED) for s, r in former.items() if result.errors}
+        stored, reasons = Stored(kept | result.records), map(state.redactor(props), result.reasons)
+        return pack_state.dump(props, stored, state.pin_of(keeper), list(reasons), op.clock.now())
 
-    def _explain(self, olds: Props, news: Props, planned: Plan, removals: list[Slot]) -> None:
-        """What the engine's own diff buries, leaves out, or shows as worse than it is."""
-        say = self._operation("read", news).say
-        table_id, was = planned.declared.place, self.declared(olds).targets
-        if added := [slot for slot in planned.writes if slot not in was]:
-            say(f"{table_id} gains {_named(added)}.")
-        if moved := [slot for slot, to in planned.writes.items() if was.get(slot, to) != to]:
-            say(f"{table_id} changes the target of {_named(moved)}.")
-        if removals:
-            say(
-                f"{table_id} loses {_named(removals)}. That shows as a replacement of the set, "
-                "but its other routes are not touched."
-            )
+    def _former_records(self, props: Props) -> dict[Slot, Record]:
+        """Of the pack in the same table that this one replaces, by its own diff or by force."""
+        name, table = state.name_of(props), pack_state.table_property(props)
+        former = self.replaced.get(name) or self._carrier.packs.get(props[OURS]["urn"])
+        if former and former[table] == props[table]:
+            return dict(pack_state.load(former).records)
+        return {}
+
+    def _explain(self, olds: Props, news: Props, planned: Plan) -> None:
+        say, without_old_secrets = self._operation("read", news).say, state.redactor(olds)
+        is_retained = bool(olds[OURS].get(RETAINED))
+        for change in pack_preview.changes(planned, self.declared(olds), is_retained=is_retained):
+            say(without_old_secrets(change))
         if self._unsealed.get(news[OURS]["urn"]) is False:
+            table_id = planned.declared.place
             say(f"The last run on {table_id} was cut short, so each route is checked or put back.")
-        for slot, target in planned.writes.items():
-            if was.get(slot) == target:
-                say(f"The {slot} is not known to point to {target}, so it is written again.")
 
     def _reporting(self, verb: str, props: Props, done_word: str) -> Operation:
         op, table_id = self._operation(verb, props), props[pack_state.table_property(props)]
@@ -176,11 +181,17 @@ class PackHandler(Handler):
 class SealHandler(StatelessHandler):
     """Depends on its pack. So if state has a pack and no seal, the pack's delete may have begun."""
 
+    def __init__(self, packs: PackHandler) -> None:
+        self._packs = packs
+
     def check(self, olds: Props, news: Props, arguments: Arguments) -> Props:
         failures = news.get("failures")
         return {"failures": failures} if isinstance(failures, list) and failures else {}
 
     def diff(self, id_: str, olds: Props, news: Props) -> DiffResult:
+        # What depends on a route that is dropped goes before it only if the seal goes between.
+        if news[OURS].get("pack") in self._packs.replaced:
+            return DiffResult(changes=True, replaces=[OURS])
         return DiffResult(changes="failures" in news)
 
     def create(self, props: Props) -> CreateResult:
@@ -229,8 +240,3 @@ def _text(value: object) -> str | None:
 
 def _slot(table_id: str | None, way: Way) -> Slot | None:
     return route_slot(table_id, way.destination) if table_id and _text(way.destination) else None
-
-
-def _named(slots: list[Slot]) -> str:
-    more = f" and {len(slots) - _MOST_NAMED:,} more" if len(slots) > _MOST_NAMED else ""
-    return ", ".join(slot.key for slot in slots[:_MOST_NAMED]) + more

@@ -43,10 +43,14 @@ def declaring(answers: Sequence[Answer]) -> Props:
     return {OURS: {"kind": ROLL_CALL}, "declared": declared, "packs": packs}
 
 
-def briefing(unsealed: Iterable[str], formers: Iterable[Props], heirs: Iterable[str]) -> Props:
+def listing(packs: Iterable[Props], unsealed: Iterable[str]) -> Props:
+    """The packs in state, and the URNs of those that have no seal."""
+    return {OURS: {"kind": ROLL_CALL}, "stored": list(packs), "unsealed": list(unsealed)}
+
+
+def briefing(formers: Iterable[Props], heirs: Iterable[str]) -> Props:
     """What state has of a component's routes that the engine will not show to their new holders."""
-    told = {"unsealed": list(unsealed), "formers": list(formers), "heirs": list(heirs)}
-    return {OURS: {"kind": ROLL_CALL}, **told}
+    return {OURS: {"kind": ROLL_CALL}, "formers": list(formers), "heirs": list(heirs)}
 
 
 def showing(table_id: str, children: Iterable[Props]) -> Props:
@@ -115,6 +119,7 @@ class RollCallHandler(StatelessHandler):
             for pack in props.get("packs", ()):
                 for key in pack["keys"].split():
                     self._hear(pack | {"slot": route_slot(pack["table"], key)})
+            self.carrier.packs |= {each[OURS]["urn"]: each for each in props.get("stored", ())}
             self.carrier.unsealed.update(props.get("unsealed", ()))
             self.carrier.offer(props.get("formers", ()), props.get("heirs", ()))
             # A table that was left out gives its routes no ID, though it may name one to adopt.

@@ -16,7 +16,7 @@ from pulumi_routekeeper.plugin.state import OURS, Props
 from pulumi_routekeeper.resources.routes import Route, TransitGatewayRoute
 from pulumi_routekeeper.resources.slot import SlotResource
 from pulumi_routekeeper.resources.transit import TransitGatewayPrefixListReference
-from routekeeper.model.slots import Record, Slot
+from routekeeper.model.values import BLACKHOLE
 from routekeeper.network.prefixes import is_prefix_list
 
 
@@ -28,15 +28,25 @@ class Contents:
         stored = () if state.is_mocked(props) else pack_state.records_of(props)
         self._records = {record.slot.key: record for record in stored}
 
-    def of(self, key: str, kind: str) -> object:
+    def of(self, key: str) -> object:
         way = self._ways.get(key)
         if way and state.is_mocked(self._props):
-            slot = Slot(kind, self._props[pack_state.table_property(self._props)], way.destination)
-            mocked = pack_state.arguments_for(self._props, Record(slot, way.target, way.target, 0))
-            return mocked | {OURS: {}}
+            return _as_declared(self._props, way)
         # A run that leaves the pack out gives what state has, which may be without this route.
         record = way and self._records.get(way.destination)
         return pack_state.as_single(self._props, record) if record else pulumi.UNKNOWN
+
+
+def _as_declared(pack: Props, way: Way) -> Props:
+    """Mocks give a resource its inputs back, and make up IDs of any form."""
+    if pack[OURS]["kind"] == VPC_PACK.kind:
+        route = {"destination": way.destination, "target": way.target}
+    else:
+        key = "prefixListId" if is_prefix_list(way.destination) else "destinationCidrBlock"
+        target = {"transitGatewayAttachmentId": way.target}
+        route = {key: way.destination} | ({BLACKHOLE: True} if way.target == BLACKHOLE else target)
+    table_id = pack[pack_state.table_property(pack)]
+    return pack | route | {"id": f"{table_id}_{way.destination}", OURS: {}}
 
 
 LazyContents = Callable[[], Output[Contents]]
@@ -67,8 +77,7 @@ class _InPack(SlotResource):
 
     @cached_property
     def _props(self) -> Output[Props]:
-        kind = self._form.kind
-        found: Output[Any] = self._contents().apply(lambda pack: pack.of(self._key, kind))
+        found: Output[Any] = self._contents().apply(lambda pack: pack.of(self._key))
         return found
 
 

@@ -34,7 +34,7 @@ class PackedRoutes(Resource, module="routekeeper", name="PackedRoutes"):
     ) -> None:
         """`shared` has its table's ID, and the options of a slot."""
         self.form, self.ways, self.ignores_targets = form, ways, ignores_targets
-        routes = {way.key: Way(way.key, *map(_kept, way[1:])).spelled for way in ways}
+        routes = {way.key: _spelled(way) for way in ways}
         names = (form.table, "routes", *SlotOptions.__annotations__)
         super().__init__(name, None, opts, {**shared, "routes": routes}, names)
 
@@ -52,9 +52,10 @@ class RoutesWritten(dynamic.Resource, module="routekeeper", name="RoutesWritten"
     def __init__(self, name: str, pack: PackedRoutes, opts: ResourceOptions) -> None:
         self._pack, began = pack, time.time()
         failures = pack.bookkeeping.apply(pack_state.failures)
-        super().__init__(Provider(), name, {OURS: {"kind": SEAL}, "failures": failures}, opts)
+        ours = {"kind": SEAL, "pack": pack.pulumi_resource_name}
+        super().__init__(Provider(), name, {OURS: ours, "failures": failures}, opts)
         if engine.is_writing():
-            engine.see_through(self._fail_if_left_out(began))
+            engine.see_through(self._stop_the_deletes(began))
 
     @cached_property
     def routes(self) -> dict[str, SlotResource]:
@@ -70,12 +71,21 @@ class RoutesWritten(dynamic.Resource, module="routekeeper", name="RoutesWritten"
             for way in pack.ways
         }
 
-    async def _fail_if_left_out(self, began: float) -> None:
-        """`--target` can name the pack alone."""
+    async def _stop_the_deletes(self, began: float) -> None:
+        """To the engine a failed pack has succeeded, and no longer needs its old targets."""
         props = await self._pack.bookkeeping.future()
-        has_failed = props and pack_state.failures(props) and pack_state.failed_at(props) >= began
-        if props and has_failed and await vars(self)[PROVIDER_KEY].is_known():
-            engine.fail_at_the_end(verdict(pack_state.failures(props)))
+        if props and pack_state.failures(props) and pack_state.failed_at(props) >= began:
+            # `--target` can name the pack alone, and then no seal gives the reasons.
+            is_left_out = await vars(self)[PROVIDER_KEY].is_known()
+            brief = f"Some writes of {self._pack.pulumi_resource_name} failed."
+            engine.fail_at_the_end(verdict(pack_state.failures(props)) if is_left_out else brief)
+
+
+def _spelled(way: Way) -> object:
+    """An Output goes in the long form, or one that gave a dict would pass for that."""
+    if isinstance(way.destination, str) and isinstance(way.target, str):
+        return way.spelled
+    return {"destination": _kept(way.destination), "target": _kept(way.target)}
 
 
 def _kept(value: object) -> object:

@@ -20,7 +20,6 @@ class Fate:
 
     is_new: bool = False
     is_inherited: bool = False  # from another provider
-    is_unfinished: bool = False  # a set's writes to it failed in part
     is_leaving: bool = False
     is_handed_over: bool = False  # out of state, and to be deleted once nothing uses it
     moving_out: set[str] = field(default_factory=set)  # subnets and gateways
@@ -41,7 +40,6 @@ class Ledger:
         self.deletes_last = deletes_last
         self.locks = Locks()
         self.stranded: set[str] = set()  # subnets and gateways that failed to move to their table
-        self.unfinished: set[str] = set()  # the owners of sets that failed in part
         self.displaced: dict[Slot, str] = {}  # what a takeover found in the slot
         self._declarers: dict[Slot, str] = {}
         self._owners: dict[Slot, str] = {}

@@ -22,7 +22,6 @@ from routekeeper.timing.operation import Operation
 
 # In a record's details: the table that its set has moved to.
 _LEFT_FOR = "left_for"
-_UNFINISHED = "No route of this set was removed, as some of its writes failed. Fix those first."
 
 
 class Keeper:
@@ -65,11 +64,7 @@ class Keeper:
             )
         self._note_stranded(writes, result)
         if result.errors:
-            self._disown_what_was_there(writes.keys() - stored.records.keys(), result)
-            if declared.place and self._ledger.deletes_last:
-                self._ledger.unfinished.add(owner)
-                # What it drops may be in state under a former name, or as single routes.
-                self._ledger.fate(declared.place).is_unfinished = True
+            self._disown_what_was_there(writes.keys() - stored.records.keys(), result, op)
             return result
         # What leaves may carry traffic until its successors exist, as when a /16 is split in two.
         removals = [slot for slot in result.records if slot not in targets]
@@ -104,9 +99,7 @@ class Keeper:
     def delete(self, stored: Stored, owner: str, op: Operation) -> Result:
         """Never raises. What the program still declares stays in EC2."""
         result = Result(dict(stored.records), stored.table)
-        if owner in self._ledger.unfinished:
-            result.failed[None] = Conflict(_UNFINISHED)
-        elif stored.table:
+        if stored.table:
             with result.collecting():
                 self._delete_table(stored.table, result, owner, op)
         # After an error no replacement follows, so what passes to one has to go last.
@@ -149,9 +142,10 @@ class Keeper:
             if not has_landed and self._table_of(slot, target) != slot.place:
                 self._ledger.stranded.add(slot.place)
 
-    def _disown_what_was_there(self, new: Collection[Slot], result: Result) -> None:
+    def _disown_what_was_there(self, new: Collection[Slot], result: Result, op: Operation) -> None:
         """Undoing a failed change must not delete what it adopted, nor lose what it was given."""
-        for slot in new:
+        disowned = []
+        for slot in sorted(new):
             record = result.records.get(slot)
             if record and record.ending is Ending.DONE and not record.adopted:
                 continue
@@ -161,7 +155,12 @@ class Keeper:
             elif given and record and record.ending is Ending.UNKNOWN:
                 result.records[slot] = after_trying(given, record.target, record.written_at)
             elif not given and record and record.adopted:
-                del result.records[slot]
+                disowned.append(result.records.pop(slot).slot)
+        if disowned:
+            op.say(
+                f"Left out of state until a run succeeds, as {disowned[0].place} seemed to have "
+                f"them already: {', '.join(slot.key for slot in disowned)}."
+            )
 
     def _leave(
         self, slot: Slot, declared: Declared, result: Result, owner: str, op: Operation

@@ -43,11 +43,6 @@ class Retirement:
                     op.say(f"Left the {record.slot} to go with its table, which is still in use.")
                 fate.spared.append(record)
                 return
-        if fate.is_unfinished:
-            raise Conflict(
-                f"The {record.slot} was not deleted, as some writes to that table failed. "
-                "Fix those first."
-            )
         if stranded := self._stranded_on(table_id, op):
             raise Conflict(
                 f"The {record.slot} was not deleted: {min(stranded)} still uses that table, as its "

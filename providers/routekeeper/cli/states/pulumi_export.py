@@ -130,13 +130,15 @@ def _add_pack(
             reading.add_route(table_id, known, wanted, holder, is_leaving=is_leaving)
         return
     secretly_led = {destination for destination, target in declared if target in reading.secrets}
+    destinations = {destination for destination, _ in declared}
     for record in (from_line(table_id, line) for line in ours["record"]["routes"]):
         # After a refresh or a failed write, the secret that was written is only in the record.
         if record.slot.key in secretly_led:
             reading.add_secret(record.written)
         wanted = "" if ignores_targets else record.written
         entry = HeldEntry(record.slot, wanted, holder, record.written_at)
-        reading.add(entry, is_leaving=is_leaving)
+        is_dropped = is_incomplete and record.slot.key not in destinations
+        reading.add(entry, is_leaving=is_leaving or is_dropped)
 
 
 def _ways(routes: Any, reading: Reading) -> list[tuple[Any, Any]]:
