@@ -188,7 +188,7 @@ def test_turning_it_on_and_off_writes_nothing_and_keeps_a_failover(stack, sandbo
 
     for packed in (True, False):
         sandbox.calls.clear()
-        stack.up(program(packed))
+        assert ("routes in state pass to a pack" in stack.up(program(packed)).stdout) is packed
         assert all(re.match("Describe|Get|Search", call.action) for call in sandbox.calls)
         assert ("peers-routes" in stack.resources) is packed
     assert sandbox.truth.routes(table) == {A: peering, B: nat}
@@ -365,6 +365,7 @@ def test_a_revert_after_two_failed_runs_finds_its_own_routes(stack, sandbox, net
 
 
 @pytest.mark.thorough
+@pytest.mark.both_answers
 def test_a_forced_replacement_retargets_its_own_route(stack, sandbox, network, table, peers):
     stack.up(peers(dict.fromkeys([A, B], network.peering_id)))
     edited = {A: network.nat_gateway_id, B: network.peering_id}
@@ -387,7 +388,8 @@ def test_a_target_outlives_every_run_that_fails_to_leave_it(stack, sandbox, netw
         with fails_saying("UnauthorizedOperation", "This run deletes nothing"):
             stack.up(new, continue_on_error=True)
 
-    assert "old" in stack.resources
+    stored = stack.automation.export_stack().deployment["resources"]
+    assert network.nat_gateway_id in [each.get("id") for each in stored]
 
 
 @pytest.mark.thorough
@@ -433,3 +435,52 @@ def test_a_tier_is_renamed_packed_and_retargeted_in_one_run(stack, sandbox, netw
     stack.up(program("web", nat, True, previous_name="app"))
 
     assert sandbox.truth.subnet_routes(subnet) == {ANYWHERE: nat}
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize(("was", "now"), [(False, True), (True, False), (True, True)])
+def test_a_refresh_counts_though_a_change_of_config_restarts_the_provider(
+    stack, sandbox, network, table, peers, was, now
+):
+    routes, nat = dict.fromkeys([A, B], network.peering_id), network.nat_gateway_id
+    opts = ResourceOptions(ignore_changes=["target"] if was and now else None)
+    stack.configure(SETTLED)
+    stack.up(peers(routes, opts, packed=was))
+    sandbox.act("DeleteRoute", RouteTableId=table, DestinationCidrBlock=A)
+    sandbox.act("ReplaceRoute", RouteTableId=table, DestinationCidrBlock=B, NatGatewayId=nat)
+    stack.configure({"test:other": "1"})
+
+    said = stack.up(peers(routes, opts, packed=now), refresh=True).stdout
+
+    assert sandbox.truth.routes(table) == routes | {B: nat}
+    if was != now:
+        assert f"points to {nat}. The next run sets it back" in said
+        stack.up()
+        assert sandbox.truth.routes(table) == routes
+
+
+@pytest.mark.thorough
+@pytest.mark.both_answers
+def test_a_pack_that_was_half_deleted_ahead_of_its_table_is_put_back(
+    stack, sandbox, network, table
+):
+    routes = dict.fromkeys(blocks(40), network.peering_id)
+
+    def program(table_id):
+        return lambda: Routes(
+            "peers", route_table_id=made_later("table", table_id), routes=routes, packed=True
+        )
+
+    def deny_the_rest(call):
+        if call.action == "DeleteRoute":
+            sandbox.obstruct("DeleteRoute", "UnauthorizedOperation")
+
+    stack.up(program(table))
+    sandbox.after_call = deny_the_rest
+    with fails_saying("UnauthorizedOperation"):
+        stack.up(program(sandbox.new_table(network.vpc_id)))
+    assert sandbox.truth.routes(table) != routes
+
+    stack.up(program(table))
+
+    assert sandbox.truth.routes(table) == routes

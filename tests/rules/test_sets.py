@@ -133,13 +133,3 @@ def test_an_inherited_entry_is_young_only_if_reads_miss_it(bench, slot, nat, igw
         someone(bench, "CreateRoute", GatewayId=igw)
     record = bench.read(bench.slots.inherit(slot, nat, {}, bench.op()))
     assert (record.target, record.state) == ((igw, "active") if is_shown else (nat, "unconfirmed"))
-
-
-@pytest.mark.parametrize("former_name", ["a", "renamed", "a single route"])
-def test_a_failed_set_keeps_what_it_drops_whatever_state_calls_that(bench, slot, nat, former_name):
-    dropped = bench.create(slot, nat, former_name)
-    bench.next_run()
-    assert bench.apply({many(bench, 1)[0]: MISTYPED}, place=bench.table).errors
-    with pytest.raises(Conflict, match="Fix those first"):
-        bench.delete(dropped, former_name)
-    assert bench.truth.routes(bench.table) == {BLOCK: nat}

@@ -28,7 +28,9 @@ class PackAuditor:
 
     def after_step(self, step):
         self._check_leaves_the_rest(step)
-        if step.is_seal and step.error and (failed := self._failed_write(step.owner)):
+        if step.is_seal and step.verb != "plan" and (failed := self._failed_write(step.owner)):
+            if not step.error:
+                raise Broken(Promise.FAILS_ALOUD, f"{failed.name} failed, and its seal did not")
             self._check_names_each_failure(failed, str(step.error))
         if step.resource:
             self._excuse_stale_reads(step)

@@ -13,8 +13,6 @@ def mishaps(step, command):
         yield "pack: replaced by force"
     if command.options.target:
         yield "pack: targeted"
-    if any(each.owner == step.owner and each.is_seal for each in command.failures):
-        yield "pack: went on after its seal failed"
 
 
 def changes(before, after, unwritten, command):

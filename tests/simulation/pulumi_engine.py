@@ -226,7 +226,12 @@ class Pulumi:
             return _props(unit, self.table_ids())
         pack = self._current(unit.name.removesuffix(briefing.SEAL_SUFFIX))
         ours = {"kind": _SEAL, "pack": _name(pack.unit)}
-        return {"routekeeper": ours, "failures": pack_state.failures(pack.outputs)}
+        table_id = pack.inputs[pack_state.table_property(pack.inputs)]
+        return {
+            "routekeeper": ours,
+            "table": table_id,
+            "failures": pack_state.failures(pack.outputs),
+        }
 
     def _register(self, unit, needs, is_forced):
         command, provider = self._command, self._provider

@@ -121,8 +121,8 @@ def _all_or_nothing(dump, inputs, what, pin, failures, failed_at):
     return dump(inputs, Stored() if failures else what, pin, failures, failed_at)
 
 
-def _only_to_itself(offer, self, formers, heirs):
-    offer(self, [each for each in formers if state.name_of(each) in heirs], heirs)
+def _only_to_itself(offer, self, formers, heirs, **more):
+    offer(self, [each for each in formers if state.name_of(each) in heirs], heirs, **more)
 
 
 def _naming_one(_reason, error, _slots):

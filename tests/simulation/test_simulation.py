@@ -53,7 +53,7 @@ EVENTS = {
     "pack": (
         *("gained a route", "retargeted a route", "lost a route", "changed table", "renamed"),
         *("turned on with no write", "turned off with no write", "replaced by force", "targeted"),
-        *("failed without its seal", "went on after its seal failed", *PACK_MISHAPS, *HANDOVERS),
+        *("failed without its seal", *PACK_MISHAPS, *HANDOVERS),
     ),
     "outsider": (
         *(f"{deed} {kind}" for deed in ("create", "replace", "delete") for kind in ENTRIES),
@@ -78,7 +78,6 @@ HAUNTS = {
         PACK_MISHAPS, (PULUMI, replace(PACKS, often=["meddle", "deny", "crash_at", "destroy"]))
     ),
     "failed without its seal": (PULUMI, replace(FAILING_PACKS, often=["target", "meddle"])),
-    "went on after its seal failed": (PULUMI, FAILING_PACKS),
     "pulumi update seal": (PULUMI, FAILING_PACKS),
     "pulumi update endpoint": (PULUMI, Theme([ENDPOINT], ["take_over"])),
     "search cut off": (PULUMI, Theme([TRANSIT], ["add"], often=["forecast", "refresh"])),

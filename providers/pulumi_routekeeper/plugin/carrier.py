@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from pulumi_routekeeper.plugin import pack_state, state
 from pulumi_routekeeper.plugin.state import OURS, Pin, Props
@@ -9,7 +10,15 @@ from routekeeper.errors import Conflict
 from routekeeper.model.slots import Record, Slot
 from routekeeper.rules.ledger import Ledger
 
-_Offer = dict[Slot, list[tuple[Record, Pin, bool]]]  # and whether its pack is unsealed
+
+class _Offered(NamedTuple):
+    record: Record
+    pin: Pin
+    is_unsealed: bool
+    is_fresh: bool  # from the engine, and not from the program's copy of state
+
+
+_Offer = dict[Slot, list[_Offered]]
 
 
 class Carrier:
@@ -20,13 +29,13 @@ class Carrier:
         self._offers: dict[str, list[_Offer]] = defaultdict(list)
         self._pins: dict[str, Pin] = {}
 
-    def offer(self, formers: Iterable[Props], heirs: Iterable[str]) -> None:
+    def offer(self, formers: Iterable[Props], heirs: Iterable[str], *, is_fresh: bool) -> None:
         """Only to those names. To a stranger that declares its slot too, a route is a conflict."""
         offer: _Offer = defaultdict(list)
         for former in formers:
             pin, is_unsealed = state.pinned(former), former[OURS]["urn"] in self.unsealed
             for record in pack_state.records_of(former):
-                offer[record.slot].append((record, pin, is_unsealed))
+                offer[record.slot].append(_Offered(record, pin, is_unsealed, is_fresh))
         for heir in heirs:
             self._offers[heir].append(offer)
 
@@ -34,13 +43,14 @@ class Carrier:
         """Give `heir` what was offered to it for the slots that it has declared."""
         offers, region = self._offers.get(state.name_of(heir), ()), heir.get("region")
         offered = (each for slot in slots for offer in offers for each in offer.get(slot, ()))
-        for record, pin, is_unsealed in offered:
+        for record, pin, is_unsealed, is_fresh in offered:
             if isinstance(region, str) and region.strip().lower() != pin.region:
                 raise Conflict(
                     f"{record.slot.place} is in {pin.region}, not in {region}. Correct region=."
                 )
             # A pack doubts its own records, and can tell a failed write from a delete.
-            self._ledger.carry(record, may_be_deleted=is_unsealed and not pack_state.is_pack(heir))
+            may_be_deleted = is_unsealed and not pack_state.is_pack(heir)
+            self._ledger.carry(record, may_be_deleted=may_be_deleted, is_fresh=is_fresh)
             self._pins[heir[OURS]["urn"]] = pin
 
     def pin_of(self, heir: Props) -> Pin | None:

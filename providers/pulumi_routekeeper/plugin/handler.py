@@ -93,7 +93,8 @@ class SingleHandler(Handler):
 
     def create(self, props: Props) -> CreateResult:
         keeper, op = self.keeper(props), self._operation("create", props)
-        stored = _whole(keeper.apply(self._plan(props, None), props[OURS]["urn"], op))
+        planned = keeper.rechecked(self._plan(props, None), op)
+        stored = _whole(keeper.apply(planned, props[OURS]["urn"], op))
         id_ = stored.table.id if stored.table else state.redacted(min(stored.records).id, props)
         return CreateResult(id_, state.dump(props, stored, state.pin_of(keeper)))
 

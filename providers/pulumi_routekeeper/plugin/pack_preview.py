@@ -19,8 +19,8 @@ def changes(planned: Plan, was: Declared, *, is_retained: bool) -> Iterator[str]
     yield from _about(moved, f"{table_id} changes the target of")
     unknown = [slot for slot, target in kept.items() if target is None]
     yield from _about(unknown, f"{table_id} may change the target of")
-    for slot in sorted({*written} - {*moved}):
-        yield f"The {slot} is not known to point to {kept[slot]}, so it is written again."
+    doubted = [*{*written}.difference(moved)]
+    yield from _about(doubted, f"In doubt in {table_id}, and so written again:")
     is_sure = all(entry.slot for entry in now.entries)
     verb = "keeps, out of state," if is_retained else "loses" if is_sure else "may lose"
     for sentence in _about([slot for slot in held if slot not in wanted], f"{was.place} {verb}"):
@@ -33,4 +33,4 @@ def changes(planned: Plan, was: Declared, *, is_retained: bool) -> Iterator[str]
 def _about(slots: Sequence[Slot], beginning: str) -> Iterator[str]:
     if slots:
         more = f" and {len(slots) - _MOST_NAMED:,} more" if len(slots) > _MOST_NAMED else ""
-        yield f"{beginning} {', '.join(slot.key for slot in slots[:_MOST_NAMED])}{more}."
+        yield f"{beginning} {', '.join(slot.key for slot in sorted(slots)[:_MOST_NAMED])}{more}."

@@ -41,7 +41,7 @@ class PackHandler(Handler):
         super().__init__(config, run, carrier)
         self._is_known: dict[str, bool] = {}  # by checked URN
         self._unsealed: dict[str, bool] = {}  # by URN: whether its own failures explain that
-        self.replaced: dict[str, Props] = {}  # by name: the former self of each that is replaced
+        self.replaced: dict[str, Props] = {}  # by name: the former self of each that loses a route
 
     def check(self, olds: Props, news: Props, arguments: Arguments) -> Props:
         form, urn = PACK_FORMS[news[OURS]["kind"]], news[OURS]["urn"]
@@ -56,11 +56,16 @@ class PackHandler(Handler):
         for slot in slots.values():
             self._run.ledger.declare(slot, urn)
         self._carrier.carry(news, slots.values())
+        known = self._run.ledger.known(slots.values(), {})
+        if known and not olds and state.name_of(news) not in self.replaced:
+            self._operation("read", news).say(
+                f"{table_id}: {len(known):,} routes in state pass to a pack. Though their "
+                "resources are deleted, they stay in EC2."
+            )
         if urn in self._carrier.unsealed:
             self._unsealed.setdefault(urn, False)  # a forced replacement is not diffed
         if state.ignores_target(news):
             # The engine's ignore_changes would hide new and dropped routes as well.
-            known = self._run.ledger.known(slots.values(), {})
             had = {key: known[slot].target for key, slot in slots.items() if slot in known}
             ways = [way._replace(target=had.get(way.key, way.target)) for way in ways]
         self._is_known[urn] = len(slots) == len(ways) and all(_text(way.target) for way in ways)
@@ -81,7 +86,6 @@ class PackHandler(Handler):
         if olds[table] != news[table] or state.leaves_region(olds, news):
             if is_checked:
                 self._explain(olds, news, self._plan(news, pack_state.load(olds)))
-                self.replaced[state.name_of(news)] = olds
             return DiffResult(True, [table if olds[table] != news[table] else "region"])
         # A refresh diffs too, and so does the search for what a delete-before-replace must take.
         if not is_checked:
@@ -93,7 +97,7 @@ class PackHandler(Handler):
             self._unsealed[urn] = bool(pack_state.failures(olds))
         self._explain(olds, news, planned := self._plan(news, stored))
         if stored.records.keys() - wanted.keys():
-            self._carrier.offer([olds], [state.name_of(news)])
+            self._carrier.offer([olds], [state.name_of(news)], is_fresh=True)
             self.replaced[state.name_of(news)] = olds
             return DiffResult(changes=True, replaces=["routes"])
         is_due = urn in self._unsealed or bool(pack_state.failures(olds)) or not planned.is_empty
@@ -142,7 +146,7 @@ class PackHandler(Handler):
         former = {} if olds else self._former_records(props)
         for slot in former.keys() & planned.writes.keys():
             self._run.ledger.offer(former[slot])
-        result = keeper.apply(planned, urn, op)
+        result = keeper.apply(keeper.rechecked(planned, op), urn, op)
         # The engine hides its former self from now on. Without these, a revert would be a stranger.
         kept = {s: replace(r, state=UNCONFIRMED) for s, r in former.items() if result.errors}
         stored, reasons = Stored(kept | result.records), map(state.redactor(props), result.reasons)
@@ -186,12 +190,13 @@ class SealHandler(StatelessHandler):
 
     def check(self, olds: Props, news: Props, arguments: Arguments) -> Props:
         failures = news.get("failures")
-        return {"failures": failures} if isinstance(failures, list) and failures else {}
+        has_failed = isinstance(failures, list) and failures
+        return {"table": news["table"]} | ({"failures": failures} if has_failed else {})
 
     def diff(self, id_: str, olds: Props, news: Props) -> DiffResult:
-        # What depends on a route that is dropped goes before it only if the seal goes between.
-        if news[OURS].get("pack") in self._packs.replaced:
-            return DiffResult(changes=True, replaces=[OURS])
+        # It is replaced with its pack, so that it goes after what needs a route and before that.
+        if olds["table"] != news["table"] or news[OURS]["pack"] in self._packs.replaced:
+            return DiffResult(changes=True, replaces=["table"])
         return DiffResult(changes="failures" in news)
 
     def create(self, props: Props) -> CreateResult:

@@ -121,7 +121,7 @@ class RollCallHandler(StatelessHandler):
                     self._hear(pack | {"slot": route_slot(pack["table"], key)})
             self.carrier.packs |= {each[OURS]["urn"]: each for each in props.get("stored", ())}
             self.carrier.unsealed.update(props.get("unsealed", ()))
-            self.carrier.offer(props.get("formers", ()), props.get("heirs", ()))
+            self.carrier.offer(props.get("formers", ()), props.get("heirs", ()), is_fresh=False)
             # A table that was left out gives its routes no ID, though it may name one to adopt.
             for table in (slot for slot in self._left_out if slot.kind == TABLE):
                 for slot, urn in self._left_out.items():

@@ -33,6 +33,7 @@ class PackedRoutes(Resource, module="routekeeper", name="PackedRoutes"):
         ignores_targets: bool,
     ) -> None:
         """`shared` has its table's ID, and the options of a slot."""
+        self.table_id = shared[form.table]
         self.form, self.ways, self.ignores_targets = form, ways, ignores_targets
         routes = {way.key: _spelled(way) for way in ways}
         names = (form.table, "routes", *SlotOptions.__annotations__)
@@ -53,7 +54,8 @@ class RoutesWritten(dynamic.Resource, module="routekeeper", name="RoutesWritten"
         self._pack, began = pack, time.time()
         failures = pack.bookkeeping.apply(pack_state.failures)
         ours = {"kind": SEAL, "pack": pack.pulumi_resource_name}
-        super().__init__(Provider(), name, {OURS: ours, "failures": failures}, opts)
+        props = {OURS: ours, "table": _kept(pack.table_id), "failures": failures}
+        super().__init__(Provider(), name, props, opts)
         if engine.is_writing():
             engine.see_through(self._stop_the_deletes(began))
 

@@ -49,6 +49,7 @@ class Ledger:
         self._offered: dict[Slot, Record] = {}
         self._given: dict[Slot, Record] = {}
         self._carried: dict[Slot, Record] = {}
+        self._unseen: dict[Slot, Record] = {}
         self._refreshed: dict[tuple[Slot, float], Record | None] = {}
         self._declined: set[Slot] = set()
         self._fates: dict[str, Fate] = {}
@@ -129,13 +130,20 @@ class Ledger:
     def predecessor(self, slot: Slot) -> Record | None:
         return self._given.get(slot) or self._offered.get(slot)
 
-    def carry(self, record: Record, *, may_be_deleted: bool = False) -> None:
+    def carry(self, record: Record, *, may_be_deleted: bool, is_fresh: bool) -> None:
         """Note an entry that state has under another name, to change hands with no write."""
         # The program reads state as it was before this run's refresh.
-        if seen := self._refreshed.get((record.slot, record.written_at), record):
+        stamp = record.slot, record.written_at
+        if not is_fresh and stamp not in self._refreshed:
+            self._unseen[record.slot] = record
+        if seen := self._refreshed.get(stamp, record):
             # A refresh cannot clear the doubt: its read may be from before the delete.
             seen = in_doubt(seen) if may_be_deleted else seen
             self._carried[record.slot] = _latest(seen, self._carried.get(record.slot))
+
+    def may_predate_a_refresh(self, record: Record) -> bool:
+        """After a change of config, the engine's refresh ran in another process."""
+        return self._unseen.get(record.slot) is record
 
     def note_refresh(self, record: Record, seen: Record | None) -> None:
         self._refreshed[record.slot, record.written_at] = seen

@@ -114,6 +114,9 @@ class Lifecycle:
         # Its old provider may have only just written it.
         return replace(record, written_at=op.clock.now(), ending=Ending.UNKNOWN)
 
+    def is_settled(self, record: Record, op: Operation) -> bool:
+        return not self._age(record, op).is_young
+
     def _with_what_landed(self, record: Record, since: float, op: Operation) -> Record:
         """Or our own unanswered change would pass for a takeover, and never be deleted."""
         if not (tried := record.details.get(TRIED)):

@@ -90,6 +90,30 @@ class Keeper:
                 )
         return Stored(records, table)
 
+    def rechecked(self, plan: Plan, op: Operation) -> Plan:
+        """With what a refresh may have found of the entries that were carried to it."""
+        if not plan.stored:
+            return plan
+        records, writes = dict(plan.stored.records), dict(plan.writes)
+        for slot, target in plan.declared.targets.items():
+            if slot in writes or not self._ledger.may_predate_a_refresh(record := records[slot]):
+                continue
+            if not self.slots.is_settled(record, op):
+                continue
+            seen = self.slots.read(record, op, ignore_target=bool(plan.declared.ignore_target))
+            if seen is None:
+                op.say(f"The {slot} is missing, so it is made again.")
+                writes[slot] = target
+                del records[slot]
+            elif seen.target != record.target:
+                # No preview has shown this, and it may be a failover.
+                op.say(
+                    f"{op.words.warning}The {slot} points to {seen.target}. The next run sets it "
+                    f"back to {target}."
+                )
+                records[slot] = replace(record, state=UNCONFIRMED)
+        return replace(plan, stored=replace(plan.stored, records=records), writes=writes)
+
     def shown(self, stored: Stored, op: Operation) -> Stored:
         """With each entry in doubt that one read of its table does not show."""
         return doubted(
