@@ -283,7 +283,9 @@ def test_e7_a_move_to_a_provider_in_another_region_says_where_it_looked(
 
 
 def test_a_region_that_is_no_longer_asked_for_stays(direct, table, nat):
-    it = direct.created("route", route_table_id=table, destination=A, target=nat, region="us-east-1")
+    it = direct.created(
+        "route", route_table_id=table, destination=A, target=nat, region="us-east-1"
+    )
     direct.settings = {"region": "eu-west-1"}
 
     assert it.plan(region=None) == {}

@@ -85,7 +85,9 @@ def test_e5_ignore_changes_works_though_instance_id_is_an_output_too(tofu, sandb
     tofu.apply(*declare(nat_gateway_id=nat))
     assert_nothing_to_do(tofu)
     for cidr in (A, B):
-        sandbox.act("ReplaceRoute", RouteTableId=table, DestinationCidrBlock=cidr, InstanceId=second)
+        sandbox.act(
+            "ReplaceRoute", RouteTableId=table, DestinationCidrBlock=cidr, InstanceId=second
+        )
     before = sandbox.truth.routes(table)
 
     tofu.apply(*declare(gateway_id=igw))
