@@ -253,7 +253,8 @@ def test_packs_and_seals_keep_their_names_types_and_kinds():
 
 
 @pytest.mark.parametrize(
-    ("state", "failed"), [("written", {}), ("incomplete", {"failures": ["No."], "failedAt": 6.0})]
+    ("state", "failed"),
+    [("written", {}), ("incomplete", {"failures": ["No."], "failedAt": 6.0, "keepsOld": True})],
 )
 def test_a_pack_keeps_its_stored_form(state, failed):
     inputs = {"routeTableId": "rtb-1", "routes": {}, "routekeeper": {"kind": "packed_routes"}}
@@ -263,8 +264,8 @@ def test_a_pack_keeps_its_stored_form(state, failed):
     held = Stored({each.slot: each for each in PACKED.values()})
 
     assert pack_state.load(outputs) == held
-    failure = pack_state.failures(outputs), pack_state.failed_at(outputs)
-    assert pack_state.dump(inputs, held, Pin("us-east-1", "1"), *failure) == outputs
+    failure = pack_state.failure(outputs)
+    assert pack_state.dump(inputs, held, Pin("us-east-1", "1"), failure) == outputs
 
 
 def entry_point():

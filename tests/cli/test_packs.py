@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 
 import pytest
 from pulumi import Output, ResourceOptions
@@ -119,3 +120,31 @@ def test_a_failed_run_holds_what_it_wrote_and_what_it_has_yet_to_remove_is_no_st
     assert "Some writes of app-routes in" in routekeeper("audit", encrypted).out
     by_hand(sandbox, table, OFFICE, vpn, "ReplaceRoute")
     assert f"leads to {vpn}, not (secret)" in routekeeper("audit", opened, status=1).out
+
+
+@pytest.mark.thorough
+def test_a_secret_that_only_a_failure_keeps_is_still_one(
+    routekeeper, exported, stack, sandbox, network, table
+):
+    nat, peering, vpn = network.nat_gateway_id, network.peering_id, network.vpn_gateway_id
+
+    def program(routes):
+        return lambda: Routes("app", route_table_id=table, routes=routes(), packed=True)
+
+    stack.up(
+        program(
+            lambda: {OFFICE: Output.secret(nat), "lab": Via(vpn, destination=Output.secret(LAB))}
+        )
+    )
+    shown = []
+
+    for _ in range(2):
+        sandbox.obstruct("ReplaceRoute", "UnauthorizedOperation")
+        with fails_saying("UnauthorizedOperation"):
+            stack.up(program(lambda: {OFFICE: peering}))
+        shown += [stack.refresh().stdout, Path(exported("it.json", show_secrets=False)).read_text()]
+    preview = stack.preview(diff=True)
+    sandbox.act("DeleteRoute", RouteTableId=table, DestinationCidrBlock=OFFICE)
+    shown += [preview.stdout, preview.stderr, routekeeper("audit", exported(), status=1).out]
+
+    assert [text for text in shown if LAB in text or nat in text] == []

@@ -12,6 +12,8 @@ import pulumi
 import yaml
 from pulumi.runtime.mocks import MockMonitor
 
+from pulumi_routekeeper.plugin.pack_state import ways as ways_of
+
 ID_PREFIXES = {
     "aws:ec2/vpc:Vpc": "vpc",
     "aws:ec2/subnet:Subnet": "subnet",
@@ -59,7 +61,8 @@ class Deployed:
         (table_id,) = (a["routeTableId"] for a in associations if a["subnetId"] == subnet_id)
         singles, packs = (self.all(f"routekeeper:{k}").values() for k in ("Route", "PackedRoutes"))
         routes = {r["destination"]: r["target"] for r in singles if r["routeTableId"] == table_id}
-        return next((p["routes"] for p in packs if p.get("routeTableId") == table_id), routes)
+        ways = (way for p in packs if p.get("routeTableId") == table_id for way in ways_of(p))
+        return routes | {way.destination: way.target for way in ways}
 
 
 class _Aws(pulumi.runtime.Mocks):

@@ -210,7 +210,7 @@ def test_a_shared_table_serves_every_zone_under_the_associations_usual_names():
     [table] = tables(Vpc(vpc_id="vpc-1", tiers=tiers)).values()
 
     assert (table.adopt_id, table.is_public) == ("rtb-1", True)
-    assert list(names.of_table("net", table)) == [
+    assert list(names.of_table("net", table, packed=False)) == [
         "net[app][shared]",
         "net[app][a]-association",
         "net[app][b]-association",

@@ -368,11 +368,13 @@ def test_a_revert_after_two_failed_runs_finds_its_own_routes(stack, sandbox, net
 @pytest.mark.both_answers
 def test_a_forced_replacement_retargets_its_own_route(stack, sandbox, network, table, peers):
     stack.up(peers(dict.fromkeys([A, B], network.peering_id)))
-    edited = {A: network.nat_gateway_id, B: network.peering_id}
+    edited = {A: network.nat_gateway_id}
+    sandbox.calls.clear()
 
     stack.up(peers(edited), replace=[stack.resources["peers-routes"]["urn"]])
 
     assert sandbox.truth.routes(table) == edited
+    assert "DescribeRouteTables" not in [call.action for call in sandbox.calls]  # it may be stale
 
 
 @pytest.mark.thorough
@@ -387,6 +389,8 @@ def test_a_target_outlives_every_run_that_fails_to_leave_it(stack, sandbox, netw
     for _ in range(2):
         with fails_saying("UnauthorizedOperation", "This run deletes nothing"):
             stack.up(new, continue_on_error=True)
+    with fails_saying("peers-routes still uses old targets"):
+        stack.up(exclude=[each["urn"] for each in stack.resources.values()])
 
     stored = stack.automation.export_stack().deployment["resources"]
     assert network.nat_gateway_id in [each.get("id") for each in stored]
@@ -424,6 +428,38 @@ def test_a_dropped_secret_is_not_named_and_a_dict_is_no_target(stack, network, p
 
 
 @pytest.mark.thorough
+def test_a_move_that_wrote_nothing_is_forgotten(stack, sandbox, network, table):
+    def program(table_id, target):
+        return lambda: Routes("peers", route_table_id=table_id, routes={A: target}, packed=True)
+
+    stack.configure({"routekeeper:timeoutSeconds": 1})
+    stack.up(program(table, network.peering_id))
+    with fails_saying("rtb-0123abcd"):
+        stack.up(program("rtb-0123abcd", network.nat_gateway_id))
+
+    stack.up(program(table, network.nat_gateway_id))
+
+    assert sandbox.truth.routes(table) == {A: network.nat_gateway_id}
+
+
+@pytest.mark.thorough
+def test_a_pack_is_not_taken_for_another_of_its_name(stack, sandbox, network, table, peers):
+    transit = network.new_transit_table()
+
+    def program(*destinations):
+        first = peers(dict.fromkeys(destinations, network.peering_id))()
+        opts = ResourceOptions(depends_on=[first], protect=True)
+        inputs = {"transit_gateway_route_table_id": transit, "routes": {A: "blackhole"}}
+        TransitGatewayRoutes("peers", opts, **inputs, packed=True)
+
+    stack.up(peers(dict.fromkeys([A, B, C], network.peering_id)))
+    stack.up(lambda: program(A, B))
+    stack.up(lambda: program(A))
+
+    assert sandbox.truth.routes(table) == {A: network.peering_id}
+
+
+@pytest.mark.thorough
 def test_a_tier_is_renamed_packed_and_retargeted_in_one_run(stack, sandbox, network):
     subnet, nat = network.subnet_id, network.new_nat_gateway()
 
@@ -439,7 +475,7 @@ def test_a_tier_is_renamed_packed_and_retargeted_in_one_run(stack, sandbox, netw
 
 @pytest.mark.thorough
 @pytest.mark.parametrize(("was", "now"), [(False, True), (True, False), (True, True)])
-def test_a_refresh_counts_though_a_change_of_config_restarts_the_provider(
+def test_drift_is_told_though_a_change_of_config_restarts_the_provider(
     stack, sandbox, network, table, peers, was, now
 ):
     routes, nat = dict.fromkeys([A, B], network.peering_id), network.nat_gateway_id
@@ -452,11 +488,12 @@ def test_a_refresh_counts_though_a_change_of_config_restarts_the_provider(
 
     said = stack.up(peers(routes, opts, packed=now), refresh=True).stdout
 
-    assert sandbox.truth.routes(table) == routes | {B: nat}
     if was != now:
-        assert f"points to {nat}. The next run sets it back" in said
-        stack.up()
-        assert sandbox.truth.routes(table) == routes
+        assert sandbox.truth.routes(table) == {B: nat}
+        assert "is missing. Run again with a refresh" in said
+        assert f"points to {nat}. Run again with a refresh" in said
+        stack.up(refresh=True)
+    assert sandbox.truth.routes(table) == routes | ({B: nat} if was and now else {})
 
 
 @pytest.mark.thorough

@@ -225,7 +225,7 @@ class Pulumi:
         if unit.kind != _SEAL:
             return _props(unit, self.table_ids())
         pack = self._current(unit.name.removesuffix(briefing.SEAL_SUFFIX))
-        ours = {"kind": _SEAL, "pack": _name(pack.unit)}
+        ours = {"kind": _SEAL, "pack": _urn(pack.unit)}
         table_id = pack.inputs[pack_state.table_property(pack.inputs)]
         return {
             "routekeeper": ours,

@@ -117,8 +117,8 @@ def _never_replacing(diff, *arguments):
     return found
 
 
-def _all_or_nothing(dump, inputs, what, pin, failures, failed_at):
-    return dump(inputs, Stored() if failures else what, pin, failures, failed_at)
+def _all_or_nothing(dump, inputs, what, pin, failure=None):
+    return dump(inputs, Stored() if failure else what, pin, failure)
 
 
 def _only_to_itself(offer, self, formers, heirs, **more):

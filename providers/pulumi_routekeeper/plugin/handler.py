@@ -93,7 +93,7 @@ class SingleHandler(Handler):
 
     def create(self, props: Props) -> CreateResult:
         keeper, op = self.keeper(props), self._operation("create", props)
-        planned = keeper.rechecked(self._plan(props, None), op)
+        keeper.warn_of_unseen_drift(planned := self._plan(props, None), op)
         stored = _whole(keeper.apply(planned, props[OURS]["urn"], op))
         id_ = stored.table.id if stored.table else state.redacted(min(stored.records).id, props)
         return CreateResult(id_, state.dump(props, stored, state.pin_of(keeper)))

@@ -2,13 +2,17 @@
 
     routeTableId, or transitGatewayRouteTableId
     routes: {destination: target, name: {destination, target}}
-    routekeeper: {kind, urn, ..., record: {format, region, account, routes, failures?, failedAt?}}
+    routekeeper: {kind, urn, ...,
+                  record: {format, region, account, routes, failures?, failedAt?,
+                           keepsOld?, secrets?}}
 
 `routes` is what the program declared. The record's are what is ours in EC2, a line for each.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
+
+from pulumi.runtime.rpc import wrap_rpc_secret
 
 from pulumi_routekeeper.plugin import state
 from pulumi_routekeeper.plugin.state import OURS, Pin, Props
@@ -46,6 +50,15 @@ class Way(NamedTuple):
         return {"destination": self.destination, "target": self.target} if is_named else self.target
 
 
+class Failure(NamedTuple):
+    """Of a write that did not all succeed."""
+
+    reasons: list[str]
+    at: float
+    keeps_old: bool = False  # a route that the program has dropped or retargeted
+    secrets: Sequence[str] = ()  # in its records, which the program may no longer declare
+
+
 def is_pack(props: Props) -> bool:
     return props[OURS]["kind"] in PACK_FORMS
 
@@ -76,16 +89,23 @@ def failures(props: Props) -> list[str]:
     return [] if state.is_mocked(props) else list(state.stored(props).get("failures", ()))
 
 
-def failed_at(props: Props) -> float:
-    return float(state.stored(props).get("failedAt", 0))
+def failure(props: Props) -> Failure | None:
+    if not (reasons := failures(props)):
+        return None
+    record = state.stored(props)
+    return Failure(reasons, record["failedAt"], "keepsOld" in record, record.get("secrets", ()))
 
 
-def dump(inputs: Props, what: Stored, pin: Pin, failures: list[str], failed_at: float) -> Props:
+def dump(inputs: Props, what: Stored, pin: Pin, failure: Failure | None = None) -> Props:
     lines = [records.to_line(what.records[slot]) for slot in sorted(what.records)]
     record = state.heading(pin) | {"routes": lines}
-    record |= {"failures": failures, "failedAt": failed_at} if failures else {}
-    outcome = {"state": "incomplete" if failures else "written", "adopted": False}
-    return inputs | outcome | {OURS: inputs[OURS] | {"record": record}}
+    if failure:
+        record |= {"failures": failure.reasons, "failedAt": failure.at}
+        record |= {"keepsOld": True} if failure.keeps_old else {}
+        record |= {"secrets": failure.secrets} if failure.secrets else {}
+    ours = inputs[OURS] | {"record": record}
+    outcome = {"state": "incomplete" if failure else "written", "adopted": False}
+    return inputs | outcome | {OURS: wrap_rpc_secret(ours) if "secrets" in record else ours}
 
 
 def as_single(pack: Props, record: Record) -> Props:

@@ -6,7 +6,7 @@ passing to a resource that is not checked yet. So a pack that loses a route is r
 is given the records that stay, and the old one's delete, which comes last, removes the rest.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from pulumi.dynamic import CreateResult, DiffResult, ReadResult, UpdateResult
@@ -16,7 +16,7 @@ from pulumi_routekeeper.plugin import pack_preview, pack_state, state
 from pulumi_routekeeper.plugin.carrier import Carrier
 from pulumi_routekeeper.plugin.config import StackConfig
 from pulumi_routekeeper.plugin.handler import Handler
-from pulumi_routekeeper.plugin.pack_state import PACK_FORMS, Way
+from pulumi_routekeeper.plugin.pack_state import PACK_FORMS, Failure, Way
 from pulumi_routekeeper.plugin.state import OURS, RETAINED, Props
 from pulumi_routekeeper.plugin.stateless import StatelessHandler
 from routekeeper.ec2.kinds import route_slot
@@ -41,7 +41,7 @@ class PackHandler(Handler):
         super().__init__(config, run, carrier)
         self._is_known: dict[str, bool] = {}  # by checked URN
         self._unsealed: dict[str, bool] = {}  # by URN: whether its own failures explain that
-        self.replaced: dict[str, Props] = {}  # by name: the former self of each that loses a route
+        self.replaced: dict[str, Props] = {}  # by URN: the former self of each
 
     def check(self, olds: Props, news: Props, arguments: Arguments) -> Props:
         form, urn = PACK_FORMS[news[OURS]["kind"]], news[OURS]["urn"]
@@ -57,7 +57,7 @@ class PackHandler(Handler):
             self._run.ledger.declare(slot, urn)
         self._carrier.carry(news, slots.values())
         known = self._run.ledger.known(slots.values(), {})
-        if known and not olds and state.name_of(news) not in self.replaced:
+        if known and not olds and urn not in self.replaced:
             self._operation("read", news).say(
                 f"{table_id}: {len(known):,} routes in state pass to a pack. Though their "
                 "resources are deleted, they stay in EC2."
@@ -85,6 +85,7 @@ class PackHandler(Handler):
         is_checked = urn in self._is_known and isinstance(news["routes"], dict)
         if olds[table] != news[table] or state.leaves_region(olds, news):
             if is_checked:
+                self.replaced[urn] = olds
                 self._explain(olds, news, self._plan(news, pack_state.load(olds)))
             return DiffResult(True, [table if olds[table] != news[table] else "region"])
         # A refresh diffs too, and so does the search for what a delete-before-replace must take.
@@ -98,7 +99,7 @@ class PackHandler(Handler):
         self._explain(olds, news, planned := self._plan(news, stored))
         if stored.records.keys() - wanted.keys():
             self._carrier.offer([olds], [state.name_of(news)], is_fresh=True)
-            self.replaced[state.name_of(news)] = olds
+            self.replaced[urn] = olds
             return DiffResult(changes=True, replaces=["routes"])
         is_due = urn in self._unsealed or bool(pack_state.failures(olds)) or not planned.is_empty
         return DiffResult(changes=is_due or state.has_changed(olds, news))
@@ -111,14 +112,17 @@ class PackHandler(Handler):
         keeper, op = self.keeper(props, props), self._operation("read", props)
         inputs, table_id = state.inputs_of(props), props[pack_state.table_property(props)]
         seen = keeper.refresh(pack_state.load(props), op, ignore_target=state.ignores_target(props))
+        failure = pack_state.failure(props)
+        secrets = failure.secrets if failure else ()
         routes = {
-            way.key: way._replace(target=record.target).spelled
+            way.key: (
+                way if record.target in secrets else way._replace(target=record.target)
+            ).spelled
             for way in pack_state.ways(props)
             if (record := seen.records.get(route_slot(table_id, way.destination)))
         }
         drifted = inputs | {"routes": routes} if routes != inputs["routes"] else None
-        failed = pack_state.failures(props), pack_state.failed_at(props)
-        outputs = pack_state.dump(drifted or inputs, seen, state.pin_of(keeper), *failed)
+        outputs = pack_state.dump(drifted or inputs, seen, state.pin_of(keeper), failure)
         return ReadResult(id_, outputs, inputs=drifted)
 
     def update(self, id_: str, olds: Props, news: Props) -> UpdateResult:
@@ -143,22 +147,24 @@ class PackHandler(Handler):
         if urn in self._unsealed and (stored := planned.stored):
             stored = keeper.shown(stored, op) if self._unsealed[urn] else doubted(stored)
             planned = plan(planned.declared, stored, self._run.ignored_tags)
-        former = {} if olds else self._former_records(props)
-        for slot in former.keys() & planned.writes.keys():
-            self._run.ledger.offer(former[slot])
-        result = keeper.apply(keeper.rechecked(planned, op), urn, op)
+        # A forced replacement is not diffed.
+        former = olds or self.replaced.get(urn) or self._carrier.packs.get(urn)
+        had = _records_in(planned.declared.place, former) if former and not olds else {}
+        for slot in had.keys() & planned.writes.keys():
+            self._run.ledger.give(had[slot])
+        keeper.warn_of_unseen_drift(planned, op)
+        result = keeper.apply(planned, urn, op)
+        if not result.errors:
+            return pack_state.dump(props, result.stored, state.pin_of(keeper))
+        reasons = [state.redactor(props, former or props)(each) for each in result.reasons]
         # The engine hides its former self from now on. Without these, a revert would be a stranger.
-        kept = {s: replace(r, state=UNCONFIRMED) for s, r in former.items() if result.errors}
-        stored, reasons = Stored(kept | result.records), map(state.redactor(props), result.reasons)
-        return pack_state.dump(props, stored, state.pin_of(keeper), list(reasons), op.clock.now())
-
-    def _former_records(self, props: Props) -> dict[Slot, Record]:
-        """Of the pack in the same table that this one replaces, by its own diff or by force."""
-        name, table = state.name_of(props), pack_state.table_property(props)
-        former = self.replaced.get(name) or self._carrier.packs.get(props[OURS]["urn"])
-        if former and former[table] == props[table]:
-            return dict(pack_state.load(former).records)
-        return {}
+        kept = {slot: replace(r, state=UNCONFIRMED) for slot, r in had.items()} | result.records
+        if former and not olds and not kept:
+            raise RoutekeeperError(verdict(reasons))  # and so its former self stays in its place
+        keeps_old = any(planned.declared.targets.get(s) != r.written for s, r in kept.items())
+        secrets = _secrets_in(kept.values(), former) if former else []
+        failure = Failure(reasons, op.clock.now(), keeps_old, secrets)
+        return pack_state.dump(props, Stored(kept), state.pin_of(keeper), failure)
 
     def _explain(self, olds: Props, news: Props, planned: Plan) -> None:
         say, without_old_secrets = self._operation("read", news).say, state.redactor(olds)
@@ -195,7 +201,8 @@ class SealHandler(StatelessHandler):
 
     def diff(self, id_: str, olds: Props, news: Props) -> DiffResult:
         # It is replaced with its pack, so that it goes after what needs a route and before that.
-        if olds["table"] != news["table"] or news[OURS]["pack"] in self._packs.replaced:
+        has_moved = olds.get("table", news["table"]) != news["table"]
+        if has_moved or news[OURS]["pack"] in self._packs.replaced:
             return DiffResult(changes=True, replaces=["table"])
         return DiffResult(changes="failures" in news)
 
@@ -214,6 +221,15 @@ def _unless_failed(props: Props) -> Props:
     if "failures" in props:
         raise RoutekeeperError(verdict(props["failures"]))
     return props
+
+
+def _records_in(table_id: str | None, pack: Props) -> dict[Slot, Record]:
+    return {s: record for s, record in pack_state.load(pack).records.items() if s.place == table_id}
+
+
+def _secrets_in(records: Iterable[Record], pack: Props) -> list[str]:
+    texts = {text for r in records for text in (r.slot.key, r.written, *r.details.values())}
+    return sorted(texts.intersection(state.secrets_of(pack)))
 
 
 def _read(arguments: Arguments, props: Props, allowed: Routable) -> list[Way]:

@@ -180,9 +180,14 @@ def redacted(message: str, props: Props) -> str:
     return redactor(props)(message)
 
 
-def redactor(props: Props) -> Callable[[str], str]:
-    given = (props.get(name) for name in props[OURS].get("secrets", ()))
-    secrets = dict.fromkeys(secret for value in given for secret in _texts(value))
+def secrets_of(props: Props) -> Iterator[str]:
+    for name in props[OURS].get("secrets", ()):
+        yield from _texts(props.get(name))
+    yield from props[OURS].get("record", {}).get("secrets", ())
+
+
+def redactor(*each_props: Props) -> Callable[[str], str]:
+    secrets = dict.fromkeys(secret for props in each_props for secret in secrets_of(props))
 
     def without_secrets(message: str) -> str:
         for secret in secrets:

@@ -53,7 +53,7 @@ class RoutesWritten(dynamic.Resource, module="routekeeper", name="RoutesWritten"
     def __init__(self, name: str, pack: PackedRoutes, opts: ResourceOptions) -> None:
         self._pack, began = pack, time.time()
         failures = pack.bookkeeping.apply(pack_state.failures)
-        ours = {"kind": SEAL, "pack": pack.pulumi_resource_name}
+        ours = {"kind": SEAL, "pack": pack.urn}
         props = {OURS: ours, "table": _kept(pack.table_id), "failures": failures}
         super().__init__(Provider(), name, props, opts)
         if engine.is_writing():
@@ -75,12 +75,19 @@ class RoutesWritten(dynamic.Resource, module="routekeeper", name="RoutesWritten"
 
     async def _stop_the_deletes(self, began: float) -> None:
         """To the engine a failed pack has succeeded, and no longer needs its old targets."""
-        props = await self._pack.bookkeeping.future()
-        if props and pack_state.failures(props) and pack_state.failed_at(props) >= began:
+        ours, name = await self._pack.bookkeeping.future(), self._pack.pulumi_resource_name
+        if not (ours and (failure := pack_state.failure(ours))):
+            return
+        if failure.at >= began:
             # `--target` can name the pack alone, and then no seal gives the reasons.
             is_left_out = await vars(self)[PROVIDER_KEY].is_known()
-            brief = f"Some writes of {self._pack.pulumi_resource_name} failed."
-            engine.fail_at_the_end(verdict(pack_state.failures(props)) if is_left_out else brief)
+            brief = f"Some writes of {name} failed."
+            engine.fail_at_the_end(verdict(failure.reasons) if is_left_out else brief)
+        elif failure.keeps_old:
+            engine.fail_at_the_end(
+                f"{name} still uses old targets, as its last writes failed. Include it in an up. "
+                "To refresh or destroy, leave out --run-program."
+            )
 
 
 def _spelled(way: Way) -> object:

@@ -90,29 +90,16 @@ class Keeper:
                 )
         return Stored(records, table)
 
-    def rechecked(self, plan: Plan, op: Operation) -> Plan:
-        """With what a refresh may have found of the entries that were carried to it."""
-        if not plan.stored:
-            return plan
-        records, writes = dict(plan.stored.records), dict(plan.writes)
-        for slot, target in plan.declared.targets.items():
-            if slot in writes or not self._ledger.may_predate_a_refresh(record := records[slot]):
-                continue
-            if not self.slots.is_settled(record, op):
-                continue
-            seen = self.slots.read(record, op, ignore_target=bool(plan.declared.ignore_target))
-            if seen is None:
-                op.say(f"The {slot} is missing, so it is made again.")
-                writes[slot] = target
-                del records[slot]
-            elif seen.target != record.target:
-                # No preview has shown this, and it may be a failover.
-                op.say(
-                    f"{op.words.warning}The {slot} points to {seen.target}. The next run sets it "
-                    f"back to {target}."
-                )
-                records[slot] = replace(record, state=UNCONFIRMED)
-        return replace(plan, stored=replace(plan.stored, records=records), writes=writes)
+    def warn_of_unseen_drift(self, plan: Plan, op: Operation) -> None:
+        """In what was carried to it. No preview has shown that, so only a refresh may mend it."""
+        ignore_target = bool(plan.declared.ignore_target)
+        for slot, record in plan.stored.records.items() if plan.stored else ():
+            is_unseen = slot not in plan.writes and self._ledger.may_predate_a_refresh(record)
+            if is_unseen and self.slots.is_settled(record, op):
+                seen = self.slots.read(record, op, ignore_target=ignore_target)
+                if not seen or seen.target != record.target:
+                    how = f"points to {seen.target}" if seen else "is missing"
+                    op.say(f"{op.words.warning}The {slot} {how}. Run again with a refresh.")
 
     def shown(self, stored: Stored, op: Operation) -> Stored:
         """With each entry in doubt that one read of its table does not show."""

@@ -129,6 +129,8 @@ def _add_pack(
             wanted = "" if ignores_targets else target
             reading.add_route(table_id, known, wanted, holder, is_leaving=is_leaving)
         return
+    for secret in ours["record"].get("secrets", ()):
+        reading.add_secret(secret)
     secretly_led = {destination for destination, target in declared if target in reading.secrets}
     destinations = {destination for destination, _ in declared}
     for record in (from_line(table_id, line) for line in ours["record"]["routes"]):
