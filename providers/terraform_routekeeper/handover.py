@@ -65,6 +65,12 @@ class Handover:
         private = _Private(declarer, [slot.id for slot in wanted], leaving, seen.id)
         return json.dumps(asdict(private)).encode()
 
+    def unseen(self, prior: Stored, declared: Declared) -> list[Slot]:
+        """What a replacement may declare again, too late for the delete. Not in a leaving table."""
+        if declared.table or all(entry.slot for entry in declared.entries):
+            return []
+        return [slot for slot in prior.records if slot.place not in self._seen.leaving_tables]
+
     def before_write(self, prior: Stored | None, declared: Declared) -> None:
         self._is_apply = True
         had = prior.records if prior else {}

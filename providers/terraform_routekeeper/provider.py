@@ -43,6 +43,11 @@ _TAINTED = (
     "What was written is in state, and Terraform marks the resource as tainted. Fix the error and "
     "apply again, which replaces it, or run `untaint` on it first to update it in place."
 )
+_UNSEEN = (
+    "The {} is replaced, as the plan does not know where it will be. If that turns out the same, "
+    "it is deleted and made again, and its traffic has a gap. Give it a value that the plan "
+    "knows, or lifecycle {{ create_before_destroy = true }}."
+)
 
 
 class Planned(NamedTuple):
@@ -82,6 +87,8 @@ class Provider:
             return Planned(None, (), self._handover.plan(declarer, stored, None, stays=False))
         proposed = resource.proposal(prior, proposed, config)
         replaced_by = self._replaced_by(resource, prior, proposed) if prior else []
+        if self._can_connect and (self._aws.allowed_accounts or self._aws.forbidden_accounts):
+            self._keeper(Arguments(proposed).optional("region", values.region))
         if prior is None or replaced_by:
             planned = resource.as_new(proposed)
             declared = resource.declared(planned)
@@ -97,7 +104,9 @@ class Provider:
             self._run.ledger.declare(slot, declarer)
         stays = bool(prior and not replaced_by)
         private = self._handover.plan(declarer, stored, declared, stays=stays)
-        return Planned(resource.naming_writes(planned, writes), replaced_by, private, writes.gaps)
+        unseen = self._handover.unseen(stored, declared) if stored and replaced_by else []
+        warnings = [*writes.gaps, *(_UNSEEN.format(slot) for slot in unseen)]
+        return Planned(resource.naming_writes(planned, writes), replaced_by, private, warnings)
 
     def write(self, type_: str, prior: State | None, planned: State, say: Say) -> Applied:
         resource = self._types[type_]

@@ -15,7 +15,7 @@ def known(bench, slot, *own):
 def test_a_carried_record_needs_no_write(bench, slot, nat, has_its_own):
     record = bench.create(slot, nat)
     bench.next_run()
-    bench.run.ledger.carry(record)
+    bench.run.ledger.carry(record, may_be_deleted=False, is_fresh=True)
     assert bench.plan({slot: nat}, known(bench, slot, *[record] * has_its_own)).is_empty
 
 
@@ -25,7 +25,7 @@ def test_a_turn_that_is_undone_half_way_keeps_the_retarget_that_it_made(bench, s
     packed = bench.update(single, igw)
     bench.next_run()
     single = bench.read(single)
-    bench.run.ledger.carry(packed)
+    bench.run.ledger.carry(packed, may_be_deleted=False, is_fresh=True)
     # An engine stores nothing for an empty plan.
     if not bench.plan({slot: igw}, stored := known(bench, slot, single)).is_empty:
         single = whole(bench.apply({slot: igw}, stored)).records[slot]
@@ -43,7 +43,7 @@ def test_a_stale_refresh_does_not_hide_what_a_killed_delete_removed(bench, slot,
     bench.delete(record)
     bench.next_run()
     assert bench.read(record).state == "active"
-    bench.run.ledger.carry(record, may_be_deleted=True)
+    bench.run.ledger.carry(record, may_be_deleted=True, is_fresh=True)
     whole(bench.apply({slot: nat}, known(bench, slot, *[record] * has_its_own)))
     assert bench.truth.routes(bench.table) == {slot.key: nat}
 

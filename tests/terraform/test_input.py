@@ -53,7 +53,7 @@ CASES = {
         "route_table",
         TABLE | {"body": 'route { gateway_id = "igw-1" }'},
         "route",
-        "Set destination or cidr_block or ipv6_cidr_block or destination_prefix_list_id",
+        "to igw-1: missing. Set destination or cidr_block or ipv6_cidr_block",
     ),
     "instance_beside_a_gateway": (
         "route",

@@ -50,6 +50,10 @@ class Kind(ABC):
         """Read the slot, with a call that begins now."""
         return self.look(slot, "", op.clock.now(), op).occupant
 
+    def gives_way(self, occupant: Occupant, target: str) -> bool:
+        """Whether a create may replace it unasked."""
+        return occupant.yields(target)
+
     def table_of(self, slot: Slot, target: str) -> str:
         return slot.place
 

@@ -101,7 +101,8 @@ class Claim:
         is_identical = want.ignore_target or occupant.points_to(want.target)
         # After a lost reply it is most likely our own write.
         is_adopted = is_identical and self._ending is not Ending.UNKNOWN
-        if want.take_over or self._ours or (not is_identical and self._may_replace(occupant)):
+        is_due = self._kind.always_occupied if is_identical else self._may_replace(occupant)
+        if want.take_over or self._ours or is_due:
             # Written even if it looks identical, because the read may be stale.
             record = self._replace(Held(occupant.target, occupant.details_over({})))
         elif is_identical:
@@ -119,7 +120,7 @@ class Claim:
         before = self._before or self._ledger.predecessor(self._want.slot)
         was_ours = before is not None and occupant.is_left_by(before.written)
         is_asked = self._want.take_over or self._ours is not None
-        return was_ours or is_asked or occupant.yields(self._want.target)
+        return was_ours or is_asked or self._kind.gives_way(occupant, self._want.target)
 
     def _replace(self, over: Held) -> Record | None:
         want, self._details = self._want, over.details

@@ -27,7 +27,9 @@ class Lifecycle:
         """EC2 may accept a create that repeats what is there. Only `look_first` can tell."""
         kind, slot, ledger = self.kinds[want.slot.kind], want.slot, self._ledger
         fate, before = ledger.fate(slot.place), ledger.predecessor(slot)
-        take_over = want.take_over or kind.always_occupied or ledger.is_owned_by(slot, owner)
+        # An engine that deletes last has not shown whether the occupant is its former name's.
+        takes_any = kind.always_occupied and ledger.deletes_last
+        take_over = want.take_over or takes_any or ledger.is_owned_by(slot, owner)
         # An ignored target excuses another occupant only if that is known to be the user's.
         ignore_target = fate.is_inherited and want.ignore_target and not take_over
         want = replace(want, take_over=take_over, ignore_target=ignore_target)

@@ -12,11 +12,12 @@ from routekeeper.ec2.kinds.transit_propagation import TRANSIT_PROPAGATION
 from routekeeper.ec2.kinds.transit_route import TRANSIT_ROUTE
 from routekeeper.model.slots import ORIGINAL_TABLE
 from terraform_routekeeper.resources.base import Resource
+from terraform_routekeeper.resources.main_association import MainAssociation
 from terraform_routekeeper.resources.route import Route
 from terraform_routekeeper.resources.route_table import RouteTable
 from terraform_routekeeper.resources.routes import Routes
 from terraform_routekeeper.resources.single import Single
-from terraform_routekeeper.resources.table import TransitGatewayRouteTable
+from terraform_routekeeper.resources.transit_table import TransitGatewayRouteTable
 from terraform_routekeeper.tagging import Tagging
 
 # Each has the name of its AWS twin, which for a transit gateway begins with ec2_.
@@ -37,13 +38,7 @@ def resource_types(tagging: Tagging) -> Mapping[str, Resource]:
         "routekeeper_routes": Routes(),
         "routekeeper_route_table": RouteTable(tagging),
         "routekeeper_transit_gateway_route_table": TransitGatewayRouteTable(tagging),
-        "routekeeper_main_route_table_association": Single(
-            MAIN_ASSOCIATION,
-            "aws_main_route_table_association",
-            "vpc-1/rtb-1",
-            ASSOCIATION_ID,
-            ORIGINAL_TABLE,
-        ),
+        "routekeeper_main_route_table_association": MainAssociation(),
         **{
             f"routekeeper_{name.removeprefix('ec2_')}": Single(form, f"aws_{name}", import_id)
             for name, (form, import_id) in _SINGLES.items()

@@ -1,11 +1,10 @@
-"""A resource that is a table, of a VPC or of a transit gateway."""
+"""What a VPC's table and a transit gateway's have in common."""
 
 from collections.abc import Callable
 from dataclasses import replace
 from uuid import uuid4
 
 from routekeeper.ec2.connection import partition_of
-from routekeeper.ec2.tables.transit import FLAGS, TRANSIT_TABLE
 from routekeeper.errors import RoutekeeperError
 from routekeeper.model import values
 from routekeeper.model.arguments import Arguments
@@ -18,7 +17,7 @@ from routekeeper.rules.records import to_text
 from routekeeper.rules.resource import Keeper
 from routekeeper.timing.operation import Operation
 from terraform_routekeeper.resources.base import Resource
-from terraform_routekeeper.schema import BOOL, COMPUTED, STRING_MAP, Attribute, Schema
+from terraform_routekeeper.schema import COMPUTED, STRING_MAP, Attribute, Schema
 from terraform_routekeeper.state import State, has_unknown, load
 from terraform_routekeeper.tagging import Tagging
 
@@ -67,7 +66,12 @@ class Table(Resource):
     def _from_aws(self, source: State) -> State:
         # A VPC table's `route` and `propagating_vgws` also list what other resources manage.
         parent = self._form.parent
-        return {"id": source["id"], parent: source[parent], "tags": source["tags"] or None}
+        outputs = {name: source.get(name) for name in (*self._fixed_outputs, "tags_all")}
+        return outputs | {
+            "id": source["id"],
+            parent: source[parent],
+            "tags": source["tags"] or None,
+        }
 
     def _declare(self, arguments: Arguments, prior: State | None) -> Declared:
         parent_id, tags, _ = self._form.read(arguments)
@@ -123,19 +127,6 @@ class Table(Resource):
 
     def _parent_of(self, state: State) -> str | None:
         return self._form.read(Arguments(state))[0]
-
-
-class TransitGatewayRouteTable(Table):
-    _fixed_outputs = ("owner_id", "arn", *FLAGS)
-
-    def __init__(self, tagging: Tagging) -> None:
-        flags = dict.fromkeys(FLAGS, Attribute(BOOL, "computed"))
-        super().__init__(TRANSIT_TABLE, flags, "aws_ec2_transit_gateway_route_table", tagging)
-
-    def _show(self, state: State, stored: Stored) -> State | None:
-        if not ((shown := super()._show(state, stored)) and stored.table):
-            return None
-        return shown | {name: name in stored.table.flags for name in FLAGS}
 
 
 def _owner_of(state: State) -> str | None:

@@ -37,6 +37,10 @@ class MainAssociation(Association):
         outcome = super().replace(slot, target, over, op)
         return replace(outcome, reply={**outcome.reply, ORIGINAL_TABLE: original})
 
+    def gives_way(self, occupant: Occupant, target: str) -> bool:
+        """Not if another main association chose it: our delete would not bring that back."""
+        return occupant.guesses[ORIGINAL_TABLE] == occupant.target
+
     def _vacate(self, record: Record, details: Details, op: Operation) -> Outcome:
         original = record.details[ORIGINAL_TABLE]
         if original == record.written:
