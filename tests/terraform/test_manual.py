@@ -83,3 +83,17 @@ def test_the_hub_removes_a_way_to_a_spoke_only_after_it_has_moved(tofu, sandbox,
         "Disable",
     ]
     assert hub.routes() == {"apps": {"10.1.0.0/16": hub.attachments["apps"]}, "beta": {}}
+
+
+def test_the_moved_example_keeps_its_subnet_off_a_table_whose_route_fails(tofu, sandbox, network):
+    names = ("vpc_id", "subnet_id", "nat_gateway_id")
+    tofu.environment |= {f"TF_VAR_{name}": getattr(network, name) for name in names}
+    variables = "".join(f'variable "{name}" {{}}\n' for name in names)
+    routing = manual.MOVED_ROUTING.partition("moved {")[0]
+    tofu.apply(variables, routing)
+    sandbox.obstruct("CreateRoute", "UnauthorizedOperation")
+    renamed = routing.replace('table" "private"', 'table" "new"').replace("table.private", "table.new")
+
+    tofu.apply(variables, renamed, status=1)
+
+    assert sandbox.truth.subnet_routes(network.subnet_id) == {"0.0.0.0/0": network.nat_gateway_id}

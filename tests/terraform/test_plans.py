@@ -10,6 +10,7 @@ from tests.terraform.direct import inline
 
 A, B, C = (f"10.{n}.0.0/16" for n in (1, 2, 3))
 TRANSIT_TABLE = "transit_gateway_route_table"
+BRIEF = {"create": "1m", "update": None, "delete": None}
 each_set = pytest.mark.parametrize("kind", ["routes", "route_table"])
 
 
@@ -392,3 +393,42 @@ def test_e6_unknown_default_tags_do_not_stop_a_read(direct, network):
     direct.settings = {"profile": UNKNOWN}
     with pytest.raises(RoutekeeperError, match="only known after apply"):
         it.refresh()
+
+
+def test_a_main_table_that_another_state_chose_is_taken_only_if_asked(direct, network, table):
+    vpc, main = network.vpc_id, "main_route_table_association"
+    other = direct.sandbox.new_table(vpc)
+    first = direct.created(main, vpc_id=vpc, route_table_id=table)
+    second = direct.resource(main, vpc_id=vpc, route_table_id=other, timeouts=BRIEF)
+
+    second.apply(fails=True)
+    assert direct.sandbox.writes == []
+
+    second.apply(on_conflict="replace")
+    assert second.state["original_route_table_id"] == first.state["original_route_table_id"]
+
+
+def test_a_main_table_that_only_a_stale_read_shows_is_written(direct, network, table):
+    vpc, main = network.vpc_id, "main_route_table_association"
+    it = direct.created(main, vpc_id=vpc, route_table_id=table)
+    direct.settle()
+    direct.sandbox.weather = Weather(replica_lag_seconds=(30,))
+    direct.sandbox.act(
+        "ReplaceRouteTableAssociation",
+        AssociationId=it.state["association_id"],
+        RouteTableId=it.state["original_route_table_id"],
+    )
+
+    direct.created(main, vpc_id=vpc, route_table_id=table)
+
+    assert direct.sandbox.truth.main_table(vpc) == table
+
+
+@pytest.mark.parametrize(
+    "lists", [{"allowed_account_ids": ["111111111111"]}, {"forbidden_account_ids": ["123456789012"]}]
+)
+def test_a_plan_refuses_an_account_that_is_ruled_out(direct, network, lists):
+    direct.settings = lists
+
+    with pytest.raises(RoutekeeperError, match="123456789012"):
+        direct.resource("route_table", vpc_id=network.vpc_id).plan()

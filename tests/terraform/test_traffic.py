@@ -125,3 +125,28 @@ def test_f3_a_plan_warns_of_each_blackhole(tofu, sandbox, network, table):
     planned = tofu.plan(status=0)
 
     assert all(f"The route {block} in {table} is a blackhole" in planned for block in blocks)
+
+
+def late(run, value):
+    """A value that is the same in each run, though no plan knows it."""
+    return resource("terraform_data", input=value, triggers_replace=run)
+
+
+def test_a_main_table_stays_while_its_vpc_is_unknown(tofu, sandbox, network, table):
+    main = resource(
+        "main_route_table_association", vpc_id="${terraform_data.it.output}", route_table_id=table
+    )
+    tofu.apply(late(1, network.vpc_id), main)
+
+    tofu.apply(late(2, network.vpc_id), main)
+
+    assert sandbox.writes == []
+
+
+def test_a_plan_warns_of_a_replacement_that_it_cannot_see_through(tofu, network, table):
+    association = resource(
+        "route_table_association", subnet_id="${terraform_data.it.output}", route_table_id=table
+    )
+    assert "has a gap" not in tofu.apply(late(1, network.subnet_id), association)
+
+    assert "has a gap" in tofu.plan(late(2, network.subnet_id), association, status=2)
