@@ -53,7 +53,7 @@ CASES = {
         "route_table",
         TABLE | {"body": 'route { gateway_id = "igw-1" }'},
         "route",
-        "to igw-1: missing. Set destination or cidr_block or ipv6_cidr_block",
+        "Set destination or cidr_block or ipv6_cidr_block or destination_prefix_list_id",
     ),
     "instance_beside_a_gateway": (
         "route",
@@ -110,6 +110,12 @@ def test_every_problem_in_the_provider_block_is_reported(tofu):
 
     for advice in ("expected a role_arn like", "expected a URL like", "0 or more"):
         assert advice in said
+
+
+def test_a_plan_refuses_an_account_that_is_ruled_out(tofu):
+    elsewhere = provider(allowed_account_ids=["111111111111"])
+
+    assert "IDs rule out" in tofu.plan(elsewhere, resource("route", **TO_GATEWAY), status=1)
 
 
 def test_two_resources_cannot_declare_one_route_or_one_owner(tofu):

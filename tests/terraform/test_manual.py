@@ -92,7 +92,9 @@ def test_the_moved_example_keeps_its_subnet_off_a_table_whose_route_fails(tofu, 
     routing = manual.MOVED_ROUTING.partition("moved {")[0]
     tofu.apply(variables, routing)
     sandbox.obstruct("CreateRoute", "UnauthorizedOperation")
-    renamed = routing.replace('table" "private"', 'table" "new"').replace("table.private", "table.new")
+    renamed = routing.replace('table" "private"', 'table" "new"').replace(
+        "table.private", "table.new"
+    )
 
     tofu.apply(variables, renamed, status=1)
 

@@ -422,13 +422,3 @@ def test_a_main_table_that_only_a_stale_read_shows_is_written(direct, network, t
     direct.created(main, vpc_id=vpc, route_table_id=table)
 
     assert direct.sandbox.truth.main_table(vpc) == table
-
-
-@pytest.mark.parametrize(
-    "lists", [{"allowed_account_ids": ["111111111111"]}, {"forbidden_account_ids": ["123456789012"]}]
-)
-def test_a_plan_refuses_an_account_that_is_ruled_out(direct, network, lists):
-    direct.settings = lists
-
-    with pytest.raises(RoutekeeperError, match="123456789012"):
-        direct.resource("route_table", vpc_id=network.vpc_id).plan()

@@ -2,15 +2,13 @@
 
 from collections.abc import Mapping
 
-from routekeeper.ec2.kinds.association import ASSOCIATION, ASSOCIATION_ID
+from routekeeper.ec2.kinds.association import ASSOCIATION
 from routekeeper.ec2.kinds.endpoint_association import ENDPOINT_ASSOCIATION
-from routekeeper.ec2.kinds.main_association import MAIN_ASSOCIATION
 from routekeeper.ec2.kinds.prefix_list_reference import PREFIX_LIST_REFERENCE
 from routekeeper.ec2.kinds.propagation import VPN_PROPAGATION
 from routekeeper.ec2.kinds.transit_association import TRANSIT_ASSOCIATION
 from routekeeper.ec2.kinds.transit_propagation import TRANSIT_PROPAGATION
 from routekeeper.ec2.kinds.transit_route import TRANSIT_ROUTE
-from routekeeper.model.slots import ORIGINAL_TABLE
 from terraform_routekeeper.resources.base import Resource
 from terraform_routekeeper.resources.main_association import MainAssociation
 from terraform_routekeeper.resources.route import Route

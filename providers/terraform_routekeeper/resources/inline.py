@@ -29,10 +29,11 @@ class Inline:
         for item in items:
             inner = Arguments(item | {"route_table_id": table_id or SOME_TABLE})
             declarations.append(self.form.read(inner))
-            at, to = _first_text(inner, self.form.keys), _first_text(inner, self.form.targets)
+            label = next(
+                (v for k in self.form.keys if isinstance(v := inner.given.get(k), str)), ""
+            )
             for problem in inner.problems:
-                label = f"at {at}: " if at else f"to {to}: "
-                where = label if (at or to).strip() not in problem.message else ""
+                where = f"at {label}: " if label and label.strip() not in problem.message else ""
                 arguments.complain(self.argument, where + self._respelled(problem.message))
         for key, count in Counter(each.slot.key for each in declarations if each.slot).items():
             if count > 1:
@@ -50,7 +51,3 @@ class Inline:
         if declared.slot is None or (record := stored.records.get(declared.slot)) is None:
             return None
         return item if record.target == declared.target else self.form.retarget(item, record.target)
-
-
-def _first_text(arguments: Arguments, names: Iterable[str]) -> str:
-    return next((text for name in names if isinstance(text := arguments.given.get(name), str)), "")

@@ -1,10 +1,7 @@
 """`routekeeper_route`, whose `instance_id` is a target or else, as in `aws_route`, an output."""
 
-from contextlib import suppress
-from dataclasses import replace
-
 from routekeeper.ec2.kinds.route import ROUTE, STATIC_ORIGIN
-from routekeeper.errors import RoutekeeperError
+from routekeeper.model.slots import Record
 from routekeeper.model.values import APPLIANCES, UNKNOWN, is_unset, prefix_of
 from routekeeper.rules.plan import Plan, Stored
 from routekeeper.rules.resource import Keeper
@@ -35,11 +32,15 @@ class Route(Single):
     def written(
         self, planned: State, stored: Stored, keeper: Keeper, op: Operation
     ) -> State | None:
-        if planned["origin"] is UNKNOWN:
-            stored = _with_details(stored, keeper, op)
         state = super().written(planned, stored, keeper, op)
         is_promised = planned[_INSTANCE] is not UNKNOWN and _has_other_target(planned)
-        return state | {_INSTANCE: planned[_INSTANCE]} if state and is_promised else state
+        # After a failure the target may be the old one, an instance.
+        if state and is_promised and _has_other_target(state):
+            return state | {_INSTANCE: planned[_INSTANCE]}
+        return state
+
+    def _lacks_outputs(self, record: Record) -> bool:
+        return prefix_of(record.target) in APPLIANCES
 
     def _given(self, state: State) -> State:
         return state | {_INSTANCE: None} if _has_other_target(state) else state
@@ -67,16 +68,3 @@ def _has_other_target(state: State) -> bool:
 
 def _with_instance(state: State, output: object) -> State:
     return state | {_INSTANCE: output} if state.get(_INSTANCE) is None else state
-
-
-def _with_details(stored: Stored, keeper: Keeper, op: Operation) -> Stored:
-    """One try at what only a read tells of an appliance. If that fails, a refresh will see it."""
-    for slot, record in stored.records.items():
-        if prefix_of(record.target) in APPLIANCES:
-            with suppress(RoutekeeperError):
-                seen = keeper.slots.kinds[slot.kind].occupant(slot, replace(op, timeout_seconds=0))
-                if seen and seen.points_to(record.target):
-                    return Stored(
-                        {slot: replace(record, details=seen.details_over(record.details))}
-                    )
-    return stored

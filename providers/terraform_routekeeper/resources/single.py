@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 
 from routekeeper.errors import RoutekeeperError
 from routekeeper.model.arguments import Arguments
 from routekeeper.model.forms import Declaration, Form
-from routekeeper.model.slots import Details
+from routekeeper.model.slots import Details, Record
 from routekeeper.model.values import BLACKHOLE, UNKNOWN, Parser
 from routekeeper.rules.plan import Declared, Plan, Stored
 from routekeeper.rules.resource import Keeper
@@ -84,6 +85,18 @@ class Single(Resource):
         respelled = {name: prior[name] for name in after if before.get(name) == after[name]}
         return planned | respelled | dict.fromkeys(() if plan.is_empty else self._outputs, UNKNOWN)
 
+    def written(
+        self, planned: State, stored: Stored, keeper: Keeper, op: Operation
+    ) -> State | None:
+        if planned["state"] is UNKNOWN:
+            lacking = filter(self._lacks_outputs, stored.records.values())
+            stored = Stored({**stored.records, **{r.slot: _read(r, keeper, op) for r in lacking}})
+        return super().written(planned, stored, keeper, op)
+
+    def _lacks_outputs(self, record: Record) -> bool:
+        """As when a propagation was there already: EC2's refusal says no more."""
+        return not all(name in record.details for name in self._form.outputs)
+
     def _show(self, state: State, stored: Stored) -> State | None:
         if not stored.records:
             return None
@@ -93,6 +106,16 @@ class Single(Resource):
         details = {name: record.details.get(name) for name in self._shown_details}
         outputs = {"id": record.slot.id, "state": record.state, "adopted": record.adopted}
         return state | details | outputs
+
+
+def _read(record: Record, keeper: Keeper, op: Operation) -> Record:
+    """One try at what only a read tells. If that fails, a refresh will see it."""
+    with suppress(RoutekeeperError):
+        kind = keeper.slots.kinds[record.slot.kind]
+        seen = kind.occupant(record.slot, replace(op, timeout_seconds=0))
+        if seen and seen.points_to(record.target):
+            return replace(record, details=seen.details_over(record.details))
+    return record
 
 
 def _fitting(group: Mapping[str, Parser], part: str) -> Iterator[tuple[str, str]]:

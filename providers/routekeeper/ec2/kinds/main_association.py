@@ -39,7 +39,7 @@ class MainAssociation(Association):
 
     def gives_way(self, occupant: Occupant, target: str) -> bool:
         """Not if another main association chose it: our delete would not bring that back."""
-        return occupant.guesses[ORIGINAL_TABLE] == occupant.target
+        return occupant.target in (target, occupant.guesses[ORIGINAL_TABLE])
 
     def _vacate(self, record: Record, details: Details, op: Operation) -> Outcome:
         original = record.details[ORIGINAL_TABLE]
