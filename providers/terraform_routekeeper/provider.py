@@ -46,7 +46,7 @@ _TAINTED = (
 _UNSEEN = (
     "The {} is replaced, as the plan does not know where it will be. If that turns out the same, "
     "it is deleted and made again, and its traffic has a gap. Give it a value that the plan "
-    "knows, or lifecycle {{ create_before_destroy = true }}."
+    "knows. With lifecycle {{ create_before_destroy = true }} it has no gap."
 )
 
 

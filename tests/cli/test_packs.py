@@ -9,7 +9,7 @@ from pulumi import Output, ResourceOptions
 
 from pulumi_routekeeper import Routes, TransitGatewayRoutes, Via
 from tests.cli.support import ANYWHERE, OFFICE, by_hand, export
-from tests.engine.support import fails_saying
+from tests.engine.support import SETTLED, fails_saying
 from tests.engine.test_stored_state import STATE, hub_scene
 
 LAB, TAKEN = "172.30.0.0/16", "172.31.0.0/16"
@@ -148,3 +148,36 @@ def test_a_secret_that_only_a_failure_keeps_is_still_one(
     shown += [preview.stdout, preview.stderr, routekeeper("audit", exported(), status=1).out]
 
     assert [text for text in shown if LAB in text or nat in text] == []
+
+
+@pytest.mark.thorough
+def test_a_large_pack_is_grouped_with_no_write_and_keeps_its_secret(
+    found, exported, stack, sandbox, network
+):
+    hub, secret = network.new_transit_table(), network.new_attachment()
+    blocks = [f"100.{64 + n // 256}.{n % 256}.0/24" for n in range(1000)]
+
+    def program(count):
+        routes = {LAB: Output.secret(secret)} | dict.fromkeys(blocks[:count], "blackhole")
+        TransitGatewayRoutes("hub", transit_gateway_route_table_id=hub, routes=routes, packed=True)
+
+    def has_secret():
+        return secret in exported("encrypted.json", show_secrets=False).read_text()
+
+    stack.configure(SETTLED)
+    stack.up(lambda: program(999))
+    sandbox.calls.clear()
+    stack.up(lambda: program(1000))
+    assert (sandbox.writes, has_secret()) == (["CreateTransitGatewayRoute"], False)
+    assert "#7" in stack.resources["hub-routes"]["inputs"]["routes"]
+
+    where = {"TransitGatewayRouteTableId": hub, "DestinationCidrBlock": blocks[0]}
+    sandbox.act("DeleteTransitGatewayRoute", **where)
+    assert list(found(exported()).values()) == [["hub-routes"]]
+    stack.refresh()
+    assert not has_secret()
+
+    sandbox.calls.clear()
+    stack.up(lambda: program(999))
+    assert sandbox.writes == ["CreateTransitGatewayRoute", "DeleteTransitGatewayRoute"]
+    assert sandbox.truth.routes(hub) == {LAB: secret} | dict.fromkeys(blocks[:999], "blackhole")

@@ -521,3 +521,44 @@ def test_a_pack_that_was_half_deleted_ahead_of_its_table_is_put_back(
     stack.up(program(table))
 
     assert sandbox.truth.routes(table) == routes
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("was_packed", [True, False])
+def test_a_secret_that_a_new_pack_is_given_stays_one(stack, sandbox, network, peers, was_packed):
+    nat, plain = network.nat_gateway_id, peers({A: network.peering_id})
+    stack.configure(SETTLED)
+    stack.up(lambda: peers({A: Output.secret(nat)}, packed=was_packed)())
+    forced = [stack.resources["peers-routes"]["urn"]] if was_packed else None
+    sandbox.obstruct("ReplaceRoute", "UnauthorizedOperation")
+
+    with fails_saying("UnauthorizedOperation"):
+        stack.up(plain, replace=forced)
+    shown = [stack.refresh().stdout, stack.preview(diff=True).stdout]
+    shown.append(stack.automation._run_pulumi_cmd_sync(["stack", "export"]).stdout)
+    sandbox.obstruct("ReplaceRoute", "", seconds=0)
+    shown.append(stack.up(plain, replace=forced).stdout)
+
+    assert [line for text in shown for line in text.splitlines() if nat in line] == []
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("then", ["moves", "unpacks"])
+def test_a_failed_packs_old_target_outlives_a_second_failure(stack, sandbox, network, table, then):
+    old, new = network.nat_gateway_id, network.new_nat_gateway()
+    later = sandbox.new_table(network.vpc_id) if then == "moves" else table
+
+    def program(nat, table_id=table, packed=True):
+        routes = {ANYWHERE: Theirs(nat, nat).id}
+        Routes("peers", route_table_id=table_id, routes=routes, packed=packed)
+
+    stack.up(lambda: program(old))
+    for action in ("ReplaceRoute", "CreateRoute"):
+        sandbox.obstruct(action, "UnauthorizedOperation")
+    for each in (lambda: program(new), lambda: program(new, later, packed=then == "moves")):
+        with fails_saying("UnauthorizedOperation"):
+            stack.up(each, continue_on_error=True)
+
+    assert sandbox.truth.routes(table) == {ANYWHERE: old}
+    in_state = stack.automation.export_stack().deployment["resources"]
+    assert old in [each.get("id") for each in in_state]

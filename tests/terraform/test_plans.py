@@ -422,3 +422,14 @@ def test_a_main_table_that_only_a_stale_read_shows_is_written(direct, network, t
     direct.created(main, vpc_id=vpc, route_table_id=table)
 
     assert direct.sandbox.truth.main_table(vpc) == table
+
+
+def test_a_main_table_that_its_association_had_to_leave_is_nobodys(direct, network, table):
+    vpc, main = network.vpc_id, "main_route_table_association"
+    it = direct.created(main, vpc_id=vpc, route_table_id=table)
+    direct.sandbox.act("DeleteRouteTable", RouteTableId=it.state["original_route_table_id"])
+    direct.provider().delete(f"routekeeper_{main}", it.state, b"", direct.said.append)
+
+    direct.created(main, vpc_id=vpc, route_table_id=(other := direct.sandbox.new_table(vpc)))
+
+    assert direct.sandbox.truth.main_table(vpc) == other

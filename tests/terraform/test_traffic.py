@@ -150,3 +150,21 @@ def test_a_plan_warns_of_a_replacement_that_it_cannot_see_through(tofu, network,
     assert "has a gap" not in tofu.apply(late(1, network.subnet_id), association)
 
     assert "has a gap" in tofu.plan(late(2, network.subnet_id), association, status=2)
+
+
+@pytest.mark.thorough
+def test_an_unknown_subnet_changes_table_under_create_before_destroy(tofu, sandbox, network, table):
+    def blocks(run, table_id):
+        return late(run, network.subnet_id), resource(
+            "route_table_association",
+            body="lifecycle { create_before_destroy = true }",
+            subnet_id="${terraform_data.it.output}",
+            route_table_id=table_id,
+        )
+
+    tofu.apply(*blocks(1, sandbox.new_table(network.vpc_id)))
+
+    tofu.apply(*blocks(2, table))
+
+    assert sandbox.writes == ["ReplaceRouteTableAssociation"]
+    assert sandbox.truth.associations(network.vpc_id)[network.subnet_id] == table

@@ -58,7 +58,7 @@ class Handler(ABC):
         return plan(declared, stored, self._run.ignored_tags)
 
     def _operation(self, verb: str, props: Props) -> Operation:
-        redacted = state.redactor(props)
+        redacted = state.redactor(state.secrets_of(props), self._carrier.secrets)
 
         def say(message: str) -> None:
             # The engine shows a provider's output to the user.

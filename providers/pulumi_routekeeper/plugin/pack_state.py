@@ -1,7 +1,7 @@
 """The stored form of a pack: many routes of one table in one resource. All of it is permanent.
 
     routeTableId, or transitGatewayRouteTableId
-    routes: {destination: target, name: {destination, target}}
+    routes: {destination: target, name: {destination, target}}, or if many {#7: {the same}}
     routekeeper: {kind, urn, ...,
                   record: {format, region, account, routes, failures?, failedAt?,
                            keepsOld?, secrets?}}
@@ -9,10 +9,9 @@
 `routes` is what the program declared. The record's are what is ours in EC2, a line for each.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
-
-from pulumi.runtime.rpc import wrap_rpc_secret
+from zlib import crc32
 
 from pulumi_routekeeper.plugin import state
 from pulumi_routekeeper.plugin.state import OURS, Pin, Props
@@ -21,6 +20,9 @@ from routekeeper.model.slots import Record
 from routekeeper.network.route_layout import TRANSIT, VPC, Routable
 from routekeeper.rules import records
 from routekeeper.rules.plan import Stored
+
+# The engine's time on one map grows with the square of its size: 10,000 entries cost it 30 s.
+_MOST_IN_ONE_MAP, _GROUPS = 1000, 100
 
 
 class PackForm(NamedTuple):
@@ -68,9 +70,33 @@ def table_property(props: Props) -> str:
 
 
 def ways(props: Props) -> Iterator[Way]:
-    for key, way in props["routes"].items():
-        is_named = isinstance(way, dict)
-        yield Way(key, *((way.get("destination"), way.get("target")) if is_named else (key, way)))
+    routes = props["routes"]
+    for group in routes.values() if _is_grouped(routes) else [routes]:
+        for key, way in group.items():
+            is_named = isinstance(way, dict)
+            pair = (way.get("destination"), way.get("target")) if is_named else (key, way)
+            yield Way(key, *pair)
+
+
+def shaped(routes: Props) -> Props:
+    return _grouped(routes) if len(routes) > _MOST_IN_ONE_MAP else routes
+
+
+def shaped_like(props: Props, ways: Iterable[Way]) -> Props:
+    """The engine finds a secret again by its path, so the provider must keep the shape."""
+    routes = {way.key: way.spelled for way in ways}
+    return _grouped(routes) if _is_grouped(props["routes"]) else routes
+
+
+def _is_grouped(routes: Props) -> bool:
+    return any(key.startswith(records.GROUP) for key in routes)
+
+
+def _grouped(routes: Props) -> Props:
+    groups: Props = {}
+    for key, way in routes.items():
+        groups.setdefault(f"{records.GROUP}{crc32(key.encode()) % _GROUPS}", {})[key] = way
+    return groups
 
 
 def load(props: Props) -> Stored:
@@ -105,7 +131,7 @@ def dump(inputs: Props, what: Stored, pin: Pin, failure: Failure | None = None) 
         record |= {"secrets": failure.secrets} if failure.secrets else {}
     ours = inputs[OURS] | {"record": record}
     outcome = {"state": "incomplete" if failure else "written", "adopted": False}
-    return inputs | outcome | {OURS: wrap_rpc_secret(ours) if "secrets" in record else ours}
+    return inputs | outcome | {OURS: ours}
 
 
 def as_single(pack: Props, record: Record) -> Props:

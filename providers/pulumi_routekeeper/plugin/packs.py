@@ -55,6 +55,9 @@ class PackHandler(Handler):
         slots = {way.key: slot for way in ways if (slot := _slot(table_id, way))}
         for slot in slots.values():
             self._run.ledger.declare(slot, urn)
+        if olds:
+            had = {way.destination for way in pack_state.ways(olds)}
+            self._carrier.outdate(news, (s for s in slots.values() if s.key not in had), olds)
         self._carrier.carry(news, slots.values())
         known = self._run.ledger.known(slots.values(), {})
         if known and not olds and urn not in self.replaced:
@@ -66,10 +69,10 @@ class PackHandler(Handler):
             self._unsealed.setdefault(urn, False)  # a forced replacement is not diffed
         if state.ignores_target(news):
             # The engine's ignore_changes would hide new and dropped routes as well.
-            had = {key: known[slot].target for key, slot in slots.items() if slot in known}
-            ways = [way._replace(target=had.get(way.key, way.target)) for way in ways]
+            live = {key: known[slot].target for key, slot in slots.items() if slot in known}
+            ways = [way._replace(target=live.get(way.key, way.target)) for way in ways]
         self._is_known[urn] = len(slots) == len(ways) and all(_text(way.target) for way in ways)
-        return placed | {"routes": {way.key: way.spelled for way in ways}}
+        return placed | {"routes": pack_state.shaped_like(news, ways)}
 
     def declared(self, props: Props) -> Declared:
         table_id = _text(props[pack_state.table_property(props)])
@@ -114,13 +117,12 @@ class PackHandler(Handler):
         seen = keeper.refresh(pack_state.load(props), op, ignore_target=state.ignores_target(props))
         failure = pack_state.failure(props)
         secrets = failure.secrets if failure else ()
-        routes = {
-            way.key: (
-                way if record.target in secrets else way._replace(target=record.target)
-            ).spelled
+        ways = (
+            way if record.target in secrets else way._replace(target=record.target)
             for way in pack_state.ways(props)
             if (record := seen.records.get(route_slot(table_id, way.destination)))
-        }
+        )
+        routes = pack_state.shaped_like(props, ways)
         drifted = inputs | {"routes": routes} if routes != inputs["routes"] else None
         outputs = pack_state.dump(drifted or inputs, seen, state.pin_of(keeper), failure)
         return ReadResult(id_, outputs, inputs=drifted)
@@ -156,18 +158,20 @@ class PackHandler(Handler):
         result = keeper.apply(planned, urn, op)
         if not result.errors:
             return pack_state.dump(props, result.stored, state.pin_of(keeper))
-        reasons = [state.redactor(props, former or props)(each) for each in result.reasons]
+        old_secrets = {*self._carrier.secrets, *(state.secrets_of(former) if former else ())}
+        reasons = list(map(state.redactor(state.secrets_of(props), old_secrets), result.reasons))
         # The engine hides its former self from now on. Without these, a revert would be a stranger.
         kept = {slot: replace(r, state=UNCONFIRMED) for slot, r in had.items()} | result.records
         if former and not olds and not kept:
             raise RoutekeeperError(verdict(reasons))  # and so its former self stays in its place
         keeps_old = any(planned.declared.targets.get(s) != r.written for s, r in kept.items())
-        secrets = _secrets_in(kept.values(), former) if former else []
+        secrets = sorted(old_secrets & _texts_in(kept.values()))
         failure = Failure(reasons, op.clock.now(), keeps_old, secrets)
         return pack_state.dump(props, Stored(kept), state.pin_of(keeper), failure)
 
     def _explain(self, olds: Props, news: Props, planned: Plan) -> None:
-        say, without_old_secrets = self._operation("read", news).say, state.redactor(olds)
+        say = self._operation("read", news).say
+        without_old_secrets = state.redactor(state.secrets_of(olds))
         is_retained = bool(olds[OURS].get(RETAINED))
         for change in pack_preview.changes(planned, self.declared(olds), is_retained=is_retained):
             say(without_old_secrets(change))
@@ -227,9 +231,8 @@ def _records_in(table_id: str | None, pack: Props) -> dict[Slot, Record]:
     return {s: record for s, record in pack_state.load(pack).records.items() if s.place == table_id}
 
 
-def _secrets_in(records: Iterable[Record], pack: Props) -> list[str]:
-    texts = {text for r in records for text in (r.slot.key, r.written, *r.details.values())}
-    return sorted(texts.intersection(state.secrets_of(pack)))
+def _texts_in(records: Iterable[Record]) -> set[str]:
+    return {text for r in records for text in (r.slot.key, r.written, *r.details.values())}
 
 
 def _read(arguments: Arguments, props: Props, allowed: Routable) -> list[Way]:

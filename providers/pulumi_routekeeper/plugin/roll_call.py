@@ -43,9 +43,10 @@ def declaring(answers: Sequence[Answer]) -> Props:
     return {OURS: {"kind": ROLL_CALL}, "declared": declared, "packs": packs}
 
 
-def listing(packs: Iterable[Props], unsealed: Iterable[str]) -> Props:
-    """The packs in state, and the URNs of those that have no seal."""
-    return {OURS: {"kind": ROLL_CALL}, "stored": list(packs), "unsealed": list(unsealed)}
+def listing(packs: Iterable[Props], unsealed: Iterable[str], secrets: object) -> Props:
+    """The packs in state, the URNs of those with no seal, and the secrets of components' routes."""
+    message = {"stored": list(packs), "unsealed": list(unsealed), "secrets": secrets}
+    return {OURS: {"kind": ROLL_CALL}} | message
 
 
 def briefing(formers: Iterable[Props], heirs: Iterable[str]) -> Props:
@@ -121,6 +122,7 @@ class RollCallHandler(StatelessHandler):
                     self._hear(pack | {"slot": route_slot(pack["table"], key)})
             self.carrier.packs |= {each[OURS]["urn"]: each for each in props.get("stored", ())}
             self.carrier.unsealed.update(props.get("unsealed", ()))
+            self.carrier.secrets.update(props.get("secrets", ()))
             self.carrier.offer(props.get("formers", ()), props.get("heirs", ()), is_fresh=False)
             # A table that was left out gives its routes no ID, though it may name one to adopt.
             for table in (slot for slot in self._left_out if slot.kind == TABLE):

@@ -10,7 +10,7 @@ where to create it if it has no `region`.
 """
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -177,7 +177,7 @@ def dump(inputs: Props, what: Stored, pin: Pin) -> Props:
 
 
 def redacted(message: str, props: Props) -> str:
-    return redactor(props)(message)
+    return redactor(secrets_of(props))(message)
 
 
 def secrets_of(props: Props) -> Iterator[str]:
@@ -186,8 +186,8 @@ def secrets_of(props: Props) -> Iterator[str]:
     yield from props[OURS].get("record", {}).get("secrets", ())
 
 
-def redactor(*each_props: Props) -> Callable[[str], str]:
-    secrets = dict.fromkeys(secret for props in each_props for secret in secrets_of(props))
+def redactor(*each_secrets: Iterable[str]) -> Callable[[str], str]:
+    secrets = dict.fromkeys(secret for some in each_secrets for secret in some)
 
     def without_secrets(message: str) -> str:
         for secret in secrets:

@@ -1,7 +1,7 @@
 """What all our resources share in the program: arguments in, outputs out."""
 
 from asyncio import ensure_future
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Awaitable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar, Generic, TypeVar, cast
@@ -58,6 +58,7 @@ class Draft:
     opts: ResourceOptions
     ours: Props = field(default_factory=dict)  # for the `routekeeper` property
     hints: Props = field(default_factory=dict)  # inputs for the provider, which are not outputs
+    keeps_secrets: Awaitable[bool] | None = None  # that are no longer among its arguments
 
 
 class Resource(dynamic.Resource):
@@ -122,7 +123,7 @@ class Resource(dynamic.Resource):
         urn = pulumi.create_urn(name, f"pulumi-python:{self._resource_type_name}", opts.parent)
         # Only the value: as an output it would make us depend on all of a parent's children.
         ours = {"urn": ensure_future(urn.future()), "timeouts": options.timeouts(opts)} | draft.ours
-        bookkeeping = ensure_future(_bookkeeping(ours, props, opts))
+        bookkeeping = ensure_future(_bookkeeping(ours, props, draft))
         return props | {OURS: bookkeeping, "state": None, "adopted": None}
 
     @property
@@ -161,15 +162,15 @@ def _or_none(value: object) -> object:
     return None if isinstance(value, Unknown) else value
 
 
-async def _bookkeeping(
-    ours: Mapping[str, Any], props: Props, opts: ResourceOptions
-) -> Input[Props]:
+async def _bookkeeping(ours: Mapping[str, Any], props: Props, draft: Draft) -> Input[Props]:
     """Secret if an argument is, because the record that we keep there repeats the target."""
+    opts = draft.opts
     await briefing.heard(opts.parent)
     secrets = [name for name in props for each in _outputs(props[name]) if await each.is_secret()]
     secrets = sorted({*secrets, *(opts.additional_secret_outputs or ())} - {"access"})
     kept = {k: v for k, v in {**ours, "secrets": secrets}.items() if isinstance(v, Output) or v}
-    return Output.secret(kept) if secrets else kept
+    keeps_secrets = draft.keeps_secrets and await draft.keeps_secrets
+    return Output.secret(kept) if secrets or keeps_secrets else kept
 
 
 def _outputs(value: object) -> Iterator[Output[Any]]:

@@ -3,28 +3,32 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Awaitable, Collection
-from typing import NamedTuple
+from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
 import pulumi
+from pulumi.runtime.rpc import wrap_rpc_secret
 
+from pulumi_routekeeper.plugin import state
 from pulumi_routekeeper.plugin.roll_call import briefing, listing
 from pulumi_routekeeper.plugin.state import OURS, Props
 from pulumi_routekeeper.resources import engine
 
 SEAL_SUFFIX = "-written"
 _OF_OURS = "pulumi-python:dynamic/routekeeper:"
+_OF_A_COMPONENT = "routekeeper:index:"
 _PACK, _SEAL = "PackedRoutes", "RoutesWritten"
 _ROUTES = (_PACK, "Route", "TransitGatewayRoute", "TransitGatewayPrefixListReference")
 
 _briefings: WeakKeyDictionary[pulumi.Resource, "asyncio.Future[None]"] = WeakKeyDictionary()
 
 
-class _InState(NamedTuple):
-    """By name."""
-
-    packs: dict[str, list[Props]]
-    singles: dict[str, list[Props]]
+@dataclass
+class _InState:
+    packs: dict[str, list[Props]] = field(default_factory=lambda: defaultdict(list))  # by name
+    singles: dict[str, list[Props]] = field(default_factory=lambda: defaultdict(list))
+    secrets: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))  # by table
+    keeps_old_targets: bool = False
 
 
 def brief(
@@ -40,32 +44,51 @@ async def heard(parent: pulumi.Resource | None) -> None:
 
 
 async def names_in_state(beginnings: tuple[str, ...], *, packed: bool) -> set[str]:
-    packs, singles = await _read()
-    return {name for name in (packs if packed else singles) if name.startswith(beginnings)}
+    found = await _read()
+    names = found.packs if packed else found.singles
+    return {name for name in names if name.startswith(beginnings)}
+
+
+async def may_have_secrets(table_id: object) -> bool:
+    """Among the routes that a pack may be given. If it fails, it stores those as they were."""
+    is_unread = not engine.is_mocked() and await engine.stored_outputs() is None
+    return is_unread or str(table_id).strip().lower() in (await _read()).secrets
+
+
+async def keeps_old_targets() -> bool:
+    """Whether a pack that failed uses a target that the engine thinks free to delete."""
+    return (await _read()).keeps_old_targets
 
 
 async def _pass_on(former_names: Awaitable[Collection[str]], heirs: Collection[str]) -> None:
-    names, in_state = await former_names, await _read()
-    if formers := [each for name in names for found in in_state for each in found.get(name, ())]:
+    names, found = await former_names, await _read()
+    by_name = (found.packs, found.singles)
+    if formers := [each for name in names for some in by_name for each in some.get(name, ())]:
         await _tell(briefing(formers, heirs))
 
 
 @engine.once_a_run
 async def _read() -> _InState:
     stored = {} if engine.is_mocked() else await engine.stored_outputs() or {}
-    found, packs, unsealed = _InState(defaultdict(list), defaultdict(list)), [], []
+    found, packs, unsealed = _InState(), [], []
     for urn, outputs in stored.items():
         *_, types, name = urn.split("::", 3)
         type_ = types.rpartition(_OF_OURS)[2]
         if type_ not in _ROUTES or "record" not in (ours := engine.plain(outputs.get(OURS, {}))):
             continue
         (found.packs if type_ == _PACK else found.singles)[name].append(outputs)
+        if _OF_A_COMPONENT in types and (ours.get("secrets") or "secrets" in ours["record"]):
+            plain = engine.plain(outputs)
+            table_id = plain.get("routeTableId") or plain["transitGatewayRouteTableId"]
+            found.secrets[table_id].update(state.secrets_of(plain))
+        found.keeps_old_targets |= "keepsOld" in ours["record"]
         if type_ == _PACK and engine.is_writing():
             packs.append({key: value for key, value in outputs.items() if key != "routes"})
         if type_ == _PACK and _seal_of(urn) not in stored:
             unsealed.append(ours["urn"])
-    if packs or unsealed:
-        await _tell(listing(packs, unsealed))
+    if packs or unsealed or found.secrets:
+        secrets = wrap_rpc_secret(sorted(set().union(*found.secrets.values())))
+        await _tell(listing(packs, unsealed, secrets))
     return found
 
 

@@ -1,6 +1,7 @@
 """Many routes of one table in one resource, and the seal that stands for them."""
 
 import time
+from asyncio import ensure_future
 from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
 from typing import Any
@@ -14,7 +15,7 @@ from pulumi_routekeeper.plugin.pack_state import PackForm, Way
 from pulumi_routekeeper.plugin.packs import SEAL, verdict
 from pulumi_routekeeper.plugin.state import OURS, RETAINED
 from pulumi_routekeeper.provider import Provider
-from pulumi_routekeeper.resources import engine
+from pulumi_routekeeper.resources import briefing, engine
 from pulumi_routekeeper.resources.arguments import SlotOptions
 from pulumi_routekeeper.resources.base import Draft, Resource
 from pulumi_routekeeper.resources.packed_route import Contents, packed_route
@@ -35,16 +36,20 @@ class PackedRoutes(Resource, module="routekeeper", name="PackedRoutes"):
         """`shared` has its table's ID, and the options of a slot."""
         self.table_id = shared[form.table]
         self.form, self.ways, self.ignores_targets = form, ways, ignores_targets
-        routes = {way.key: _spelled(way) for way in ways}
+        routes = pack_state.shaped({way.key: _spelled(way) for way in ways})
         names = (form.table, "routes", *SlotOptions.__annotations__)
         super().__init__(name, None, opts, {**shared, "routes": routes}, names)
 
     def _complete(self, draft: Draft) -> None:
         draft.ours |= {"kind": self.form.kind, "ignoreTarget": self.ignores_targets}
         draft.ours[RETAINED] = bool(draft.opts.retain_on_delete)
+        draft.keeps_secrets = self._may_keep_secrets()
         hint_region(draft)
         # Or --diff would mark every route's record as removed whenever the pack is replaced.
         draft.opts.hide_diffs = [*(draft.opts.hide_diffs or ()), OURS]
+
+    async def _may_keep_secrets(self) -> bool:
+        return await briefing.may_have_secrets(await Output.from_input(self.table_id).future())
 
 
 class RoutesWritten(dynamic.Resource, module="routekeeper", name="RoutesWritten"):
@@ -53,7 +58,8 @@ class RoutesWritten(dynamic.Resource, module="routekeeper", name="RoutesWritten"
     def __init__(self, name: str, pack: PackedRoutes, opts: ResourceOptions) -> None:
         self._pack, began = pack, time.time()
         failures = pack.bookkeeping.apply(pack_state.failures)
-        ours = {"kind": SEAL, "pack": pack.urn}
+        # Only the value: the engine hides a property that depends on what it may replace.
+        ours = {"kind": SEAL, "pack": ensure_future(pack.urn.future())}
         props = {OURS: ours, "table": _kept(pack.table_id), "failures": failures}
         super().__init__(Provider(), name, props, opts)
         if engine.is_writing():

@@ -12,7 +12,7 @@ from pulumi.dynamic.dynamic import PROVIDER_KEY
 from pulumi_routekeeper.plugin import roll_call
 from pulumi_routekeeper.plugin.roll_call import Answer
 from pulumi_routekeeper.plugin.state import OURS, Props
-from pulumi_routekeeper.resources import engine
+from pulumi_routekeeper.resources import briefing, engine
 
 # Resources that finish within this long share one call.
 _BATCH_SECONDS = 0.05
@@ -62,6 +62,8 @@ async def _attend(
 ) -> None:
     # A resource that failed has lost even its inputs, and was checked first.
     if not await vars(resource)[PROVIDER_KEY].is_known():
+        if await briefing.keeps_old_targets():
+            engine.fail_at_the_end(f"{label} failed, and a pack still uses old targets.")
         return
     exists = await outputs["state"].is_known()
     if not exists and await engine.was_skipped(str(await resource.urn.future())):

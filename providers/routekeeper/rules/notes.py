@@ -22,7 +22,7 @@ class Notes:
     id: str
     leaving: set[str]  # the stamps of what some resource gives up
     declared: set[str]
-    passing: dict[str, dict[str, object]]  # the records that are both
+    passing: dict[str, dict[str, object]]  # the records that are both, or may be
     is_whole: bool  # unless an unknown value hid a slot
     leaving_tables: set[str]
     kept_tables: set[str]
@@ -52,6 +52,7 @@ class Sightings:
     id: str = field(default_factory=lambda: uuid4().hex)
     stored: list[Stored] = field(default_factory=list)
     destroyed: list[Stored] = field(default_factory=list)
+    unplaced: set[str] = field(default_factory=set)  # stamps that an unknown slot may turn out as
     leaving_tables: set[str] = field(default_factory=set)
     is_whole: bool = True
     # By resource: what it had, what it keeps of that, and its targets, None where unknown.
@@ -63,7 +64,9 @@ class Sightings:
         """`declared` is None for a delete."""
         wanted = declared.known_targets if declared else {}
         self.plans[declarer] = prior, kept_stamps(prior, wanted) if stays else set(), wanted
-        self.is_whole &= not declared or all(entry.slot for entry in declared.entries)
+        if declared and not all(entry.slot for entry in declared.entries):
+            self.is_whole = False
+            self.unplaced |= stamps(prior)
         if not stays:
             self.destroyed.append(prior)
             self.leaving_tables.update([prior.table.id] if prior.table else ())
@@ -86,7 +89,8 @@ class Sightings:
             dropping_out={},
         )
         for record in (each for stored in self.stored for each in stored.records.values()):
-            if stamp(record) in leaving and record.slot in targets:
+            may_be_declared = record.slot in targets or stamp(record) in self.unplaced
+            if stamp(record) in leaving and may_be_declared:
                 notes.passing[record.slot.id] = records.encode(record)
         # A refresh may have found a subnet on another table than state had.
         for stored in (*self.stored, *(prior for prior, _, _ in self.plans.values())):

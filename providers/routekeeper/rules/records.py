@@ -12,6 +12,7 @@ from routekeeper.model.slots import Record, Slot
 from routekeeper.model.tables import TableRecord
 
 FORMAT = 1
+GROUP = "#"  # begins the key of a part of a large pack's routes, as no name or destination can
 
 
 def encode(record: Record | TableRecord) -> dict[str, Any]:

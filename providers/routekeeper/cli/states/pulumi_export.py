@@ -8,7 +8,7 @@ from routekeeper.ec2.kinds import FORMS
 from routekeeper.model.arguments import snake
 from routekeeper.model.values import UNKNOWN
 from routekeeper.network.holdings import HeldEntry, HeldTable, Holder
-from routekeeper.rules.records import check_format, from_line
+from routekeeper.rules.records import GROUP, check_format, from_line
 
 _OURS = "pulumi-python:dynamic/routekeeper:"
 _PACK = f"{_OURS}PackedRoutes"
@@ -147,6 +147,8 @@ def _ways(routes: Any, reading: Reading) -> list[tuple[Any, Any]]:
     """Each destination with its target. The keys are the user's, so they are not respelled."""
     if _SECRET in routes and (routes := _opened(routes, reading)) is UNKNOWN:
         return [(UNKNOWN, UNKNOWN)]
+    if any(key.startswith(GROUP) for key in routes):
+        return [way for group in routes.values() for way in _ways(group, reading)]
     ways = ((key, _opened(way, reading)) for key, way in routes.items())
     return [(w["destination"], w["target"]) if isinstance(w, dict) else (k, w) for k, w in ways]
 

@@ -51,8 +51,9 @@ class MainAssociation(Association):
             self._tables.vpc.untag(original, [ORIGINAL_MAIN_TAG], op)
         except TableMissing:
             op.say(f"Left the main table of {record.slot.place} as it is: {original} is gone.")
-            return Outcome(Ending.DONE)
-        outcome = super().replace(record.slot, original, Held(record.written, details), op)
+            outcome = Outcome(Ending.DONE)
+        else:
+            outcome = super().replace(record.slot, original, Held(record.written, details), op)
         if outcome.ending is Ending.DONE:
             with suppress(TableMissing):
                 self._tables.vpc.untag(record.written, [ORIGINAL_MAIN_TAG], op)
