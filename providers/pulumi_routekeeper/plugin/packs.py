@@ -33,6 +33,7 @@ from routekeeper.timing.operation import Operation
 
 SEAL = "seal"
 _REPORT_SECONDS = 5.0
+_CUT_SHORT = "The last run on {} was cut short, so each route is checked or put back."
 _KEPT = "The routes that were written are in state, and none was removed. Run again to finish."
 
 
@@ -42,6 +43,7 @@ class PackHandler(Handler):
         self._is_known: dict[str, bool] = {}  # by checked URN
         self._unsealed: dict[str, bool] = {}  # by URN: whether its own failures explain that
         self.replaced: dict[str, Props] = {}  # by URN: the former self of each
+        self.trusted: dict[str, Props] = {}  # by URN: the outputs of each that seemed sealed
 
     def check(self, olds: Props, news: Props, arguments: Arguments) -> Props:
         form, urn = PACK_FORMS[news[OURS]["kind"]], news[OURS]["urn"]
@@ -99,6 +101,8 @@ class PackHandler(Handler):
             self._run.ledger.hold(slot)
         if olds[OURS]["urn"] in self._carrier.unsealed:
             self._unsealed[urn] = bool(pack_state.failures(olds))
+        else:
+            self.trusted[urn] = olds
         self._explain(olds, news, planned := self._plan(news, stored))
         if stored.records.keys() - wanted.keys():
             self._carrier.offer([olds], [state.name_of(news)], is_fresh=True)
@@ -136,6 +140,16 @@ class PackHandler(Handler):
         if reasons := keeper.delete(pack_state.load(props), props[OURS]["urn"], op).reasons:
             raise RoutekeeperError("\n".join(reasons))
 
+    def put_back(self, urn: str) -> None:
+        """Its seal was deleted after all: state still lists one that awaits its replacement."""
+        if pack := self.trusted.pop(urn, None):
+            keeper, op = self.keeper(pack, pack), self._reporting("update", pack, "written")
+            op.say(_CUT_SHORT.format(pack[pack_state.table_property(pack)]))
+            stored = doubted(pack_state.load(pack))
+            planned = plan(self.declared(pack), stored, self._run.ignored_tags)
+            if reasons := keeper.apply(planned, urn, op).reasons:
+                raise RoutekeeperError(state.redacted(verdict(reasons), pack))
+
     def _write(self, verb: str, props: Props, olds: Props | None) -> Props:
         urn = props[OURS]["urn"]
         # An unknown value reaches a write as no value, which would pass for a dropped route.
@@ -157,7 +171,9 @@ class PackHandler(Handler):
         keeper.warn_of_unseen_drift(planned, op)
         result = keeper.apply(planned, urn, op)
         if not result.errors:
-            return pack_state.dump(props, result.stored, state.pin_of(keeper))
+            outputs = pack_state.dump(props, result.stored, state.pin_of(keeper))
+            self.trusted |= {urn: outputs} if urn in self.trusted else {}
+            return outputs
         old_secrets = {*self._carrier.secrets, *(state.secrets_of(former) if former else ())}
         reasons = list(map(state.redactor(state.secrets_of(props), old_secrets), result.reasons))
         # The engine hides its former self from now on. Without these, a revert would be a stranger.
@@ -176,8 +192,7 @@ class PackHandler(Handler):
         for change in pack_preview.changes(planned, self.declared(olds), is_retained=is_retained):
             say(without_old_secrets(change))
         if self._unsealed.get(news[OURS]["urn"]) is False:
-            table_id = planned.declared.place
-            say(f"The last run on {table_id} was cut short, so each route is checked or put back.")
+            say(_CUT_SHORT.format(planned.declared.place))
 
     def _reporting(self, verb: str, props: Props, done_word: str) -> Operation:
         op, table_id = self._operation(verb, props), props[pack_state.table_property(props)]
@@ -205,13 +220,16 @@ class SealHandler(StatelessHandler):
 
     def diff(self, id_: str, olds: Props, news: Props) -> DiffResult:
         # It is replaced with its pack, so that it goes after what needs a route and before that.
-        has_moved = olds.get("table", news["table"]) != news["table"]
+        has_moved = "table" in olds and olds["table"] != news["table"]
         if has_moved or news[OURS]["pack"] in self._packs.replaced:
+            self._packs.trusted.pop(news[OURS]["pack"], None)
             return DiffResult(changes=True, replaces=["table"])
         return DiffResult(changes="failures" in news)
 
     def create(self, props: Props) -> CreateResult:
-        return CreateResult("written", _unless_failed(props))
+        _unless_failed(props)
+        self._packs.put_back(props[OURS]["pack"])
+        return CreateResult("written", props)
 
     def update(self, id_: str, olds: Props, news: Props) -> UpdateResult:
         return UpdateResult(_unless_failed(news))
