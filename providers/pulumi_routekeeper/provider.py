@@ -12,8 +12,9 @@ from pulumi_routekeeper.plugin.cancel import clock_until_cancelled
 from pulumi_routekeeper.plugin.config import StackConfig, read_config
 from pulumi_routekeeper.plugin.gate import GATE, GateHandler
 from pulumi_routekeeper.plugin.pack_state import PACK_FORMS
-from pulumi_routekeeper.plugin.packs import SEAL, PackHandler, SealHandler
+from pulumi_routekeeper.plugin.packs import PackHandler
 from pulumi_routekeeper.plugin.roll_call import ROLL_CALL, RollCallHandler
+from pulumi_routekeeper.plugin.seals import SEAL, SealHandler
 from pulumi_routekeeper.plugin.slots import SlotHandler
 from pulumi_routekeeper.plugin.state import OURS, Props, redacted
 from pulumi_routekeeper.plugin.stateless import StatelessHandler

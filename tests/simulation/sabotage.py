@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 from unittest.mock import patch
 
-from pulumi_routekeeper.plugin import pack_state, packs, roll_call, state
+from pulumi_routekeeper.plugin import pack_state, packs, roll_call, seals, state
 from pulumi_routekeeper.plugin.carrier import Carrier
 from routekeeper.ec2.client import Ec2
 from routekeeper.ec2.kinds.transit_association import TransitAssociation
@@ -223,7 +223,7 @@ SABOTAGES = {
         pack_state, "dump", _all_or_nothing, Promise.NEVER_LOST, PULUMI, _FAILING_PACKS
     ),
     "a seal never fails": Sabotage(
-        packs, "_unless_failed", _unchanged, Promise.FAILS_ALOUD, PULUMI, _FAILING_PACKS
+        seals, "_raise_failures", _gives(None), Promise.FAILS_ALOUD, PULUMI, _FAILING_PACKS
     ),
     "one failure stands for all": Sabotage(
         result,

@@ -1,4 +1,4 @@
-"""A resource that is many routes of one table, and the seal that fails the run for it.
+"""A resource that is many routes of one table.
 
 A dynamic provider cannot return state together with an error, so a pack's write never raises: it
 stores its failures, and its seal raises them. An update must not remove a route, which may be
@@ -18,7 +18,6 @@ from pulumi_routekeeper.plugin.config import StackConfig
 from pulumi_routekeeper.plugin.handler import Handler
 from pulumi_routekeeper.plugin.pack_state import PACK_FORMS, Failure, Way
 from pulumi_routekeeper.plugin.state import OURS, RETAINED, Props
-from pulumi_routekeeper.plugin.stateless import StatelessHandler
 from routekeeper.ec2.kinds import route_slot
 from routekeeper.errors import RoutekeeperError
 from routekeeper.model import values
@@ -31,7 +30,6 @@ from routekeeper.rules.plan import Declared, Plan, Stored, doubted, plan
 from routekeeper.run import Run
 from routekeeper.timing.operation import Operation
 
-SEAL = "seal"
 _REPORT_SECONDS = 5.0
 _CUT_SHORT = "The last run on {} was cut short, so each route is checked or put back."
 _KEPT = "The routes that were written are in state, and none was removed. Run again to finish."
@@ -140,15 +138,13 @@ class PackHandler(Handler):
         if reasons := keeper.delete(pack_state.load(props), props[OURS]["urn"], op).reasons:
             raise RoutekeeperError("\n".join(reasons))
 
-    def put_back(self, urn: str) -> None:
-        """Its seal was deleted after all: state still lists one that awaits its replacement."""
-        if pack := self.trusted.pop(urn, None):
-            keeper, op = self.keeper(pack, pack), self._reporting("update", pack, "written")
-            op.say(_CUT_SHORT.format(pack[pack_state.table_property(pack)]))
-            stored = doubted(pack_state.load(pack))
-            planned = plan(self.declared(pack), stored, self._run.ignored_tags)
-            if reasons := keeper.apply(planned, urn, op).reasons:
-                raise RoutekeeperError(state.redacted(verdict(reasons), pack))
+    def put_back(self, pack: Props) -> None:
+        """Write each of its routes again, as its delete may have begun."""
+        keeper, op = self.keeper(pack, pack), self._reporting("update", pack, "written")
+        op.say(_CUT_SHORT.format(pack[pack_state.table_property(pack)]))
+        planned = plan(self.declared(pack), doubted(pack_state.load(pack)), self._run.ignored_tags)
+        if reasons := keeper.apply(planned, pack[OURS]["urn"], op).reasons:
+            raise RoutekeeperError(state.redacted(verdict(reasons), pack))
 
     def _write(self, verb: str, props: Props, olds: Props | None) -> Props:
         urn = props[OURS]["urn"]
@@ -207,42 +203,8 @@ class PackHandler(Handler):
         return replace(op, report=report)
 
 
-class SealHandler(StatelessHandler):
-    """Depends on its pack. So if state has a pack and no seal, the pack's delete may have begun."""
-
-    def __init__(self, packs: PackHandler) -> None:
-        self._packs = packs
-
-    def check(self, olds: Props, news: Props, arguments: Arguments) -> Props:
-        failures = news.get("failures")
-        has_failed = isinstance(failures, list) and failures
-        return {"table": news["table"]} | ({"failures": failures} if has_failed else {})
-
-    def diff(self, id_: str, olds: Props, news: Props) -> DiffResult:
-        # It is replaced with its pack, so that it goes after what needs a route and before that.
-        has_moved = "table" in olds and olds["table"] != news["table"]
-        if has_moved or news[OURS]["pack"] in self._packs.replaced:
-            self._packs.trusted.pop(news[OURS]["pack"], None)
-            return DiffResult(changes=True, replaces=["table"])
-        return DiffResult(changes="failures" in news)
-
-    def create(self, props: Props) -> CreateResult:
-        _unless_failed(props)
-        self._packs.put_back(props[OURS]["pack"])
-        return CreateResult("written", props)
-
-    def update(self, id_: str, olds: Props, news: Props) -> UpdateResult:
-        return UpdateResult(_unless_failed(news))
-
-
 def verdict(failures: list[str]) -> str:
     return "\n".join([*failures, _KEPT])
-
-
-def _unless_failed(props: Props) -> Props:
-    if "failures" in props:
-        raise RoutekeeperError(verdict(props["failures"]))
-    return props
 
 
 def _records_in(table_id: str | None, pack: Props) -> dict[Slot, Record]:

@@ -12,7 +12,8 @@ from pulumi.dynamic.dynamic import PROVIDER_KEY
 
 from pulumi_routekeeper.plugin import pack_state
 from pulumi_routekeeper.plugin.pack_state import PackForm, Way
-from pulumi_routekeeper.plugin.packs import SEAL, verdict
+from pulumi_routekeeper.plugin.packs import verdict
+from pulumi_routekeeper.plugin.seals import SEAL
 from pulumi_routekeeper.plugin.state import OURS, RETAINED
 from pulumi_routekeeper.provider import Provider
 from pulumi_routekeeper.resources import briefing, engine
