@@ -25,9 +25,9 @@ class SealHandler(StatelessHandler):
         return {"table": news["table"]} | ({"failures": failures} if has_failed else {})
 
     def diff(self, id_: str, olds: Props, news: Props) -> DiffResult:
-        urn, has_moved = news[OURS]["pack"], "table" in olds and olds["table"] != news["table"]
+        urn = news[OURS]["pack"]
         # It is replaced with its pack, so that it goes after what needs a route and before that.
-        if has_moved or urn in self._packs.replaced:
+        if olds["table"] != news["table"] or urn in self._packs.replaced:
             return DiffResult(changes=True, replaces=["table"])
         self._staying[urn] = self._packs.trusted.get(urn)
         return DiffResult(changes="failures" in news)
