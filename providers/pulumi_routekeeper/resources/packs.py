@@ -44,7 +44,7 @@ class PackedRoutes(Resource, module="routekeeper", name="PackedRoutes"):
     def _complete(self, draft: Draft) -> None:
         draft.ours |= {"kind": self.form.kind, "ignoreTarget": self.ignores_targets}
         draft.ours[RETAINED] = bool(draft.opts.retain_on_delete)
-        draft.keeps_secrets = self._may_keep_secrets()
+        draft.keeps_secrets = ensure_future(self._may_keep_secrets())
         hint_region(draft)
         # Or --diff would mark every route's record as removed whenever the pack is replaced.
         draft.opts.hide_diffs = [*(draft.opts.hide_diffs or ()), OURS]
