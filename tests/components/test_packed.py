@@ -562,3 +562,37 @@ def test_a_failed_packs_old_target_outlives_a_second_failure(stack, sandbox, net
     assert sandbox.truth.routes(table) == {ANYWHERE: old}
     in_state = stack.automation.export_stack().deployment["resources"]
     assert old in [each.get("id") for each in in_state]
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize(("was", "now"), [(False, True), (True, False), (True, True)])
+def test_routes_that_this_run_deleted_are_not_carried(stack, sandbox, network, table, was, now):
+    routes = dict.fromkeys([A, B], network.peering_id)
+    opts = ResourceOptions(ignore_changes=["target"] if was and now else None)
+
+    def program(version, packed):
+        table_id = StandIn("table", version).id.apply(lambda _: table)
+        Routes("peers", opts, route_table_id=table_id, routes=routes, packed=packed)
+
+    stack.up(lambda: program(1, was))
+
+    stack.up(lambda: program(2, now))
+
+    assert sandbox.truth.routes(table) == routes
+
+
+@pytest.mark.thorough
+def test_a_secret_hides_nothing_of_another_pack(stack, network, table, peers):
+    nat, peering = network.nat_gateway_id, network.peering_id
+
+    def program(*destinations):
+        peers({A: Output.secret(nat), D: peering}, name="hidden")()
+        plain = peers(dict.fromkeys(destinations, peering))()
+        pulumi.export("target", plain.routes[B].target)
+
+    stack.up(lambda: program(B))
+
+    result = stack.up(lambda: program(B, C))
+
+    assert not result.outputs["target"].secret
+    assert "[secret]" not in result.stdout

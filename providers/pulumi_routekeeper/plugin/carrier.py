@@ -57,7 +57,7 @@ class Carrier:
         """The engine's `olds` lack them, so a refresh has dropped them from the program's copy."""
         for each in self._offered(heir, slots):
             if each.urn == olds[OURS]["urn"]:
-                self._ledger.note_refresh(each.record, None)
+                self._ledger.note_gone(each.record)
 
     def pin_of(self, heir: Props) -> Pin | None:
         """What it was given stays where it is, whatever the stack's region is now."""

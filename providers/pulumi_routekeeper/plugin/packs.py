@@ -168,7 +168,8 @@ class PackHandler(Handler):
         result = keeper.apply(planned, urn, op)
         if not result.errors:
             outputs = pack_state.dump(props, result.stored, state.pin_of(keeper))
-            self.trusted |= {urn: outputs} if urn in self.trusted else {}
+            if self.trusted.pop(urn, None) and olds:
+                self.trusted[urn] = outputs
             return outputs
         old_secrets = {*self._carrier.secrets, *(state.secrets_of(former) if former else ())}
         reasons = list(map(state.redactor(state.secrets_of(props), old_secrets), result.reasons))

@@ -2,14 +2,13 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Awaitable, Collection
+from collections.abc import Awaitable, Collection, Iterator
 from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
 import pulumi
-from pulumi.runtime.rpc import wrap_rpc_secret
+from pulumi.runtime.rpc import is_rpc_secret, wrap_rpc_secret
 
-from pulumi_routekeeper.plugin import state
 from pulumi_routekeeper.plugin.roll_call import briefing, listing
 from pulumi_routekeeper.plugin.state import OURS, Props
 from pulumi_routekeeper.resources import engine
@@ -27,7 +26,7 @@ _briefings: WeakKeyDictionary[pulumi.Resource, "asyncio.Future[None]"] = WeakKey
 class _InState:
     packs: dict[str, list[Props]] = field(default_factory=lambda: defaultdict(list))  # by name
     singles: dict[str, list[Props]] = field(default_factory=lambda: defaultdict(list))
-    secrets: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))  # by table
+    with_secrets: list[tuple[str, str]] = field(default_factory=list)  # each table and name
     keeps_old_targets: bool = False
 
 
@@ -49,10 +48,12 @@ async def names_in_state(beginnings: tuple[str, ...], *, packed: bool) -> set[st
     return {name for name in names if name.startswith(beginnings)}
 
 
-async def may_have_secrets(table_id: object) -> bool:
+async def may_have_secrets(table_id: object, beginnings: tuple[str, ...]) -> bool:
     """Among the routes that a pack may be given. If it fails, it stores those as they were."""
-    is_unread = not engine.is_mocked() and await engine.stored_outputs() is None
-    return is_unread or str(table_id).strip().lower() in (await _read()).secrets
+    if not engine.is_mocked() and await engine.stored_outputs() is None:
+        return True
+    table, found = str(table_id).strip().lower(), await _read()
+    return any(place == table and name.startswith(beginnings) for place, name in found.with_secrets)
 
 
 async def keeps_old_targets() -> bool:
@@ -70,7 +71,7 @@ async def _pass_on(former_names: Awaitable[Collection[str]], heirs: Collection[s
 @engine.once_a_run
 async def _read() -> _InState:
     stored = {} if engine.is_mocked() else await engine.stored_outputs() or {}
-    found, packs, unsealed = _InState(), [], []
+    found, packs, unsealed, secrets = _InState(), [], [], set[str]()
     for urn, outputs in stored.items():
         *_, types, name = urn.split("::", 3)
         type_ = types.rpartition(_OF_OURS)[2]
@@ -78,18 +79,27 @@ async def _read() -> _InState:
             continue
         (found.packs if type_ == _PACK else found.singles)[name].append(outputs)
         if _OF_A_COMPONENT in types and (ours.get("secrets") or "secrets" in ours["record"]):
-            plain = engine.plain(outputs)
-            table_id = plain.get("routeTableId") or plain["transitGatewayRouteTableId"]
-            found.secrets[table_id].update(state.secrets_of(plain))
+            table_id = outputs.get("routeTableId") or outputs["transitGatewayRouteTableId"]
+            found.with_secrets.append((engine.plain(table_id), name))
+            secrets.update(_marked({**outputs, OURS: None}), ours["record"].get("secrets", ()))
         found.keeps_old_targets |= "keepsOld" in ours["record"]
         if type_ == _PACK and engine.is_writing():
             packs.append({key: value for key, value in outputs.items() if key != "routes"})
         if type_ == _PACK and _seal_of(urn) not in stored:
             unsealed.append(ours["urn"])
-    if packs or unsealed or found.secrets:
-        secrets = wrap_rpc_secret(sorted(set().union(*found.secrets.values())))
-        await _tell(listing(packs, unsealed, secrets))
+    if packs or unsealed or secrets:
+        await _tell(listing(packs, unsealed, wrap_rpc_secret(sorted(secrets))))
     return found
+
+
+def _marked(value: object, *, is_secret: bool = False) -> Iterator[str]:
+    if is_rpc_secret(value):
+        yield from _marked(engine.plain(value), is_secret=True)
+    elif isinstance(value, dict):
+        for each in value.values():
+            yield from _marked(each, is_secret=is_secret)
+    elif is_secret and isinstance(value, str) and value:
+        yield value
 
 
 async def _tell(message: Props) -> None:

@@ -2,7 +2,7 @@
 
 import time
 from asyncio import ensure_future
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Collection, Mapping, Sequence
 from functools import cache, cached_property
 from typing import Any
 
@@ -33,9 +33,10 @@ class PackedRoutes(Resource, module="routekeeper", name="PackedRoutes"):
         opts: ResourceOptions,
         *,
         ignores_targets: bool,
+        owners: Awaitable[Collection[str]],
     ) -> None:
-        """`shared` has its table's ID, and the options of a slot."""
-        self.table_id = shared[form.table]
+        """`shared` has its table's ID and a slot's options, and `owners` its component's names."""
+        self.table_id, self._owners = shared[form.table], owners
         self.form, self.ways, self.ignores_targets = form, ways, ignores_targets
         routes = pack_state.shaped({way.key: _spelled(way) for way in ways})
         names = (form.table, "routes", *SlotOptions.__annotations__)
@@ -50,7 +51,9 @@ class PackedRoutes(Resource, module="routekeeper", name="PackedRoutes"):
         draft.opts.hide_diffs = [*(draft.opts.hide_diffs or ()), OURS]
 
     async def _may_keep_secrets(self) -> bool:
-        return await briefing.may_have_secrets(await Output.from_input(self.table_id).future())
+        table_id = await Output.from_input(self.table_id).future()
+        beginnings = tuple(owner + mark for owner in await self._owners for mark in "-[")
+        return await briefing.may_have_secrets(table_id, beginnings)
 
 
 class RoutesWritten(dynamic.Resource, module="routekeeper", name="RoutesWritten"):

@@ -63,7 +63,9 @@ async def _attend(
     # A resource that failed has lost even its inputs, and was checked first.
     if not await vars(resource)[PROVIDER_KEY].is_known():
         if await briefing.keeps_old_targets():
-            engine.fail_at_the_end(f"{label} failed, and a pack still uses old targets.")
+            engine.fail_at_the_end(
+                f"{label} failed while a pack still uses old targets. Fix that and run again."
+            )
         return
     exists = await outputs["state"].is_known()
     if not exists and await engine.was_skipped(str(await resource.urn.future())):

@@ -149,6 +149,10 @@ class Ledger:
     def note_refresh(self, record: Record, seen: Record | None) -> None:
         self._refreshed[record.slot, record.written_at] = seen
 
+    def note_gone(self, record: Record) -> None:
+        """So that the program's copy of it is not carried."""
+        self.note_refresh(record, None)
+
     def known(self, declared: Iterable[Slot], own: Mapping[Slot, Record]) -> dict[Slot, Record]:
         """A resource's own records, and those that are carried to it.
 

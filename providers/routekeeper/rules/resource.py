@@ -195,6 +195,7 @@ class Keeper:
         with self._ledger.locks[slot]:
             if is_unwanted := self._ledger.release(slot, owner):
                 self._retirement.delete_entry(record, op)
+                self._ledger.note_gone(record)
             else:
                 self._ledger.give(record)
         del result.records[slot]
