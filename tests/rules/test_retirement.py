@@ -61,6 +61,23 @@ def test_a_new_route_is_not_sought_in_a_table_that_this_run_has_deleted(bench, n
     assert bench.actions == ["DeleteRouteTable"]
 
 
+def test_a_new_route_is_not_doubted_once_this_run_deletes_its_table_meanwhile(bench, nat):
+    table = bench.create_table()
+    route = bench.create(Slot("route", table.id, BLOCK), nat)
+    bench.next_run(ledger=Ledger(deletes_last=False))
+    bench.run.ledger.fate(table.id).is_leaving = True
+
+    def delete_the_table_after_the_first_look(_):
+        bench.sandbox.after_call = lambda _: None
+        bench.sandbox.act("DeleteRouteTable", RouteTableId=table.id)
+        bench.run.ledger.fate(table.id).is_deleted = True
+
+    bench.sandbox.after_call = delete_the_table_after_the_first_look
+    bench.delete(route, seconds=3)
+
+    assert bench.actions.count("DeleteRoute") == 1
+
+
 @pytest.mark.parametrize("lag", [0, 600])
 def test_a_table_goes_once_its_subnet_has_moved(bench, routed, lag):
     bench.weather(replica_lag_seconds=(lag,))

@@ -132,6 +132,8 @@ class Lifecycle:
 
     def _may_be_unseen(self, record: Record, op: Operation) -> bool:
         """Whether "no such entry" may only mean that writes cannot see it yet."""
+        if self._ledger.fate(record.slot.place).is_deleted:
+            return False
         age = self._age(record, op)
         if age.is_new or not age.is_young:
             return age.is_new
