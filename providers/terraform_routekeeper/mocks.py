@@ -18,6 +18,11 @@ def without_ids(config: State) -> State:
     }
 
 
+def is_mocked(state: State) -> bool:
+    """`tofu test` has the real plugin open the state that a mock made up."""
+    return any(map(str.isalpha, state["account_id"] or ""))
+
+
 def _masked(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _masked(each) for key, each in value.items()}

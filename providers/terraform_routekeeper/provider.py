@@ -17,6 +17,7 @@ from routekeeper.run import Run
 from routekeeper.timing.operation import Operation
 from terraform_routekeeper.config import read_config
 from terraform_routekeeper.handover import Handover
+from terraform_routekeeper.mocks import is_mocked
 from terraform_routekeeper.resources import resource_types
 from terraform_routekeeper.resources.base import Resource, timeouts_of
 from terraform_routekeeper.state import State, load
@@ -72,7 +73,8 @@ class Provider:
     def upgrade(self, type_: str, raw: State) -> State:
         """Terraform starts with this for every resource that it takes from state."""
         resource = self._types[type_]
-        state = resource.complete(raw)
+        if is_mocked(state := resource.complete(raw)):
+            return state
         self._handover.sight(stored := load(state))
         was_read = state["account_id"] is not None
         # An earlier release stored fewer outputs, and states that a refresh would change.

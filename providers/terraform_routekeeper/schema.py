@@ -43,7 +43,9 @@ def strings(*names: str) -> dict[str, Attribute]:
 def set_of_objects(names: Iterable[str]) -> Attribute:
     """Terraform takes this as repeated blocks or as a list, as it does aws_route_table's route."""
     optional = list(names)
-    return Attribute(("set", ("object", dict.fromkeys(optional, STRING), optional)))
+    each = ("object", dict.fromkeys(optional, STRING), optional)
+    # With optional keys, OpenTofu's mock plans a null of the wrong type unless it may compute one.
+    return Attribute(("set", each), "optional computed")
 
 
 def to_pb(schema: Schema, about: str, glossary: Mapping[str, str]) -> Any:

@@ -130,7 +130,7 @@ def test_two_resources_cannot_declare_one_route_or_one_owner(tofu):
     assert "The table owner 'private' in vpc-1 is declared twice" in said
 
 
-@pytest.mark.both_engines
+@pytest.mark.parametrize("engine", ["opentofu", "terraform"])  # their mocks have little in common
 def test_e3_a_module_is_tested_with_a_mock_whose_ids_are_random_letters(tofu, sandbox):
     table, made_up = "${routekeeper_route_table.it.id}", "${routekeeper_route_table.it.owner_id}"
     hub = {"transit_gateway_route_table_id": "${routekeeper_transit_gateway_route_table.it.id}"}
@@ -148,8 +148,10 @@ def test_e3_a_module_is_tested_with_a_mock_whose_ids_are_random_letters(tofu, sa
     is_in_table = "condition = routekeeper_route.it.route_table_id == routekeeper_route_table.it.id"
     check = block("assert", is_in_table, error_message="It is in another table.")
     (tofu.folder / "main.tftest.hcl").write_text(
-        block('mock_provider "routekeeper"') + block('run "apply"', check)
+        block('mock_provider "routekeeper"')
+        + block('run "apply"', check)
+        + block('run "plan"', "command = plan\n" + check)
     )
 
-    assert "1 passed, 0 failed" in tofu.run("test")
+    assert "2 passed, 0 failed" in tofu.run("test")
     assert sandbox.calls == []

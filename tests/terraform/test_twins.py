@@ -60,6 +60,20 @@ def test_routes_take_each_syntax_and_a_plan_shows_only_what_will_be_written(
 
 
 @pytest.mark.both_engines
+def test_a_table_that_drops_its_last_block_loses_that_route_alone(tofu, sandbox, network):
+    nat, in_vpc = network.nat_gateway_id, {"vpc_id": network.vpc_id}
+    inline = block("route", cidr_block=A, target=nat)
+    tofu.apply(provider(), resource("route_table", body=inline, **in_vpc))
+    table = tofu.state["route_table.it"]["id"]
+    sandbox.act("CreateRoute", RouteTableId=table, DestinationCidrBlock=B, NatGatewayId=nat)
+
+    tofu.apply(provider(), resource("route_table", **in_vpc))
+
+    assert sandbox.truth.routes(table) == {B: nat}
+    tofu.plan(status=0)
+
+
+@pytest.mark.both_engines
 @pytest.mark.thorough
 def test_e5_ignore_changes_works_though_instance_id_is_an_output_too(tofu, sandbox, network, table):
     nat, igw = network.nat_gateway_id, network.internet_gateway_id
