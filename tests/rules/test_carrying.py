@@ -1,5 +1,7 @@
 """Records that pass between a pack and single routes, or that a killed delete leaves in doubt."""
 
+from threading import Thread
+
 import pytest
 
 from routekeeper.rules.plan import Stored, doubted
@@ -17,6 +19,24 @@ def test_a_carried_record_needs_no_write(bench, slot, nat, has_its_own):
     bench.next_run()
     bench.run.ledger.carry(record, may_be_deleted=False, is_fresh=True)
     assert bench.plan({slot: nat}, known(bench, slot, *[record] * has_its_own)).is_empty
+
+
+def test_a_record_whose_delete_is_under_way_is_not_carried(bench, slot, nat):
+    record = bench.create(slot, nat)
+    bench.next_run()
+    carrier = Thread(
+        target=lambda: bench.run.ledger.carry(record, may_be_deleted=False, is_fresh=False)
+    )
+
+    def carry_before_the_reply(_):
+        carrier.start()
+        carrier.join(0.1)
+
+    bench.sandbox.after_call = carry_before_the_reply
+    bench.delete(record)
+    carrier.join()
+
+    assert known(bench, slot).records == {}
 
 
 def test_a_turn_that_is_undone_half_way_keeps_the_retarget_that_it_made(bench, slot, nat, igw):

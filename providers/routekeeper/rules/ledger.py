@@ -135,12 +135,13 @@ class Ledger:
         """Note an entry that state has under another name, to change hands with no write."""
         # The program reads state as it was before this run's refresh.
         stamp = record.slot, record.written_at
-        if not is_fresh and stamp not in self._refreshed:
-            self._unseen[record.slot] = record
-        if seen := self._refreshed.get(stamp, record):
-            # A refresh cannot clear the doubt: its read may be from before the delete.
-            seen = in_doubt(seen) if may_be_deleted else seen
-            self._carried[record.slot] = _latest(seen, self._carried.get(record.slot))
+        with self.locks[record.slot]:  # its delete may be under way
+            if not is_fresh and stamp not in self._refreshed:
+                self._unseen[record.slot] = record
+            if seen := self._refreshed.get(stamp, record):
+                # A refresh cannot clear the doubt: its read may be from before the delete.
+                seen = in_doubt(seen) if may_be_deleted else seen
+                self._carried[record.slot] = _latest(seen, self._carried.get(record.slot))
 
     def may_predate_a_refresh(self, record: Record) -> bool:
         """After a change of config, the engine's refresh ran in another process."""

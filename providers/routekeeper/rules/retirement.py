@@ -34,7 +34,7 @@ class Retirement:
         table_id = record.slot.place
         fate = self._ledger.fate(table_id)
         if fate.is_deleted:
-            return
+            return  # it went with its table
         if fate.is_leaving and not self._ledger.is_wanted(table_slot(table_id)):
             since = self._ledger.deletes_began(op.clock.now())
             table = (
