@@ -8,7 +8,7 @@ from threading import Lock
 import psutil
 import pulumi
 import pytest
-from pulumi import Output, ResourceOptions, dynamic
+from pulumi import Alias, Output, ResourceOptions, dynamic
 
 from pulumi_routekeeper import (
     Route,
@@ -586,7 +586,7 @@ def test_a_secret_hides_nothing_of_another_pack(stack, network, table, peers):
     nat, peering = network.nat_gateway_id, network.peering_id
 
     def program(*destinations):
-        peers({A: Output.secret(nat), D: peering}, name="hidden")()
+        peers({A: Output.secret(nat), D: peering}, name="peers-hidden")()
         plain = peers(dict.fromkeys(destinations, peering))()
         pulumi.export("target", plain.routes[B].target)
 
@@ -596,3 +596,26 @@ def test_a_secret_hides_nothing_of_another_pack(stack, network, table, peers):
 
     assert not result.outputs["target"].secret
     assert "[secret]" not in result.stdout
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("aliased", ["children", "grandparent"])
+def test_a_renamed_pack_that_fails_keeps_its_old_secret(stack, sandbox, network, table, aliased):
+    def program(name, target, aliases=None, **more):
+        app = pulumi.ComponentResource(
+            "test:index:App", name, opts=ResourceOptions(aliases=aliases)
+        )
+        given = {"route_table_id": table, "routes": {A: target}, "packed": True}
+        Routes(f"{name}-peers", ResourceOptions(parent=app), **given, **more)
+
+    stack.up(lambda: program("old", Output.secret(network.nat_gateway_id)))
+    ends = ("peers-routes", "peers-routes-written")
+    children = {f"new-{end}": stack.resources[f"old-{end}"]["urn"] for end in ends}
+    how = {"child_aliases": children} if aliased == "children" else {"aliases": [Alias(name="old")]}
+    sandbox.obstruct("ReplaceRoute", "UnauthorizedOperation")
+
+    with fails_saying("UnauthorizedOperation"):
+        stack.up(lambda: program("new", network.peering_id, **how))
+
+    exported = stack.automation._run_pulumi_cmd_sync(["stack", "export"]).stdout
+    assert network.nat_gateway_id not in exported

@@ -105,9 +105,9 @@ class Component(pulumi.ComponentResource):
         opts.custom_timeouts = None  # the engine warns of it on a component
         super().__init__(type_, name, None, opts)
         self._is_packed = children.is_packed
-        self._names = ensure_future(names_in(self._setup.aliases, name))
+        self._former_names = ensure_future(self._formers(name, children))
         heirs = children.names_of_routes(packed=self._is_packed)
-        briefing.brief(self, self._formers(name, children), heirs)
+        briefing.brief(self, self._former_names, heirs)
 
     def _child(
         self, name: str, after: Sequence[pulumi.Resource] | Output[Any] = ()
@@ -159,7 +159,7 @@ class Component(pulumi.ComponentResource):
             in_table,
             child(names.pack, list(needs.values())).merge(after or ResourceOptions()),
             ignores_targets=self._ignores_targets,
-            owners=self._names,
+            formers=self._former_names,
         )
         opts = child(names.seal, [pack])
         opts.custom_timeouts = None
@@ -170,7 +170,7 @@ class Component(pulumi.ComponentResource):
         formers = children.names_of_routes(packed=not children.is_packed)
         if children.is_packed and self._ignores_targets:
             formers |= children.names_of_routes(packed=True)
-        owners = await self._names
+        owners = await names_in(self._setup.aliases, name)
         # A table may be renamed in the same run.
         parts = tuple(f"{owner}[" for owner in owners)
         renamed = await briefing.names_in_state(parts, packed=not children.is_packed)

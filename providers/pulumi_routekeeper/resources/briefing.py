@@ -48,12 +48,14 @@ async def names_in_state(beginnings: tuple[str, ...], *, packed: bool) -> set[st
     return {name for name in names if name.startswith(beginnings)}
 
 
-async def may_have_secrets(table_id: object, beginnings: tuple[str, ...]) -> bool:
+async def may_have_secrets(table_id: object, pack: str, formers: Collection[str]) -> bool:
     """Among the routes that a pack may be given. If it fails, it stores those as they were."""
     if not engine.is_mocked() and await engine.stored_outputs() is None:
         return True
     table, found = str(table_id).strip().lower(), await _read()
-    return any(place == table and name.startswith(beginnings) for place, name in found.with_secrets)
+    # Under a new name it may be any pack, as only the engine knows the aliases that it inherits.
+    sources = {*formers, *([pack] if pack in found.packs else found.packs)}
+    return any(place == table and name in sources for place, name in found.with_secrets)
 
 
 async def keeps_old_targets() -> bool:

@@ -33,10 +33,10 @@ class PackedRoutes(Resource, module="routekeeper", name="PackedRoutes"):
         opts: ResourceOptions,
         *,
         ignores_targets: bool,
-        owners: Awaitable[Collection[str]],
+        formers: Awaitable[Collection[str]],
     ) -> None:
-        """`shared` has its table's ID and a slot's options, and `owners` its component's names."""
-        self.table_id, self._owners = shared[form.table], owners
+        """`shared` has its table's ID and a slot's options. `formers` may pass it routes."""
+        self.table_id, self._pack_name, self._formers = shared[form.table], name, formers
         self.form, self.ways, self.ignores_targets = form, ways, ignores_targets
         routes = pack_state.shaped({way.key: _spelled(way) for way in ways})
         names = (form.table, "routes", *SlotOptions.__annotations__)
@@ -52,8 +52,7 @@ class PackedRoutes(Resource, module="routekeeper", name="PackedRoutes"):
 
     async def _may_keep_secrets(self) -> bool:
         table_id = await Output.from_input(self.table_id).future()
-        beginnings = tuple(owner + mark for owner in await self._owners for mark in "-[")
-        return await briefing.may_have_secrets(table_id, beginnings)
+        return await briefing.may_have_secrets(table_id, self._pack_name, await self._formers)
 
 
 class RoutesWritten(dynamic.Resource, module="routekeeper", name="RoutesWritten"):
