@@ -20,7 +20,8 @@ def without_ids(config: State) -> State:
 
 def is_mocked(state: State) -> bool:
     """`tofu test` has the real plugin open the state that a mock made up."""
-    return any(map(str.isalpha, state["account_id"] or ""))
+    outputs = (state.get(name) or "" for name in ("account_id", "actual_region", "table_record"))
+    return any(each.isalnum() and not each.isdigit() for each in outputs)
 
 
 def _masked(value: Any) -> Any:

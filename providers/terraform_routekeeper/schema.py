@@ -20,6 +20,7 @@ class Attribute:
     type: object = STRING  # in Terraform's JSON notation
     use: Literal["optional", "required", "computed", "optional computed"] = "optional"
     sensitive: bool = False
+    poses_as_output: bool = False  # to the engine, though it is only ever what is configured
 
     def is_output(self, configured: object) -> bool:
         return self.use == "computed" or (self.use == "optional computed" and configured is None)
@@ -45,7 +46,7 @@ def set_of_objects(names: Iterable[str]) -> Attribute:
     optional = list(names)
     each = ("object", dict.fromkeys(optional, STRING), optional)
     # With optional keys, OpenTofu's mock plans a null of the wrong type unless it may compute one.
-    return Attribute(("set", each), "optional computed")
+    return Attribute(("set", each), poses_as_output=True)
 
 
 def to_pb(schema: Schema, about: str, glossary: Mapping[str, str]) -> Any:
@@ -67,6 +68,6 @@ def _block(schema: Schema, about: str, glossary: Mapping[str, str], path: str) -
                 sensitive=part.sensitive,
                 description=description,
                 description_kind=pb.MARKDOWN,
-                **dict.fromkeys(part.use.split(), True),
+                **{"computed": part.poses_as_output} | dict.fromkeys(part.use.split(), True),
             )
     return block

@@ -137,6 +137,7 @@ def test_e3_a_module_is_tested_with_a_mock_whose_ids_are_random_letters(tofu, sa
     inline = block("route", cidr_block=made_up, gateway_id=made_up)
     tofu.write(
         resource("route_table", vpc_id="vpc-mock"),
+        resource("route_table", "empty", vpc_id="vpc-mock", route=[]),
         resource("route_table", "inline", inline, vpc_id=made_up, propagating_vgws=[made_up]),
         resource("route", route_table_id=table, destination="::/0", target=made_up, region=made_up),
         resource("routes", route_table_id=table, routes={"::/0": made_up, made_up: made_up}),
@@ -147,11 +148,15 @@ def test_e3_a_module_is_tested_with_a_mock_whose_ids_are_random_letters(tofu, sa
     )
     is_in_table = "condition = routekeeper_route.it.route_table_id == routekeeper_route_table.it.id"
     check = block("assert", is_in_table, error_message="It is in another table.")
+    is_empty = "condition = length(routekeeper_route_table.empty.route) == 0"
+    has_none = block("assert", is_empty, error_message="It has routes.")
+    real = 'defaults = { account_id = "123456789012", actual_region = "us-east-1" }'
     (tofu.folder / "main.tftest.hcl").write_text(
-        block('mock_provider "routekeeper"')
+        block('mock_provider "routekeeper"', block('mock_resource "routekeeper_route_table"', real))
+        + block('run "first_plan"', f"command = plan\n{has_none}")
         + block('run "apply"', check)
-        + block('run "plan"', "command = plan\n" + check)
+        + block('run "plan"', f"command = plan\n{check}")
     )
 
-    assert "2 passed, 0 failed" in tofu.run("test")
+    assert "3 passed, 0 failed" in tofu.run("test")
     assert sandbox.calls == []

@@ -97,7 +97,10 @@ class Resource(ABC):
 
     def proposal(self, prior: State | None, proposed: State, config: State) -> State:
         """Terraform proposes an optional output's last value, which nobody has asked for."""
-        return proposed | {"region": config["region"]}
+        posing = (
+            n for n, a in self.schema.items() if isinstance(a, Attribute) and a.poses_as_output
+        )
+        return proposed | {name: config[name] for name in ("region", *posing)}
 
     def as_new(self, proposed: State) -> State:
         return proposed | {

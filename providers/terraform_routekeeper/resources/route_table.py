@@ -28,12 +28,6 @@ class RouteTable(Table):
         lists = {"route": set_of_objects(_ROUTE_NAMES), "propagating_vgws": Attribute(STRING_SET)}
         super().__init__(VPC_TABLE, lists | {"states": STATES}, "aws_route_table", tagging)
 
-    def proposal(self, prior: State | None, proposed: State, config: State) -> State:
-        return super().proposal(prior, proposed, config) | {"route": config["route"]}
-
-    def as_new(self, proposed: State) -> State:
-        return super().as_new(proposed) | {"route": proposed["route"]}
-
     def _declare(self, arguments: Arguments, prior: State | None) -> Declared:
         table_id = arguments.optional("id", str)
         routes = map(_route_item, arguments.optional("route", list) or ())
