@@ -39,6 +39,19 @@ def test_a_record_whose_delete_is_under_way_is_not_carried(bench, slot, nat):
     assert known(bench, slot).records == {}
 
 
+def test_a_record_whose_delete_went_unanswered_is_written_again(bench, slot, nat):
+    record = bench.create(slot, nat)
+    bench.settle()
+    bench.lose_replies("DeleteRoute")
+    bench.lose_replies("DeleteRoute", 10_000, applied=False)
+    assert bench.keeper.delete(alone(record), "a", bench.op(5)).errors
+
+    bench.run.ledger.carry(record, may_be_deleted=False, is_fresh=False)
+    whole(bench.apply({slot: nat}, known(bench, slot), "b"))
+
+    assert bench.truth.routes(bench.table) == {slot.key: nat}
+
+
 def test_a_turn_that_is_undone_half_way_keeps_the_retarget_that_it_made(bench, slot, nat, igw):
     single = bench.create(slot, nat)
     bench.settle()

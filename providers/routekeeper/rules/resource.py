@@ -14,7 +14,7 @@ from routekeeper.model.values import BLACKHOLE
 from routekeeper.rules.claim import after_trying
 from routekeeper.rules.ledger import Ledger
 from routekeeper.rules.lifecycle import Lifecycle
-from routekeeper.rules.plan import Declared, Plan, Stored, doubted
+from routekeeper.rules.plan import Declared, Plan, Stored, doubted, in_doubt
 from routekeeper.rules.result import Result
 from routekeeper.rules.retirement import Retirement
 from routekeeper.rules.tables import TableLifecycle
@@ -194,6 +194,8 @@ class Keeper:
         record = result.records[slot]
         with self._ledger.locks[slot]:
             if is_unwanted := self._ledger.release(slot, owner):
+                # A delete that raises may have landed.
+                self._ledger.note_refresh(record, in_doubt(record))
                 self._retirement.delete_entry(record, op)
                 self._ledger.note_gone(record)
             else:
