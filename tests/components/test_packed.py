@@ -605,6 +605,8 @@ def test_a_renamed_pack_that_fails_keeps_its_old_secret(stack, sandbox, network,
         app = pulumi.ComponentResource(
             "test:index:App", name, opts=ResourceOptions(aliases=aliases)
         )
+        # A namesake under another parent.
+        Routes("new-peers", route_table_id=table, routes={B: network.peering_id}, packed=True)
         given = {"route_table_id": table, "routes": {A: target}, "packed": True}
         Routes(f"{name}-peers", ResourceOptions(parent=app), **given, **more)
 

@@ -24,6 +24,7 @@ _briefings: WeakKeyDictionary[pulumi.Resource, "asyncio.Future[None]"] = WeakKey
 
 @dataclass
 class _InState:
+    urns: Collection[str | None]
     packs: dict[str, list[Props]] = field(default_factory=lambda: defaultdict(list))  # by name
     singles: dict[str, list[Props]] = field(default_factory=lambda: defaultdict(list))
     with_secrets: list[tuple[str, str]] = field(default_factory=list)  # each table and name
@@ -48,13 +49,16 @@ async def names_in_state(beginnings: tuple[str, ...], *, packed: bool) -> set[st
     return {name for name in names if name.startswith(beginnings)}
 
 
-async def may_have_secrets(table_id: object, pack: str, formers: Collection[str]) -> bool:
+async def may_have_secrets(
+    table_id: object, pack: str, parent: pulumi.Resource | None, formers: Collection[str]
+) -> bool:
     """Among the routes that a pack may be given. If it fails, it stores those as they were."""
     if not engine.is_mocked() and await engine.stored_outputs() is None:
         return True
     table, found = str(table_id).strip().lower(), await _read()
-    # Under a new name it may be any pack, as only the engine knows the aliases that it inherits.
-    sources = {*formers, *([pack] if pack in found.packs else found.packs)}
+    urn = await pulumi.create_urn(pack, _OF_OURS + _PACK, parent).future()
+    # Under a new URN it may be any pack, as only the engine knows the aliases that it inherits.
+    sources = {*formers, *([pack] if urn in found.urns else found.packs)}
     return any(place == table and name in sources for place, name in found.with_secrets)
 
 
@@ -73,7 +77,7 @@ async def _pass_on(former_names: Awaitable[Collection[str]], heirs: Collection[s
 @engine.once_a_run
 async def _read() -> _InState:
     stored = {} if engine.is_mocked() else await engine.stored_outputs() or {}
-    found, packs, unsealed, secrets = _InState(), [], [], set[str]()
+    found, packs, unsealed, secrets = _InState(set(stored)), [], [], set[str]()
     for urn, outputs in stored.items():
         *_, types, name = urn.split("::", 3)
         type_ = types.rpartition(_OF_OURS)[2]

@@ -45,14 +45,16 @@ class PackedRoutes(Resource, module="routekeeper", name="PackedRoutes"):
     def _complete(self, draft: Draft) -> None:
         draft.ours |= {"kind": self.form.kind, "ignoreTarget": self.ignores_targets}
         draft.ours[RETAINED] = bool(draft.opts.retain_on_delete)
-        draft.keeps_secrets = ensure_future(self._may_keep_secrets())
+        draft.keeps_secrets = ensure_future(self._may_keep_secrets(draft.opts.parent))
         hint_region(draft)
         # Or --diff would mark every route's record as removed whenever the pack is replaced.
         draft.opts.hide_diffs = [*(draft.opts.hide_diffs or ()), OURS]
 
-    async def _may_keep_secrets(self) -> bool:
+    async def _may_keep_secrets(self, parent: pulumi.Resource | None) -> bool:
         table_id = await Output.from_input(self.table_id).future()
-        return await briefing.may_have_secrets(table_id, self._pack_name, await self._formers)
+        return await briefing.may_have_secrets(
+            table_id, self._pack_name, parent, await self._formers
+        )
 
 
 class RoutesWritten(dynamic.Resource, module="routekeeper", name="RoutesWritten"):
