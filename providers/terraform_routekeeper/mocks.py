@@ -7,6 +7,8 @@ from routekeeper.model.values import UNKNOWN, is_unset
 from terraform_routekeeper.state import State
 
 _FREE_TEXT = ("tags", "owner", "on_conflict", "timeouts")
+# A test may give some of these real values.
+_NEVER_A_WORD = ("id", "account_id", "region", "actual_region", "table_record")
 
 
 def without_ids(config: State) -> State:
@@ -20,7 +22,7 @@ def without_ids(config: State) -> State:
 
 def is_mocked(state: State) -> bool:
     """`tofu test` has the real plugin open the state that a mock made up."""
-    outputs = (state.get(name) or "" for name in ("account_id", "actual_region", "table_record"))
+    outputs = (state.get(name) or "" for name in _NEVER_A_WORD)
     return any(each.isalnum() and not each.isdigit() for each in outputs)
 
 

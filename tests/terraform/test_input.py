@@ -151,8 +151,11 @@ def test_e3_a_module_is_tested_with_a_mock_whose_ids_are_random_letters(tofu, sa
     is_empty = "condition = length(routekeeper_route_table.empty.route) == 0"
     has_none = block("assert", is_empty, error_message="It has routes.")
     real = 'defaults = { account_id = "123456789012", actual_region = "us-east-1" }'
+    defaults = "".join(
+        block(f'mock_resource "routekeeper_{name}"', real) for name in ("route_table", "routes")
+    )
     (tofu.folder / "main.tftest.hcl").write_text(
-        block('mock_provider "routekeeper"', block('mock_resource "routekeeper_route_table"', real))
+        block('mock_provider "routekeeper"', defaults)
         + block('run "first_plan"', f"command = plan\n{has_none}")
         + block('run "apply"', check)
         + block('run "plan"', f"command = plan\n{check}")
