@@ -1,8 +1,12 @@
 import pytest
+from pulumi.runtime._grpc_settings import _GRPC_CHANNEL_OPTIONS
 
 from tests.engine.support import without_idle_commands
 
 pytest_plugins = ["pulumi_routekeeper.testing.fixtures", "tests.variants"]
+
+# gRPC shares connections by address, so an engine that gets an ended one's port would seem dead.
+_GRPC_CHANNEL_OPTIONS.append(("grpc.use_local_subchannel_pool", 1))
 
 
 @pytest.fixture

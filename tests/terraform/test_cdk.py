@@ -187,4 +187,5 @@ def test_a_construct_gives_exactly_the_outputs_that_are_not_sensitive(blocks):
         }
 
         given = getmembers(construct, lambda each: isinstance(each, type(cdk.Route.id)))
-        assert {name for name, _ in given} == computed, construct.__name__
+        # A table's `route` only poses as an output.
+        assert {name for name, _ in given} == computed - {"route"}, construct.__name__
