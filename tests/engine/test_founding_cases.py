@@ -77,6 +77,7 @@ def test_ten_transit_routes_with_one_replica_far_behind(stack, sandbox, network)
     assert sandbox.truth.routes(table) == routes
 
 
+@pytest.mark.thorough
 def test_tables_and_associations_when_reads_hit_then_miss(stack, sandbox, network):
     subnets = [network.new_subnet() for _ in range(6)]
 

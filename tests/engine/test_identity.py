@@ -53,6 +53,7 @@ def test_another_account_is_refused(stack, sandbox, network, table):
     assert len(sandbox.calls) == 1
 
 
+@pytest.mark.thorough
 def test_one_stack_routes_across_regions_and_accounts(stack, sandbox, network, tmp_path):
     far, spoke = network_in(sandbox, "eu-west-1"), network_in(sandbox, "us-east-1", ROLE)
     routes = [{"cidr_block": ANYWHERE, "transit_gateway_id": network.transit_gateway_id}]

@@ -47,6 +47,7 @@ def test_two_declarers_fail_the_preview(stack, network, table):
         stack.preview(program)
 
 
+@pytest.mark.thorough
 def test_a_new_name_with_a_new_target_must_ask_to_replace(stack, sandbox, network, table):
     nat, gateway = network.nat_gateway_id, network.internet_gateway_id
     stack.up(default_route(table, nat, "via-nat"))

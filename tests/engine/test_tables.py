@@ -68,6 +68,7 @@ def test_a_refresh_reads_each_table_once_and_ignores_foreign_routes(stack, sandb
     assert "10.9.0.0/16" in sandbox.truth.routes(table)
 
 
+@pytest.mark.thorough
 def test_tags_follow_the_program_the_defaults_and_the_ignore_list(stack, sandbox, network):
     def program(tags):
         table = RouteTable("t", vpc_id=network.vpc_id, tags=tags)
