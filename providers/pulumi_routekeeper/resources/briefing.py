@@ -56,10 +56,13 @@ async def may_have_secrets(
     if not engine.is_mocked() and await engine.stored_outputs() is None:
         return True
     table, found = str(table_id).strip().lower(), await _read()
+    holders = [name for place, name in found.with_secrets if place == table]
+    if not holders:
+        return False
     urn = await pulumi.create_urn(pack, _OF_OURS + _PACK, parent).future()
     # Under a new URN it may be any pack, as only the engine knows the aliases that it inherits.
-    sources = {*formers, *([pack] if urn in found.urns else found.packs)}
-    return any(place == table and name in sources for place, name in found.with_secrets)
+    own_names = [pack] if urn in found.urns else found.packs
+    return any(name in formers or name in own_names for name in holders)
 
 
 async def keeps_old_targets() -> bool:
