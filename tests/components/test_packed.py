@@ -22,7 +22,7 @@ from pulumi_routekeeper import (
     VpcRouting,
 )
 from routekeeper.sandbox import Weather
-from tests.cli.support import Hub
+from tests.cli.support import Hub, export
 from tests.components.support import Site, StandIn, made_later, steps_of
 from tests.engine.support import ANYWHERE, SETTLED, fails_saying, kill_at
 
@@ -525,7 +525,9 @@ def test_a_pack_that_was_half_deleted_ahead_of_its_table_is_put_back(
 
 @pytest.mark.thorough
 @pytest.mark.parametrize("was_packed", [True, False])
-def test_a_secret_that_a_new_pack_is_given_stays_one(stack, sandbox, network, peers, was_packed):
+def test_a_secret_that_a_new_pack_is_given_stays_one(
+    stack, sandbox, network, peers, was_packed, tmp_path
+):
     nat, plain = network.nat_gateway_id, peers({A: network.peering_id})
     stack.configure(SETTLED)
     stack.up(lambda: peers({A: Output.secret(nat)}, packed=was_packed)())
@@ -535,7 +537,7 @@ def test_a_secret_that_a_new_pack_is_given_stays_one(stack, sandbox, network, pe
     with fails_saying("UnauthorizedOperation"):
         stack.up(plain, replace=forced)
     shown = [stack.refresh().stdout, stack.preview(diff=True).stdout]
-    shown.append(stack.automation._run_pulumi_cmd_sync(["stack", "export"]).stdout)
+    shown.append(export(stack, tmp_path / "state.json", show_secrets=False).read_text())
     sandbox.obstruct("ReplaceRoute", "", seconds=0)
     shown.append(stack.up(plain, replace=forced).stdout)
 
@@ -600,7 +602,9 @@ def test_a_secret_hides_nothing_of_another_pack(stack, network, table, peers):
 
 @pytest.mark.thorough
 @pytest.mark.parametrize("aliased", ["children", "grandparent"])
-def test_a_renamed_pack_that_fails_keeps_its_old_secret(stack, sandbox, network, table, aliased):
+def test_a_renamed_pack_that_fails_keeps_its_old_secret(
+    stack, sandbox, network, table, aliased, tmp_path
+):
     def program(name, target, aliases=None, **more):
         app = pulumi.ComponentResource(
             "test:index:App", name, opts=ResourceOptions(aliases=aliases)
@@ -619,5 +623,5 @@ def test_a_renamed_pack_that_fails_keeps_its_old_secret(stack, sandbox, network,
     with fails_saying("UnauthorizedOperation"):
         stack.up(lambda: program("new", network.peering_id, **how))
 
-    exported = stack.automation._run_pulumi_cmd_sync(["stack", "export"]).stdout
+    exported = export(stack, tmp_path / "state.json", show_secrets=False).read_text()
     assert network.nat_gateway_id not in exported
