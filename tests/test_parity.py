@@ -43,7 +43,7 @@ def keywords(cls):
 def test_we_take_every_argument(theirs, mine):
     assert parameters(theirs._internal_init) <= keywords(mine)
     if issubclass(mine, SlotResource):
-        assert keywords(mine) == {*mine._form.names, *SlotOptions.__annotations__}
+        assert keywords(mine) == {*mine._signature.names, *SlotOptions.__annotations__}
 
 
 @pytest.mark.parametrize(("theirs", "mine"), PAIRS)

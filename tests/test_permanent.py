@@ -23,7 +23,7 @@ from pulumi_routekeeper import (
     VpcRouting,
 )
 from pulumi_routekeeper.plugin import pack_state
-from pulumi_routekeeper.plugin.state import Pin
+from pulumi_routekeeper.plugin.state import Location
 from routekeeper import errors
 from routekeeper.model.outcome import Ending
 from routekeeper.model.slots import Record, Slot
@@ -265,7 +265,7 @@ def test_a_pack_keeps_its_stored_form(state, failed):
 
     assert pack_state.load(outputs) == held
     failure = pack_state.failure(outputs)
-    assert pack_state.dump(inputs, held, Pin("us-east-1", "1"), failure) == outputs
+    assert pack_state.dump(inputs, held, Location("us-east-1", "1"), failure) == outputs
 
 
 def entry_point():

@@ -16,12 +16,12 @@ from pulumi_routekeeper.plugin.packs import PackHandler
 from pulumi_routekeeper.plugin.roll_call import ROLL_CALL, RollCallHandler
 from pulumi_routekeeper.plugin.seals import SEAL, SealHandler
 from pulumi_routekeeper.plugin.slots import SlotHandler
-from pulumi_routekeeper.plugin.state import OURS, Props, redacted
+from pulumi_routekeeper.plugin.state import METADATA, Props, redacted
 from pulumi_routekeeper.plugin.stateless import StatelessHandler
 from pulumi_routekeeper.plugin.tables import TableHandler
-from pulumi_routekeeper.plugin.words import WORDS
-from routekeeper.ec2.kinds import FORMS
-from routekeeper.ec2.tables import TABLE_FORMS
+from pulumi_routekeeper.plugin.terms import TERMS
+from routekeeper.ec2.kinds import SIGNATURES
+from routekeeper.ec2.tables import TABLE_SIGNATURES
 from routekeeper.errors import BadInput, RoutekeeperError
 from routekeeper.model import values
 from routekeeper.model.arguments import Arguments
@@ -60,7 +60,7 @@ class Provider(dynamic.ResourceProvider):
             failures = [dynamic.CheckFailure("", redacted(reason, news)) for reason in reasons]
             return dynamic.CheckResult(news, failures)
         given = state.props_of({name: value for name, value in common.items() if value})
-        return dynamic.CheckResult(checked | given | {OURS: news[OURS]}, [])
+        return dynamic.CheckResult(checked | given | {METADATA: news[METADATA]}, [])
 
     def diff(self, _id: str, _olds: Props, _news: Props) -> dynamic.DiffResult:
         return self._run(_news, lambda handler: handler.diff(_id, _olds, _news))
@@ -92,21 +92,24 @@ class Provider(dynamic.ResourceProvider):
                 run = Run(
                     config.settings,
                     config.ignored_tags,
-                    WORDS,
+                    TERMS,
                     clock_until_cancelled(),
                     writes_at_once=_WRITES_AT_ONCE,
                 )
                 _handlers.update(handlers_for(config, run))
-        return _handlers[props[OURS]["kind"]]
+        return _handlers[props[METADATA]["kind"]]
 
 
 def handlers_for(config: StackConfig, run: Run) -> dict[str, Handler]:
     roll_call = RollCallHandler(run.ledger)
     packs = PackHandler(config, run, roll_call.carrier)
     return {
-        **dict.fromkeys(FORMS, SlotHandler(config, run, roll_call.carrier)),
+        **dict.fromkeys(SIGNATURES, SlotHandler(config, run, roll_call.carrier)),
         **dict.fromkeys(PACK_FORMS, packs),
-        **{kind: TableHandler(form, config, run, roll_call) for kind, form in TABLE_FORMS.items()},
+        **{
+            kind: TableHandler(signature, config, run, roll_call)
+            for kind, signature in TABLE_SIGNATURES.items()
+        },
         ROLL_CALL: roll_call,
         SEAL: SealHandler(packs),
         GATE: GateHandler(config),

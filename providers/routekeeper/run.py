@@ -13,10 +13,10 @@ from routekeeper.ec2.tables import Tables
 from routekeeper.errors import RoutekeeperError
 from routekeeper.model.settings import Settings
 from routekeeper.model.tags import IgnoredTags
-from routekeeper.model.words import Words
+from routekeeper.model.terms import EngineTerms
+from routekeeper.rules.driver import Driver
 from routekeeper.rules.ledger import Ledger
 from routekeeper.rules.lifecycle import Lifecycle
-from routekeeper.rules.resource import Keeper
 from routekeeper.rules.tables import TableLifecycle
 from routekeeper.timing.clock import Clock, SystemClock
 from routekeeper.timing.locks import Locks
@@ -27,35 +27,35 @@ from routekeeper.timing.operation import Operation
 class Run:
     settings: Settings = field(default_factory=Settings)
     ignored_tags: IgnoredTags = field(default_factory=IgnoredTags)
-    words: Words = field(default_factory=Words)
+    terms: EngineTerms = field(default_factory=EngineTerms)
     clock: Clock = field(default_factory=SystemClock)
     random: Random = field(default_factory=Random)
     connect: Callable[[AwsConfig, float], Connection] = connect
     ledger: Ledger = field(default_factory=Ledger)
     writes_at_once: int = 10  # within one resource; Terraform's own default for separate ones
-    _keepers: dict[AwsConfig, Keeper] = field(default_factory=dict, init=False, repr=False)
+    _drivers: dict[AwsConfig, Driver] = field(default_factory=dict, init=False, repr=False)
     _failed_sign_ins: dict[AwsConfig, str] = field(default_factory=dict, init=False, repr=False)
     _waits: dict[Hashable, float] = field(default_factory=dict, init=False, repr=False)
     _locks: Locks = field(default_factory=Locks, init=False, repr=False)
 
     def operation(self, say: Callable[[str], None], seconds: float | None = None) -> Operation:
         timeout = self.settings.timeout_seconds if seconds is None else seconds
-        return Operation(timeout, self.clock, self.random, say, self.words, self._waits)
+        return Operation(timeout, self.clock, self.random, say, self.terms, self._waits)
 
-    def keeper(self, aws: AwsConfig, account_id: str | None = None) -> Keeper:
+    def driver(self, aws: AwsConfig, account_id: str | None = None) -> Driver:
         """Connect, and refuse unless that reaches `account_id`, which state recorded."""
         with self._locks[aws]:
-            if aws not in self._keepers:
-                self._keepers[aws] = self._open(self._connect_once(aws))
-        keeper = self._keepers[aws]
+            if aws not in self._drivers:
+                self._drivers[aws] = self._open(self._connect_once(aws))
+        driver = self._drivers[aws]
         # In another account every table is absent, and the rules would forget every route.
-        if account_id and keeper.account_id and account_id != keeper.account_id:
+        if account_id and driver.account_id and account_id != driver.account_id:
             raise RoutekeeperError(
                 f"This resource lives in account {account_id}, but the credentials are for "
-                f"account {keeper.account_id}. Nothing was changed. Use credentials for "
+                f"account {driver.account_id}. Nothing was changed. Use credentials for "
                 f"{account_id}."
             )
-        return keeper
+        return driver
 
     def _connect_once(self, aws: AwsConfig) -> Connection:
         """A failure is remembered, or every resource in turn would wait out a silent STS."""
@@ -63,21 +63,21 @@ class Run:
             try:
                 return self.connect(aws, self.settings.timeout_seconds)
             except NoRegion:
-                message = f"No AWS region is set. Set {self.words.region}, or AWS_REGION."
+                message = f"No AWS region is set. Set {self.terms.region}, or AWS_REGION."
                 self._failed_sign_ins[aws] = message
             except RoutekeeperError as error:
                 self._failed_sign_ins[aws] = str(error)
         raise RoutekeeperError(self._failed_sign_ins[aws])
 
-    def _open(self, connection: Connection) -> Keeper:
+    def _open(self, connection: Connection) -> Driver:
         ec2, settle_seconds = (
             Ec2(connection.send, connection.region, connection.endpoint),
             self.settings.settle_seconds,
         )
         tables = Tables(ec2, self.random)
-        kinds = {kind.form.kind: kind(ec2, tables) for kind in KINDS}
+        kinds = {kind.signature.kind: kind(ec2, tables) for kind in KINDS}
         account = f" of account {connection.account_id}" if connection.account_id else ""
-        return Keeper(
+        return Driver(
             connection.region,
             connection.account_id,
             self.ledger,

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from routekeeper.errors import RoutekeeperError
 from routekeeper.model import values
 from routekeeper.model.arguments import Arguments
+from routekeeper.model.terms import EngineTerms
 from routekeeper.model.values import UNKNOWN
-from routekeeper.model.words import Words
+from routekeeper.rules.driver import Driver
 from routekeeper.rules.ledger import Ledger
 from routekeeper.rules.plan import Stored, plan
-from routekeeper.rules.resource import Keeper
 from routekeeper.run import Run
 from routekeeper.timing.operation import Operation
 from terraform_routekeeper.config import read_config
@@ -24,7 +24,7 @@ from terraform_routekeeper.state import State, load
 
 Say = Callable[[str], None]
 
-_WORDS = Words(
+_TERMS = EngineTerms(
     if_ours=(
         "If it is yours under an old address, add a moved block from that address, or if state no "
         "longer has that, keep the old target for one apply."
@@ -67,7 +67,7 @@ class Provider:
     def __init__(self, config: State, new_run: Callable[..., Run], data_folder: Path) -> None:
         self._aws, settings, tagging, self._can_connect = read_config(config)
         self._types = resource_types(tagging)
-        self._run = new_run(settings, tagging.ignored, _WORDS, ledger=Ledger(deletes_last=False))
+        self._run = new_run(settings, tagging.ignored, _TERMS, ledger=Ledger(deletes_last=False))
         self._handover = Handover(self._run, data_folder / "routekeeper")
 
     def upgrade(self, type_: str, raw: State) -> State:
@@ -90,7 +90,7 @@ class Provider:
         proposed = resource.proposal(prior, proposed, config)
         replaced_by = self._replaced_by(resource, prior, proposed) if prior else []
         if self._can_connect and (self._aws.allowed_accounts or self._aws.forbidden_accounts):
-            self._keeper(Arguments(proposed).optional("region", values.region))
+            self._driver(Arguments(proposed).optional("region", values.region))
         if prior is None or replaced_by:
             planned = resource.as_new(proposed)
             declared = resource.declared(planned)
@@ -112,39 +112,39 @@ class Provider:
 
     def write(self, type_: str, prior: State | None, planned: State, say: Say) -> Applied:
         resource = self._types[type_]
-        keeper, op = self._begin(planned, "update" if prior else "create", say)
-        prior = prior and resource.inherited(prior, keeper, op)
+        driver, op = self._begin(planned, "update" if prior else "create", say)
+        prior = prior and resource.inherited(prior, driver, op)
         if prior and prior["records"] is None:
             self._run.ledger.fate(prior["id"]).is_inherited = True
         declared, stored = resource.declared(planned, prior), load(prior) if prior else None
         self._handover.before_write(stored, declared)
-        result = keeper.apply(plan(declared, stored, self._run.ignored_tags), "", op)
+        result = driver.apply(plan(declared, stored, self._run.ignored_tags), "", op)
         errors = list(result.errors)
         if errors and not prior:
             if result.stored == Stored():
                 return Applied(None, errors)
             errors.append(RoutekeeperError(_TAINTED))
-        return Applied(resource.written(planned | _home(keeper), result.stored, keeper, op), errors)
+        return Applied(resource.written(planned | _home(driver), result.stored, driver, op), errors)
 
     def read(self, type_: str, state: State, say: Say) -> State | None:
         resource = self._types[type_]
-        keeper, op = self._begin(state, "read", say)
-        state = resource.inherited(state, keeper, op)
-        return resource.storing(state | _home(keeper), keeper.refresh(load(state), op))
+        driver, op = self._begin(state, "read", say)
+        state = resource.inherited(state, driver, op)
+        return resource.storing(state | _home(driver), driver.refresh(load(state), op))
 
     def delete(self, type_: str, state: State, private: bytes, say: Say) -> Applied:
         resource = self._types[type_]
-        keeper, op = self._begin(state, "delete", say)
-        stored = load(resource.inherited(state, keeper, op))
-        result = keeper.delete(self._handover.before_delete(stored, private), "", op)
-        left = resource.storing(state | _home(keeper), result.stored) if result.errors else None
+        driver, op = self._begin(state, "delete", say)
+        stored = load(resource.inherited(state, driver, op))
+        result = driver.delete(self._handover.before_delete(stored, private), "", op)
+        left = resource.storing(state | _home(driver), result.stored) if result.errors else None
         return Applied(left, result.errors)
 
     def find(self, type_: str, import_id: str, say: Say) -> State:
         identifier, _, region = import_id.partition("@")
-        keeper, op = self._begin({"region": region}, "read", say)
-        found = self._types[type_].find(identifier, keeper, op)
-        return self._types[type_].complete(found | {"actual_region": keeper.region})
+        driver, op = self._begin({"region": region}, "read", say)
+        found = self._types[type_].find(identifier, driver, op)
+        return self._types[type_].complete(found | {"actual_region": driver.region})
 
     def close(self) -> None:
         self._handover.close()
@@ -156,24 +156,24 @@ class Provider:
         )
         if proposed["region"] is UNKNOWN or (asked and actual and asked != actual):
             return ["region"]
-        return resource.replaced_by(prior, proposed, lambda: self._keeper(asked).region)
+        return resource.replaced_by(prior, proposed, lambda: self._driver(asked).region)
 
-    def _begin(self, state: State, verb: str, say: Say) -> tuple[Keeper, Operation]:
+    def _begin(self, state: State, verb: str, say: Say) -> tuple[Driver, Operation]:
         """In the region where the resource is, else where it asks to be, else the provider's."""
         given = Arguments(state)
         region = given.optional("actual_region", str) or given.optional("region", values.region)
         given.raise_problems()
-        keeper = self._keeper(region, given.optional("account_id", str))
-        return keeper, self._run.operation(say, timeouts_of(state.get("timeouts") or {}).get(verb))
+        driver = self._driver(region, given.optional("account_id", str))
+        return driver, self._run.operation(say, timeouts_of(state.get("timeouts") or {}).get(verb))
 
-    def _keeper(self, region: str | None, account_id: str | None = None) -> Keeper:
+    def _driver(self, region: str | None, account_id: str | None = None) -> Driver:
         if not self._can_connect:
             raise RoutekeeperError(
                 "The provider block depends on a value that is only known after apply, so EC2 "
                 "cannot be read yet. Apply what it depends on first, with -target."
             )
-        return self._run.keeper(replace(self._aws, region=region or self._aws.region), account_id)
+        return self._run.driver(replace(self._aws, region=region or self._aws.region), account_id)
 
 
-def _home(keeper: Keeper) -> State:
-    return {"actual_region": keeper.region, "account_id": keeper.account_id}
+def _home(driver: Driver) -> State:
+    return {"actual_region": driver.region, "account_id": driver.account_id}

@@ -114,7 +114,7 @@ def test_a_run_passes_its_timeout_and_remembers_a_failed_sign_in():
     run = Run(Settings(timeout_seconds=7), connect=refuse)
     for region in ("eu-west-1", "eu-west-1", "eu-west-2"):
         with pytest.raises(RoutekeeperError, match="Cannot sign in"):
-            run.keeper(AwsConfig(region))
+            run.driver(AwsConfig(region))
 
     assert timeouts == [7, 7]
 

@@ -4,7 +4,7 @@ import pytest
 
 from pulumi_routekeeper.plugin.pack_preview import changes
 from routekeeper.ec2.kinds import route_slot
-from routekeeper.model.forms import Declaration
+from routekeeper.model.signatures import Declaration
 from routekeeper.model.slots import Record
 from routekeeper.model.tags import IgnoredTags
 from routekeeper.rules.plan import Declared, Stored, plan

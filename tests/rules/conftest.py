@@ -4,9 +4,9 @@ from types import SimpleNamespace
 import pytest
 
 from routekeeper.ec2.connection import AwsConfig
-from routekeeper.model.forms import Declaration
+from routekeeper.model.signatures import Declaration
 from routekeeper.model.slots import Slot
-from routekeeper.model.tables import TableWant, owner_tag
+from routekeeper.model.tables import DesiredTable, owner_tag
 from routekeeper.rules.plan import Declared, Stored, plan
 from routekeeper.run import Run
 from routekeeper.sandbox import Sandbox, VirtualClock, Weather
@@ -55,8 +55,8 @@ class Bench:
             connect=self.sandbox.connect,
             **options,
         )
-        self.keeper = self.run.keeper(AwsConfig())
-        self.slots, self.tables = self.keeper.slots, self.keeper.tables
+        self.driver = self.run.driver(AwsConfig())
+        self.slots, self.tables = self.driver.slots, self.driver.tables
         self._began = self.clock.now()
 
     def lose_replies(self, action, times=1, *, applied=True):
@@ -81,13 +81,13 @@ class Bench:
         return plan(Declared(entries, **options), stored, self.run.ignored_tags)
 
     def apply(self, targets, stored=None, owner="a", seconds=None, **options):
-        return self.keeper.apply(self.plan(targets, stored, **options), owner, self.op(seconds))
+        return self.driver.apply(self.plan(targets, stored, **options), owner, self.op(seconds))
 
     def create(self, slot, target, owner="a", seconds=None, **options):
         return whole(self.apply({slot: target}, None, owner, seconds, **options)).records[slot]
 
     def read(self, record, **options):
-        return self.keeper.refresh(alone(record), self.op(), **options).records.get(record.slot)
+        return self.driver.refresh(alone(record), self.op(), **options).records.get(record.slot)
 
     def needs_write(self, record, target, **options):
         return not self.plan({record.slot: target}, alone(record), **options).is_empty
@@ -97,7 +97,7 @@ class Bench:
         return whole(result).records[record.slot]
 
     def delete(self, record, owner="a", seconds=None):
-        whole(self.keeper.delete(alone(record), owner, self.op(seconds)))
+        whole(self.driver.delete(alone(record), owner, self.op(seconds)))
 
     def rename(self, record):
         """From "a" to "b", in the order of the run's engine."""
@@ -107,15 +107,15 @@ class Bench:
             step()
 
     def create_table(self, owner="a", tags=None, adopt_id=None, parent=None, seconds=None):
-        want = TableWant(parent or self.vpc, tags or {}, owner_tag(owner, self.vpc), adopt_id)
+        want = DesiredTable(parent or self.vpc, tags or {}, owner_tag(owner, self.vpc), adopt_id)
         return whole(self.apply({}, None, owner, seconds, table=want)).table
 
     def update_table(self, record, owner="a", tags=None):
-        want = TableWant(self.vpc, tags or {}, owner_tag(owner, self.vpc))
+        want = DesiredTable(self.vpc, tags or {}, owner_tag(owner, self.vpc))
         return whole(self.apply({}, Stored(table=record), owner, table=want)).table
 
     def delete_table(self, record, owner="a", seconds=None):
-        whole(self.keeper.delete(Stored(table=record), owner, self.op(seconds)))
+        whole(self.driver.delete(Stored(table=record), owner, self.op(seconds)))
 
 
 def many(bench, count):

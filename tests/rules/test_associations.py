@@ -1,8 +1,8 @@
 import pytest
 
 from routekeeper.errors import Conflict, RoutekeeperError
-from routekeeper.model.forms import PROPAGATING
-from routekeeper.model.slots import Slot, Want
+from routekeeper.model.signatures import PROPAGATING
+from routekeeper.model.slots import Desired, Slot
 from routekeeper.rules.readiness import wait_until_ready
 from tests.rules.conftest import Bench
 
@@ -127,7 +127,7 @@ def test_an_association_that_failed_shows_why(bench, network):
     bench.sandbox.act("FailAssociation", SubnetId=network.subnet_id, StatusMessage="No room")
     assert bench.read(record).state == "unconfirmed"
     assert "No room" in bench.said[-1]
-    wants = [(bench.slots.kinds["association"], Want(record.slot, record.target))]
+    wants = [(bench.slots.kinds["association"], Desired(record.slot, record.target))]
     assert wait_until_ready(wants, bench.op(1)) == [f"the {record.slot} failed: No room"]
 
 

@@ -13,10 +13,10 @@ def python_calls_for_a_life(bench, table, first, second, count):
     with Profile() as profile:
         stored = whole(bench.apply(dict.fromkeys(slots, first), place=table)).stored
         bench.settle()
-        stored = bench.keeper.refresh(stored, bench.op())
+        stored = bench.driver.refresh(stored, bench.op())
         stored = whole(bench.apply(dict.fromkeys(slots[::2], second), stored, place=table)).stored
         bench.settle()
-        whole(bench.keeper.delete(stored, "a", bench.op()))
+        whole(bench.driver.delete(stored, "a", bench.op()))
     return sum(
         each.callcount
         for each in profile.getstats()

@@ -5,9 +5,9 @@ from dataclasses import replace
 import pytest
 
 from routekeeper.errors import Conflict
-from routekeeper.model.forms import Declaration
+from routekeeper.model.signatures import Declaration
 from routekeeper.model.slots import Slot
-from routekeeper.model.tables import TableWant, table_slot
+from routekeeper.model.tables import DesiredTable, table_slot
 from routekeeper.rules.ledger import Ledger
 from routekeeper.rules.plan import Declared, Stored
 from terraform_routekeeper.handover import Handover
@@ -27,7 +27,7 @@ def new_process(bench, tmp_path):
 
 
 def keeping(table):
-    return Declared(table=TableWant(table.parent_id, {}, table.owner_tag))
+    return Declared(table=DesiredTable(table.parent_id, {}, table.owner_tag))
 
 
 @pytest.mark.parametrize("has_notes", [True, False])
@@ -44,7 +44,7 @@ def test_a_deposed_table_that_its_replacement_adopted_stays(bench, new_process, 
     applying = new_process()
     if not has_notes and planning.is_shared(current):
         bench.apply({}, current, table=keeping(current.table).table)
-    whole(bench.keeper.delete(applying.before_delete(deposed, private), "", bench.op()))
+    whole(bench.driver.delete(applying.before_delete(deposed, private), "", bench.op()))
     assert current.table.id in bench.truth.tables(bench.vpc)
 
 
@@ -146,7 +146,7 @@ def test_a_forgotten_association_still_uses_its_table(bench, network, nat, new_p
     planning.close()
 
     applying = new_process()
-    whole(bench.keeper.delete(applying.before_delete(route, private), "", bench.op()))
+    whole(bench.driver.delete(applying.before_delete(route, private), "", bench.op()))
 
     assert bench.sandbox.writes == []
 
@@ -157,6 +157,6 @@ def test_damaged_notes_are_passed_over(bench, slot, nat, new_process, tmp_path, 
     (tmp_path / "damaged.v1").write_text(text)
 
     applying = new_process()
-    whole(bench.keeper.delete(applying.before_delete(route, b""), "", bench.op()))
+    whole(bench.driver.delete(applying.before_delete(route, b""), "", bench.op()))
 
     assert bench.sandbox.writes == ["DeleteRoute"]

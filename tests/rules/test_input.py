@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from routekeeper.ec2.kinds import FORMS
+from routekeeper.ec2.kinds import SIGNATURES
 from routekeeper.ec2.kinds.route import ROUTE
 from routekeeper.ec2.kinds.transit_route import TRANSIT_ROUTE
 from routekeeper.errors import BadInput
@@ -128,7 +128,7 @@ def test_every_spelling_of_a_destination_gives_one_slot(address, length, respell
 
 
 @seeded
-@pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)
+@pytest.mark.parametrize("form", SIGNATURES.values(), ids=SIGNATURES)
 @given(data=st.data())
 def test_any_input_is_accepted_or_explained(form, data):
     anything = st.one_of(

@@ -3,7 +3,7 @@
 import pytest
 
 from routekeeper.errors import RoutekeeperError
-from routekeeper.model.forms import PROPAGATING
+from routekeeper.model.signatures import PROPAGATING
 from routekeeper.model.slots import Slot
 from routekeeper.rules.ledger import Ledger
 

@@ -76,5 +76,5 @@ def test_it_is_put_back_if_its_table_proves_to_be_in_use(bench, network, applian
     bench.settle()
     bench.weather(replica_lag_seconds=(lag,))
     bench.delete(record)
-    assert bench.keeper.delete(Stored(table=table), "a", bench.op()).errors
+    assert bench.driver.delete(Stored(table=table), "a", bench.op()).errors
     assert bench.truth.routes(table.id) == {network.cidr: appliances[0]}

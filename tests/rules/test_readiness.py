@@ -1,11 +1,11 @@
 import pytest
 
-from routekeeper.model.slots import Slot, Want
+from routekeeper.model.slots import Desired, Slot
 from routekeeper.rules.readiness import wait_until_ready
 
 
 def wait(bench, records, seconds=300, **options):
-    wants = [Want(record.slot, record.target, **options) for record in records]
+    wants = [Desired(record.slot, record.target, **options) for record in records]
     bench.next_run()
     return wait_until_ready([(bench.slots.kinds[w.slot.kind], w) for w in wants], bench.op(seconds))
 

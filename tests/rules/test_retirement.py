@@ -6,7 +6,7 @@ import pytest
 
 from routekeeper.errors import Conflict, RoutekeeperError
 from routekeeper.model.slots import Slot
-from routekeeper.model.tables import TableWant, table_slot
+from routekeeper.model.tables import DesiredTable, table_slot
 from routekeeper.model.tags import OWNER_TAG
 from routekeeper.rules.ledger import Ledger
 from routekeeper.rules.plan import Stored
@@ -39,7 +39,7 @@ class Routed:
 
     def delete_both(self):
         self.bench.delete(self.route)
-        return self.bench.keeper.delete(Stored(table=self.table), "a", self.bench.op())
+        return self.bench.driver.delete(Stored(table=self.table), "a", self.bench.op())
 
     def move(self):
         self.bench.update(self.association, self.bench.table)
@@ -100,7 +100,7 @@ def test_a_handed_over_table_that_is_adopted_again_stays(bench, routed):
     routed.next_apply(is_leaving=True, moving_out={routed.subnet})
     routed.delete_both()
     bench.next_run(after_seconds=100)
-    bench.apply({}, table=TableWant(bench.vpc, {}, "mark", adopt_id=routed.table.id))
+    bench.apply({}, table=DesiredTable(bench.vpc, {}, "mark", adopt_id=routed.table.id))
     bench.weather(replica_lag_seconds=(90,))
     routed.next_apply()
     routed.move()
@@ -180,7 +180,7 @@ def test_a_declared_table_that_is_marked_as_retired_stays_and_loses_the_mark(ben
     routed.delete_both()
     routed.next_apply()
     bench.run.ledger.expect(table_slot(routed.table.id))
-    seen = bench.keeper.refresh(Stored(table=routed.table), bench.op())
+    seen = bench.driver.refresh(Stored(table=routed.table), bench.op())
     routed.move()
     assert not routed.table_is_gone
 

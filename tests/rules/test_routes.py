@@ -246,7 +246,7 @@ def test_a_route_stays_in_state_while_its_new_declarer_has_not_taken_it(bench, s
 
 def test_another_account_is_refused(bench):
     with pytest.raises(RoutekeeperError, match="lives in account 210987654321"):
-        bench.run.keeper(AwsConfig(), "210987654321")
+        bench.run.driver(AwsConfig(), "210987654321")
 
 
 def test_a_delete_does_not_go_by_the_read_of_its_runs_refresh(bench, slot, nat, igw):

@@ -3,7 +3,7 @@
 import pytest
 
 from routekeeper.errors import Conflict
-from routekeeper.model.tables import TableWant
+from routekeeper.model.tables import DesiredTable
 from routekeeper.rules.ledger import Ledger
 from routekeeper.rules.plan import Stored
 from tests.rules.conftest import BLOCK, many, someone, whole
@@ -26,7 +26,7 @@ def test_a_plan_names_every_write(bench, nat, igw):
     assert (plan.writes, plan.removals) == ({retargeted: igw, added: nat}, [dropped])
     assert bench.actions == []
 
-    bench.keeper.apply(plan, "a", bench.op())
+    bench.driver.apply(plan, "a", bench.op())
     assert bench.actions == ["ReplaceRoute", "CreateRoute", "DeleteRoute"]
 
 
@@ -49,7 +49,7 @@ def test_a_set_that_fails_keeps_nothing_that_was_there_before(bench, slot, nat, 
     ]
 
     bench.next_run()
-    whole(bench.keeper.delete(result.stored, "a", bench.op()))
+    whole(bench.driver.delete(result.stored, "a", bench.op()))
     assert bench.truth.routes(bench.table) == {BLOCK: nat}
 
 
@@ -94,7 +94,7 @@ def test_an_entry_whose_new_owner_fails_stays_in_one_state(bench, slot, nat, del
     old = bench.apply({slot: nat}).stored
     next_apply(bench, slot)
     targets = {slot: MISTYPED} if fails == "itself" else {slot: nat, many(bench, 1)[0]: MISTYPED}
-    steps = [lambda: bench.apply(targets), lambda: bench.keeper.delete(old, "a", bench.op())]
+    steps = [lambda: bench.apply(targets), lambda: bench.driver.delete(old, "a", bench.op())]
     results = [step() for step in (reversed(steps) if delete_first else steps)]
     assert [slot for result in results for slot in result.records] == [slot]
     assert bench.truth.routes(bench.table) == {BLOCK: nat}
@@ -112,18 +112,18 @@ def test_an_entry_whose_new_target_turns_out_unset_is_deleted(bench, slot, nat, 
 
 def test_a_table_that_passes_to_a_new_name_loses_only_what_was_dropped(bench, nat):
     kept, dropped = many(bench, 2)
-    table = TableWant(bench.vpc, {}, "mark", adopt_id=bench.table)
+    table = DesiredTable(bench.vpc, {}, "mark", adopt_id=bench.table)
     old = bench.apply({kept: nat, dropped: nat}, table=table).stored
     bench.next_run()
     bench.apply({kept: nat}, owner="new", table=table)
-    whole(bench.keeper.delete(old, "a", bench.op()))
+    whole(bench.driver.delete(old, "a", bench.op()))
     assert bench.truth.routes(bench.table) == {kept.key: nat}
 
 
 def test_a_table_whose_update_fails_stays_in_the_result(bench):
     stored = Stored(table=bench.create_table(tags={"old": "1"}))
     bench.sandbox.obstruct("DeleteTags", "UnauthorizedOperation")
-    result = bench.apply({}, stored, table=TableWant(bench.vpc, {"new": "1"}, "mark"))
+    result = bench.apply({}, stored, table=DesiredTable(bench.vpc, {"new": "1"}, "mark"))
     assert (result.table.id, len(result.errors)) == (stored.table.id, 1)
 
 

@@ -88,7 +88,7 @@ def test_replace_existing_association_takes_it_from_another_table(bench, spoke):
     given = {"transit_gateway_attachment_id": spoke.id, "transit_gateway_route_table_id": spoke.new}
     entry = TRANSIT_ASSOCIATION.parse(given | {"replace_existing_association": True})
     whole(
-        bench.keeper.apply(plan(Declared([entry]), None, bench.run.ignored_tags), "a", bench.op())
+        bench.driver.apply(plan(Declared([entry]), None, bench.run.ignored_tags), "a", bench.op())
     )
     assert spoke.table == spoke.new
     assert spoke.old in bench.said[-1]

@@ -3,7 +3,7 @@
 import pytest
 
 from routekeeper.errors import RoutekeeperError
-from routekeeper.model.forms import PROPAGATING
+from routekeeper.model.signatures import PROPAGATING
 from routekeeper.model.slots import Slot
 from routekeeper.model.tags import OWNER_TAG, RETIRED
 from routekeeper.rules.ledger import Ledger
@@ -132,7 +132,7 @@ class Segment:
 
     def delete_both(self):
         self.bench.delete(self.route)
-        return self.bench.keeper.delete(Stored(table=self.table), "a", self.bench.op())
+        return self.bench.driver.delete(Stored(table=self.table), "a", self.bench.op())
 
 
 @pytest.fixture

@@ -62,7 +62,7 @@ def test_an_unanswered_set_keeps_nothing_that_it_saw_was_there(bench, slot, nat)
     lose_replies(bench, "CreateRoute")
     result = bench.apply({slot: nat}, seconds=8, place=bench.table)
     bench.next_run()
-    whole(bench.keeper.delete(result.stored, "a", bench.op()))
+    whole(bench.driver.delete(result.stored, "a", bench.op()))
     assert bench.truth.routes(bench.table) == {BLOCK: nat}
 
 
@@ -79,12 +79,12 @@ def test_an_entry_stays_ours_when_its_new_owner_goes_unanswered(
     lose_replies(bench, "ReplaceRoute", applied=landed)
     steps = [
         lambda: bench.apply({slot: igw}, seconds=8),
-        lambda: bench.keeper.delete(old, "a", bench.op()),
+        lambda: bench.driver.delete(old, "a", bench.op()),
     ]
     results = [step() for step in (reversed(steps) if delete_first else steps)]
     bench.settle()
     for result in results:
-        whole(bench.keeper.delete(result.stored, "a", bench.op()))
+        whole(bench.driver.delete(result.stored, "a", bench.op()))
     assert bench.truth.routes(bench.table) == {}
 
 
@@ -98,8 +98,8 @@ def test_an_unconfirmed_record_is_no_heir_to_a_live_entry(bench, slot, nat, igw,
     bench.run.ledger.expect(slot)
     steps = {
         "create": lambda: bench.apply({slot: igw}, seconds=8),
-        "old": lambda: bench.keeper.delete(old, "a", bench.op()),
-        "tainted": lambda: bench.keeper.delete(tainted, "a", bench.op()),
+        "old": lambda: bench.driver.delete(old, "a", bench.op()),
+        "tainted": lambda: bench.driver.delete(tainted, "a", bench.op()),
     }
     results = [steps[name]() for name in order]
     assert nat in [record.written for result in results for record in result.records.values()]

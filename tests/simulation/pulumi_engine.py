@@ -13,7 +13,7 @@ from pulumi_routekeeper.plugin.roll_call import (
     declaring,
     showing,
 )
-from pulumi_routekeeper.plugin.words import WORDS
+from pulumi_routekeeper.plugin.terms import TERMS
 from pulumi_routekeeper.provider import Provider, handlers_for
 from pulumi_routekeeper.resources import briefing, engine
 from routekeeper.ec2.connection import AwsConfig
@@ -100,7 +100,7 @@ class _Provider(Provider):
     def __init__(self, command):
         settings = Settings(timeout_seconds=command.timeout_seconds)
         config = StackConfig(settings, AwsConfig(), IgnoredTags())
-        run = command.new_run(settings, config.ignored_tags, WORDS)
+        run = command.new_run(settings, config.ignored_tags, TERMS)
         self._handlers = handlers_for(config, run)
 
     def _handler(self, props):

@@ -13,10 +13,10 @@ from routekeeper.errors import Conflict
 from routekeeper.model.slots import PENDING
 from routekeeper.rules import result
 from routekeeper.rules.claim import Claim
+from routekeeper.rules.driver import Driver
 from routekeeper.rules.ledger import Ledger
 from routekeeper.rules.lifecycle import Lifecycle
 from routekeeper.rules.plan import Stored
-from routekeeper.rules.resource import Keeper
 from routekeeper.rules.retirement import Retirement
 from routekeeper.timing.doubt import Age
 from routekeeper.timing.operation import Operation
@@ -154,7 +154,7 @@ SABOTAGES = {
         Lifecycle, "create", _without_looking, _THEIRS, TERRAFORM, _FAILING_MAPS
     ),
     "a failed set keeps what it adopted": Sabotage(
-        Keeper, "_disown_what_was_there", _gives(None), _THEIRS, TERRAFORM, _FAILING_MAPS
+        Driver, "_disown_what_was_there", _gives(None), _THEIRS, TERRAFORM, _FAILING_MAPS
     ),
     "a plan leaves no notes": Sabotage(
         Notebook, "save", _gives(None), _OUTAGE, TERRAFORM, _RENAMES

@@ -17,13 +17,13 @@ def test_every_type_is_imported_with_no_write(tofu, sandbox, network, table):
     )
     declared = (
         manual.OUR_PROVIDER,
-        twins.OURS,
+        twins.METADATA,
         resource("routes", route_table_id=table, routes=routes),
     )
     tofu.apply(*declared)
     made, outputs = tofu.state, twins.outputs(tofu)
     (tofu.folder / "terraform.tfstate").unlink()
-    ids = {address: twins.import_id(address, made) for address in twins.addresses(twins.OURS)}
+    ids = {address: twins.import_id(address, made) for address in twins.addresses(twins.METADATA)}
     ids["routekeeper_routes.it"] = f" {table.upper()}_{PEER},::0/0 "
     ids["routekeeper_transit_gateway_route.egress"] += "@us-east-1"
     assert {address.partition(".")[0] for address in ids} == RESOURCES.keys()

@@ -49,7 +49,7 @@ def test_every_twin_moves_with_no_write(tofu, sandbox, network):
     assert moved == RESOURCES.keys() - {"routekeeper_routes"}
     site.assert_routed()
 
-    tofu.write(manual.OUR_PROVIDER, twins.OURS)
+    tofu.write(manual.OUR_PROVIDER, twins.METADATA)
     tofu.init()  # without the AWS provider, which is slow to start
     tofu.plan(status=0)
     tofu.destroy()
@@ -81,7 +81,7 @@ def test_a_saved_move_with_no_refresh_takes_only_what_is_declared(tofu, sandbox,
 @pytest.mark.both_engines
 def test_every_twin_moves_back(tofu, sandbox, network):
     site, truth = twins.Site(tofu, sandbox, network), sandbox.truth
-    tofu.apply(PROVIDERS, twins.OURS)
+    tofu.apply(PROVIDERS, twins.METADATA)
     since, ours, outputs = len(sandbox.history), tofu.state, twins.outputs(tofu)["twins"]["value"]
     tables = [each["id"] for each in ours.values() if "table_record" in each]
     tags = {table: truth.tags(table) for table in tables}
@@ -91,7 +91,7 @@ def test_every_twin_moves_back(tofu, sandbox, network):
         if address not in (MAIN, VPN)
     ]
 
-    said = tofu.apply(PROVIDERS, twins.THEIRS, *imports, *twins.removals(twins.OURS))
+    said = tofu.apply(PROVIDERS, twins.THEIRS, *imports, *twins.removals(twins.METADATA))
 
     main = truth.main_table(network.vpc_id)
     assert f"{len(imports)} imported, 2 added, {len(tables)} changed, 0 destroyed" in said

@@ -149,7 +149,7 @@ def outputs(tofu):
 
 
 THEIRS = manual.AWS_ROUTING + _MORE
-OURS = retyped(THEIRS)
+METADATA = retyped(THEIRS)
 # The manual's own text for its part.
 MOVED = "\n".join([manual.MOVED_ROUTING, retyped(_MORE), *moves(_MORE)])
 

@@ -18,7 +18,8 @@ from pulumi_routekeeper.resources.arguments import SlotOptions, gather
 from pulumi_routekeeper.resources.options import is_urn
 from pulumi_routekeeper.resources.packs import PackedRoutes, RoutesWritten
 from routekeeper.model import values
-from routekeeper.network.reader import Reader, at
+from routekeeper.model.arguments import at
+from routekeeper.network.reader import Reader
 from routekeeper.network.route_layout import LaidRoute
 
 R = TypeVar("R")

@@ -6,9 +6,9 @@ from functools import cached_property, reduce
 
 from pulumi_routekeeper.plugin import pack_state, state
 from pulumi_routekeeper.plugin.inline import child_name
-from pulumi_routekeeper.plugin.state import OURS, Props
+from pulumi_routekeeper.plugin.state import METADATA, Props
 from pulumi_routekeeper.resources import engine
-from routekeeper.ec2.kinds import FORMS
+from routekeeper.ec2.kinds import SIGNATURES
 from routekeeper.model.slots import Record
 from routekeeper.model.snapshot import Snapshot
 from routekeeper.model.tags import OWNER_TAG
@@ -23,7 +23,11 @@ class Deployed:
     @cached_property
     def records(self) -> dict[str, Record]:
         """Of the children that are one slot."""
-        slots = {name: each for name, each in self.children.items() if each[OURS]["kind"] in FORMS}
+        slots = {
+            name: each
+            for name, each in self.children.items()
+            if each[METADATA]["kind"] in SIGNATURES
+        }
         return {name: state.load_record(each) for name, each in slots.items()}
 
     @cached_property
@@ -40,15 +44,17 @@ class Deployed:
         return {
             name: {user for user in tables if tables[user] == id_of_table(props)}
             for name, props in self.children.items()
-            if state.table_form(props)
+            if state.table_signature(props)
         }
 
     def records_in(self, parent_id: str) -> list[Record]:
         """None of them, if the component is leaving another VPC or gateway."""
         tables = (
-            (each, form) for each in self.children.values() if (form := state.table_form(each))
+            (each, signature)
+            for each in self.children.values()
+            if (signature := state.table_signature(each))
         )
-        parents = {each[state.camel(form.parent)] for each, form in tables}
+        parents = {each[state.camel(signature.parent)] for each, signature in tables}
         packs = filter(pack_state.is_pack, self.children.values())
         packed = [record for pack in packs for record in pack_state.records_of(pack)]
         return [*self.records.values(), *packed] if parents <= {parent_id} else []
@@ -66,7 +72,7 @@ class Deployed:
         ids = [
             *map(id_of_table, stored),
             *(record.target for record in served if record),
-            *(by_tag.get(state.stored(props)["written"]) for props in stored if OURS in props),
+            *(by_tag.get(state.stored(props)["written"]) for props in stored if METADATA in props),
         ]
         return next((each for each in ids if each in seen.tables), None)
 
@@ -75,7 +81,7 @@ class Deployed:
 
 
 def id_of_table(props: Props) -> str | None:
-    found: str | None = (state.stored(props)["details"] if OURS in props else props).get("id")
+    found: str | None = (state.stored(props)["details"] if METADATA in props else props).get("id")
     return found
 
 
@@ -85,7 +91,7 @@ async def read_deployed(urn: str, names: Collection[str]) -> Deployed:
     children, tables, associations = {}, [], set()
     for stored_urn, outputs in (await engine.stored_outputs() or {}).items():
         types, name = stored_urn.split("::", 3)[2:]
-        is_ours = "record" in engine.plain(outputs.get(OURS, {}))
+        is_ours = "record" in engine.plain(outputs.get(METADATA, {}))
         if types.endswith("RouteTable") and (is_ours or "id" in outputs):
             tables.append((name, engine.plain(outputs)))
         if types.endswith("RouteTableAssociation"):

@@ -10,10 +10,10 @@ from pulumi_routekeeper.components.component import Children, Component, Compone
 from pulumi_routekeeper.plugin.pack_state import TRANSIT_PACK
 from pulumi_routekeeper.resources.routes import Route, TransitGatewayRoute
 from pulumi_routekeeper.resources.transit import TransitGatewayPrefixListReference
-from routekeeper.model.values import BLACKHOLE, id_of, is_unset
-from routekeeper.network.prefixes import is_prefix_list
+from routekeeper.model.route_syntax import TRANSIT, VPC, RouteSyntax
+from routekeeper.model.values import BLACKHOLE, id_of, is_prefix_list, is_unset
 from routekeeper.network.reader import Reader
-from routekeeper.network.route_layout import TRANSIT, VPC, LaidRoute, Routable, lay_out_routes
+from routekeeper.network.route_layout import LaidRoute, lay_out_routes
 from routekeeper.network.spec import Value, Via
 
 TRANSIT_TARGETS = ("transit_gateway_attachment_id", "blackhole")
@@ -88,7 +88,7 @@ def transit_route(
     return TransitGatewayRoute(name, arguments | {"destination_cidr_block": destination}, opts)
 
 
-def _lay_out(reader: Reader, routes: object, allowed: Routable) -> list[LaidRoute]:
+def _lay_out(reader: Reader, routes: object, allowed: RouteSyntax) -> list[LaidRoute]:
     # More likely a missing setting than a wish, but release 1 took it, so it cannot be refused.
     if is_unset(routes):
         pulumi.log.warn(

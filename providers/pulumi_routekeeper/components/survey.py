@@ -14,7 +14,7 @@ from pulumi import Output
 from pulumi_routekeeper.components.deployed import Deployed
 from pulumi_routekeeper.plugin.access import access_props, parse_access
 from pulumi_routekeeper.plugin.config import StackConfig, read_config
-from pulumi_routekeeper.plugin.words import WORDS
+from pulumi_routekeeper.plugin.terms import TERMS
 from pulumi_routekeeper.resources import engine
 from routekeeper.ec2.observer import Observer
 from routekeeper.errors import RoutekeeperError
@@ -94,7 +94,7 @@ class Survey:
         op = run.operation(
             lambda _: None, config.settings.timeout_seconds if self.is_patient else None
         )
-        return await asyncio.to_thread(lambda: read(run.keeper(aws).observer, op))
+        return await asyncio.to_thread(lambda: read(run.driver(aws).observer, op))
 
 
 @engine.once_a_run
@@ -102,5 +102,5 @@ async def _run() -> tuple[StackConfig, Run]:
     config = read_config(pulumi.runtime.get_config)
     seconds = min(config.settings.timeout_seconds, _PATIENCE_SECONDS)
     return config, Run(
-        replace(config.settings, timeout_seconds=seconds), words=replace(WORDS, timeout=_TIMEOUT)
+        replace(config.settings, timeout_seconds=seconds), terms=replace(TERMS, timeout=_TIMEOUT)
     )

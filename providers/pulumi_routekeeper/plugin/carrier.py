@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from pulumi_routekeeper.plugin import pack_state, state
-from pulumi_routekeeper.plugin.state import OURS, Pin, Props
+from pulumi_routekeeper.plugin.state import METADATA, Location, Props
 from routekeeper.errors import Conflict
 from routekeeper.model.slots import Record, Slot
 from routekeeper.rules.ledger import Ledger
@@ -14,7 +14,7 @@ from routekeeper.rules.ledger import Ledger
 class _Offered(NamedTuple):
     record: Record
     urn: str
-    pin: Pin
+    pin: Location
     is_fresh: bool  # from the engine, and not from the program's copy of state
 
 
@@ -28,13 +28,13 @@ class Carrier:
         self.packs: dict[str, Props] = {}  # by stored URN, as a forced replacement is not diffed
         self.secrets: set[str] = set()  # in what may be carried, whose heir may not declare them
         self._offers: dict[str, list[_Offer]] = defaultdict(list)
-        self._pins: dict[str, Pin] = {}
+        self._pins: dict[str, Location] = {}
 
     def offer(self, formers: Iterable[Props], heirs: Iterable[str], *, is_fresh: bool) -> None:
         """Only to those names. To a stranger that declares its slot too, a route is a conflict."""
         offer: _Offer = defaultdict(list)
         for former in formers:
-            urn, pin = former[OURS]["urn"], state.pinned(former)
+            urn, pin = former[METADATA]["urn"], state.pinned(former)
             for record in pack_state.records_of(former):
                 offer[record.slot].append(_Offered(record, urn, pin, is_fresh))
         for heir in heirs:
@@ -51,17 +51,17 @@ class Carrier:
             # A pack doubts its own records, and can tell a failed write from a delete.
             may_be_deleted = urn in self.unsealed and not pack_state.is_pack(heir)
             self._ledger.carry(record, may_be_deleted=may_be_deleted, is_fresh=is_fresh)
-            self._pins[heir[OURS]["urn"]] = pin
+            self._pins[heir[METADATA]["urn"]] = pin
 
     def outdate(self, heir: Props, slots: Iterable[Slot], olds: Props) -> None:
         """The engine's `olds` lack them, so a refresh has dropped them from the program's copy."""
         for each in self._offered(heir, slots):
-            if each.urn == olds[OURS]["urn"]:
+            if each.urn == olds[METADATA]["urn"]:
                 self._ledger.note_gone(each.record)
 
-    def pin_of(self, heir: Props) -> Pin | None:
+    def pin_of(self, heir: Props) -> Location | None:
         """What it was given stays where it is, whatever the stack's region is now."""
-        return self._pins.get(heir[OURS]["urn"])
+        return self._pins.get(heir[METADATA]["urn"])
 
     def _offered(self, heir: Props, slots: Iterable[Slot]) -> list[_Offered]:
         offers = self._offers.get(state.name_of(heir), ())

@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 from functools import reduce
 
 from pulumi_routekeeper.plugin.config import StackConfig
-from pulumi_routekeeper.plugin.handler import keeper_for
+from pulumi_routekeeper.plugin.handler import driver_for
 from pulumi_routekeeper.plugin.state import Props, ignores_target, load_record, pinned, redacted
 from pulumi_routekeeper.plugin.stateless import StatelessHandler
-from pulumi_routekeeper.plugin.words import WORDS
+from pulumi_routekeeper.plugin.terms import TERMS
 from routekeeper.errors import RoutekeeperError
 from routekeeper.model.arguments import Arguments
-from routekeeper.model.slots import Want
+from routekeeper.model.slots import Desired
 from routekeeper.rules.readiness import wait_until_ready
 from routekeeper.run import Run
 
@@ -40,11 +40,11 @@ def wait(
     def without_secrets(message: str) -> str:
         return reduce(redacted, stored, message)
 
-    run, wants = Run(config.settings, words=WORDS), []
+    run, wants = Run(config.settings, terms=TERMS), []
     for props in stored:
-        record, keeper = load_record(props), keeper_for(config, run, props, pinned(props))
-        want = Want(record.slot, record.target, ignore_target=ignores_target(props))
-        wants.append((keeper.slots.kinds[record.slot.kind], want))
+        record, driver = load_record(props), driver_for(config, run, props, pinned(props))
+        want = Desired(record.slot, record.target, ignore_target=ignores_target(props))
+        wants.append((driver.slots.kinds[record.slot.kind], want))
     op = run.operation(lambda progress: say(without_secrets(progress)), seconds)
     if problems := wait_until_ready(wants, op):
         more = f"; and {len(problems) - _MOST_NAMED} more" if len(problems) > _MOST_NAMED else ""

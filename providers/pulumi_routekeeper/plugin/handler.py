@@ -9,20 +9,20 @@ from pulumi.dynamic import CreateResult, DiffResult, ReadResult, UpdateResult
 from pulumi_routekeeper.plugin import state
 from pulumi_routekeeper.plugin.carrier import Carrier
 from pulumi_routekeeper.plugin.config import StackConfig
-from pulumi_routekeeper.plugin.state import OURS, Pin, Props
+from pulumi_routekeeper.plugin.state import METADATA, Location, Props
 from routekeeper.model.arguments import Arguments
+from routekeeper.rules.driver import Driver
 from routekeeper.rules.plan import Declared, Plan, Stored, plan
-from routekeeper.rules.resource import Keeper
 from routekeeper.rules.result import Result
 from routekeeper.run import Run
 from routekeeper.timing.operation import Operation
 
 
-def keeper_for(config: StackConfig, run: Run, props: Props, pin: Pin | None) -> Keeper:
+def driver_for(config: StackConfig, run: Run, props: Props, pin: Location | None) -> Driver:
     """For where `props` point, unless `pin` holds it to a region and an account."""
     region, account_id = pin or (None, None)
     aws = config.aws_for(region or state.region_of(props), props.get("access"))
-    return run.keeper(aws, account_id)
+    return run.driver(aws, account_id)
 
 
 class Handler(ABC):
@@ -37,9 +37,9 @@ class Handler(ABC):
     @abstractmethod
     def declared(self, props: Props) -> Declared: ...
 
-    def keeper(self, props: Props, olds: Props | None = None) -> Keeper:
+    def driver(self, props: Props, olds: Props | None = None) -> Driver:
         pin = state.pinned(olds) if olds else self._carrier.pin_of(props)
-        return keeper_for(self._config, self._run, props, pin)
+        return driver_for(self._config, self._run, props, pin)
 
     def _takes_over(self, props: Props) -> bool:
         return bool(props.get("onConflict", self._run.settings.on_conflict) == "replace")
@@ -64,7 +64,7 @@ class Handler(ABC):
             # The engine shows a provider's output to the user.
             sys.stdout.write(f"{redacted(message)}\n")
 
-        return self._run.operation(say, props[OURS].get("timeouts", {}).get(verb))
+        return self._run.operation(say, props[METADATA].get("timeouts", {}).get(verb))
 
 
 class SingleHandler(Handler):
@@ -74,7 +74,7 @@ class SingleHandler(Handler):
     def _replaced_by(self, id_: str, olds: Props, news: Props) -> list[str]: ...
 
     @abstractmethod
-    def _inherit(self, id_: str, olds: Props, news: Props, keeper: Keeper, op: Operation) -> Stored:
+    def _inherit(self, id_: str, olds: Props, news: Props, driver: Driver, op: Operation) -> Stored:
         """From pulumi-aws's state."""
 
     @abstractmethod
@@ -92,32 +92,32 @@ class SingleHandler(Handler):
         )
 
     def create(self, props: Props) -> CreateResult:
-        keeper, op = self.keeper(props), self._operation("create", props)
-        keeper.warn_of_unseen_drift(planned := self._plan(props, None), op)
-        stored = _whole(keeper.apply(planned, props[OURS]["urn"], op))
+        driver, op = self.driver(props), self._operation("create", props)
+        driver.warn_of_unseen_drift(planned := self._plan(props, None), op)
+        stored = _whole(driver.apply(planned, props[METADATA]["urn"], op))
         id_ = stored.table.id if stored.table else state.redacted(min(stored.records).id, props)
-        return CreateResult(id_, state.dump(props, stored, state.pin_of(keeper)))
+        return CreateResult(id_, state.dump(props, stored, state.pin_of(driver)))
 
     def read(self, id_: str, props: Props) -> ReadResult:
-        keeper, op = self.keeper(props, props), self._operation("read", props)
+        driver, op = self.driver(props, props), self._operation("read", props)
         before, inputs = state.load(id_, props), state.inputs_of(props)
-        seen = keeper.refresh(before, op, ignore_target=state.ignores_target(props))
+        seen = driver.refresh(before, op, ignore_target=state.ignores_target(props))
         if seen == Stored():
             return ReadResult("", {})
         drifted = self._drifted(inputs, before, seen)
-        outputs = state.dump(drifted or inputs, seen, state.pin_of(keeper))
+        outputs = state.dump(drifted or inputs, seen, state.pin_of(driver))
         return ReadResult(id_, outputs, inputs=drifted)
 
     def update(self, id_: str, olds: Props, news: Props) -> UpdateResult:
-        keeper, op = self.keeper(news, olds), self._operation("update", news)
+        driver, op = self.driver(news, olds), self._operation("update", news)
         moves_over = state.is_from_pulumi_aws(olds)
-        before = self._inherit(id_, olds, news, keeper, op) if moves_over else state.load(id_, olds)
-        stored = _whole(keeper.apply(self._plan(news, before), news[OURS]["urn"], op))
-        return UpdateResult(state.dump(news, stored, state.pin_of(keeper)))
+        before = self._inherit(id_, olds, news, driver, op) if moves_over else state.load(id_, olds)
+        stored = _whole(driver.apply(self._plan(news, before), news[METADATA]["urn"], op))
+        return UpdateResult(state.dump(news, stored, state.pin_of(driver)))
 
     def delete(self, id_: str, props: Props) -> None:
-        keeper, op = self.keeper(props, props), self._operation("delete", props)
-        _whole(keeper.delete(state.load(id_, props), props[OURS]["urn"], op))
+        driver, op = self.driver(props, props), self._operation("delete", props)
+        _whole(driver.delete(state.load(id_, props), props[METADATA]["urn"], op))
 
 
 def _whole(result: Result) -> Stored:

@@ -3,7 +3,7 @@
 from hashlib import sha256
 
 from pulumi_routekeeper.plugin import state
-from pulumi_routekeeper.plugin.state import OURS, RETAINED, Props
+from pulumi_routekeeper.plugin.state import METADATA, RETAINED, Props
 
 
 def child_name(parent: str, key: str) -> str:
@@ -24,4 +24,4 @@ def droppable(table_id: str, table: Props, children: list[Props]) -> list[Props]
         names = (name(state.name_of(table), slot.key) for name in (child_name, secret_child_name))
         return slot.place == table_id and state.name_of(child) in names
 
-    return [child for child in children if is_listed(child) and RETAINED not in child[OURS]]
+    return [child for child in children if is_listed(child) and RETAINED not in child[METADATA]]

@@ -14,10 +14,10 @@ from typing import Any, NamedTuple
 from zlib import crc32
 
 from pulumi_routekeeper.plugin import state
-from pulumi_routekeeper.plugin.state import OURS, Pin, Props
-from routekeeper.ec2.kinds import FORMS
+from pulumi_routekeeper.plugin.state import METADATA, Location, Props
+from routekeeper.ec2.kinds import SIGNATURES
+from routekeeper.model.route_syntax import TRANSIT, VPC, RouteSyntax
 from routekeeper.model.slots import Record
-from routekeeper.network.route_layout import TRANSIT, VPC, Routable
 from routekeeper.rules import records
 from routekeeper.rules.plan import Stored
 
@@ -29,7 +29,7 @@ class PackForm(NamedTuple):
     kind: str
     table: str  # the argument for its table's ID
     table_prefix: str
-    routable: Routable
+    routable: RouteSyntax
 
 
 VPC_PACK = PackForm("packed_routes", "route_table_id", "rtb", VPC)
@@ -62,11 +62,11 @@ class Failure(NamedTuple):
 
 
 def is_pack(props: Props) -> bool:
-    return props[OURS]["kind"] in PACK_FORMS
+    return props[METADATA]["kind"] in PACK_FORMS
 
 
 def table_property(props: Props) -> str:
-    return state.camel(PACK_FORMS[props[OURS]["kind"]].table)
+    return state.camel(PACK_FORMS[props[METADATA]["kind"]].table)
 
 
 def ways(props: Props) -> Iterator[Way]:
@@ -122,23 +122,23 @@ def failure(props: Props) -> Failure | None:
     return Failure(reasons, record["failedAt"], "keepsOld" in record, record.get("secrets", ()))
 
 
-def dump(inputs: Props, what: Stored, pin: Pin, failure: Failure | None = None) -> Props:
+def dump(inputs: Props, what: Stored, pin: Location, failure: Failure | None = None) -> Props:
     lines = [records.to_line(what.records[slot]) for slot in sorted(what.records)]
     record = state.heading(pin) | {"routes": lines}
     if failure:
         record |= {"failures": failure.reasons, "failedAt": failure.at}
         record |= {"keepsOld": True} if failure.keeps_old else {}
         record |= {"secrets": failure.secrets} if failure.secrets else {}
-    ours = inputs[OURS] | {"record": record}
+    ours = inputs[METADATA] | {"record": record}
     outcome = {"state": "incomplete" if failure else "written", "adopted": False}
-    return inputs | outcome | {OURS: ours}
+    return inputs | outcome | {METADATA: ours}
 
 
 def as_single(pack: Props, record: Record) -> Props:
     """What state would hold if this route of the pack were a resource of its own."""
-    slot, form = record.slot, FORMS[record.slot.kind]
+    slot, form = record.slot, SIGNATURES[record.slot.kind]
     way = form.retarget({next(iter(form.keys)): slot.key}, record.target)
     arguments = state.props_of(way) | {table_property(pack): slot.place, "id": slot.id}
-    secrets = list(arguments) if pack[OURS].get("secrets") else []
-    ours = {"kind": slot.kind, "urn": pack[OURS]["urn"], "secrets": secrets}
-    return state.dump(arguments | {OURS: ours}, Stored({slot: record}), state.pinned(pack))
+    secrets = list(arguments) if pack[METADATA].get("secrets") else []
+    ours = {"kind": slot.kind, "urn": pack[METADATA]["urn"], "secrets": secrets}
+    return state.dump(arguments | {METADATA: ours}, Stored({slot: record}), state.pinned(pack))

@@ -17,15 +17,14 @@ from pulumi_routekeeper.plugin.carrier import Carrier
 from pulumi_routekeeper.plugin.config import StackConfig
 from pulumi_routekeeper.plugin.handler import Handler
 from pulumi_routekeeper.plugin.pack_state import PACK_FORMS, Failure, Way
-from pulumi_routekeeper.plugin.state import OURS, RETAINED, Props
+from pulumi_routekeeper.plugin.state import METADATA, RETAINED, Props
 from routekeeper.ec2.kinds import route_slot
 from routekeeper.errors import RoutekeeperError
 from routekeeper.model import values
-from routekeeper.model.arguments import Arguments
-from routekeeper.model.forms import Declaration
+from routekeeper.model.arguments import Arguments, at
+from routekeeper.model.route_syntax import RouteSyntax
+from routekeeper.model.signatures import Declaration
 from routekeeper.model.slots import UNCONFIRMED, Record, Slot
-from routekeeper.network.reader import at
-from routekeeper.network.route_layout import Routable
 from routekeeper.rules.plan import Declared, Plan, Stored, doubted, plan
 from routekeeper.run import Run
 from routekeeper.timing.operation import Operation
@@ -44,7 +43,7 @@ class PackHandler(Handler):
         self.trusted: dict[str, Props] = {}  # by URN: the outputs of each that seemed sealed
 
     def check(self, olds: Props, news: Props, arguments: Arguments) -> Props:
-        form, urn = PACK_FORMS[news[OURS]["kind"]], news[OURS]["urn"]
+        form, urn = PACK_FORMS[news[METADATA]["kind"]], news[METADATA]["urn"]
         _, table_id = arguments.one_of({form.table: values.id_of(form.table_prefix)})
         on_conflict = arguments.optional("on_conflict", values.on_conflict)
         ways = _read(arguments, news, form.routable)
@@ -84,7 +83,7 @@ class PackHandler(Handler):
         )
 
     def diff(self, id_: str, olds: Props, news: Props) -> DiffResult:
-        table, urn = pack_state.table_property(news), news[OURS]["urn"]
+        table, urn = pack_state.table_property(news), news[METADATA]["urn"]
         is_checked = urn in self._is_known and isinstance(news["routes"], dict)
         if olds[table] != news[table] or state.leaves_region(olds, news):
             if is_checked:
@@ -97,7 +96,7 @@ class PackHandler(Handler):
         stored, wanted = pack_state.load(olds), self.declared(news).known_targets
         for slot in wanted.keys() & stored.records.keys():
             self._run.ledger.hold(slot)
-        if olds[OURS]["urn"] in self._carrier.unsealed:
+        if olds[METADATA]["urn"] in self._carrier.unsealed:
             self._unsealed[urn] = bool(pack_state.failures(olds))
         else:
             self.trusted[urn] = olds
@@ -114,9 +113,9 @@ class PackHandler(Handler):
         return CreateResult(id_, self._write("create", props, None))
 
     def read(self, id_: str, props: Props) -> ReadResult:
-        keeper, op = self.keeper(props, props), self._operation("read", props)
+        driver, op = self.driver(props, props), self._operation("read", props)
         inputs, table_id = state.inputs_of(props), props[pack_state.table_property(props)]
-        seen = keeper.refresh(pack_state.load(props), op, ignore_target=state.ignores_target(props))
+        seen = driver.refresh(pack_state.load(props), op, ignore_target=state.ignores_target(props))
         failure = pack_state.failure(props)
         secrets = failure.secrets if failure else ()
         ways = (
@@ -126,7 +125,7 @@ class PackHandler(Handler):
         )
         routes = pack_state.shaped_like(props, ways)
         drifted = inputs | {"routes": routes} if routes != inputs["routes"] else None
-        outputs = pack_state.dump(drifted or inputs, seen, state.pin_of(keeper), failure)
+        outputs = pack_state.dump(drifted or inputs, seen, state.pin_of(driver), failure)
         return ReadResult(id_, outputs, inputs=drifted)
 
     def update(self, id_: str, olds: Props, news: Props) -> UpdateResult:
@@ -134,40 +133,40 @@ class PackHandler(Handler):
 
     def delete(self, id_: str, props: Props) -> None:
         self._note_delete(props[pack_state.table_property(props)], props)
-        keeper, op = self.keeper(props, props), self._reporting("delete", props, "removed")
-        if reasons := keeper.delete(pack_state.load(props), props[OURS]["urn"], op).reasons:
+        driver, op = self.driver(props, props), self._reporting("delete", props, "removed")
+        if reasons := driver.delete(pack_state.load(props), props[METADATA]["urn"], op).reasons:
             raise RoutekeeperError("\n".join(reasons))
 
     def put_back(self, pack: Props) -> None:
         """Write each of its routes again, as its delete may have begun."""
-        keeper, op = self.keeper(pack, pack), self._reporting("update", pack, "written")
+        driver, op = self.driver(pack, pack), self._reporting("update", pack, "written")
         op.say(_CUT_SHORT.format(pack[pack_state.table_property(pack)]))
         planned = plan(self.declared(pack), doubted(pack_state.load(pack)), self._run.ignored_tags)
-        if reasons := keeper.apply(planned, pack[OURS]["urn"], op).reasons:
+        if reasons := driver.apply(planned, pack[METADATA]["urn"], op).reasons:
             raise RoutekeeperError(state.redacted(verdict(reasons), pack))
 
     def _write(self, verb: str, props: Props, olds: Props | None) -> Props:
-        urn = props[OURS]["urn"]
+        urn = props[METADATA]["urn"]
         # An unknown value reaches a write as no value, which would pass for a dropped route.
         if not self._is_known[urn]:
             raise RoutekeeperError(
                 "Nothing was written, as what some of these routes come from was left out of "
                 "this run. Include it."
             )
-        keeper, op = self.keeper(props, olds), self._reporting(verb, props, "written")
+        driver, op = self.driver(props, olds), self._reporting(verb, props, "written")
         planned = self._plan(props, pack_state.load(olds) if olds else None)
         if urn in self._unsealed and (stored := planned.stored):
-            stored = keeper.shown(stored, op) if self._unsealed[urn] else doubted(stored)
+            stored = driver.shown(stored, op) if self._unsealed[urn] else doubted(stored)
             planned = plan(planned.declared, stored, self._run.ignored_tags)
         # A forced replacement is not diffed.
         former = olds or self.replaced.get(urn) or self._carrier.packs.get(urn)
         had = _records_in(planned.declared.place, former) if former and not olds else {}
         for slot in had.keys() & planned.writes.keys():
             self._run.ledger.give(had[slot])
-        keeper.warn_of_unseen_drift(planned, op)
-        result = keeper.apply(planned, urn, op)
+        driver.warn_of_unseen_drift(planned, op)
+        result = driver.apply(planned, urn, op)
         if not result.errors:
-            outputs = pack_state.dump(props, result.stored, state.pin_of(keeper))
+            outputs = pack_state.dump(props, result.stored, state.pin_of(driver))
             if self.trusted.pop(urn, None) and olds:
                 self.trusted[urn] = outputs
             return outputs
@@ -180,15 +179,15 @@ class PackHandler(Handler):
         keeps_old = any(planned.declared.targets.get(s) != r.written for s, r in kept.items())
         secrets = sorted(old_secrets & _texts_in(kept.values()))
         failure = Failure(reasons, op.clock.now(), keeps_old, secrets)
-        return pack_state.dump(props, Stored(kept), state.pin_of(keeper), failure)
+        return pack_state.dump(props, Stored(kept), state.pin_of(driver), failure)
 
     def _explain(self, olds: Props, news: Props, planned: Plan) -> None:
         say = self._operation("read", news).say
         without_old_secrets = state.redactor(state.secrets_of(olds))
-        is_retained = bool(olds[OURS].get(RETAINED))
+        is_retained = bool(olds[METADATA].get(RETAINED))
         for change in pack_preview.changes(planned, self.declared(olds), is_retained=is_retained):
             say(without_old_secrets(change))
-        if self._unsealed.get(news[OURS]["urn"]) is False:
+        if self._unsealed.get(news[METADATA]["urn"]) is False:
             say(_CUT_SHORT.format(planned.declared.place))
 
     def _reporting(self, verb: str, props: Props, done_word: str) -> Operation:
@@ -216,7 +215,7 @@ def _texts_in(records: Iterable[Record]) -> set[str]:
     return {text for r in records for text in (r.slot.key, r.written, *r.details.values())}
 
 
-def _read(arguments: Arguments, props: Props, allowed: Routable) -> list[Way]:
+def _read(arguments: Arguments, props: Props, allowed: RouteSyntax) -> list[Way]:
     """The program has checked what was plain. Its Outputs are seen here for the first time."""
 
     def parsed(path: str, given: object, parse: Callable[[object], str]) -> object:

@@ -9,12 +9,12 @@ from pulumi.dynamic import ReadResult
 
 from pulumi_routekeeper.plugin import pack_state, state
 from pulumi_routekeeper.plugin.carrier import Carrier
-from pulumi_routekeeper.plugin.state import OURS, Props
+from pulumi_routekeeper.plugin.state import METADATA, Props
 from pulumi_routekeeper.plugin.stateless import StatelessHandler
 from routekeeper.ec2.kinds import route_slot
 from routekeeper.errors import RoutekeeperError
 from routekeeper.model.arguments import Arguments, snake
-from routekeeper.model.forms import Declaration
+from routekeeper.model.signatures import Declaration
 from routekeeper.model.slots import Slot
 from routekeeper.model.tables import SOME_TABLE, SOME_TRANSIT_TABLE, TABLE, table_slot
 from routekeeper.model.values import destination, prefix_of
@@ -35,38 +35,38 @@ class Answer(NamedTuple):
 def declaring(answers: Sequence[Answer]) -> Props:
     packs = [told for a in answers if pack_state.is_pack(a.outputs) for told in _of_pack(*a)]
     declared = [
-        {"slot": list(slot), "urn": outputs[OURS]["urn"], "owned": bool(outputs["id"])}
+        {"slot": list(slot), "urn": outputs[METADATA]["urn"], "owned": bool(outputs["id"])}
         | _change(outputs, inputs)
         for outputs, inputs in answers
         if not pack_state.is_pack(outputs) and (slot := _slot(outputs))
     ]
-    return {OURS: {"kind": ROLL_CALL}, "declared": declared, "packs": packs}
+    return {METADATA: {"kind": ROLL_CALL}, "declared": declared, "packs": packs}
 
 
 def listing(packs: Iterable[Props], unsealed: Iterable[str], secrets: object) -> Props:
     """The packs in state, the URNs of those with no seal, and the secrets of components' routes."""
     message = {"stored": list(packs), "unsealed": list(unsealed), "secrets": secrets}
-    return {OURS: {"kind": ROLL_CALL}} | message
+    return {METADATA: {"kind": ROLL_CALL}} | message
 
 
 def briefing(formers: Iterable[Props], heirs: Iterable[str]) -> Props:
     """What state has of a component's routes that the engine will not show to their new holders."""
-    return {OURS: {"kind": ROLL_CALL}, "formers": list(formers), "heirs": list(heirs)}
+    return {METADATA: {"kind": ROLL_CALL}, "formers": list(formers), "heirs": list(heirs)}
 
 
 def showing(table_id: str, children: Iterable[Props]) -> Props:
     """Shows the stored outputs of what may be the children of a table's former resource."""
-    return {OURS: {"kind": ROLL_CALL}, "children": {table_id: list(children)}}
+    return {METADATA: {"kind": ROLL_CALL}, "children": {table_id: list(children)}}
 
 
 def asking_after(resources: Iterable[Props]) -> Props:
     """Asks whether the engine has had any of them checked."""
     slots = [list(slot) for slot in map(_slot, resources) if slot]
-    return {OURS: {"kind": ROLL_CALL}, "asked": slots}
+    return {METADATA: {"kind": ROLL_CALL}, "asked": slots}
 
 
 def _slot(props: Props) -> Slot | None:
-    if state.table_form(props):
+    if state.table_signature(props):
         table_id = props["id"] or props.get("adoptId")
         return table_slot(str(table_id).strip().lower()) if table_id else None
     return _declaration(props).slot
@@ -75,14 +75,14 @@ def _slot(props: Props) -> Slot | None:
 def _declaration(props: Props) -> Declaration:
     given = state.arguments_of(props)
     given |= {name: given.get(name) or some for name, some in _SOME_TABLES.items()}
-    return state.form_of(props).read(Arguments(given))
+    return state.signature_of(props).read(Arguments(given))
 
 
 def _change(outputs: Props, inputs: Props) -> Props:
     """What the program asks for and state does not have yet, if it bears on a delete."""
-    if state.table_form(outputs):
+    if state.table_signature(outputs):
         return {}
-    has, wants = _declaration(outputs), _declaration(inputs | {OURS: outputs[OURS]})
+    has, wants = _declaration(outputs), _declaration(inputs | {METADATA: outputs[METADATA]})
     if wants.slot != has.slot:
         return {"wanted": list(wants.slot)} if wants.slot else {}
     changes_table = prefix_of(has.target or "").endswith("rtb") and wants.target != has.target
@@ -91,7 +91,7 @@ def _change(outputs: Props, inputs: Props) -> Props:
 
 def _of_pack(outputs: Props, inputs: Props) -> Iterator[Props]:
     """The destinations that it has, and those that it only wants."""
-    urn, table = outputs[OURS]["urn"], pack_state.table_property(outputs)
+    urn, table = outputs[METADATA]["urn"], pack_state.table_property(outputs)
     has = {record.slot for record in pack_state.records_of(outputs)} if outputs["id"] else set()
     table_id = str(inputs.get(table) or _SOME_TABLES[snake(table)]).strip().lower()
     wants = set()
@@ -120,7 +120,7 @@ class RollCallHandler(StatelessHandler):
             for pack in props.get("packs", ()):
                 for key in pack["keys"].split():
                     self._hear(pack | {"slot": route_slot(pack["table"], key)})
-            self.carrier.packs |= {each[OURS]["urn"]: each for each in props.get("stored", ())}
+            self.carrier.packs |= {each[METADATA]["urn"]: each for each in props.get("stored", ())}
             self.carrier.unsealed.update(props.get("unsealed", ()))
             self.carrier.secrets.update(props.get("secrets", ()))
             self.carrier.offer(props.get("formers", ()), props.get("heirs", ()), is_fresh=False)

@@ -6,7 +6,7 @@ It depends on its pack. So if state has a pack and no seal, the pack's delete ma
 from pulumi.dynamic import CreateResult, DiffResult, UpdateResult
 
 from pulumi_routekeeper.plugin.packs import PackHandler, verdict
-from pulumi_routekeeper.plugin.state import OURS, Props
+from pulumi_routekeeper.plugin.state import METADATA, Props
 from pulumi_routekeeper.plugin.stateless import StatelessHandler
 from routekeeper.errors import RoutekeeperError
 from routekeeper.model.arguments import Arguments
@@ -25,7 +25,7 @@ class SealHandler(StatelessHandler):
         return {"table": news["table"]} | ({"failures": failures} if has_failed else {})
 
     def diff(self, id_: str, olds: Props, news: Props) -> DiffResult:
-        urn = news[OURS]["pack"]
+        urn = news[METADATA]["pack"]
         # It is replaced with its pack, so that it goes after what needs a route and before that.
         if olds["table"] != news["table"] or urn in self._packs.replaced:
             return DiffResult(changes=True, replaces=["table"])
@@ -35,7 +35,7 @@ class SealHandler(StatelessHandler):
     def create(self, props: Props) -> CreateResult:
         _raise_failures(props)
         # It had been deleted after all: state still lists a resource that awaits its replacement.
-        if pack := self._staying.pop(props[OURS]["pack"], None):
+        if pack := self._staying.pop(props[METADATA]["pack"], None):
             self._packs.put_back(pack)
         return CreateResult("written", props)
 

@@ -17,26 +17,26 @@ from typing import Any, NamedTuple
 from pulumi.output import UNKNOWN as PULUMI_UNKNOWN
 from pulumi.output import Unknown
 
-from routekeeper.ec2.kinds import FORMS
-from routekeeper.ec2.tables import TABLE_FORMS
+from routekeeper.ec2.kinds import SIGNATURES
+from routekeeper.ec2.tables import TABLE_SIGNATURES
 from routekeeper.model.arguments import snake
-from routekeeper.model.forms import Form
+from routekeeper.model.signatures import Signature
 from routekeeper.model.slots import Record
-from routekeeper.model.tables import TableForm
+from routekeeper.model.tables import TableSignature
 from routekeeper.model.values import UNKNOWN
 from routekeeper.rules import records
+from routekeeper.rules.driver import Driver
 from routekeeper.rules.plan import Stored
-from routekeeper.rules.resource import Keeper
 
 Props = dict[str, Any]
 
-OURS = "routekeeper"
+METADATA = "routekeeper"
 TABLE_REGION, RETAINED = "tableRegion", "retained"
 FORMER = "former"  # reaches `check`, and is never stored
 _UNDECLARED = ("state", "adopted", "__provider", TABLE_REGION)
 
 
-class Pin(NamedTuple):
+class Location(NamedTuple):
     """Where a resource lives. pulumi-aws's state may not say."""
 
     region: str | None
@@ -65,49 +65,51 @@ def _respelled(value: Any, unknown: object) -> Any:
 
 def inputs_of(props: Props) -> Props:
     """What the program declared, without what we added."""
-    ours = {name: value for name, value in props[OURS].items() if name != "record"}
-    return {k: v for k, v in props.items() if k not in _UNDECLARED} | {OURS: ours}
+    ours = {name: value for name, value in props[METADATA].items() if name != "record"}
+    return {k: v for k, v in props.items() if k not in _UNDECLARED} | {METADATA: ours}
 
 
 def has_changed(olds: Props, news: Props) -> bool:
     """Whether a resource is retained is stored at its next write, and is not worth one."""
     was, now = inputs_of(olds), inputs_of(news)
-    was[OURS][RETAINED] = now[OURS][RETAINED] = None
+    was[METADATA][RETAINED] = now[METADATA][RETAINED] = None
     return was != now
 
 
 def is_from_pulumi_aws(props: Props) -> bool:
-    return OURS not in props
+    return METADATA not in props
 
 
 def is_of_a_layout(props: Props) -> bool:
     """Whether it is a child of a component that routes a whole VPC or transit gateway."""
-    return bool(re.search(r"routekeeper:index:(Vpc|TransitGateway)Routing\$", props[OURS]["urn"]))
+    return bool(
+        re.search(r"routekeeper:index:(Vpc|TransitGateway)Routing\$", props[METADATA]["urn"])
+    )
 
 
 def is_mocked(props: Props) -> bool:
     """Under Pulumi's mocks no provider runs, and a resource's outputs are just its inputs."""
-    return "record" not in (props[OURS] or {})
+    return "record" not in (props[METADATA] or {})
 
 
 def stored(props: Props) -> Props:
-    record: Props = props[OURS]["record"]
+    record: Props = props[METADATA]["record"]
     records.check_format(record["format"])
     return record
 
 
 def name_of(props: Props) -> str:
-    return str(props[OURS]["urn"].split("::", 3)[3])
+    return str(props[METADATA]["urn"].split("::", 3)[3])
 
 
-def pinned(props: Props) -> Pin:
+def pinned(props: Props) -> Location:
     if is_from_pulumi_aws(props):
-        return Pin(props.get("region") or None, None)
-    return Pin(stored(props)["region"], stored(props)["account"])
+        return Location(props.get("region") or None, None)
+    return Location(stored(props)["region"], stored(props)["account"])
 
 
-def pin_of(keeper: Keeper) -> Pin:
-    return Pin(keeper.region, keeper.account_id)
+def pin_of(driver: Driver) -> Location:
+    return Location(driver.region, driver.account_id)
 
 
 def leaves_region(olds: Props, news: Props) -> bool:
@@ -121,37 +123,37 @@ def region_of(props: Props) -> str | None:
     return region
 
 
-def form_of(props: Props) -> Form:
-    return FORMS[props[OURS]["kind"]]
+def signature_of(props: Props) -> Signature:
+    return SIGNATURES[props[METADATA]["kind"]]
 
 
-def table_form(props: Props) -> TableForm | None:
+def table_signature(props: Props) -> TableSignature | None:
     """None for what is not a table."""
-    return TABLE_FORMS.get(props[OURS]["kind"])
+    return TABLE_SIGNATURES.get(props[METADATA]["kind"])
 
 
 def ignores_target(props: Props) -> bool:
-    return bool(props[OURS].get("ignoreTarget"))
+    return bool(props[METADATA].get("ignoreTarget"))
 
 
 def all_tags(props: Props) -> dict[str, str]:
-    return dict(props[OURS].get("defaultTags", {})) | (props.get("tags") or {})
+    return dict(props[METADATA].get("defaultTags", {})) | (props.get("tags") or {})
 
 
 def load(id_: str, props: Props) -> Stored:
-    if not (form := table_form(props)):
+    if not (signature := table_signature(props)):
         record = load_record(props)
         return Stored({record.slot: record})
     fields = _fields(props)
     details = fields.pop("details")
     fields |= {"owner_tag": fields.pop("written"), "account_id": details["owner_id"]}
-    fields |= {"id": id_, "parent_id": props[camel(form.parent)], "tags": all_tags(props)}
+    fields |= {"id": id_, "parent_id": props[camel(signature.parent)], "tags": all_tags(props)}
     fields |= {"flags": {name: True for name in details if details[name] is True}}
     return Stored(table=records.decode_table(fields))
 
 
 def load_record(props: Props) -> Record:
-    declared = form_of(props).parse(arguments_of(props))
+    declared = signature_of(props).parse(arguments_of(props))
     return records.decode(_fields(props) | {"slot": declared.slot, "target": declared.target})
 
 
@@ -160,20 +162,20 @@ def _fields(props: Props) -> Props:
     return {name: kept[name] for name in ("written", "written_at", "details", "state", "adopted")}
 
 
-def heading(pin: Pin) -> Props:
+def heading(pin: Location) -> Props:
     """What every record begins with."""
     return {"format": records.FORMAT, "region": pin.region, "account": pin.account_id}
 
 
-def dump(inputs: Props, what: Stored, pin: Pin) -> Props:
+def dump(inputs: Props, what: Stored, pin: Location) -> Props:
     fields = records.encode(what.table or what.records[min(what.records)])
     if what.table:
         details = {"owner_id": what.table.account_id or pin.account_id, **what.table.flags}
         fields |= {"written": what.table.owner_tag, "details": details | {"id": what.table.id}}
     record = heading(pin) | {"written": fields["written"], "writtenAt": fields["written_at"]}
     record |= {"details": fields["details"]} if fields["details"] else {}
-    ours = inputs[OURS] | {"record": record}
-    return inputs | {"state": fields["state"], "adopted": fields["adopted"], OURS: ours}
+    ours = inputs[METADATA] | {"record": record}
+    return inputs | {"state": fields["state"], "adopted": fields["adopted"], METADATA: ours}
 
 
 def redacted(message: str, props: Props) -> str:
@@ -181,9 +183,9 @@ def redacted(message: str, props: Props) -> str:
 
 
 def secrets_of(props: Props) -> Iterator[str]:
-    for name in props[OURS].get("secrets", ()):
+    for name in props[METADATA].get("secrets", ()):
         yield from _texts(props.get(name))
-    yield from props[OURS].get("record", {}).get("secrets", ())
+    yield from props[METADATA].get("record", {}).get("secrets", ())
 
 
 def redactor(*each_secrets: Iterable[str]) -> Callable[[str], str]:

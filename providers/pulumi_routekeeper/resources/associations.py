@@ -41,7 +41,7 @@ class RouteTableAssociationArguments(SlotOptions, total=False):
 class RouteTableAssociation(_Association, module="routekeeper", name="RouteTableAssociation"):
     """A subnet's or a gateway's table. A change of table is one atomic call."""
 
-    _form = ASSOCIATION
+    _signature = ASSOCIATION
     _aws_type = "aws:ec2/routeTableAssociation:RouteTableAssociation"
 
     subnet_id = output[str | None]()
@@ -73,7 +73,7 @@ class MainRouteTableAssociation(
 ):
     """A VPC's main table. Deleting this restores the one that it had before."""
 
-    _form = MAIN_ASSOCIATION
+    _signature = MAIN_ASSOCIATION
     _aws_type = "aws:ec2/mainRouteTableAssociation:MainRouteTableAssociation"
 
     vpc_id = output[str]()

@@ -13,7 +13,7 @@ from pulumi.output import Unknown
 
 from pulumi_routekeeper.plugin import state
 from pulumi_routekeeper.plugin.access import access_props
-from pulumi_routekeeper.plugin.state import OURS, Props, camel
+from pulumi_routekeeper.plugin.state import METADATA, Props, camel
 from pulumi_routekeeper.provider import Provider
 from pulumi_routekeeper.resources import (
     briefing,
@@ -124,7 +124,7 @@ class Resource(dynamic.Resource):
         # Only the value: as an output it would make us depend on all of a parent's children.
         ours = {"urn": ensure_future(urn.future()), "timeouts": options.timeouts(opts)} | draft.ours
         bookkeeping = ensure_future(_bookkeeping(ours, props, draft))
-        return props | {OURS: bookkeeping, "state": None, "adopted": None}
+        return props | {METADATA: bookkeeping, "state": None, "adopted": None}
 
     @property
     def is_registered(self) -> bool:
@@ -139,7 +139,7 @@ class Resource(dynamic.Resource):
     @property
     def bookkeeping(self) -> Output[Props]:
         """As `props`, with only our own property."""
-        return self._outputs[OURS].apply(lambda ours: {OURS: ours})
+        return self._outputs[METADATA].apply(lambda ours: {METADATA: ours})
 
     @cached_property
     def _props(self) -> Output[Props]:

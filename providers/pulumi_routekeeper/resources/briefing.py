@@ -10,7 +10,7 @@ import pulumi
 from pulumi.runtime.rpc import is_rpc_secret, wrap_rpc_secret
 
 from pulumi_routekeeper.plugin.roll_call import briefing, listing
-from pulumi_routekeeper.plugin.state import OURS, Props
+from pulumi_routekeeper.plugin.state import METADATA, Props
 from pulumi_routekeeper.resources import engine
 
 SEAL_SUFFIX = "-written"
@@ -84,13 +84,15 @@ async def _read() -> _InState:
     for urn, outputs in stored.items():
         *_, types, name = urn.split("::", 3)
         type_ = types.rpartition(_OF_OURS)[2]
-        if type_ not in _ROUTES or "record" not in (ours := engine.plain(outputs.get(OURS, {}))):
+        if type_ not in _ROUTES or "record" not in (
+            ours := engine.plain(outputs.get(METADATA, {}))
+        ):
             continue
         (found.packs if type_ == _PACK else found.singles)[name].append(outputs)
         if _OF_A_COMPONENT in types and (ours.get("secrets") or "secrets" in ours["record"]):
             table_id = outputs.get("routeTableId") or outputs["transitGatewayRouteTableId"]
             found.with_secrets.append((engine.plain(table_id), name))
-            secrets.update(_marked({**outputs, OURS: None}), ours["record"].get("secrets", ()))
+            secrets.update(_marked({**outputs, METADATA: None}), ours["record"].get("secrets", ()))
         found.keeps_old_targets |= "keepsOld" in ours["record"]
         if type_ == _PACK and engine.is_writing():
             packs.append({key: value for key, value in outputs.items() if key != "routes"})

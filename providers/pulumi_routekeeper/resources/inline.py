@@ -14,7 +14,7 @@ from routekeeper.ec2.kinds.propagation import PROPAGATION
 from routekeeper.ec2.kinds.route import INLINE_ROUTE_NAMES, ROUTE
 from routekeeper.errors import RoutekeeperError
 from routekeeper.model import values
-from routekeeper.model.forms import Form
+from routekeeper.model.signatures import Signature
 
 ROUTES, GATEWAYS = "routes", "propagating_vgws"
 _TARGETS = [camel(name) for name in ROUTE.targets]
@@ -24,7 +24,7 @@ Sources = tuple[Output[Any], ...]
 
 @dataclass(frozen=True)
 class Entry:
-    form: Form
+    signature: Signature
     key: str  # the destination or the gateway
     arguments: Props
     ignored: Sequence[str]  # its fields in ignore_changes

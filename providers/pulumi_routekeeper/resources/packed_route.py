@@ -12,12 +12,11 @@ from pulumi import Output
 
 from pulumi_routekeeper.plugin import pack_state, state
 from pulumi_routekeeper.plugin.pack_state import VPC_PACK, PackForm, Way
-from pulumi_routekeeper.plugin.state import OURS, Props
+from pulumi_routekeeper.plugin.state import METADATA, Props
 from pulumi_routekeeper.resources.routes import Route, TransitGatewayRoute
 from pulumi_routekeeper.resources.slot import SlotResource
 from pulumi_routekeeper.resources.transit import TransitGatewayPrefixListReference
-from routekeeper.model.values import BLACKHOLE
-from routekeeper.network.prefixes import is_prefix_list
+from routekeeper.model.values import BLACKHOLE, is_prefix_list
 
 
 class Contents:
@@ -39,14 +38,14 @@ class Contents:
 
 def _as_declared(pack: Props, way: Way) -> Props:
     """Mocks give a resource its inputs back, and make up IDs of any form."""
-    if pack[OURS]["kind"] == VPC_PACK.kind:
+    if pack[METADATA]["kind"] == VPC_PACK.kind:
         route = {"destination": way.destination, "target": way.target}
     else:
         key = "prefixListId" if is_prefix_list(way.destination) else "destinationCidrBlock"
         target = {"transitGatewayAttachmentId": way.target}
         route = {key: way.destination} | ({BLACKHOLE: True} if way.target == BLACKHOLE else target)
     table_id = pack[pack_state.table_property(pack)]
-    return pack | route | {"id": f"{table_id}_{way.destination}", OURS: {}}
+    return pack | route | {"id": f"{table_id}_{way.destination}", METADATA: {}}
 
 
 LazyContents = Callable[[], Output[Contents]]

@@ -14,7 +14,7 @@ from pulumi_routekeeper.plugin import pack_state
 from pulumi_routekeeper.plugin.pack_state import PackForm, Way
 from pulumi_routekeeper.plugin.packs import verdict
 from pulumi_routekeeper.plugin.seals import SEAL
-from pulumi_routekeeper.plugin.state import OURS, RETAINED
+from pulumi_routekeeper.plugin.state import METADATA, RETAINED
 from pulumi_routekeeper.provider import Provider
 from pulumi_routekeeper.resources import briefing, engine
 from pulumi_routekeeper.resources.arguments import SlotOptions
@@ -48,7 +48,7 @@ class PackedRoutes(Resource, module="routekeeper", name="PackedRoutes"):
         draft.keeps_secrets = ensure_future(self._may_keep_secrets(draft.opts.parent))
         hint_region(draft)
         # Or --diff would mark every route's record as removed whenever the pack is replaced.
-        draft.opts.hide_diffs = [*(draft.opts.hide_diffs or ()), OURS]
+        draft.opts.hide_diffs = [*(draft.opts.hide_diffs or ()), METADATA]
 
     async def _may_keep_secrets(self, parent: pulumi.Resource | None) -> bool:
         table_id = await Output.from_input(self.table_id).future()
@@ -65,7 +65,7 @@ class RoutesWritten(dynamic.Resource, module="routekeeper", name="RoutesWritten"
         failures = pack.bookkeeping.apply(pack_state.failures)
         # Only the value: the engine hides a property that depends on what it may replace.
         ours = {"kind": SEAL, "pack": ensure_future(pack.urn.future())}
-        props = {OURS: ours, "table": _kept(pack.table_id), "failures": failures}
+        props = {METADATA: ours, "table": _kept(pack.table_id), "failures": failures}
         super().__init__(Provider(), name, props, opts)
         if engine.is_writing():
             engine.see_through(self._stop_the_deletes(began))

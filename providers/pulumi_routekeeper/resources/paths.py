@@ -3,12 +3,12 @@
 import re
 from collections.abc import Collection, Iterable
 
-from pulumi_routekeeper.plugin.state import OURS, camel
+from pulumi_routekeeper.plugin.state import METADATA, camel
 
 EVERY = "*"
 _STEP = re.compile(r'\["((?:[^"\\]|\\.)*)"\]|\[([^\]]*)\]|([^.\[]+)')
 # A table's own tags have a path, so this is what `tagsAll` adds to them.
-_ELSEWHERE = {"tagsAll": f"{OURS}.defaultTags"}
+_ELSEWHERE = {"tagsAll": f"{METADATA}.defaultTags"}
 
 
 def steps(path: str) -> list[str]:

@@ -11,7 +11,7 @@ from pulumi.dynamic.dynamic import PROVIDER_KEY
 
 from pulumi_routekeeper.plugin import roll_call
 from pulumi_routekeeper.plugin.roll_call import Answer
-from pulumi_routekeeper.plugin.state import OURS, Props
+from pulumi_routekeeper.plugin.state import METADATA, Props
 from pulumi_routekeeper.resources import briefing, engine
 
 # Resources that finish within this long share one call.
@@ -49,7 +49,7 @@ async def _read_children() -> list[Props]:
             "Could not read this stack's state. If this run renames a table, drop its inline "
             "routes in another run."
         )
-    ours = {urn: outputs for urn, outputs in (stored or {}).items() if OURS in outputs}
+    ours = {urn: outputs for urn, outputs in (stored or {}).items() if METADATA in outputs}
     return [ours[urn] for urn in ours if any(each in urn for each in _CHILD_TYPES)]
 
 
@@ -75,7 +75,7 @@ async def _attend(
         return
     loop = asyncio.get_running_loop()
     has = {name: await output.future() for name, output in outputs.items()}
-    wants = {name: await _known(value) for name, value in inputs.items() if name != OURS}
+    wants = {name: await _known(value) for name, value in inputs.items() if name != METADATA}
     batch = _batches.setdefault(loop, [])
     batch.append(Answer(has, wants))
     if len(batch) == 1:

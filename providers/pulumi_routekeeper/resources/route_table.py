@@ -35,7 +35,7 @@ class RouteTableArguments(SlotOptions, total=False):
 
 
 class Propagation(SlotResource, module="routekeeper", name="Propagation"):
-    _form = PROPAGATION
+    _signature = PROPAGATION
 
     gateway_id = output[str]()
 
@@ -44,7 +44,7 @@ class RouteTable(TableResource, module="routekeeper", name="RouteTable"):
     """A table that manages the routes it lists, and never touches any other."""
 
     _aws_type = "aws:ec2/routeTable:RouteTable"
-    _form = VPC_TABLE
+    _signature = VPC_TABLE
 
     vpc_id = output[str]()
 
@@ -127,11 +127,11 @@ class RouteTable(TableResource, module="routekeeper", name="RouteTable"):
     async def _declare(self, entry: Entry) -> SlotResource:
         name = child_name(self.pulumi_resource_name, entry.key)
         own = entry.arguments
-        if (GATEWAYS if entry.form is PROPAGATION else ROUTES) in self._secret_lists:
+        if (GATEWAYS if entry.signature is PROPAGATION else ROUTES) in self._secret_lists:
             own = {k: v if k in ROUTE.keys else Output.secret(v) for k, v in own.items()}
         arguments = own | self._shared | {"route_table_id": self.id}
         opts = self._child_opts.merge(ResourceOptions(retain_on_delete=entry.is_retained))
-        if entry.form is not PROPAGATION:
+        if entry.signature is not PROPAGATION:
             ignoring = ResourceOptions(ignore_changes=["target"] if entry.ignores_target else None)
             return Route(name, arguments, opts.merge(ignoring))
         if await Output.from_input(arguments["gateway_id"]).is_secret():

@@ -40,7 +40,7 @@ class RouteArguments(SlotOptions, total=False):
 class Route(SlotResource, module="routekeeper", name="Route"):
     """One destination and one target, by pulumi-aws's names or as `destination` and `target`."""
 
-    _form = ROUTE
+    _signature = ROUTE
     _aws_type = "aws:ec2/route:Route"
 
     route_table_id = output[str]()
@@ -126,7 +126,7 @@ class TransitGatewayRouteArguments(SlotOptions, total=False):
 class TransitGatewayRoute(SlotResource, module="routekeeper", name="TransitGatewayRoute"):
     """A static IPv4 or IPv6 route to an attachment, or a blackhole."""
 
-    _form = TRANSIT_ROUTE
+    _signature = TRANSIT_ROUTE
     _aws_type = "aws:ec2transitgateway/route:Route"
 
     transit_gateway_route_table_id = output[str]()

@@ -8,7 +8,7 @@ from pulumi import Input, Output, ResourceOptions, dynamic
 
 from pulumi_routekeeper.plugin.config import read_config
 from pulumi_routekeeper.plugin.gate import GATE, wait
-from pulumi_routekeeper.plugin.state import OURS, Props, is_mocked
+from pulumi_routekeeper.plugin.state import METADATA, Props, is_mocked
 from pulumi_routekeeper.provider import Provider
 from pulumi_routekeeper.resources import options, roll_call
 from pulumi_routekeeper.resources.packs import RoutesWritten
@@ -49,7 +49,7 @@ class RoutesReady(dynamic.Resource, module="routekeeper", name="RoutesReady"):
             timeout_seconds = options.timeouts(opts).get("create")
         slots = asyncio.ensure_future(_slots_in(watched))
         verdict = asyncio.ensure_future(self._verdict(slots, timeout_seconds))
-        props = {OURS: {"kind": GATE}, "verdict": verdict}
+        props = {METADATA: {"kind": GATE}, "verdict": verdict}
         waits = ResourceOptions(depends_on=Output.from_input(slots))
         super().__init__(Provider(), resource_name, props, ResourceOptions.merge(opts, waits))
 
@@ -113,4 +113,4 @@ async def _slots_in(resources: Iterable[pulumi.Resource]) -> list[SlotResource]:
 def _as_declared(slot: SlotResource) -> Output[Props]:
     """State learns that a target is ignored only at the resource's next update."""
     ignoring = {"ignoreTarget": slot.ignores_target}
-    return slot.props.apply(lambda props: props | {OURS: (props[OURS] or {}) | ignoring})
+    return slot.props.apply(lambda props: props | {METADATA: (props[METADATA] or {}) | ignoring})

@@ -11,18 +11,18 @@ from pulumi_routekeeper.plugin.state import FORMER, RETAINED, TABLE_REGION, Prop
 from pulumi_routekeeper.resources import paths
 from pulumi_routekeeper.resources.arguments import SlotOptions
 from pulumi_routekeeper.resources.base import Draft, Resource
-from routekeeper.model.forms import Form
+from routekeeper.model.signatures import Signature
 
 _TABLE_ARGUMENTS = ("route_table_id", "transit_gateway_route_table_id")
 
 
 class SlotResource(Resource):
-    _form: ClassVar[Form]
+    _signature: ClassVar[Signature]
 
     def __init__(
         self, name: str, args: object, opts: ResourceOptions | None, keywords: Mapping[str, Any]
     ) -> None:
-        names = (*self._form.names, *SlotOptions.__annotations__)
+        names = (*self._signature.names, *SlotOptions.__annotations__)
         super().__init__(name, args, opts, keywords, names)
 
     @property
@@ -31,9 +31,9 @@ class SlotResource(Resource):
 
     def _complete(self, draft: Draft) -> None:
         self.is_retained = draft.ours[RETAINED] = bool(draft.opts.retain_on_delete)
-        _ignore_together(draft, self._form.keys, short="destination")
-        self._ignores_target = _ignore_together(draft, self._form.targets, short="target")
-        draft.ours |= {"kind": self._form.kind, "ignoreTarget": self._ignores_target}
+        _ignore_together(draft, self._signature.keys, short="destination")
+        self._ignores_target = _ignore_together(draft, self._signature.targets, short="target")
+        draft.ours |= {"kind": self._signature.kind, "ignoreTarget": self._ignores_target}
         hint_region(draft)
 
 

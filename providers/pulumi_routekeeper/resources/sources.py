@@ -21,7 +21,7 @@ class VpcEndpointRouteTableAssociation(
 ):
     """Gives a table the route of an S3 or DynamoDB gateway endpoint."""
 
-    _form = ENDPOINT_ASSOCIATION
+    _signature = ENDPOINT_ASSOCIATION
     _aws_type = "aws:ec2/vpcEndpointRouteTableAssociation:VpcEndpointRouteTableAssociation"
 
     route_table_id = output[str]()
@@ -47,7 +47,7 @@ class VpnGatewayRoutePropagation(
 ):
     """Gives a table the routes that a virtual private gateway learns."""
 
-    _form = VPN_PROPAGATION
+    _signature = VPN_PROPAGATION
     _aws_type = "aws:ec2/vpnGatewayRoutePropagation:VpnGatewayRoutePropagation"
 
     route_table_id = output[str]()

@@ -11,11 +11,11 @@ from pulumi_routekeeper.plugin.state import Props, all_tags
 from pulumi_routekeeper.resources import paths
 from pulumi_routekeeper.resources.base import Draft, Resource, output
 from routekeeper.ec2.connection import partition_of
-from routekeeper.model.tables import TableForm
+from routekeeper.model.tables import TableSignature
 
 
 class TableResource(Resource):
-    _form: ClassVar[TableForm]
+    _signature: ClassVar[TableSignature]
     _optional = ("tags",)
 
     arn = output[str]()
@@ -30,13 +30,13 @@ class TableResource(Resource):
         # The engine keeps an ignored tag only if there is a mapping to keep it in.
         if "tags" not in draft.arguments and any(paths.steps(p)[0] == "tags" for p in ignored):
             draft.hints["tags"] = {}
-        draft.ours |= {"kind": self._form.kind, "defaultTags": _default_tags()}
+        draft.ours |= {"kind": self._signature.kind, "defaultTags": _default_tags()}
 
     def implied(self, props: Props) -> Mapping[str, Any]:
         known = {**super().implied(props), "tags": {}, "tags_all": all_tags(props)}
         if region := known.get("region"):
             home = partition_of(region), region, known["owner_id"]
-            known["arn"] = self._form.arn(*home, props["id"])
+            known["arn"] = self._signature.arn(*home, props["id"])
         return known
 
 

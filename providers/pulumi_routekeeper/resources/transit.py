@@ -27,7 +27,7 @@ class TransitGatewayRouteTable(
 ):
     """A table of a transit gateway's. Its routes and attachments are resources of their own."""
 
-    _form = TRANSIT_TABLE
+    _signature = TRANSIT_TABLE
     _aws_type = "aws:ec2transitgateway/routeTable:RouteTable"
 
     transit_gateway_id = output[str]()
@@ -59,7 +59,7 @@ class TransitGatewayRouteTableAssociation(
 ):
     """An attachment's table. A change of table interrupts its traffic, as briefly as EC2 allows."""
 
-    _form = TRANSIT_ASSOCIATION
+    _signature = TRANSIT_ASSOCIATION
     _aws_type = "aws:ec2transitgateway/routeTableAssociation:RouteTableAssociation"
 
     transit_gateway_route_table_id = output[str]()
@@ -100,7 +100,7 @@ class TransitGatewayRouteTablePropagation(
 ):
     """Gives a table the routes that an attachment advertises."""
 
-    _form = TRANSIT_PROPAGATION
+    _signature = TRANSIT_PROPAGATION
     _aws_type = "aws:ec2transitgateway/routeTablePropagation:RouteTablePropagation"
 
     transit_gateway_route_table_id = output[str]()
@@ -130,7 +130,7 @@ class TransitGatewayPrefixListReference(
 ):
     """Routes each block of a prefix list to an attachment, or to a blackhole."""
 
-    _form = PREFIX_LIST_REFERENCE
+    _signature = PREFIX_LIST_REFERENCE
     _aws_type = "aws:ec2transitgateway/prefixListReference:PrefixListReference"
 
     transit_gateway_route_table_id = output[str]()

@@ -22,7 +22,7 @@ def run(given: Namespace, console: Console) -> bool:
         raise RoutekeeperError(f"There is no folder {out.parent}. Make it, or give --out another.")
     parent_id = given.vpc or given.transit_gateway
     snapshot = read_vpc(console, parent_id) if given.vpc else read_gateway(console, parent_id)
-    found = adoption(snapshot, parent_id, console.keeper().region)
+    found = adoption(snapshot, parent_id, console.driver().region)
     chosen = given.format or ("terraform" if out and out.suffix == ".tf" else "pulumi")
     if chosen == "terraform":
         code = hcl.written(

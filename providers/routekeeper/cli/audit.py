@@ -28,7 +28,7 @@ def run(given: Namespace, console: Console) -> bool:
     console.progress(f"Reading EC2, for {len(reading.holdings.entries):,} routes and associations.")
     try:
         for region, holdings in _by_region(reading.holdings, console, report).items():
-            inspection = Inspection(console, console.keeper(region).observer, holdings)
+            inspection = Inspection(console, console.driver(region).observer, holdings)
             report.findings += inspection.findings(given.wait, report.is_accepted)
             report.note_read(region, holdings, inspection)
     except RoutekeeperError as error:
@@ -48,21 +48,21 @@ def _by_region(whole: Holdings, console: Console, report: Report) -> dict[str, H
     stated = {table.id: table.holder.region for table in whole.tables}
     parts: dict[str, Holdings] = defaultdict(lambda: replace(whole, entries=[], tables=[]))
     elsewhere: dict[str, set[Holder]] = defaultdict(set)
-    keeper_in = cache(console.keeper)
+    keeper_in = cache(console.driver)
     everything: list[HeldTable | HeldEntry] = [*whole.tables, *whole.entries]
     for held in everything:
         table_id, holder = held.id if isinstance(held, HeldTable) else held.table_id, held.holder
-        keeper = keeper_in(holder.region or stated.get(table_id, ""))
-        if holder.account_id not in ("", keeper.account_id):
+        driver = keeper_in(holder.region or stated.get(table_id, ""))
+        if holder.account_id not in ("", driver.account_id):
             elsewhere[holder.account_id].add(holder)
         elif isinstance(held, HeldTable):
-            parts[keeper.region].tables.append(held)
+            parts[driver.region].tables.append(held)
         else:
-            parts[keeper.region].entries.append(held)
+            parts[driver.region].entries.append(held)
     if elsewhere and not parts:
         raise RoutekeeperError(
             f"These states are of account {', '.join(sorted(elsewhere))}, but the credentials are "
-            f"for {keeper.account_id}. Choose others with --profile."
+            f"for {driver.account_id}. Choose others with --profile."
         )
     for account_id, holders in elsewhere.items():
         message = (

@@ -7,15 +7,15 @@ from dataclasses import replace
 
 from routekeeper.ec2.aws_config import AwsConfig
 from routekeeper.model.settings import Settings
-from routekeeper.model.words import Words
-from routekeeper.rules.resource import Keeper
+from routekeeper.model.terms import EngineTerms
+from routekeeper.rules.driver import Driver
 from routekeeper.run import Run
 from routekeeper.timing.operation import Operation
 
 TIMEOUT_SECONDS = 30.0
 # Work that is over sooner needs no word of progress.
 _QUIET_SECONDS = 1.0
-_WORDS = Words(timeout="--timeout", region="--region")
+_TERMS = EngineTerms(timeout="--timeout", region="--region")
 
 
 class Console:
@@ -29,11 +29,11 @@ class Console:
     ) -> None:
         self._aws = AwsConfig(region, profile, ec2_endpoint=endpoint, sts_endpoint=endpoint)
         seconds = TIMEOUT_SECONDS if timeout_seconds is None else timeout_seconds
-        self.run = new_run(Settings(timeout_seconds=seconds), words=_WORDS)
+        self.run = new_run(Settings(timeout_seconds=seconds), terms=_TERMS)
         self._spoke_at = self.run.clock.now()
 
-    def keeper(self, region: str = "") -> Keeper:
-        return self.run.keeper(replace(self._aws, region=region or self._aws.region))
+    def driver(self, region: str = "") -> Driver:
+        return self.run.driver(replace(self._aws, region=region or self._aws.region))
 
     def operation(self) -> Operation:
         return self.run.operation(self.say)

@@ -12,7 +12,7 @@ from routekeeper.model.tags import OWNER_TAG, RETIRED
 from routekeeper.model.values import prefix_of
 from routekeeper.network.audit import Finding, audit
 from routekeeper.network.holdings import Holdings
-from routekeeper.timing.doubt import LOOKS
+from routekeeper.timing.doubt import READS
 
 # With one of two replicas behind, six reads all miss a route once in 64 times.
 _REREADS = 5
@@ -40,7 +40,7 @@ class Inspection:
         for reads in count(1):
             doubted, left = [f for f in findings if not is_accepted(f)], deadline - clock.now()
             # However slow the first read was, it is not believed alone.
-            if not (doubted and wait_seconds and (left > 0 or reads < LOOKS)):
+            if not (doubted and wait_seconds and (left > 0 or reads < READS)):
                 break
             self._console.progress(f"Rereading {counted(len(doubted), 'difference')}.")
             clock.sleep(min(wait_seconds / _REREADS, _LONGEST_GAP_SECONDS))

@@ -71,4 +71,4 @@ class LiveAtlas:
         return self._homes[target]
 
     def _ec2(self, identifier: str) -> Observer:
-        return self._console.keeper(self._regions.get(identifier, "")).observer
+        return self._console.driver(self._regions.get(identifier, "")).observer

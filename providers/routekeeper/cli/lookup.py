@@ -7,27 +7,27 @@ from typing import TypeVar
 from routekeeper.cli.console import Console
 from routekeeper.errors import RoutekeeperError
 from routekeeper.model.snapshot import Snapshot
-from routekeeper.timing.doubt import LOOK_GAP_SECONDS, LOOKS
+from routekeeper.timing.doubt import READ_GAP_SECONDS, READS
 
 T = TypeVar("T")
 
 
 def insist(console: Console, identifier: str, read: Callable[[], T | None]) -> T:
-    for number in range(LOOKS):
-        console.run.clock.sleep(LOOK_GAP_SECONDS if number else 0)
+    for number in range(READS):
+        console.run.clock.sleep(READ_GAP_SECONDS if number else 0)
         if found := read():
             return found
         console.progress(f"No read shows {identifier} yet.")
-    keeper = console.keeper()
+    driver = console.driver()
     raise RoutekeeperError(
-        f"There is no {identifier} in {keeper.region}, for account {keeper.account_id}. Check the "
+        f"There is no {identifier} in {driver.region}, for account {driver.account_id}. Check the "
         "ID, --region and --profile."
     )
 
 
 def read_vpc(console: Console, vpc_id: str) -> Snapshot:
     """Its tables and its subnets."""
-    ec2 = console.keeper().observer
+    ec2 = console.driver().observer
 
     def with_main_table() -> Snapshot | None:
         snapshot = ec2.vpc(vpc_id, console.operation())
@@ -39,7 +39,7 @@ def read_vpc(console: Console, vpc_id: str) -> Snapshot:
 
 
 def read_gateway(console: Console, gateway_id: str) -> Snapshot:
-    ec2 = console.keeper().observer
+    ec2 = console.driver().observer
 
     def with_tables() -> Snapshot | None:
         snapshot = ec2.gateway(gateway_id, console.operation())

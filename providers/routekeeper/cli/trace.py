@@ -11,7 +11,7 @@ from routekeeper.network.walk import Hop
 
 
 def run(given: Namespace, console: Console) -> bool:
-    ec2, source = console.keeper().observer, given.source
+    ec2, source = console.driver().observer, given.source
     subnets = insist(console, source, lambda: ec2.subnets("subnet-id", source, console.operation()))
     vpc_id = subnets[source].vpc_id
     atlas = LiveAtlas(console, vpc_id, read_vpc(console, vpc_id))

@@ -69,7 +69,7 @@ class Ec2:
             # An interrupt, or credentials that cannot be renewed.
             return Outcome(ending, error=error)
         assert isinstance(answer, Fault)
-        advice = codes.advise(answer).format(action=action, words=op.words)
+        advice = codes.advise(answer).format(action=action, terms=op.terms)
         doubt = f"{MAY_BE_LIVE} " if ending is Ending.UNKNOWN else ""
         explained = Ec2Error(
             f"{call} failed{late} with {str(answer).rstrip('.')}. {doubt}{advice}",
@@ -77,7 +77,7 @@ class Ec2:
             detail=answer.detail,
             resent=ending is Ending.UNKNOWN,
         )
-        return Outcome(ending, error=explained, found=codes.found(answer))
+        return Outcome(ending, error=explained, occupancy=codes.occupancy(answer))
 
     def pages(
         self, action: str, params: Json, about: object, op: Operation

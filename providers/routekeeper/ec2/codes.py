@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from routekeeper.ec2.faults import Fault
-from routekeeper.model.outcome import Found
+from routekeeper.model.outcome import Occupancy
 
 NO_TABLE = "InvalidRouteTableID.NotFound"
 NO_ATTACHMENT = "InvalidTransitGatewayAttachmentID.NotFound"
@@ -32,8 +32,8 @@ class Codes:
     advice: Mapping[str, str] = field(default_factory=dict)
     is_repeatable: bool = True  # whether an attempt that may have been applied can be sent again
 
-    def found(self, fault: Fault) -> Found | None:
-        meanings = {Found.TAKEN: self.taken, Found.EMPTY: self.empty}
+    def occupancy(self, fault: Fault) -> Occupancy | None:
+        meanings = {Occupancy.TAKEN: self.taken, Occupancy.EMPTY: self.empty}
         return next((found for found, codes in meanings.items() if _matches(codes, fault)), None)
 
     def is_early(self, fault: Fault) -> bool:
@@ -43,7 +43,7 @@ class Codes:
         if not fault.is_from_ec2:
             return "Check the network, the endpoint and any proxy, then run again."
         if fault.is_throttle:
-            return "Run again, or raise {words.timeout}."
+            return "Run again, or raise {terms.timeout}."
         if fault.is_transient:
             return "The fault is on AWS's side. Run again."
         choices = (*self.advice.items(), *_ADVICE.items())

@@ -8,13 +8,13 @@ from typing import Any, ClassVar, NamedTuple
 from routekeeper.ec2.client import Ec2, Json
 from routekeeper.ec2.codes import Codes
 from routekeeper.ec2.tables import Tables
-from routekeeper.model.forms import Form
 from routekeeper.model.outcome import Outcome
-from routekeeper.model.slots import Details, Held, Occupant, Record, Slot
+from routekeeper.model.signatures import Signature
+from routekeeper.model.slots import Current, Details, Occupant, Record, Slot
 from routekeeper.timing.operation import Operation
 
 
-class Look(NamedTuple):
+class Reading(NamedTuple):
     occupant: Occupant | None
     began: float
 
@@ -22,7 +22,7 @@ class Look(NamedTuple):
 class Kind(ABC):
     """The reply in a write's outcome is the entry's details."""
 
-    form: ClassVar[Form]
+    signature: ClassVar[Signature]
     always_occupied: ClassVar[bool] = False
     deletes_by_target: ClassVar[bool] = False  # so a delete cannot remove someone's takeover
 
@@ -35,7 +35,7 @@ class Kind(ABC):
         """Fill the slot, or find it taken."""
 
     @abstractmethod
-    def replace(self, slot: Slot, target: str, over: Held, op: Operation) -> Outcome:
+    def replace(self, slot: Slot, target: str, over: Current, op: Operation) -> Outcome:
         """Retarget, atomically unless the form has a `gap`, or find the slot empty."""
 
     @abstractmethod
@@ -43,12 +43,12 @@ class Kind(ABC):
         """Empty the slot, or find it so."""
 
     @abstractmethod
-    def look(self, slot: Slot, target: str, since: float, op: Operation) -> Look:
+    def read(self, slot: Slot, target: str, since: float, op: Operation) -> Reading:
         """Read the slot as of a time after `since`, sharing the call with its table."""
 
     def occupant(self, slot: Slot, op: Operation) -> Occupant | None:
         """Read the slot, with a call that begins now."""
-        return self.look(slot, "", op.clock.now(), op).occupant
+        return self.read(slot, "", op.clock.now(), op).occupant
 
     def gives_way(self, occupant: Occupant, target: str) -> bool:
         """Whether a create may replace it unasked."""

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
-from routekeeper.timing.doubt import LOOK_GAP_SECONDS, LOOKS
+from routekeeper.timing.doubt import READ_GAP_SECONDS, READS
 from routekeeper.timing.locks import Locks
 from routekeeper.timing.operation import Operation
 
@@ -27,14 +27,14 @@ class SharedReads(Generic[T]):
         would otherwise wait for its own.
         """
         with self._locks[table_id]:
-            reads = self._reads.setdefault(table_id, deque(maxlen=2 * LOOKS))
+            reads = self._reads.setdefault(table_id, deque(maxlen=2 * READS))
             for seen, began in reads:
                 if began > since:
                     return seen, began
             wait = since - op.clock.now()
             # Another machine's clock may have stamped the write, so a wait is never unbounded.
             if wait >= 0:
-                op.clock.sleep(min(min(wait, LOOK_GAP_SECONDS) + _TICK_SECONDS, op.seconds_left))
+                op.clock.sleep(min(min(wait, READ_GAP_SECONDS) + _TICK_SECONDS, op.seconds_left))
             began = op.clock.now()
             reads.append((self._fetch(table_id, op), began))
             return reads[-1]

@@ -63,3 +63,9 @@ class Arguments(Problems):
 def snake(name: str) -> str:
     """An argument's name, from the camelCase that Pulumi stores."""
     return re.sub(r"[A-Z]", lambda match: f"_{match[0].lower()}", name)
+
+
+def at(path: str, key: object) -> str:
+    """Return the path of the entry `key` in the dict at `path`, for an error to name."""
+    shown = repr(key)[:80] if isinstance(key, str | int | float | tuple | None) else "an Output"
+    return f"{path}[{shown}]"

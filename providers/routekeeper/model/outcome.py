@@ -14,7 +14,7 @@ class Ending(Enum):
     UNKNOWN = auto()  # one may have been, whatever EC2 said to a later one
 
 
-class Found(Enum):
+class Occupancy(Enum):
     """What a refusal told of the slot."""
 
     TAKEN = auto()
@@ -26,10 +26,10 @@ class Outcome:
     ending: Ending
     reply: Mapping[str, Any] = field(default_factory=dict)
     error: RoutekeeperError | None = None
-    found: Found | None = None
+    occupancy: Occupancy | None = None
 
-    def unless(self, found: Found | None = None) -> "Outcome":
-        """Raise its error, unless that only told us `found`."""
-        if self.error and not (found and found is self.found):
+    def unless(self, occupancy: Occupancy | None = None) -> "Outcome":
+        """Raise its error, unless that only told us `occupancy`."""
+        if self.error and not (occupancy and occupancy is self.occupancy):
             raise self.error
         return self

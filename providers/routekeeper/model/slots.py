@@ -31,7 +31,7 @@ class Slot(NamedTuple):
 Details = Mapping[str, str]
 
 
-class Held(NamedTuple):
+class Current(NamedTuple):
     """What a slot is believed to hold, by a record or by a read."""
 
     target: str
@@ -39,7 +39,7 @@ class Held(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Want:
+class Desired:
     slot: Slot
     target: str
     take_over: bool = False

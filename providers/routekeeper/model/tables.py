@@ -15,7 +15,7 @@ SOME_TABLE, SOME_TRANSIT_TABLE = "rtb-0", "tgw-rtb-0"
 
 
 @dataclass(frozen=True)
-class TableForm:
+class TableSignature:
     """The arguments of a kind of table."""
 
     kind: str
@@ -36,7 +36,7 @@ class TableForm:
 
 
 @dataclass(frozen=True)
-class TableWant:
+class DesiredTable:
     parent_id: str
     tags: Tags
     owner_tag: str

@@ -120,6 +120,10 @@ def destination(value: object) -> str:
     return id_of("pl")(value) if text(value).lower().startswith("pl-") else cidr(value)
 
 
+def is_prefix_list(destination: str) -> bool:
+    return prefix_of(destination) == "pl"
+
+
 def is_destination(key: str) -> bool:
     """A slot's key is that, or else something that writes its own routes."""
     return "/" in key or prefix_of(key) == "pl"

@@ -10,9 +10,9 @@ from routekeeper.model.slots import Slot
 from routekeeper.model.snapshot import Origin, Route, RouteTable, Snapshot
 from routekeeper.model.tables import table_slot
 from routekeeper.model.tags import OWNER_TAG, RETIRED
-from routekeeper.model.values import BLACKHOLE, is_destination, prefix_of
+from routekeeper.model.values import BLACKHOLE, is_destination, is_prefix_list, prefix_of
 from routekeeper.network.holdings import HeldEntry, Holder, Holdings
-from routekeeper.network.prefixes import Prefixes, is_prefix_list
+from routekeeper.network.prefixes import Prefixes
 
 
 class Sort(StrEnum):

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import islice
 
 from routekeeper.model.snapshot import Origin, Route, RouteTable, Snapshot
-from routekeeper.model.values import prefix_of
-from routekeeper.network.prefixes import Block, Prefixes, in_order, is_prefix_list, outwards
+from routekeeper.model.values import is_prefix_list, prefix_of
+from routekeeper.network.prefixes import Block, Prefixes, in_order, outwards
 
 NO_TABLE = "no table"
 

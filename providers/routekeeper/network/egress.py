@@ -5,9 +5,11 @@ from dataclasses import replace
 
 from routekeeper.errors import BadInput, Problem
 from routekeeper.model import values
+from routekeeper.model.arguments import at
+from routekeeper.model.route_syntax import VPC
 from routekeeper.model.values import id_of, prefix_of
-from routekeeper.network.reader import BAD, Reader, at, is_deferred, once_known
-from routekeeper.network.route_layout import MOST_ZONES, VPC, Entry, read_entry
+from routekeeper.network.reader import BAD, Reader, is_deferred, once_known
+from routekeeper.network.route_layout import MOST_ZONES, Entry, read_entry
 from routekeeper.network.spec import Tier, Value, Via, Vpc
 
 EVERYWHERE, EVERYWHERE_IPV6, NAT64 = "0.0.0.0/0", "::/0", "64:ff9b::/96"

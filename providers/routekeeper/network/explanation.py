@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from routekeeper.model.snapshot import Origin, Route
+from routekeeper.model.values import is_prefix_list
 from routekeeper.network.compare import Loss, Move
-from routekeeper.network.prefixes import is_prefix_list
 from routekeeper.network.review import is_certain
 
 _REMEDIES = {

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from routekeeper.model import values
 from routekeeper.model.arguments import Problems
-from routekeeper.model.forms import PROPAGATING
+from routekeeper.model.signatures import PROPAGATING
 from routekeeper.model.slots import Slot
 from routekeeper.model.snapshot import Snapshot
 from routekeeper.network.laid import VPN, LaidTable, Layout, Path

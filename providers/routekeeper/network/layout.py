@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from routekeeper.model.arguments import at
+from routekeeper.model.route_syntax import VPC
 from routekeeper.model.values import id_of
 from routekeeper.network.egress import Gateways
 from routekeeper.network.laid import INGRESS, MAIN, SHARED, VPN, LaidTable, Layout, Path
 from routekeeper.network.planner import Planner, is_empty
-from routekeeper.network.reader import Reader, at
+from routekeeper.network.reader import Reader
 from routekeeper.network.route_layout import (
     GATEWAY,
-    VPC,
     Entry,
     lay_out_routes,
     read_entries,

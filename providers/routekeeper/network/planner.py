@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from routekeeper.model import values
+from routekeeper.model.arguments import at
 from routekeeper.model.tags import MOST_TAGS, parse_tags
 from routekeeper.model.values import id_of
 from routekeeper.network.laid import Path
-from routekeeper.network.reader import BAD, Reader, at, is_deferred, name
+from routekeeper.network.reader import BAD, Reader, is_deferred, name
 from routekeeper.network.route_layout import MOST_ZONES
 from routekeeper.network.spec import Value
 

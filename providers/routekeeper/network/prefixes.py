@@ -5,13 +5,9 @@ from ipaddress import IPv4Network, IPv6Network, ip_network
 from typing import TypeAlias
 
 from routekeeper.model.snapshot import Origin, Route
-from routekeeper.model.values import prefix_of
+from routekeeper.model.values import is_prefix_list
 
 Block: TypeAlias = IPv4Network | IPv6Network
-
-
-def is_prefix_list(destination: str) -> bool:
-    return prefix_of(destination) == "pl"
 
 
 class Prefixes:

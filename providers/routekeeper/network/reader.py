@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, TypeGuard, TypeVar
 
 from routekeeper.model import values
-from routekeeper.model.arguments import Problems
+from routekeeper.model.arguments import Problems, at
 from routekeeper.network.spec import OutputLike, Value
 
 T = TypeVar("T")
@@ -81,10 +81,6 @@ def once_known(value: Value, choose: Callable[[str], Value]) -> Value:
         return once_known(await value, choose)
 
     return asyncio.ensure_future(later())
-
-
-def at(path: str, key: object) -> str:
-    return f"{path}[{'an Output' if is_deferred(key) else repr(key)[:80]}]"
 
 
 def name(value: object) -> str:

@@ -1,23 +1,17 @@
 """From a `routes` dict to the routes of one table."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeGuard
 
 from routekeeper.model import values
-from routekeeper.network.reader import BAD, Reader, at, is_deferred, name
+from routekeeper.model.arguments import at
+from routekeeper.model.route_syntax import VPC, RouteSyntax
+from routekeeper.network.reader import BAD, Reader, is_deferred, name
 from routekeeper.network.spec import ResourceLike, Value, Via
 
 # More than any region has.
 MOST_ZONES = 16
-
-
-@dataclass(frozen=True)
-class Routable:
-    destination: values.Parser
-    target: values.Parser
-    refusal: Callable[[str, str], str | None]
-    most: int  # the highest that EC2's quota goes
 
 
 def _ingress_destination(given: object) -> str:
@@ -36,9 +30,7 @@ def _ingress_target(given: object) -> str:
     return target
 
 
-VPC = Routable(values.destination, values.target, values.refusal, 1_000)
-GATEWAY = Routable(_ingress_destination, _ingress_target, VPC.refusal, VPC.most)
-TRANSIT = Routable(values.destination, values.transit_target, lambda _block, _target: None, 10_000)
+GATEWAY = RouteSyntax(_ingress_destination, _ingress_target, VPC.refusal, VPC.most)
 
 
 @dataclass(frozen=True)
@@ -64,7 +56,9 @@ class Entry:
     depends_on: Sequence[Any] = ()
 
 
-def lay_out_routes(reader: Reader, path: str, given: object, allowed: Routable) -> list[LaidRoute]:
+def lay_out_routes(
+    reader: Reader, path: str, given: object, allowed: RouteSyntax
+) -> list[LaidRoute]:
     """The routes of a table that belongs to no zone."""
     entries = read_entries(reader, path, given, allowed, zones=None)
     refuse_clashes(reader, entries)
@@ -72,7 +66,7 @@ def lay_out_routes(reader: Reader, path: str, given: object, allowed: Routable) 
 
 
 def read_entries(
-    reader: Reader, path: str, given: object, allowed: Routable, zones: Sequence[str] | None
+    reader: Reader, path: str, given: object, allowed: RouteSyntax, zones: Sequence[str] | None
 ) -> list[Entry]:
     return [
         read_entry(reader, at(path, key), key, target, allowed, zones)
@@ -96,7 +90,12 @@ def routes_in(zone: str, entries: Sequence[Entry]) -> list[LaidRoute]:
 
 
 def read_entry(
-    reader: Reader, path: str, key: object, way: Any, allowed: Routable, zones: Sequence[str] | None
+    reader: Reader,
+    path: str,
+    key: object,
+    way: Any,
+    allowed: RouteSyntax,
+    zones: Sequence[str] | None,
 ) -> Entry:
     via = way if isinstance(way, Via) else Via(way)
     destination, route_name = _destination_and_name(reader, path, key, via, allowed)
@@ -122,7 +121,7 @@ def _resources(reader: Reader, path: str, given: object) -> Sequence[Any]:
 
 
 def _destination_and_name(
-    reader: Reader, path: str, key: object, via: Via, allowed: Routable
+    reader: Reader, path: str, key: object, via: Via, allowed: RouteSyntax
 ) -> tuple[Value, str]:
     if is_deferred(key):
         reader.complain(path, 'a key cannot be an Output. Write "name": Via(..., destination=...)')
@@ -134,7 +133,7 @@ def _destination_and_name(
 
 
 def _targets(
-    reader: Reader, path: str, given: object, allowed: Routable, zones: Sequence[str] | None
+    reader: Reader, path: str, given: object, allowed: RouteSyntax, zones: Sequence[str] | None
 ) -> dict[str, Value]:
     if not isinstance(given, Mapping):
         return dict.fromkeys(zones or [""], reader.required(path, given, allowed.target))

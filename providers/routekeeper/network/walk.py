@@ -6,10 +6,10 @@ from ipaddress import IPv4Address, IPv6Address, ip_network
 from typing import NamedTuple
 
 from routekeeper.model.snapshot import LOCAL, Origin, Route, RouteTable, Snapshot
-from routekeeper.model.values import BLACKHOLE, prefix_of
+from routekeeper.model.values import BLACKHOLE, is_prefix_list, prefix_of
 from routekeeper.network.atlas import Atlas, Place
 from routekeeper.network.egress import NAT64
-from routekeeper.network.prefixes import Block, Prefixes, is_prefix_list
+from routekeeper.network.prefixes import Block, Prefixes
 
 # Python's is_private also covers the documentation blocks, which examples use as public ones.
 _PRIVATE = ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/10", "fc00::/7")

@@ -6,11 +6,11 @@ from math import inf
 from routekeeper.ec2.client import MAY_BE_LIVE
 from routekeeper.ec2.kind import Kind
 from routekeeper.errors import Conflict, RoutekeeperError
-from routekeeper.model.forms import PROPAGATING
-from routekeeper.model.outcome import Ending, Found, Outcome
-from routekeeper.model.slots import UNCONFIRMED, Details, Held, Occupant, Record, Want
+from routekeeper.model.outcome import Ending, Occupancy, Outcome
+from routekeeper.model.signatures import PROPAGATING
+from routekeeper.model.slots import UNCONFIRMED, Current, Desired, Details, Occupant, Record
 from routekeeper.rules.ledger import Ledger
-from routekeeper.timing.doubt import LOOK_GAP_SECONDS, LOOKS
+from routekeeper.timing.doubt import READ_GAP_SECONDS, READS
 from routekeeper.timing.operation import Operation
 
 # In a record's details: the target of a change that went unanswered.
@@ -27,7 +27,7 @@ class Unconfirmed(RoutekeeperError):
 
 class Claim:
     def __init__(
-        self, kind: Kind, want: Want, before: Record | None, ledger: Ledger, op: Operation
+        self, kind: Kind, want: Desired, before: Record | None, ledger: Ledger, op: Operation
     ) -> None:
         """`before` is our own earlier entry in the slot."""
         self._kind, self._want, self._before = kind, want, before
@@ -57,10 +57,10 @@ class Claim:
         for _ in op.rounds():
             with self._ledger.locks[slot]:
                 if self._ours and (
-                    record := self._replace(Held(self._ours.target, self._ours.details))
+                    record := self._replace(Current(self._ours.target, self._ours.details))
                 ):
                     return record
-                outcome = self._noted(self._kind.create(slot, want.target, op), Found.TAKEN)
+                outcome = self._noted(self._kind.create(slot, want.target, op), Occupancy.TAKEN)
                 if outcome.ending is Ending.DONE:
                     return self._done(outcome.reply)
                 may_have_created = self._ending is Ending.UNKNOWN
@@ -71,14 +71,14 @@ class Claim:
                     rival = None if self._may_replace(occupant) else occupant
             # The rival may be a stale view of our own entry, most of all after a lost reply.
             if rival and not may_have_created:
-                patience_ends = min(patience_ends, op.clock.now() + LOOK_GAP_SECONDS * (LOOKS - 1))
+                patience_ends = min(patience_ends, op.clock.now() + READ_GAP_SECONDS * (READS - 1))
                 if op.clock.now() >= patience_ends:
                     break
         if rival:
             raise Conflict(
-                f"The {slot} points to {rival.target}, not {want.target}. {op.words.if_ours} If "
+                f"The {slot} points to {rival.target}, not {want.target}. {op.terms.if_ours} If "
                 "it is someone else's, remove this declaration. To overwrite it, whoever made it, "
-                f"{op.words.take_over}."
+                f"{op.terms.take_over}."
             )
         # An engine that deletes last cannot store a record beside an error. The other can, and
         # must be stopped from going on to what depends on this.
@@ -87,7 +87,7 @@ class Claim:
             return self._unconfirmed()
         raise RoutekeeperError(
             f"The {slot} is taken, but no read showed by what within {op.timeout_seconds:g} s. "
-            f"Run again once EC2's reads have caught up, or raise {op.words.timeout}."
+            f"Run again once EC2's reads have caught up, or raise {op.terms.timeout}."
         )
 
     def _settle_with(self, occupant: Occupant) -> Record | None:
@@ -104,7 +104,7 @@ class Claim:
         is_due = self._kind.always_occupied if is_identical else self._may_replace(occupant)
         if want.take_over or self._ours or is_due:
             # Written even if it looks identical, because the read may be stale.
-            record = self._replace(Held(occupant.target, occupant.details_over({})))
+            record = self._replace(Current(occupant.target, occupant.details_over({})))
         elif is_identical:
             record = replace(self._done(occupant.details_over({})), state=occupant.state)
         else:
@@ -122,12 +122,14 @@ class Claim:
         is_asked = self._want.take_over or self._ours is not None
         return was_ours or is_asked or self._kind.gives_way(occupant, self._want.target)
 
-    def _replace(self, over: Held) -> Record | None:
+    def _replace(self, over: Current) -> Record | None:
         want, self._details = self._want, over.details
         outcome = self._kind.replace(want.slot, want.target, over, self._op)
-        return None if self._noted(outcome, Found.EMPTY).found else self._done(outcome.reply)
+        return (
+            None if self._noted(outcome, Occupancy.EMPTY).occupancy else self._done(outcome.reply)
+        )
 
-    def _noted(self, outcome: Outcome, answer: Found) -> Outcome:
+    def _noted(self, outcome: Outcome, answer: Occupancy) -> Outcome:
         if outcome.ending is Ending.UNKNOWN:
             self._ending = Ending.UNKNOWN
         return outcome.unless(answer)
@@ -150,6 +152,6 @@ def after_trying(record: Record, target: str, now: float) -> Record:
     return replace(record, state=UNCONFIRMED, written_at=now, details={**record.details, **tried})
 
 
-def adoption(want: Want, occupant: Occupant) -> str:
+def adoption(want: Desired, occupant: Occupant) -> str:
     way = "" if occupant.target == PROPAGATING else f", which points to {occupant.target}"
     return f"Adopted the existing {want.slot}{way}."

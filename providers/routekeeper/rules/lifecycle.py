@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from routekeeper.ec2.kind import Kind
 from routekeeper.errors import RoutekeeperError
-from routekeeper.model.outcome import Ending, Found
-from routekeeper.model.slots import UNCONFIRMED, Details, Occupant, Record, Slot, Want
+from routekeeper.model.outcome import Ending, Occupancy
+from routekeeper.model.slots import UNCONFIRMED, Desired, Details, Occupant, Record, Slot
 from routekeeper.rules.claim import TRIED, Claim, Unconfirmed, adoption
 from routekeeper.rules.ledger import Ledger
-from routekeeper.timing.doubt import Age, looks
+from routekeeper.timing.doubt import Age, spaced_reads
 from routekeeper.timing.operation import Operation
 
 
@@ -23,7 +23,9 @@ class Lifecycle:
         self._settle_seconds = settle_seconds
         self._home = home
 
-    def create(self, want: Want, owner: str, op: Operation, *, look_first: bool = False) -> Record:
+    def create(
+        self, want: Desired, owner: str, op: Operation, *, look_first: bool = False
+    ) -> Record:
         """EC2 may accept a create that repeats what is there. Only `look_first` can tell."""
         kind, slot, ledger = self.kinds[want.slot.kind], want.slot, self._ledger
         fate, before = ledger.fate(slot.place), ledger.predecessor(slot)
@@ -36,7 +38,7 @@ class Lifecycle:
         # Reads may not show a young entry that is passing to us, so it is written as our own.
         if before and ledger.is_given(slot) and self._age(before, op).is_young:
             return Claim(kind, want, before, ledger, op).make()
-        was_there = look_first and not fate.is_new and kind.look(slot, want.target, 0, op).occupant
+        was_there = look_first and not fate.is_new and kind.read(slot, want.target, 0, op).occupant
         twin = was_there if was_there and was_there.points_to(want.target) else None
         # It came with its table from another provider, so the move itself writes nothing.
         if twin and fate.is_inherited and not (before or take_over):
@@ -52,7 +54,7 @@ class Lifecycle:
             return replace(record, adopted=True)
         return record
 
-    def update(self, record: Record, want: Want, op: Operation) -> Record:
+    def update(self, record: Record, want: Desired, op: Operation) -> Record:
         """Retarget in place, or write an unconfirmed entry again."""
         want = replace(want, take_over=want.take_over and record.ending is Ending.UNKNOWN)
         return Claim(self.kinds[want.slot.kind], want, record, self._ledger, op).make()
@@ -61,7 +63,9 @@ class Lifecycle:
         """The record as EC2 now has it, or None if the entry is really gone."""
         kind, slot, age = self.kinds[record.slot.kind], record.slot, self._age(record, op)
         record, occupant = self._with_what_landed(record, age.readable_since, op), None
-        for occupant in looks(lambda t: kind.look(slot, record.target, t, op), age.readable_since):
+        for occupant in spaced_reads(
+            lambda t: kind.read(slot, record.target, t, op), age.readable_since
+        ):
             if occupant and occupant.is_left_by(
                 occupant.target if ignore_target else record.target
             ):
@@ -81,7 +85,7 @@ class Lifecycle:
         record = self._with_what_landed(record, since, op)
         # While an entry is young, another target may only be its own past.
         if not age.is_young or (record.ending is Ending.UNKNOWN and not kind.deletes_by_target):
-            occupant = kind.look(slot, record.written, since, op).occupant
+            occupant = kind.read(slot, record.written, since, op).occupant
             if occupant and age.is_young and occupant.yields(record.written):
                 occupant = None  # the default that our unanswered write was to replace
             present = occupant.target if occupant and not occupant.failure else record.target
@@ -90,14 +94,18 @@ class Lifecycle:
                 self._ledger.fate(kind.table_of(slot, present)).staying.add(slot.place)
                 return False
         for _ in op.rounds():
-            outcome = kind.delete(record, op).unless(Found.EMPTY)
-            if outcome.found and kind.deletes_by_target and (tried := record.details.get(TRIED)):
-                outcome = kind.delete(replace(record, written=tried), op).unless(Found.EMPTY)
-            if not outcome.found or not self._may_be_unseen(record, op):
+            outcome = kind.delete(record, op).unless(Occupancy.EMPTY)
+            if (
+                outcome.occupancy
+                and kind.deletes_by_target
+                and (tried := record.details.get(TRIED))
+            ):
+                outcome = kind.delete(replace(record, written=tried), op).unless(Occupancy.EMPTY)
+            if not outcome.occupancy or not self._may_be_unseen(record, op):
                 return outcome.ending is not Ending.REFUSED
         raise RoutekeeperError(
             f"EC2 cannot find the {slot}, but it is too new to be sure that it is gone, so it "
-            f"stays in state. Run again in a few minutes, or raise {op.words.timeout}."
+            f"stays in state. Run again in a few minutes, or raise {op.terms.timeout}."
         )
 
     def inherit(self, slot: Slot, target: str, details: Details, op: Operation) -> Record:
@@ -107,11 +115,11 @@ class Lifecycle:
         if not op.waits_for(table_id, lambda: kind.is_visible(table_id, op)):
             raise RoutekeeperError(
                 f"Cannot take over the {slot}: {table_id} is not visible in {self._home}. "
-                f"{op.words.placement}"
+                f"{op.terms.placement}"
             )
         record = Record(slot, target, target, written_at=0, adopted=True, details=details)
         # We wrote nothing, so another target is a failover and not lag.
-        if kind.look(slot, target, 0, op).occupant:
+        if kind.read(slot, target, 0, op).occupant:
             return record
         # Its old provider may have only just written it.
         return replace(record, written_at=op.clock.now(), ending=Ending.UNKNOWN)
@@ -123,7 +131,7 @@ class Lifecycle:
         """Or our own unanswered change would pass for a takeover, and never be deleted."""
         if not (tried := record.details.get(TRIED)):
             return record
-        occupant = self.kinds[record.slot.kind].look(record.slot, tried, since, op).occupant
+        occupant = self.kinds[record.slot.kind].read(record.slot, tried, since, op).occupant
         decided = replace(record, details={k: v for k, v in record.details.items() if k != TRIED})
         if occupant and occupant.is_left_by(tried):
             details = occupant.details_over(decided.details)

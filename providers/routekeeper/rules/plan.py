@@ -4,11 +4,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from routekeeper.ec2.kinds import FORMS
-from routekeeper.model.forms import Declaration
+from routekeeper.ec2.kinds import SIGNATURES
 from routekeeper.model.outcome import Ending
+from routekeeper.model.signatures import Declaration
 from routekeeper.model.slots import UNCONFIRMED, Record, Slot
-from routekeeper.model.tables import SOME_TABLE, TableRecord, TableWant
+from routekeeper.model.tables import SOME_TABLE, DesiredTable, TableRecord
 from routekeeper.model.tags import IgnoredTags
 
 
@@ -17,7 +17,7 @@ class Declared:
     """What the program asks of one resource."""
 
     entries: Sequence[Declaration] = ()
-    table: TableWant | None = None
+    table: DesiredTable | None = None
     take_over: bool = False
     # None if the engine hides ignore_changes, and passes drift off as the user's wish instead.
     ignore_target: bool | None = False
@@ -64,7 +64,7 @@ class Plan:
         """A warning for each change that EC2 has no atomic call for."""
         records, found = self.stored.records if self.stored else {}, []
         for slot, target in self.declared.known_targets.items():
-            if not (gap := FORMS[slot.kind].gap):
+            if not (gap := SIGNATURES[slot.kind].gap):
                 continue
             if slot not in records:
                 found.append(f"If {slot.place} is in another table now, it will be moved. {gap}")
@@ -118,7 +118,7 @@ def _stands(record: Record | None, target: str, ignore_target: bool | None) -> b
     return ignore_target or target == record.target == record.written
 
 
-def _table_stands(record: TableRecord | None, want: TableWant, ignored: IgnoredTags) -> bool:
+def _table_stands(record: TableRecord | None, want: DesiredTable, ignored: IgnoredTags) -> bool:
     return (
         record is not None
         and record.state != UNCONFIRMED

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from routekeeper.ec2.kind import Kind
-from routekeeper.model.slots import Want
+from routekeeper.model.slots import Desired
 from routekeeper.model.values import BLACKHOLE
 from routekeeper.timing.operation import Operation
 
 
-def wait_until_ready(wants: Sequence[tuple[Kind, Want]], op: Operation) -> list[str]:
+def wait_until_ready(wants: Sequence[tuple[Kind, Desired]], op: Operation) -> list[str]:
     """Poll until all are ready or time is up, and describe those that are not."""
     waiting, problems = list(wants), []
     for _ in op.rounds():
@@ -30,8 +30,8 @@ def wait_until_ready(wants: Sequence[tuple[Kind, Want]], op: Operation) -> list[
     return problems
 
 
-def _obstacle(kind: Kind, want: Want, since: float, op: Operation) -> str | None:
-    occupant = kind.look(want.slot, want.target, since, op).occupant
+def _obstacle(kind: Kind, want: Desired, since: float, op: Operation) -> str | None:
+    occupant = kind.read(want.slot, want.target, since, op).occupant
     if occupant is None:
         return "is not visible yet"
     if occupant.failure:
@@ -41,5 +41,7 @@ def _obstacle(kind: Kind, want: Want, since: float, op: Operation) -> str | None
     if occupant.state == BLACKHOLE and want.target != BLACKHOLE:
         return f"is a blackhole: its target {occupant.target} is gone or detached"
     return (
-        None if occupant.state in (kind.form.working_state, BLACKHOLE) else f"is {occupant.state}"
+        None
+        if occupant.state in (kind.signature.working_state, BLACKHOLE)
+        else f"is {occupant.state}"
     )

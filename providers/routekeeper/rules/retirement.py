@@ -8,8 +8,8 @@ from dataclasses import replace
 
 from routekeeper.ec2.tables.base import Table, TableMissing
 from routekeeper.errors import Conflict, Ec2Error, RoutekeeperError
-from routekeeper.model.outcome import Found
-from routekeeper.model.slots import Held, Record, Slot
+from routekeeper.model.outcome import Occupancy
+from routekeeper.model.slots import Current, Record, Slot
 from routekeeper.model.tables import TableRecord, table_slot
 from routekeeper.model.tags import OWNER_TAG, RETIRED
 from routekeeper.model.values import prefix_of
@@ -38,7 +38,7 @@ class Retirement:
         if fate.is_leaving and not self._ledger.is_wanted(table_slot(table_id)):
             since = self._ledger.deletes_began(op.clock.now())
             table = (
-                None if fate.awaits_moves else self._calls(table_id).look(table_id, since, op)[0]
+                None if fate.awaits_moves else self._calls(table_id).read(table_id, since, op)[0]
             )
             if fate.awaits_moves or (self._strangers(table) and not _is_default(table)):
                 if not fate.awaits_moves:
@@ -96,7 +96,7 @@ class Retirement:
                 raise Conflict(
                     f"{calls.delete_action} for {record.id} failed with {calls.in_use}: "
                     f"{_blockers(users, record.parent_id)}. It keeps its routes. "
-                    + op.words.table_in_use
+                    + op.terms.table_in_use
                 )
             self._hand_over(record, users, op)
 
@@ -170,10 +170,10 @@ class Retirement:
             kind = self._slots.kinds[record.slot.kind]
             # With the time that the table's own delete had: its traffic is waiting.
             outcome = kind.create(record.slot, record.written, replace(op))
-            if outcome.found and self._may_have_reverted(record, replace(op)):
-                over = Held(record.written, record.details)
+            if outcome.occupancy and self._may_have_reverted(record, replace(op)):
+                over = Current(record.written, record.details)
                 outcome = kind.replace(record.slot, record.written, over, replace(op))
-            if outcome.error and outcome.found is not Found.TAKEN:
+            if outcome.error and outcome.occupancy is not Occupancy.TAKEN:
                 op.say(f"Could not put back the {record.slot}. {outcome.error}")
             else:
                 op.say(f"Put back the {record.slot}, as its table is still in use.")
@@ -187,7 +187,7 @@ class Retirement:
     def _stranded_on(self, table_id: str, op: Operation) -> set[str]:
         if not self._ledger.stranded or not prefix_of(table_id).endswith("rtb"):
             return set()
-        table, _ = self._calls(table_id).look(
+        table, _ = self._calls(table_id).read(
             table_id, self._ledger.deletes_began(op.clock.now()), op
         )
         return table.users & self._ledger.stranded if table else set()
@@ -197,7 +197,7 @@ class Retirement:
             return table is not None and table.tags.get(OWNER_TAG) == RETIRED
 
         # A stale read could show the mark on a table that has been adopted since.
-        return says_so(self._calls(table_id).look(table_id, 0, op)[0]) and says_so(
+        return says_so(self._calls(table_id).read(table_id, 0, op)[0]) and says_so(
             self._certain(table_id, op)
         )
 

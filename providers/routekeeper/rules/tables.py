@@ -8,10 +8,10 @@ from routekeeper.ec2.tables import Tables
 from routekeeper.ec2.tables.base import Table, TableMissing
 from routekeeper.errors import Conflict, RoutekeeperError
 from routekeeper.model.slots import UNCONFIRMED
-from routekeeper.model.tables import TableRecord, TableWant, table_slot
+from routekeeper.model.tables import DesiredTable, TableRecord, table_slot
 from routekeeper.model.tags import OWNER_TAG, RETIRED, IgnoredTags
 from routekeeper.rules.ledger import Ledger
-from routekeeper.timing.doubt import NEW_SECONDS, Age, looks
+from routekeeper.timing.doubt import NEW_SECONDS, Age, spaced_reads
 from routekeeper.timing.operation import Operation
 
 
@@ -24,10 +24,10 @@ class TableLifecycle:
         self._settle_seconds = settle_seconds
         self._ignored = ignored
 
-    def write(self, record: TableRecord | None, want: TableWant, op: Operation) -> TableRecord:
+    def write(self, record: TableRecord | None, want: DesiredTable, op: Operation) -> TableRecord:
         return self._update(record, want, op) if record else self._create(want, op)
 
-    def _create(self, want: TableWant, op: Operation) -> TableRecord:
+    def _create(self, want: DesiredTable, op: Operation) -> TableRecord:
         if want.adopt_id:
             table = self._find(want.adopt_id, want.parent_id, op)
             with self._ledger.locks[table_slot(table.id)]:
@@ -51,14 +51,14 @@ class TableLifecycle:
         table = self._find(table_id, parent_id, op)
         self._ledger.fate(table.id).is_inherited = True
         tags, mark = self._ignored.removed_from(table.tags), table.tags.get(OWNER_TAG, "")
-        return _record(table, TableWant(table.parent_id, tags, mark), op)
+        return _record(table, DesiredTable(table.parent_id, tags, mark), op)
 
     def read(self, record: TableRecord, op: Operation) -> TableRecord | None:
         age = Age(record.written_at, self._settle_seconds, op.clock.now())
         written = self._ignored.removed_from(record.tags).items()
         table = None
-        for table in looks(
-            lambda since: self.calls.of(record.id).look(record.id, since, op), age.readable_since
+        for table in spaced_reads(
+            lambda since: self.calls.of(record.id).read(record.id, since, op), age.readable_since
         ):
             if table and written <= table.tags.items():
                 break
@@ -73,14 +73,14 @@ class TableLifecycle:
             record, state=state, tags=self._ignored.removed_from(table.tags), flags=table.flags
         )
 
-    def _update(self, record: TableRecord, want: TableWant, op: Operation) -> TableRecord:
+    def _update(self, record: TableRecord, want: DesiredTable, op: Operation) -> TableRecord:
         try:
             self._tag(record.id, want, op, record.written_at + NEW_SECONDS)
         except TableMissing:
             wait = ceil(record.written_at + self._settle_seconds - op.clock.now())
             when = f"in {wait} s or later" if wait > 0 else "now"
             raise RoutekeeperError(
-                f"{record.id} no longer exists. {op.words.refresh} {when} drops it from state, "
+                f"{record.id} no longer exists. {op.terms.refresh} {when} drops it from state, "
                 "and a new table is then created."
             ) from None
         self.calls.of(record.id).untag(
@@ -92,10 +92,10 @@ class TableLifecycle:
         """Whether another resource has adopted it. While it is young, a read cannot tell."""
         age = Age(record.written_at, self._settle_seconds, op.clock.now())
         since = max(age.recently, self._ledger.deletes_began(op.clock.now()))
-        table = None if age.is_young else self.calls.of(record.id).look(record.id, since, op)[0]
+        table = None if age.is_young else self.calls.of(record.id).read(record.id, since, op)[0]
         return bool(table and table.tags.get(OWNER_TAG) not in (None, RETIRED, record.owner_tag))
 
-    def _is_orphan(self, table: Table, want: TableWant) -> bool:
+    def _is_orphan(self, table: Table, want: DesiredTable) -> bool:
         """Only a crash leaves a table both ours and unused; any other is not ours to take."""
         ours = table.tags.get(OWNER_TAG) == want.owner_tag
         return ours and table.is_unused and not self._ledger.is_held(table_slot(table.id))
@@ -106,12 +106,12 @@ class TableLifecycle:
         if parent_id not in (None, table.parent_id):
             raise Conflict(
                 f"{table_id} is in {table.parent_id}, not {parent_id}. Correct "
-                f"{calls.form.parent} or adopt_id."
+                f"{calls.signature.parent} or adopt_id."
             )
         return table
 
     def _adopt(
-        self, table: Table, want: TableWant, op: Operation, patient_until: float
+        self, table: Table, want: DesiredTable, op: Operation, patient_until: float
     ) -> TableRecord:
         if extra := self._ignored.removed_from(table.tags).keys() - want.tags.keys():
             self.calls.of(table.id).untag(table.id, extra, op, patient_until)
@@ -121,16 +121,16 @@ class TableLifecycle:
         op.say(f"Adopted the existing route table {table.id}.")
         return replace(self._hold(table, want, op), adopted=True)
 
-    def _tag(self, table_id: str, want: TableWant, op: Operation, patient_until: float) -> None:
+    def _tag(self, table_id: str, want: DesiredTable, op: Operation, patient_until: float) -> None:
         self.calls.of(table_id).tag(
             table_id, {**want.tags, OWNER_TAG: want.owner_tag}, op, patient_until
         )
 
-    def _hold(self, table: Table | TableRecord, want: TableWant, op: Operation) -> TableRecord:
+    def _hold(self, table: Table | TableRecord, want: DesiredTable, op: Operation) -> TableRecord:
         self._ledger.hold(table_slot(table.id))
         return _record(table, want, op)
 
 
-def _record(table: Table | TableRecord, want: TableWant, op: Operation) -> TableRecord:
+def _record(table: Table | TableRecord, want: DesiredTable, op: Operation) -> TableRecord:
     written = want.parent_id, want.tags, want.owner_tag, op.clock.now()
     return TableRecord(table.id, *written, table.account_id, flags=table.flags)

@@ -6,20 +6,20 @@ from typing import TypeVar
 T = TypeVar("T")
 
 # One read that disagrees may come from one slow replica; three spread over 5 s seldom all do.
-LOOKS = 3
-LOOK_GAP_SECONDS = 2.5
+READS = 3
+READ_GAP_SECONDS = 2.5
 # For this long after a write, "no such thing" from another write may mean "not yet".
 NEW_SECONDS = 30.0
 # A delete checks for a takeover against a read this recent, so a destroy shares its reads.
 RECENT_SECONDS = 60.0
 
 
-def looks(look: Callable[[float], tuple[T, float]], since: float) -> Iterator[T]:
+def spaced_reads(look: Callable[[float], tuple[T, float]], since: float) -> Iterator[T]:
     """What a few spaced reads show. `look` gives what a read begun after a time saw, and when."""
-    for _ in range(LOOKS):
+    for _ in range(READS):
         seen, began = look(since)
         yield seen
-        since = began + LOOK_GAP_SECONDS
+        since = began + READ_GAP_SECONDS
 
 
 class Age:

@@ -6,7 +6,7 @@ from itertools import count
 from random import Random
 from typing import TypeVar
 
-from routekeeper.model.words import Words
+from routekeeper.model.terms import EngineTerms
 from routekeeper.timing.clock import Clock, InterruptibleClock
 
 T = TypeVar("T")
@@ -25,7 +25,7 @@ class Operation:
     clock: Clock
     random: Random
     say: Callable[[str], None]
-    words: Words
+    terms: EngineTerms
     # Since when the run has waited for each obstacle. Twenty routes in a mistyped table then cost
     # one timeout, however few the engine runs at a time.
     waits: dict[Hashable, float]

@@ -38,8 +38,8 @@ def resource_types(tagging: Tagging) -> Mapping[str, Resource]:
         "routekeeper_transit_gateway_route_table": TransitGatewayRouteTable(tagging),
         "routekeeper_main_route_table_association": MainAssociation(),
         **{
-            f"routekeeper_{name.removeprefix('ec2_')}": Single(form, f"aws_{name}", import_id)
-            for name, (form, import_id) in _SINGLES.items()
+            f"routekeeper_{name.removeprefix('ec2_')}": Single(signature, f"aws_{name}", import_id)
+            for name, (signature, import_id) in _SINGLES.items()
         },
     }
 

@@ -10,9 +10,9 @@ from routekeeper.model import values
 from routekeeper.model.arguments import Arguments
 from routekeeper.model.slots import Details, Slot
 from routekeeper.model.values import UNKNOWN
+from routekeeper.rules.driver import Driver
 from routekeeper.rules.plan import Declared, Plan, Stored
 from routekeeper.rules.records import to_text
-from routekeeper.rules.resource import Keeper
 from routekeeper.timing.operation import Operation
 from terraform_routekeeper.resources.outputs import planned_states, steady
 from terraform_routekeeper.schema import (
@@ -48,7 +48,7 @@ class Resource(ABC):
         self._aws_type = aws_type
 
     @abstractmethod
-    def find(self, import_id: str, keeper: Keeper, op: Operation) -> State:
+    def find(self, import_id: str, driver: Driver, op: Operation) -> State:
         """The arguments of what `import_id` names. The read that follows makes its records."""
 
     @abstractmethod
@@ -128,7 +128,7 @@ class Resource(ABC):
     def naming_writes(self, planned: State, plan: Plan) -> State:
         return planned | {"states": planned_states(plan)} if "states" in self.schema else planned
 
-    def inherited(self, state: State, keeper: Keeper, op: Operation) -> State:
+    def inherited(self, state: State, driver: Driver, op: Operation) -> State:
         """`state` with records, which one that was imported or moved here lacks.
 
         If it came with no entries, its records stay null until an update declares some.
@@ -136,13 +136,13 @@ class Resource(ABC):
         if state["records"] is not None:
             return state
         records = {
-            slot.id: to_text(keeper.slots.inherit(slot, target, self._details(state), op))
+            slot.id: to_text(driver.slots.inherit(slot, target, self._details(state), op))
             for slot, target in self.declared(state).targets.items()
         }
         return state | {"records": records or None}
 
     def written(
-        self, planned: State, stored: Stored, keeper: Keeper, op: Operation
+        self, planned: State, stored: Stored, driver: Driver, op: Operation
     ) -> State | None:
         return self.storing(planned, stored)
 

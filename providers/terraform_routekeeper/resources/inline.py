@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from routekeeper.model.arguments import Arguments
-from routekeeper.model.forms import Declaration, Form
+from routekeeper.model.signatures import Declaration, Signature
 from routekeeper.model.tables import SOME_TABLE
 from routekeeper.model.values import UNKNOWN
 from routekeeper.rules.plan import Stored
@@ -17,7 +17,7 @@ class Inline:
     """An item is the arguments of `form`, without the table."""
 
     argument: str
-    form: Form
+    signature: Signature
     spellings: Mapping[str, str] = field(default_factory=dict)  # the form's names, by the item's
 
     def declare(
@@ -28,9 +28,9 @@ class Inline:
         declarations = []
         for item in items:
             inner = Arguments(item | {"route_table_id": table_id or SOME_TABLE})
-            declarations.append(self.form.read(inner))
+            declarations.append(self.signature.read(inner))
             label = next(
-                (v for k in self.form.keys if isinstance(v := inner.given.get(k), str)), ""
+                (v for k in self.signature.keys if isinstance(v := inner.given.get(k), str)), ""
             )
             for problem in inner.problems:
                 where = f"at {label}: " if label and label.strip() not in problem.message else ""
@@ -47,7 +47,11 @@ class Inline:
 
     def show(self, table_id: str, item: State, stored: Stored) -> State | None:
         """The item as its record has it, or None if it has none."""
-        declared = self.form.parse(item | {"route_table_id": table_id})
+        declared = self.signature.parse(item | {"route_table_id": table_id})
         if declared.slot is None or (record := stored.records.get(declared.slot)) is None:
             return None
-        return item if record.target == declared.target else self.form.retarget(item, record.target)
+        return (
+            item
+            if record.target == declared.target
+            else self.signature.retarget(item, record.target)
+        )

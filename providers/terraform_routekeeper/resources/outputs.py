@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from routekeeper.ec2.kinds import FORMS
+from routekeeper.ec2.kinds import SIGNATURES
 from routekeeper.model.slots import PENDING, UNCONFIRMED, Record
 from routekeeper.model.values import BLACKHOLE, UNKNOWN
 from routekeeper.rules.plan import Declared, Plan, Stored
@@ -22,7 +22,9 @@ def steady(stored: Stored, without_details: Collection[str]) -> Stored:
 
 
 def _steady(record: Record, without_details: Collection[str]) -> Record:
-    working = BLACKHOLE if record.target == BLACKHOLE else FORMS[record.slot.kind].working_state
+    working = (
+        BLACKHOLE if record.target == BLACKHOLE else SIGNATURES[record.slot.kind].working_state
+    )
     return replace(
         record,
         state=working if record.state in _ON_THE_WAY else record.state,

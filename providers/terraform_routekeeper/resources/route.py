@@ -3,8 +3,8 @@
 from routekeeper.ec2.kinds.route import ROUTE, STATIC_ORIGIN
 from routekeeper.model.slots import Record
 from routekeeper.model.values import APPLIANCES, UNKNOWN, is_unset, prefix_of
+from routekeeper.rules.driver import Driver
 from routekeeper.rules.plan import Plan, Stored
-from routekeeper.rules.resource import Keeper
 from routekeeper.timing.operation import Operation
 from terraform_routekeeper.resources.single import Single
 from terraform_routekeeper.schema import OPTIONAL_OUTPUT
@@ -30,9 +30,9 @@ class Route(Single):
         return proposed | {_INSTANCE: config[_INSTANCE]}
 
     def written(
-        self, planned: State, stored: Stored, keeper: Keeper, op: Operation
+        self, planned: State, stored: Stored, driver: Driver, op: Operation
     ) -> State | None:
-        state = super().written(planned, stored, keeper, op)
+        state = super().written(planned, stored, driver, op)
         is_promised = planned[_INSTANCE] is not UNKNOWN and _has_other_target(planned)
         # After a failure the target may be the old one, an instance.
         if state and is_promised and _has_other_target(state):

@@ -5,12 +5,12 @@ from collections.abc import Callable
 from routekeeper.ec2.kinds.route import ROUTE
 from routekeeper.errors import RoutekeeperError
 from routekeeper.model.arguments import Arguments
-from routekeeper.model.forms import Declaration
+from routekeeper.model.signatures import Declaration
 from routekeeper.model.slots import Slot
 from routekeeper.model.tables import SOME_TABLE
 from routekeeper.model.values import UNKNOWN, destination, id_of, is_unset
+from routekeeper.rules.driver import Driver
 from routekeeper.rules.plan import Declared, Plan, Stored
-from routekeeper.rules.resource import Keeper
 from routekeeper.timing.operation import Operation
 from terraform_routekeeper.resources.base import Resource
 from terraform_routekeeper.resources.imports import found_in
@@ -33,7 +33,7 @@ class Routes(Resource):
             }
         )
 
-    def find(self, import_id: str, keeper: Keeper, op: Operation) -> State:
+    def find(self, import_id: str, driver: Driver, op: Operation) -> State:
         """Only the routes that are named: the table's others may be someone else's."""
         table, _, listed = import_id.partition("_")
         try:
@@ -43,8 +43,8 @@ class Routes(Resource):
             raise RoutekeeperError(
                 f"{import_id!r} is not an import ID of the form rtb-1_10.9.0.0/16,::/0: {error}."
             ) from None
-        keeper.tables.inherit(table_id, None, op)
-        routes = {k: found_in(Slot(ROUTE.kind, table_id, k), None, keeper, op).target for k in keys}
+        driver.tables.inherit(table_id, None, op)
+        routes = {k: found_in(Slot(ROUTE.kind, table_id, k), None, driver, op).target for k in keys}
         return {"id": table_id, "route_table_id": table_id, "routes": routes}
 
     def replaced_by(self, prior: State, proposed: State, region: Callable[[], str]) -> list[str]:

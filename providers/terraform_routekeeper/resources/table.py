@@ -9,12 +9,12 @@ from routekeeper.errors import RoutekeeperError
 from routekeeper.model import values
 from routekeeper.model.arguments import Arguments
 from routekeeper.model.slots import Slot
-from routekeeper.model.tables import TableForm, TableWant, owner_tag
+from routekeeper.model.tables import DesiredTable, TableSignature, owner_tag
 from routekeeper.model.tags import RETIRED, Tags, parse_tags
 from routekeeper.model.values import UNKNOWN
+from routekeeper.rules.driver import Driver
 from routekeeper.rules.plan import Declared, Plan, Stored
 from routekeeper.rules.records import to_text
-from routekeeper.rules.resource import Keeper
 from routekeeper.timing.operation import Operation
 from terraform_routekeeper.resources.base import Resource
 from terraform_routekeeper.schema import COMPUTED, STRING_MAP, Attribute, Schema
@@ -26,10 +26,12 @@ class Table(Resource):
     # Those that no update changes.
     _fixed_outputs: tuple[str, ...] = ("owner_id", "arn")
 
-    def __init__(self, form: TableForm, more: Schema, aws_type: str, tagging: Tagging) -> None:
-        self._form, self._tagging = form, tagging
+    def __init__(
+        self, signature: TableSignature, more: Schema, aws_type: str, tagging: Tagging
+    ) -> None:
+        self._signature, self._tagging = signature, tagging
         schema = {
-            form.parent: Attribute(use="required"),
+            signature.parent: Attribute(use="required"),
             "tags": Attribute(STRING_MAP),
             "owner": Attribute(),
             **more,
@@ -39,9 +41,9 @@ class Table(Resource):
         }
         super().__init__(schema, aws_type)
 
-    def find(self, import_id: str, keeper: Keeper, op: Operation) -> State:
+    def find(self, import_id: str, driver: Driver, op: Operation) -> State:
         try:
-            return {"id": values.id_of(self._form.prefix)(import_id)}
+            return {"id": values.id_of(self._signature.prefix)(import_id)}
         except ValueError as error:
             raise RoutekeeperError(f"The import ID is wrong: {error}.") from None
 
@@ -52,20 +54,25 @@ class Table(Resource):
         return super().claims(state, declared) + owned
 
     def replaced_by(self, prior: State, proposed: State, region: Callable[[], str]) -> list[str]:
-        return [] if self._parent_of(prior) == self._parent_of(proposed) else [self._form.parent]
+        return (
+            [] if self._parent_of(prior) == self._parent_of(proposed) else [self._signature.parent]
+        )
 
     def as_new(self, proposed: State) -> State:
         return super().as_new(proposed) | {"tags_all": self._planned_tags(proposed)}
 
-    def inherited(self, state: State, keeper: Keeper, op: Operation) -> State:
+    def inherited(self, state: State, driver: Driver, op: Operation) -> State:
         if not state["table_record"]:
-            table = keeper.tables.inherit(state["id"], None, op)
-            state = state | {self._form.parent: table.parent_id, "table_record": to_text(table)}
-        return super().inherited(state, keeper, op)
+            table = driver.tables.inherit(state["id"], None, op)
+            state = state | {
+                self._signature.parent: table.parent_id,
+                "table_record": to_text(table),
+            }
+        return super().inherited(state, driver, op)
 
     def _from_aws(self, source: State) -> State:
         # A VPC table's `route` and `propagating_vgws` also list what other resources manage.
-        parent = self._form.parent
+        parent = self._signature.parent
         outputs = {name: source.get(name) for name in (*self._fixed_outputs, "tags_all")}
         return outputs | {
             "id": source["id"],
@@ -74,7 +81,7 @@ class Table(Resource):
         }
 
     def _declare(self, arguments: Arguments, prior: State | None) -> Declared:
-        parent_id, tags, _ = self._form.read(arguments)
+        parent_id, tags, _ = self._signature.read(arguments)
         if owner := arguments.optional("owner", _owner):
             mark = owner_tag(owner, parent_id or "")
         else:
@@ -82,14 +89,14 @@ class Table(Resource):
             table = prior and not _owner_of(prior) and load(prior).table
             mark = table.owner_tag if table and table.owner_tag != RETIRED else uuid4().hex
         tags = arguments.parsed("tags", self._tagging.with_defaults(tags), parse_tags) or {}
-        return Declared(table=TableWant(parent_id or "", tags, mark))
+        return Declared(table=DesiredTable(parent_id or "", tags, mark))
 
     def _plan_outputs(self, prior: State, planned: State, plan: Plan) -> State:
         planned = planned | {"tags_all": self._planned_tags(planned)}
         writes = plan.writes_table or has_unknown([planned["tags_all"], planned["owner"]])
         unknown = dict.fromkeys(("state", "table_record") if writes else (), UNKNOWN)
         fixed = {n: prior[n] if prior["table_record"] else UNKNOWN for n in self._fixed_outputs}
-        return planned | unknown | fixed | {self._form.parent: prior[self._form.parent]}
+        return planned | unknown | fixed | {self._signature.parent: prior[self._signature.parent]}
 
     def _planned_tags(self, planned: State) -> object:
         if has_unknown(planned["tags"]) or not self._tagging.is_known:
@@ -104,7 +111,7 @@ class Table(Resource):
         owner_id = table.account_id or state["account_id"]
         return state | {
             "id": table.id,
-            "arn": self._form.arn(partition_of(region), region, owner_id, table.id),
+            "arn": self._signature.arn(partition_of(region), region, owner_id, table.id),
             "tags": state["tags"] if self._tags(state) == found else found,
             "tags_all": tags_all,
             "owner_id": owner_id,
@@ -123,10 +130,10 @@ class Table(Resource):
         }
 
     def _tags(self, state: State) -> Tags:
-        return self._form.read(Arguments(state))[1]
+        return self._signature.read(Arguments(state))[1]
 
     def _parent_of(self, state: State) -> str | None:
-        return self._form.read(Arguments(state))[0]
+        return self._signature.read(Arguments(state))[0]
 
 
 def _owner_of(state: State) -> str | None:

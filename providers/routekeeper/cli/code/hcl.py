@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator, Mapping
 
 from routekeeper.cli.code.comments import comment, joined
-from routekeeper.model.values import BLACKHOLE
+from routekeeper.model.values import BLACKHOLE, is_prefix_list
 from routekeeper.network.adoption import Adoption, Argument, Item
-from routekeeper.network.prefixes import is_prefix_list
 
 _TRANSIT_TABLE = "transit_gateway_route_table_id"
 _OPENING = """\

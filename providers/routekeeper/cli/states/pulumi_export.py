@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from routekeeper.cli.states.reading import Attributes, Reading
-from routekeeper.ec2.kinds import FORMS
+from routekeeper.ec2.kinds import SIGNATURES
 from routekeeper.model.arguments import snake
 from routekeeper.model.values import UNKNOWN
 from routekeeper.network.holdings import HeldEntry, HeldTable, Holder
@@ -87,7 +87,7 @@ def _add(
         # A refresh puts drift among the arguments, but never changes what was written.
         target = "" if ours is not UNKNOWN and ours.get("ignore_target") else record.get("written")
         reading.add_entry(
-            FORMS[_KINDS[resource["type"]]],
+            SIGNATURES[_KINDS[resource["type"]]],
             outputs,
             holder,
             target=target if record.get("written") else None,

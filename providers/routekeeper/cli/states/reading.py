@@ -10,7 +10,7 @@ from routekeeper.ec2.kinds.propagation import PROPAGATION
 from routekeeper.ec2.kinds.route import INLINE_ROUTE_NAMES, ROUTE
 from routekeeper.model import values
 from routekeeper.model.arguments import Arguments
-from routekeeper.model.forms import Form
+from routekeeper.model.signatures import Signature
 from routekeeper.model.values import UNKNOWN, prefix_of
 from routekeeper.network.holdings import HeldEntry, HeldTable, Holder, Holdings
 
@@ -26,7 +26,7 @@ class Reading:
 
     def add_entry(
         self,
-        form: Form,
+        signature: Signature,
         attributes: Attributes,
         holder: Holder,
         *,
@@ -36,17 +36,19 @@ class Reading:
         is_leaving: bool = False,
     ) -> None:
         """An attribute that is encrypted is UNKNOWN. `target` outranks the one among them."""
-        given = {name: attributes.get(name) for name in form.names}
+        given = {name: attributes.get(name) for name in signature.names}
         # The AWS providers store the instance behind an interface as well.
         if given.get("network_interface_id"):
             given["instance_id"] = None
-        declared = form.read(Arguments(given))
+        declared = signature.read(Arguments(given))
         if UNKNOWN in given.values():
             self.unread.append(holder)
         if declared.slot is None:
             known = {k: v for k, v in declared.canonical.items() if isinstance(v, str)}
-            place, key = ("".join(known.get(n, "") for n in of) for of in (form.places, form.keys))
-            self.holdings.obscured += [(place, key)] if form.keys else []
+            place, key = (
+                "".join(known.get(n, "") for n in of) for of in (signature.places, signature.keys)
+            )
+            self.holdings.obscured += [(place, key)] if signature.keys else []
         else:
             wanted = (declared.target or "") if target is None else target
             entry = HeldEntry(declared.slot, wanted, holder, written_at, is_echo)

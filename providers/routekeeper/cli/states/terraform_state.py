@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from routekeeper.cli.states.reading import Attributes, Reading
-from routekeeper.ec2.kinds import FORMS
+from routekeeper.ec2.kinds import SIGNATURES
 from routekeeper.network.holdings import HeldEntry, HeldTable, Holder
 from routekeeper.rules import records
 
@@ -39,7 +39,7 @@ def read(stored: Attributes, state: str, reading: Reading) -> None:
                 _add_ours(attributes, holder, reading, is_leaving)
             elif type_ in _AWS_KINDS:
                 reading.add_entry(
-                    FORMS[_AWS_KINDS[type_]], attributes, holder, is_leaving=is_leaving
+                    SIGNATURES[_AWS_KINDS[type_]], attributes, holder, is_leaving=is_leaving
                 )
             else:
                 parent_id = attributes.get("vpc_id") or attributes.get("transit_gateway_id") or ""

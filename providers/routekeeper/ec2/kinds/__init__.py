@@ -16,12 +16,12 @@ KINDS: tuple[type[Kind], ...] = (
     *(VpcRoute, Association, MainAssociation, Propagation, EndpointAssociation),
     *(TransitRoute, PrefixListReference, TransitAssociation, TransitPropagation),
 )
-FORMS = {kind.form.kind: kind.form for kind in KINDS}
+SIGNATURES = {kind.signature.kind: kind.signature for kind in KINDS}
 
 
 def route_slot(table_id: str, destination: str) -> Slot:
     """In a table of either kind."""
     if not table_id.startswith("tgw-"):
-        return Slot(VpcRoute.form.kind, table_id, destination)
-    kind = REFERENCE if destination.startswith("pl-") else TransitRoute.form.kind
+        return Slot(VpcRoute.signature.kind, table_id, destination)
+    kind = REFERENCE if destination.startswith("pl-") else TransitRoute.signature.kind
     return Slot(kind, table_id, destination)

@@ -8,18 +8,18 @@ from typing import Any
 
 from routekeeper.ec2.client import Json
 from routekeeper.ec2.codes import NO_TABLE, Codes
-from routekeeper.ec2.kind import Kind, Look
+from routekeeper.ec2.kind import Kind, Reading
 from routekeeper.ec2.tables.vpc import VpcTable, association_state, failure_of
 from routekeeper.errors import RoutekeeperError
-from routekeeper.model.forms import Form
-from routekeeper.model.outcome import Ending, Found, Outcome
-from routekeeper.model.slots import Details, Held, Occupant, Record, Slot
+from routekeeper.model.outcome import Ending, Occupancy, Outcome
+from routekeeper.model.signatures import Signature
+from routekeeper.model.slots import Current, Details, Occupant, Record, Slot
 from routekeeper.model.values import id_of, prefix_of
-from routekeeper.timing.doubt import LOOK_GAP_SECONDS, LOOKS
+from routekeeper.timing.doubt import READ_GAP_SECONDS, READS
 from routekeeper.timing.operation import Operation
 
 ASSOCIATION_ID = "association_id"
-ASSOCIATION = Form(
+ASSOCIATION = Signature(
     "association",
     places={"subnet_id": id_of("subnet"), "gateway_id": id_of("igw", "vgw")},
     targets={"route_table_id": id_of("rtb")},
@@ -35,22 +35,22 @@ _CODES = Codes(
 
 
 class Association(Kind):
-    form = ASSOCIATION
+    signature = ASSOCIATION
 
     def create(self, slot: Slot, target: str, op: Operation) -> Outcome:
         params = {f"{_noun(slot).title()}Id": slot.place, "RouteTableId": target}
         return self._write("AssociateRouteTable", slot, params, _CODES, op)
 
-    def replace(self, slot: Slot, target: str, over: Held, op: Operation) -> Outcome:
+    def replace(self, slot: Slot, target: str, over: Current, op: Operation) -> Outcome:
         params = {"RouteTableId": target}
         return self._by_id("ReplaceRouteTableAssociation", slot, over.details, params, op)
 
     def delete(self, record: Record, op: Operation) -> Outcome:
         outcome = self._vacate(record, record.details, op)
-        for number in range(LOOKS):
-            if outcome.found is not Found.EMPTY:
+        for number in range(READS):
+            if outcome.occupancy is not Occupancy.EMPTY:
                 break
-            op.clock.sleep(min(LOOK_GAP_SECONDS, op.seconds_left) if number else 0)
+            op.clock.sleep(min(READ_GAP_SECONDS, op.seconds_left) if number else 0)
             occupant = self.occupant(record.slot, op)
             if occupant and occupant.points_to(record.written):
                 outcome = self._vacate(record, occupant.details, op)
@@ -61,11 +61,11 @@ class Association(Kind):
         found = filter(None, (self._occupant_in(table, slot) for table in tables))
         return min(found, key=lambda occupant: occupant.failure, default=None)
 
-    def look(self, slot: Slot, target: str, since: float, op: Operation) -> Look:
-        table, began = self._tables.vpc.look(target, since, op)
+    def read(self, slot: Slot, target: str, since: float, op: Operation) -> Reading:
+        table, began = self._tables.vpc.read(target, since, op)
         occupant = self._occupant_in(table, slot) if table else None
         is_live = occupant and not occupant.failure
-        return Look(occupant if is_live else self.occupant(slot, op), began)
+        return Reading(occupant if is_live else self.occupant(slot, op), began)
 
     def table_of(self, slot: Slot, target: str) -> str:
         return target
@@ -77,7 +77,7 @@ class Association(Kind):
         self, action: str, slot: Slot, details: Details, params: Json, op: Operation
     ) -> Outcome:
         if ASSOCIATION_ID not in details:
-            return Outcome(Ending.REFUSED, found=Found.EMPTY)
+            return Outcome(Ending.REFUSED, occupancy=Occupancy.EMPTY)
         params = params | {"AssociationId": details[ASSOCIATION_ID]}
         return self._write(action, slot, params, _CODES, op)
 

@@ -1,14 +1,14 @@
 """A gateway endpoint's route in a table, which only the endpoint's own call can write."""
 
 from routekeeper.ec2.codes import Codes
-from routekeeper.ec2.kind import Kind, Look
-from routekeeper.model.forms import PROPAGATING, Form
+from routekeeper.ec2.kind import Kind, Reading
 from routekeeper.model.outcome import Outcome
-from routekeeper.model.slots import Held, Occupant, Record, Slot
+from routekeeper.model.signatures import PROPAGATING, Signature
+from routekeeper.model.slots import Current, Occupant, Record, Slot
 from routekeeper.model.values import id_of
 from routekeeper.timing.operation import Operation
 
-ENDPOINT_ASSOCIATION = Form(
+ENDPOINT_ASSOCIATION = Signature(
     "endpoint_association",
     places={"route_table_id": id_of("rtb")},
     keys={"vpc_endpoint_id": id_of("vpce")},
@@ -28,20 +28,20 @@ _REMOVE = Codes(empty=f"{_MISSING}|InvalidParameter:")
 
 
 class EndpointAssociation(Kind):
-    form = ENDPOINT_ASSOCIATION
+    signature = ENDPOINT_ASSOCIATION
 
     def create(self, slot: Slot, target: str, op: Operation) -> Outcome:
         params = {"VpcEndpointId": slot.key, "AddRouteTableIds": [slot.place]}
         return self._write("ModifyVpcEndpoint", slot, params, _ADD, op)
 
-    def replace(self, slot: Slot, target: str, over: Held, op: Operation) -> Outcome:
+    def replace(self, slot: Slot, target: str, over: Current, op: Operation) -> Outcome:
         return self.create(slot, target, op)
 
     def delete(self, record: Record, op: Operation) -> Outcome:
         params = {"VpcEndpointId": record.slot.key, "RemoveRouteTableIds": [record.slot.place]}
         return self._write("ModifyVpcEndpoint", record.slot, params, _REMOVE, op)
 
-    def look(self, slot: Slot, target: str, since: float, op: Operation) -> Look:
-        table, began = self._tables.vpc.look(slot.place, since, op)
+    def read(self, slot: Slot, target: str, since: float, op: Operation) -> Reading:
+        table, began = self._tables.vpc.read(slot.place, since, op)
         is_there = table is not None and slot.key in table.endpoints
-        return Look(Occupant(PROPAGATING, "active") if is_there else None, began)
+        return Reading(Occupant(PROPAGATING, "active") if is_there else None, began)

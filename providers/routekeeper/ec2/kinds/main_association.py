@@ -7,14 +7,14 @@ from math import inf
 from routekeeper.ec2.kinds.association import Association
 from routekeeper.ec2.tables.base import TableMissing
 from routekeeper.ec2.tables.vpc import VpcTable
-from routekeeper.model.forms import Form
-from routekeeper.model.outcome import Ending, Found, Outcome
-from routekeeper.model.slots import ORIGINAL_TABLE, Details, Held, Occupant, Record, Slot
+from routekeeper.model.outcome import Ending, Occupancy, Outcome
+from routekeeper.model.signatures import Signature
+from routekeeper.model.slots import ORIGINAL_TABLE, Current, Details, Occupant, Record, Slot
 from routekeeper.model.tags import ORIGINAL_MAIN_TAG
 from routekeeper.model.values import id_of
 from routekeeper.timing.operation import Operation
 
-MAIN_ASSOCIATION = Form(
+MAIN_ASSOCIATION = Signature(
     "main_association",
     places={"vpc_id": id_of("vpc")},
     targets={"route_table_id": id_of("rtb")},
@@ -23,13 +23,13 @@ MAIN_ASSOCIATION = Form(
 
 
 class MainAssociation(Association):
-    form = MAIN_ASSOCIATION
+    signature = MAIN_ASSOCIATION
     always_occupied = True
 
     def create(self, slot: Slot, target: str, op: Operation) -> Outcome:
-        return Outcome(Ending.REFUSED, found=Found.TAKEN)
+        return Outcome(Ending.REFUSED, occupancy=Occupancy.TAKEN)
 
-    def replace(self, slot: Slot, target: str, over: Held, op: Operation) -> Outcome:
+    def replace(self, slot: Slot, target: str, over: Current, op: Operation) -> Outcome:
         original = over.details[ORIGINAL_TABLE]
         # A create sees no earlier state, so after a rename or a crash only this tag remembers.
         if original != target:
@@ -53,7 +53,7 @@ class MainAssociation(Association):
             op.say(f"Left the main table of {record.slot.place} as it is: {original} is gone.")
             outcome = Outcome(Ending.DONE)
         else:
-            outcome = super().replace(record.slot, original, Held(record.written, details), op)
+            outcome = super().replace(record.slot, original, Current(record.written, details), op)
         if outcome.ending is Ending.DONE:
             with suppress(TableMissing):
                 self._tables.vpc.untag(record.written, [ORIGINAL_MAIN_TAG], op)

@@ -6,13 +6,13 @@ from typing import Any
 
 from routekeeper.ec2.client import Ec2, Json
 from routekeeper.ec2.codes import NO_ATTACHMENT, NO_TABLE, Codes
-from routekeeper.ec2.kind import Kind, Look
+from routekeeper.ec2.kind import Kind, Reading
 from routekeeper.ec2.kinds.transit_route import REFERENCE, TRANSIT_ROUTE, LostAttachments, way_to
 from routekeeper.ec2.reads import SharedReads
 from routekeeper.ec2.tables import Tables
 from routekeeper.errors import Ec2Error
-from routekeeper.model.outcome import Found, Outcome
-from routekeeper.model.slots import Details, Held, Occupant, Record, Slot
+from routekeeper.model.outcome import Occupancy, Outcome
+from routekeeper.model.slots import Current, Details, Occupant, Record, Slot
 from routekeeper.model.values import BLACKHOLE, id_of
 from routekeeper.timing.operation import Operation
 
@@ -33,7 +33,7 @@ _DELETE = Codes(empty=f"{_NO_LIST}|{NO_TABLE}", not_yet="IncorrectState")
 
 
 class PrefixListReference(Kind):
-    form = PREFIX_LIST_REFERENCE
+    signature = PREFIX_LIST_REFERENCE
 
     def __init__(self, ec2: Ec2, tables: Tables) -> None:
         super().__init__(ec2, tables)
@@ -46,11 +46,11 @@ class PrefixListReference(Kind):
         is_unclear = isinstance(outcome.error, Ec2Error) and outcome.error.code.startswith(
             "Invalid"
         )
-        if is_unclear and not outcome.found and self.occupant(slot, op):
-            return replace(outcome, found=Found.TAKEN)
+        if is_unclear and not outcome.occupancy and self.occupant(slot, op):
+            return replace(outcome, occupancy=Occupancy.TAKEN)
         return outcome
 
-    def replace(self, slot: Slot, target: str, over: Held, op: Operation) -> Outcome:
+    def replace(self, slot: Slot, target: str, over: Current, op: Operation) -> Outcome:
         params = _address(slot) | {"Blackhole": False} | way_to(target)
         return self._write("ModifyTransitGatewayPrefixListReference", slot, params, _MODIFY, op)
 
@@ -58,9 +58,9 @@ class PrefixListReference(Kind):
         action, slot = "DeleteTransitGatewayPrefixListReference", record.slot
         return self._write(action, slot, _address(slot), _DELETE, op)
 
-    def look(self, slot: Slot, target: str, since: float, op: Operation) -> Look:
+    def read(self, slot: Slot, target: str, since: float, op: Operation) -> Reading:
         listing, began = self._reads.after(slot.place, since, op)
-        return Look(self._lost.noted_in(listing.get(slot.key), target, since, op), began)
+        return Reading(self._lost.noted_in(listing.get(slot.key), target, since, op), began)
 
     def listing(self, table_id: str, op: Operation) -> dict[str, Occupant]:
         action, key = "GetTransitGatewayPrefixListReferences", "TransitGatewayPrefixListReferences"

@@ -4,15 +4,15 @@ from dataclasses import replace
 
 from routekeeper.ec2.client import Json
 from routekeeper.ec2.codes import NO_TABLE, Codes
-from routekeeper.ec2.kind import Kind, Look
-from routekeeper.model.forms import PROPAGATING, Form
+from routekeeper.ec2.kind import Kind, Reading
 from routekeeper.model.outcome import Outcome
-from routekeeper.model.slots import Held, Occupant, Record, Slot
+from routekeeper.model.signatures import PROPAGATING, Signature
+from routekeeper.model.slots import Current, Occupant, Record, Slot
 from routekeeper.model.values import id_of
 from routekeeper.timing.operation import Operation
 
 # A table's list calls it gateway_id, and the AWS providers' own resource vpn_gateway_id.
-PROPAGATION = Form(
+PROPAGATION = Signature(
     "propagation",
     places={"route_table_id": id_of("rtb")},
     keys=dict.fromkeys(("gateway_id", "vpn_gateway_id"), id_of("vgw")),
@@ -26,22 +26,22 @@ _ENABLE = Codes(
 
 
 class Propagation(Kind):
-    form = PROPAGATION
+    signature = PROPAGATION
 
     def create(self, slot: Slot, target: str, op: Operation) -> Outcome:
         return self._write("EnableVgwRoutePropagation", slot, _pair(slot), _ENABLE, op)
 
-    def replace(self, slot: Slot, target: str, over: Held, op: Operation) -> Outcome:
+    def replace(self, slot: Slot, target: str, over: Current, op: Operation) -> Outcome:
         return self.create(slot, target, op)
 
     def delete(self, record: Record, op: Operation) -> Outcome:
         slot, codes = record.slot, Codes(empty=_MISSING)
         return self._write("DisableVgwRoutePropagation", slot, _pair(slot), codes, op)
 
-    def look(self, slot: Slot, target: str, since: float, op: Operation) -> Look:
-        table, began = self._tables.vpc.look(slot.place, since, op)
+    def read(self, slot: Slot, target: str, since: float, op: Operation) -> Reading:
+        table, began = self._tables.vpc.read(slot.place, since, op)
         propagating = table is not None and slot.key in table.propagating
-        return Look(Occupant(PROPAGATING, "active") if propagating else None, began)
+        return Reading(Occupant(PROPAGATING, "active") if propagating else None, began)
 
 
 def _pair(slot: Slot) -> Json:

@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 from routekeeper.ec2.client import Json
 from routekeeper.ec2.codes import NO_TABLE, Codes
-from routekeeper.ec2.kind import Kind, Look
+from routekeeper.ec2.kind import Kind, Reading
 from routekeeper.ec2.tables.vpc import DESTINATION_FIELDS
 from routekeeper.model import values
-from routekeeper.model.forms import Form
-from routekeeper.model.outcome import Found, Outcome
-from routekeeper.model.slots import Held, Occupant, Record, Slot
+from routekeeper.model.outcome import Occupancy, Outcome
+from routekeeper.model.signatures import Signature
+from routekeeper.model.slots import Current, Occupant, Record, Slot
 from routekeeper.model.snapshot import LOCAL, Origin, Route
 from routekeeper.model.values import (
     APPLIANCES,
@@ -33,7 +33,7 @@ def _only_for(name: str, parse: Parser, argument_for: Callable[[str], str]) -> P
     return parse_for_name
 
 
-ROUTE = Form(
+ROUTE = Signature(
     "route",
     places={"route_table_id": values.id_of("rtb")},
     keys={"destination": values.destination}
@@ -89,27 +89,27 @@ STATIC_ORIGIN = "CreateRoute"
 
 
 class VpcRoute(Kind):
-    form = ROUTE
+    signature = ROUTE
 
     def create(self, slot: Slot, target: str, op: Operation) -> Outcome:
         return self._write("CreateRoute", slot, _route(slot, target), _codes(target), op)
 
-    def replace(self, slot: Slot, target: str, over: Held, op: Operation) -> Outcome:
+    def replace(self, slot: Slot, target: str, over: Current, op: Operation) -> Outcome:
         return self._write("ReplaceRoute", slot, _route(slot, target), _codes(target), op)
 
     def delete(self, record: Record, op: Operation) -> Outcome:
         slot = record.slot
         outcome = self._write("DeleteRoute", slot, _address(slot), _DELETE, op)
         # A read may not tell a retargeted local route from any other, but this refusal does.
-        if outcome.found is Found.TAKEN and values.prefix_of(record.written) in APPLIANCES:
+        if outcome.occupancy is Occupancy.TAKEN and values.prefix_of(record.written) in APPLIANCES:
             params = _address(slot) | {"LocalTarget": True}
             return self._write("ReplaceRoute", slot, params, Codes(empty=NO_TABLE), op)
         return outcome
 
-    def look(self, slot: Slot, target: str, since: float, op: Operation) -> Look:
-        table, began = self._tables.vpc.look(slot.place, since, op)
+    def read(self, slot: Slot, target: str, since: float, op: Operation) -> Reading:
+        table, began = self._tables.vpc.read(slot.place, since, op)
         route = table.routes.get(slot.key) if table else None
-        return Look(_occupant(route) if route else None, began)
+        return Reading(_occupant(route) if route else None, began)
 
 
 def _codes(target: str) -> Codes:

@@ -10,17 +10,17 @@ from typing import Any
 
 from routekeeper.ec2.client import Json, filters
 from routekeeper.ec2.codes import NO_ATTACHMENT, NO_TABLE, Codes
-from routekeeper.ec2.kind import Kind, Look
+from routekeeper.ec2.kind import Kind, Reading
 from routekeeper.ec2.tables.transit import ASSOCIATED, DEFAULT_ASSOCIATION, attached_resource
 from routekeeper.errors import RoutekeeperError
-from routekeeper.model.forms import Form
-from routekeeper.model.outcome import Ending, Found, Outcome
-from routekeeper.model.slots import UNCONFIRMED, Details, Held, Occupant, Record, Slot
+from routekeeper.model.outcome import Ending, Occupancy, Outcome
+from routekeeper.model.signatures import Signature
+from routekeeper.model.slots import UNCONFIRMED, Current, Details, Occupant, Record, Slot
 from routekeeper.model.values import id_of
 from routekeeper.timing.doubt import NEW_SECONDS
 from routekeeper.timing.operation import Operation
 
-TRANSIT_ASSOCIATION = Form(
+TRANSIT_ASSOCIATION = Signature(
     "transit_gateway_association",
     places={"transit_gateway_attachment_id": id_of("tgw-attach")},
     targets={"transit_gateway_route_table_id": id_of("tgw-rtb")},
@@ -48,26 +48,26 @@ _DISASSOCIATE = Codes(
 _LEAVE = replace(_DISASSOCIATE, is_repeatable=False)
 _TABLE, _POLICY = "TransitGatewayRouteTableId", "TransitGatewayPolicyTableId"
 # The slot is not as believed, and a write of ours may be why. The rules go on to read it.
-_UNCLEAR = Outcome(Ending.UNKNOWN, found=Found.EMPTY)
+_UNCLEAR = Outcome(Ending.UNKNOWN, occupancy=Occupancy.EMPTY)
 
 
 class TransitAssociation(Kind):
-    form = TRANSIT_ASSOCIATION
+    signature = TRANSIT_ASSOCIATION
     deletes_by_target = True
 
     def create(self, slot: Slot, target: str, op: Operation) -> Outcome:
         return self._associate(slot, target, _ASSOCIATE, op)
 
-    def replace(self, slot: Slot, target: str, over: Held, op: Operation) -> Outcome:
+    def replace(self, slot: Slot, target: str, over: Current, op: Operation) -> Outcome:
         # Before anything is taken away, this tries the new table and our right to associate.
         trial = self.create(slot, target, op)
-        if trial.found is not Found.TAKEN:
+        if trial.occupancy is not Occupancy.TAKEN:
             return trial
         if over.target == target:
             outcome = self._repeat(slot, target, over.details, op)
         else:
             outcome = self._move(slot, over.target, target, op)
-        is_unsure = trial.ending is Ending.UNKNOWN and outcome.found
+        is_unsure = trial.ending is Ending.UNKNOWN and outcome.occupancy
         return _UNCLEAR if is_unsure else outcome
 
     def delete(self, record: Record, op: Operation) -> Outcome:
@@ -75,7 +75,7 @@ class TransitAssociation(Kind):
         # One that a failed move put back is newer than its record, and EC2 may not see it yet.
         for _ in replace(op, timeout_seconds=min(NEW_SECONDS, op.seconds_left)).rounds():
             outcome = self._disassociate(slot, table_id, _DISASSOCIATE, op)
-            is_missed = outcome.found and outcome.ending is Ending.REFUSED
+            is_missed = outcome.occupancy and outcome.ending is Ending.REFUSED
             if not is_missed or _association(self._attachment(slot, op)).get(_TABLE) != table_id:
                 break
         return outcome
@@ -83,15 +83,15 @@ class TransitAssociation(Kind):
     def occupant(self, slot: Slot, op: Operation) -> Occupant | None:
         return self._occupant(self._attachment(slot, op), op)
 
-    def look(self, slot: Slot, target: str, since: float, op: Operation) -> Look:
-        table, began = self._tables.transit.look(target, since, op)
+    def read(self, slot: Slot, target: str, since: float, op: Operation) -> Reading:
+        table, began = self._tables.transit.read(target, since, op)
         if table and (listed := table.associations.get(slot.place)):
-            return Look(Occupant(target, listed["State"], attached_resource(listed)), began)
+            return Reading(Occupant(target, listed["State"], attached_resource(listed)), began)
         described = self._attachment(slot, op)
         # This may be a stale view of a move that failed, after which it was put back.
         if _is_leaving(described, target):
-            return Look(Occupant(target, UNCONFIRMED), began)
-        return Look(self._occupant(described, op), began)
+            return Reading(Occupant(target, UNCONFIRMED), began)
+        return Reading(self._occupant(described, op), began)
 
     def table_of(self, slot: Slot, target: str) -> str:
         return target
@@ -101,13 +101,13 @@ class TransitAssociation(Kind):
         described = self._attachment(slot, op)
         shown = _association(described)
         if _POLICY in shown or _is_leaving(described, target):
-            return Outcome(Ending.REFUSED, found=Found.EMPTY)
+            return Outcome(Ending.REFUSED, occupancy=Occupancy.EMPTY)
         if (table_id := shown.get(_TABLE, target)) != target:
             outcome = self._move(slot, table_id, target, op)
-            if outcome.found and outcome.ending is Ending.REFUSED:
+            if outcome.occupancy and outcome.ending is Ending.REFUSED:
                 # Either that read was stale, or its table has only now let go.
                 outcome = self.create(slot, target, op)
-            if outcome.found is not Found.TAKEN:
+            if outcome.occupancy is not Occupancy.TAKEN:
                 return outcome
         return Outcome(Ending.DONE, details)
 
@@ -119,7 +119,7 @@ class TransitAssociation(Kind):
         joined = self._rejoin(slot, new, op.to_the_end(), insist=has_left)
         if joined.ending is Ending.DONE:
             return joined
-        if joined.found and (joined.ending is Ending.UNKNOWN or not has_left):
+        if joined.occupancy and (joined.ending is Ending.UNKNOWN or not has_left):
             return _UNCLEAR
         back = self._rejoin(slot, old, op.to_the_end(), insist=has_left)
         if back.ending is Ending.DONE:
@@ -147,7 +147,7 @@ class TransitAssociation(Kind):
         for _ in op.rounds():
             outcome = self._associate(slot, table_id, _REJOIN, op)
             # After a lost reply, it may be our own association that is in the way.
-            if not (insist and outcome.found and outcome.ending is Ending.REFUSED):
+            if not (insist and outcome.occupancy and outcome.ending is Ending.REFUSED):
                 break
         return outcome
 

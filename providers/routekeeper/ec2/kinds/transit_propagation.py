@@ -6,17 +6,17 @@ from typing import Any
 
 from routekeeper.ec2.client import Ec2, Json
 from routekeeper.ec2.codes import NO_ATTACHMENT, NO_TABLE, Codes
-from routekeeper.ec2.kind import Kind, Look
+from routekeeper.ec2.kind import Kind, Reading
 from routekeeper.ec2.reads import SharedReads
 from routekeeper.ec2.tables import Tables
 from routekeeper.ec2.tables.transit import attached_resource
-from routekeeper.model.forms import PROPAGATING, Form
-from routekeeper.model.outcome import Ending, Found, Outcome
-from routekeeper.model.slots import Details, Held, Occupant, Record, Slot
+from routekeeper.model.outcome import Ending, Occupancy, Outcome
+from routekeeper.model.signatures import PROPAGATING, Signature
+from routekeeper.model.slots import Current, Details, Occupant, Record, Slot
 from routekeeper.model.values import id_of
 from routekeeper.timing.operation import Operation
 
-TRANSIT_PROPAGATION = Form(
+TRANSIT_PROPAGATION = Signature(
     "transit_gateway_propagation",
     places={"transit_gateway_route_table_id": id_of("tgw-rtb")},
     keys={"transit_gateway_attachment_id": id_of("tgw-attach")},
@@ -39,7 +39,7 @@ _DISABLE = Codes(
 
 
 class TransitPropagation(Kind):
-    form = TRANSIT_PROPAGATION
+    signature = TRANSIT_PROPAGATION
 
     def __init__(self, ec2: Ec2, tables: Tables) -> None:
         super().__init__(ec2, tables)
@@ -49,9 +49,9 @@ class TransitPropagation(Kind):
         action = "EnableTransitGatewayRouteTablePropagation"
         outcome = self._write(action, slot, _pair(slot), _ENABLE, op)
         # It has one possible target, so a duplicate needs no read to say whose it is.
-        return Outcome(Ending.DONE) if outcome.found is Found.TAKEN else outcome
+        return Outcome(Ending.DONE) if outcome.occupancy is Occupancy.TAKEN else outcome
 
-    def replace(self, slot: Slot, target: str, over: Held, op: Operation) -> Outcome:
+    def replace(self, slot: Slot, target: str, over: Current, op: Operation) -> Outcome:
         outcome = self.create(slot, target, op)
         return replace(outcome, reply={**over.details, **outcome.reply})
 
@@ -59,10 +59,10 @@ class TransitPropagation(Kind):
         action = "DisableTransitGatewayRouteTablePropagation"
         return self._write(action, record.slot, _pair(record.slot), _DISABLE, op)
 
-    def look(self, slot: Slot, target: str, since: float, op: Operation) -> Look:
+    def read(self, slot: Slot, target: str, since: float, op: Operation) -> Reading:
         # A search of routes proves nothing: a static route hides a propagated one.
         listing, began = self._reads.after(slot.place, since, op)
-        return Look(listing.get(slot.key), began)
+        return Reading(listing.get(slot.key), began)
 
     def listing(self, table_id: str, op: Operation) -> dict[str, Occupant]:
         action, key = (

@@ -6,14 +6,14 @@ from functools import partial
 
 from routekeeper.ec2.client import Ec2, Json, filters
 from routekeeper.ec2.codes import NO_ATTACHMENT, NO_TABLE, Codes
-from routekeeper.ec2.kind import Kind, Look
+from routekeeper.ec2.kind import Kind, Reading
 from routekeeper.ec2.reads import SharedReads
 from routekeeper.ec2.tables import Tables
 from routekeeper.errors import Ec2Error
 from routekeeper.model import values
-from routekeeper.model.forms import Form
 from routekeeper.model.outcome import Outcome
-from routekeeper.model.slots import Held, Occupant, Record, Slot
+from routekeeper.model.signatures import Signature
+from routekeeper.model.slots import Current, Occupant, Record, Slot
 from routekeeper.model.values import BLACKHOLE, IPV4, id_of
 from routekeeper.timing.operation import Operation
 
@@ -25,7 +25,7 @@ def _blackhole(value: object) -> str:
 
 _ATTACHMENT = "transit_gateway_attachment_id"
 REFERENCE = "prefix_list_reference"
-TRANSIT_ROUTE = Form(
+TRANSIT_ROUTE = Signature(
     "transit_gateway_route",
     places={"transit_gateway_route_table_id": id_of("tgw-rtb")},
     keys={IPV4: values.cidr, "prefix_list_id": id_of("pl")},
@@ -56,7 +56,7 @@ class Listing:
 
 
 class TransitRoute(Kind):
-    form = TRANSIT_ROUTE
+    signature = TRANSIT_ROUTE
 
     def __init__(self, ec2: Ec2, tables: Tables) -> None:
         super().__init__(ec2, tables)
@@ -66,7 +66,7 @@ class TransitRoute(Kind):
     def create(self, slot: Slot, target: str, op: Operation) -> Outcome:
         return self._write("CreateTransitGatewayRoute", slot, _route(slot, target), _WRITE, op)
 
-    def replace(self, slot: Slot, target: str, over: Held, op: Operation) -> Outcome:
+    def replace(self, slot: Slot, target: str, over: Current, op: Operation) -> Outcome:
         return self._write("ReplaceTransitGatewayRoute", slot, _route(slot, target), _WRITE, op)
 
     def delete(self, record: Record, op: Operation) -> Outcome:
@@ -78,20 +78,20 @@ class TransitRoute(Kind):
         listing = self._search({"route-search.exact-match": slot.key}, slot.place, op)
         return listing.routes.get(slot.key) if listing else None
 
-    def look(self, slot: Slot, target: str, since: float, op: Operation) -> Look:
+    def read(self, slot: Slot, target: str, since: float, op: Operation) -> Reading:
         listing, began = self._reads.after(slot.place, since, op)
         occupant = listing.routes.get(slot.key) if listing else None
         # A route missing from a cut-off answer would be taken for deleted.
         if listing and listing.is_cut_off and not occupant:
             occupant = self.occupant(slot, op)
-        return Look(self._lost.noted_in(occupant, target, since, op), began)
+        return Reading(self._lost.noted_in(occupant, target, since, op), began)
 
     def listing(self, table_id: str, expected: Collection[str], op: Operation) -> Listing | None:
         """A new read of all its routes, propagated too. If cut off, at least of `expected`."""
         listing = self._search({}, table_id, op, types=["static", "propagated"])
         if listing and listing.is_cut_off:
             for destination in set(expected) - listing.routes.keys():
-                if found := self.occupant(Slot(self.form.kind, table_id, destination), op):
+                if found := self.occupant(Slot(self.signature.kind, table_id, destination), op):
                     listing.routes[destination] = found
         return listing
 

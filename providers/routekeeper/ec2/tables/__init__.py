@@ -9,7 +9,7 @@ from routekeeper.ec2.tables.transit import TransitTables
 from routekeeper.ec2.tables.vpc import VpcTables
 from routekeeper.model.values import prefix_of
 
-TABLE_FORMS = {each.form.kind: each.form for each in (VpcTables, TransitTables)}
+TABLE_SIGNATURES = {each.signature.kind: each.signature for each in (VpcTables, TransitTables)}
 
 
 class Tables:

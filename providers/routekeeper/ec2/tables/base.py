@@ -10,8 +10,8 @@ from routekeeper.ec2.client import Ec2, Json
 from routekeeper.ec2.codes import NO_TABLE, Codes
 from routekeeper.ec2.reads import SharedReads
 from routekeeper.errors import RoutekeeperError
-from routekeeper.model.outcome import Found, Outcome
-from routekeeper.model.tables import TableForm
+from routekeeper.model.outcome import Occupancy, Outcome
+from routekeeper.model.tables import TableSignature
 from routekeeper.model.tags import PROBE_TAG, Tags
 from routekeeper.timing.operation import Operation
 
@@ -41,7 +41,7 @@ T = TypeVar("T", bound=Table)
 
 
 class TableCalls(ABC, Generic[T]):
-    form: ClassVar[TableForm]
+    signature: ClassVar[TableSignature]
     delete_action: ClassVar[str]
     in_use: ClassVar[str]  # the code with which that is refused
     # For how long EC2 may still say so after the last association has gone.
@@ -68,7 +68,7 @@ class TableCalls(ABC, Generic[T]):
     def delete(self, table_id: str, op: Operation, patient_until: float) -> bool:
         """Tell whether it is gone. If not, it is in use."""
 
-    def look(self, table_id: str, since: float, op: Operation) -> tuple[T | None, float]:
+    def read(self, table_id: str, since: float, op: Operation) -> tuple[T | None, float]:
         return self._reads.after(table_id, since, op)
 
     def sighting(self, table_id: str, op: Operation) -> T | None:
@@ -94,7 +94,7 @@ class TableCalls(ABC, Generic[T]):
         raise RoutekeeperError(
             f"No read of {table_id} within {op.timeout_seconds:g} s was recent enough to tell "
             f"whether it is in use. Run again once EC2's reads have caught up, or raise "
-            f"{op.words.timeout}."
+            f"{op.terms.timeout}."
         )
 
     def tag(self, table_id: str, tags: Tags, op: Operation, patient_until: float) -> None:
@@ -114,7 +114,7 @@ class TableCalls(ABC, Generic[T]):
             outcome = self._write(self.delete_action, table_id, params, op, patient_until)
         except TableMissing:
             return True
-        return not outcome.unless(Found.TAKEN).found
+        return not outcome.unless(Occupancy.TAKEN).occupancy
 
     def _write(
         self, action: str, table_id: str, params: Json, op: Operation, patient_until: float
@@ -124,7 +124,7 @@ class TableCalls(ABC, Generic[T]):
             action, params, codes, f"route table {table_id}", op, patient_until
         )
         # If the timeout cut the wait short, the table may only be new.
-        if outcome.found is Found.EMPTY and op.clock.now() >= patient_until:
+        if outcome.occupancy is Occupancy.EMPTY and op.clock.now() >= patient_until:
             raise TableMissing(str(outcome.error))
         return outcome
 

@@ -14,12 +14,14 @@ from routekeeper.ec2.client import MAY_BE_LIVE, Json, filters
 from routekeeper.ec2.codes import NO_TABLE, Codes
 from routekeeper.ec2.tables.base import PAGE_SIZE, Table, TableCalls, tag_list, tags_in
 from routekeeper.errors import Ec2Error, RoutekeeperError
-from routekeeper.model.outcome import Ending, Found
-from routekeeper.model.tables import TableForm
+from routekeeper.model.outcome import Ending, Occupancy
+from routekeeper.model.tables import TableSignature
 from routekeeper.model.tags import OWNER_TAG, PROBE_TAG, Tags
 from routekeeper.timing.operation import Operation
 
-TRANSIT_TABLE = TableForm("transit_gateway_route_table", "transit_gateway_id", "tgw", "tgw-rtb")
+TRANSIT_TABLE = TableSignature(
+    "transit_gateway_route_table", "transit_gateway_id", "tgw", "tgw-rtb"
+)
 DEFAULT_ASSOCIATION = "default_association_route_table"
 FLAGS = {
     DEFAULT_ASSOCIATION: "DefaultAssociationRouteTable",
@@ -39,7 +41,7 @@ class TransitTable(Table):
 
 
 class TransitTables(TableCalls[TransitTable]):
-    form = TRANSIT_TABLE
+    signature = TRANSIT_TABLE
     delete_action, in_use = "DeleteTransitGatewayRouteTable", "IncorrectState"
     linger_seconds = inf  # a disassociation has been reported to take over half a minute
 
@@ -108,7 +110,7 @@ class TransitTables(TableCalls[TransitTable]):
         params = {"TransitGatewayRouteTableId": table_id, "Filters": [any_type]}
         about, codes = f"transit gateway route table {table_id}", Codes(empty=NO_TABLE)
         outcome = self._ec2.call("SearchTransitGatewayRoutes", params, codes, about, op)
-        return bool(outcome.unless(Found.EMPTY).reply.get("Routes"))
+        return bool(outcome.unless(Occupancy.EMPTY).reply.get("Routes"))
 
     def _first_with(self, token: str, parent_id: str, op: Operation) -> TransitTable | None:
         tables = self.find("transit-gateway-id", parent_id, op)

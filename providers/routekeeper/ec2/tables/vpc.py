@@ -7,12 +7,12 @@ from typing import Any
 from routekeeper.ec2.client import Json, filters
 from routekeeper.ec2.codes import Codes
 from routekeeper.ec2.tables.base import PAGE_SIZE, Table, TableCalls, tag_list, tags_in
-from routekeeper.model.tables import TABLE, TableForm
+from routekeeper.model.tables import TABLE, TableSignature
 from routekeeper.model.tags import OWNER_TAG, Tags
 from routekeeper.model.values import as_sent, prefix_of
 from routekeeper.timing.operation import Operation
 
-VPC_TABLE = TableForm(TABLE, "vpc_id", "vpc", "rtb")
+VPC_TABLE = TableSignature(TABLE, "vpc_id", "vpc", "rtb")
 DESTINATION_FIELDS = ("DestinationCidrBlock", "DestinationIpv6CidrBlock", "DestinationPrefixListId")
 _LIVE = ("associating", "associated")
 
@@ -77,7 +77,7 @@ def failure_of(association: Mapping[str, Any]) -> str:
 
 
 class VpcTables(TableCalls[VpcTable]):
-    form = VPC_TABLE
+    signature = VPC_TABLE
     delete_action, in_use = "DeleteRouteTable", "DependencyViolation"
     linger_seconds = 15.0
 

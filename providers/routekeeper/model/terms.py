@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Words:
+class EngineTerms:
     if_ours: str = "If it is yours under an old name, declare it under that name."
     warning: str = ""  # what marks a message as one, unless the engine takes them all so
     take_over: str = "ask to replace it"

@@ -20,7 +20,7 @@ class Declaration:
 
 
 @dataclass(frozen=True)
-class Form:
+class Signature:
     """Of each group of arguments, a declaration sets exactly one."""
 
     kind: str

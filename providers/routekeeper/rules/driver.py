@@ -8,7 +8,7 @@ from itertools import count
 from routekeeper.ec2.observer import Observer
 from routekeeper.errors import Conflict
 from routekeeper.model.outcome import Ending
-from routekeeper.model.slots import UNCONFIRMED, Record, Slot, Want
+from routekeeper.model.slots import UNCONFIRMED, Desired, Record, Slot
 from routekeeper.model.tables import TableRecord, table_slot
 from routekeeper.model.values import BLACKHOLE
 from routekeeper.rules.claim import after_trying
@@ -24,7 +24,7 @@ from routekeeper.timing.operation import Operation
 _LEFT_FOR = "left_for"
 
 
-class Keeper:
+class Driver:
     """The rules, at work in one account and region."""
 
     def __init__(
@@ -85,7 +85,7 @@ class Keeper:
             # A transit route whose attachment is gone reads like one that is meant as a blackhole.
             if record.state == BLACKHOLE and record.written != BLACKHOLE:
                 op.say(
-                    f"{op.words.warning}The {record.slot} is a blackhole, so its traffic is "
+                    f"{op.terms.warning}The {record.slot} is a blackhole, so its traffic is "
                     "dropped. Its target is gone or detached: restore it, or declare another."
                 )
         return Stored(records, table)
@@ -99,12 +99,12 @@ class Keeper:
                 seen = self.slots.read(record, op, ignore_target=ignore_target)
                 if not seen or seen.target != record.target:
                     how = f"points to {seen.target}" if seen else "is missing"
-                    op.say(f"{op.words.warning}The {slot} {how}. Run again with a refresh.")
+                    op.say(f"{op.terms.warning}The {slot} {how}. Run again with a refresh.")
 
     def shown(self, stored: Stored, op: Operation) -> Stored:
         """With each entry in doubt that one read of its table does not show."""
         return doubted(
-            stored, lambda r: not self.slots.kinds[r.slot.kind].look(r.slot, "", 0, op).occupant
+            stored, lambda r: not self.slots.kinds[r.slot.kind].read(r.slot, "", 0, op).occupant
         )
 
     def delete(self, stored: Stored, owner: str, op: Operation) -> Result:
@@ -125,7 +125,7 @@ class Keeper:
     def _write(
         self, slot: Slot, target: str, declared: Declared, result: Result, owner: str, op: Operation
     ) -> None:
-        want = Want(slot, target, declared.takes_over, bool(declared.ignore_target))
+        want = Desired(slot, target, declared.takes_over, bool(declared.ignore_target))
         if before := result.records.get(slot):
             result.records[slot] = self.slots.update(before, want, op)
         else:
@@ -136,7 +136,7 @@ class Keeper:
         for former in sorted({*known, self._ledger.displaced.get(slot, target)} - {target}):
             self._note_move(slot, former, op)
 
-    def _create(self, want: Want, owner: str, op: Operation, *, look_first: bool) -> Record:
+    def _create(self, want: Desired, owner: str, op: Operation, *, look_first: bool) -> Record:
         try:
             return self.slots.create(want, owner, op, look_first=look_first)
         except Conflict:
@@ -182,7 +182,7 @@ class Keeper:
         fate, has_moved = self._ledger.fate(slot.place), declared.place not in (None, slot.place)
         may_follow = fate.awaits_moves or record.details.get(_LEFT_FOR) != declared.place
         if has_moved and may_follow and not fate.is_leaving and not self._ledger.is_wanted(slot):
-            old_table, _ = self.tables.calls.of(slot.place).look(slot.place, 0, op)
+            old_table, _ = self.tables.calls.of(slot.place).read(slot.place, 0, op)
             if old_table and old_table.users:
                 op.say(f"Kept the {slot}, as that table is still in use. The next run deletes it.")
                 details = {**record.details, _LEFT_FOR: str(declared.place)}

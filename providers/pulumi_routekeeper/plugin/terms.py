@@ -1,8 +1,8 @@
 """Advice in Pulumi's words."""
 
-from routekeeper.model.words import Words
+from routekeeper.model.terms import EngineTerms
 
-WORDS = Words(
+TERMS = EngineTerms(
     if_ours=(
         "If it is yours under an old name, add that name to aliases (in a component, to "
         "child_aliases), or keep the old target for one run. If this run replaces the resource, "
