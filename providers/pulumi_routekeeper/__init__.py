@@ -4,6 +4,7 @@ from pulumi_routekeeper.components.route_sets import Routes, TransitGatewayRoute
 from pulumi_routekeeper.components.topology import Topology
 from pulumi_routekeeper.components.transit_routing import TransitGatewayRouting
 from pulumi_routekeeper.components.vpc_routing import VpcRouting
+from pulumi_routekeeper.layout.spec import Segment, Tier, Via
 from pulumi_routekeeper.plugin.access import Access
 from pulumi_routekeeper.resources.associations import (
     MainRouteTableAssociation,
@@ -22,7 +23,6 @@ from pulumi_routekeeper.resources.transit import (
     TransitGatewayRouteTableAssociation,
     TransitGatewayRouteTablePropagation,
 )
-from routekeeper.network.spec import Segment, Tier, Via
 from routekeeper.network.trace import Trace
 
 __all__ = [

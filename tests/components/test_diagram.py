@@ -1,9 +1,9 @@
 """What a hub's diagram says."""
 
-from routekeeper.network.diagram import mermaid
-from routekeeper.network.reader import Reader
-from routekeeper.network.spec import Segment
-from routekeeper.network.transit_layout import lay_out_hub
+from pulumi_routekeeper.layout.diagram import mermaid
+from pulumi_routekeeper.layout.reader import Reader
+from pulumi_routekeeper.layout.spec import Segment
+from pulumi_routekeeper.layout.transit_layout import lay_out_hub
 
 
 def test_each_segment_is_a_tree_of_what_it_reaches():

@@ -11,12 +11,12 @@ from pulumi import ResourceOptions
 
 from pulumi_routekeeper import Routes, Tier, TransitGatewayRoutes, Via, VpcRouting
 from pulumi_routekeeper.components import names
+from pulumi_routekeeper.layout.diagram import mermaid
+from pulumi_routekeeper.layout.laid import VPN
+from pulumi_routekeeper.layout.layout import lay_out
+from pulumi_routekeeper.layout.reader import Reader
+from pulumi_routekeeper.layout.spec import Vpc
 from routekeeper.errors import BadInput
-from routekeeper.network.diagram import mermaid
-from routekeeper.network.laid import VPN
-from routekeeper.network.layout import lay_out
-from routekeeper.network.reader import Reader
-from routekeeper.network.spec import Vpc
 
 seeded = settings(derandomize=True, max_examples=60, deadline=None, database=None)
 

@@ -2,11 +2,11 @@
 
 import pytest
 
-from routekeeper.network.forecast import Forecast
-from routekeeper.network.joining import awaited
-from routekeeper.network.reader import Reader
-from routekeeper.network.spec import Segment
-from routekeeper.network.transit_layout import lay_out_hub
+from pulumi_routekeeper.layout.forecast import Forecast
+from pulumi_routekeeper.layout.joining import awaited
+from pulumi_routekeeper.layout.reader import Reader
+from pulumi_routekeeper.layout.spec import Segment
+from pulumi_routekeeper.layout.transit_layout import lay_out_hub
 from tests.components.test_layout import Later
 
 APPS, WALL = "tgw-attach-a", "tgw-attach-b"

@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
+from pulumi_routekeeper.layout.explanation import explained
+from pulumi_routekeeper.layout.forecast import Forecast
+from pulumi_routekeeper.layout.review import review
+from pulumi_routekeeper.layout.spec import Tier, Via, Vpc
 from routekeeper.model.slots import ORIGINAL_TABLE, Record, Slot
 from routekeeper.model.snapshot import LOCAL, Origin, Route, RouteTable, Snapshot
-from routekeeper.network.explanation import explained
-from routekeeper.network.forecast import Forecast
-from routekeeper.network.review import review
-from routekeeper.network.spec import Tier, Via, Vpc
 from routekeeper.rules.membership import believed
 from tests.components.test_layout import Later, laid_out
 

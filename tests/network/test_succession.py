@@ -2,8 +2,8 @@
 
 import pytest
 
+from pulumi_routekeeper.layout.succession import refuse_relabelling, renamed
 from routekeeper.errors import RoutekeeperError
-from routekeeper.network.succession import refuse_relabelling, renamed
 
 DEPLOYED = {"blue": {"a", "b"}, "green": {"c"}}
 

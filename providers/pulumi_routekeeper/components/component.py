@@ -12,6 +12,8 @@ import pulumi
 from pulumi import Alias, Output, ResourceOptions
 
 from pulumi_routekeeper.components import names
+from pulumi_routekeeper.layout.reader import Reader
+from pulumi_routekeeper.layout.route_layout import LaidRoute
 from pulumi_routekeeper.plugin.pack_state import VPC_PACK, PackForm, Way
 from pulumi_routekeeper.resources import briefing, paths
 from pulumi_routekeeper.resources.arguments import SlotOptions, gather
@@ -19,8 +21,6 @@ from pulumi_routekeeper.resources.options import is_urn
 from pulumi_routekeeper.resources.packs import PackedRoutes, RoutesWritten
 from routekeeper.model import values
 from routekeeper.model.arguments import at
-from routekeeper.network.reader import Reader
-from routekeeper.network.route_layout import LaidRoute
 
 R = TypeVar("R")
 # A URN, the name of a resource that had no parent, or an Alias.

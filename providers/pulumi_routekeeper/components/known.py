@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 from pulumi import Output
 
-from routekeeper.network.forecast import Forecast
-from routekeeper.network.laid import Layout
-from routekeeper.network.spec import Value
+from pulumi_routekeeper.layout.forecast import Forecast
+from pulumi_routekeeper.layout.laid import Layout
+from pulumi_routekeeper.layout.spec import Value
 
 
 class Known(NamedTuple):

@@ -14,12 +14,12 @@ from pulumi_routekeeper.components import names
 from pulumi_routekeeper.components.component import Setup, names_in
 from pulumi_routekeeper.components.deployed import Deployed, id_of_table, read_deployed
 from pulumi_routekeeper.components.known import forecast
+from pulumi_routekeeper.layout.laid import LaidTable, Layout
+from pulumi_routekeeper.layout.spec import Value
+from pulumi_routekeeper.layout.succession import refuse_relabelling, renamed
 from pulumi_routekeeper.resources import engine
 from routekeeper.model import values
 from routekeeper.model.snapshot import Snapshot
-from routekeeper.network.laid import LaidTable, Layout
-from routekeeper.network.spec import Value
-from routekeeper.network.succession import refuse_relabelling, renamed
 
 
 class Lineage:

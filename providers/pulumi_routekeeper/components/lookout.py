@@ -14,6 +14,11 @@ from pulumi_routekeeper.components.component import Setup
 from pulumi_routekeeper.components.known import forecast, look_into
 from pulumi_routekeeper.components.lineage import Lineage
 from pulumi_routekeeper.components.survey import Survey
+from pulumi_routekeeper.layout.explanation import explained
+from pulumi_routekeeper.layout.forecast import Forecast
+from pulumi_routekeeper.layout.laid import Layout
+from pulumi_routekeeper.layout.review import Review, is_certain, review
+from pulumi_routekeeper.layout.spec import Value
 from pulumi_routekeeper.resources import engine
 from routekeeper.ec2.kinds.transit_association import TRANSIT_ASSOCIATION
 from routekeeper.errors import RoutekeeperError
@@ -21,11 +26,6 @@ from routekeeper.model.tables import owner_tag
 from routekeeper.model.tags import OWNER_TAG
 from routekeeper.model.values import id_of
 from routekeeper.network.compare import Move
-from routekeeper.network.explanation import explained
-from routekeeper.network.forecast import Forecast
-from routekeeper.network.laid import Layout
-from routekeeper.network.review import Review, is_certain, review
-from routekeeper.network.spec import Value
 from routekeeper.rules import records
 from routekeeper.rules.membership import former, is_ours
 

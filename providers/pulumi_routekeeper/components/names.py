@@ -5,10 +5,10 @@ A tier, zone or route name may hold "-" but never a bracket, so no two children'
 
 from collections.abc import Iterator, Sequence
 
+from pulumi_routekeeper.layout.laid import LaidTable, Path
+from pulumi_routekeeper.layout.route_layout import LaidRoute
 from pulumi_routekeeper.plugin.inline import child_name
 from pulumi_routekeeper.resources.briefing import SEAL_SUFFIX
-from routekeeper.network.laid import LaidTable, Path
-from routekeeper.network.route_layout import LaidRoute
 
 
 def part(owner: str, *path: str) -> str:

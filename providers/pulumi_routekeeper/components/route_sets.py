@@ -7,14 +7,14 @@ import pulumi
 from pulumi import Input, Output, ResourceOptions
 
 from pulumi_routekeeper.components.component import Children, Component, ComponentOptions
+from pulumi_routekeeper.layout.reader import Reader
+from pulumi_routekeeper.layout.route_layout import LaidRoute, lay_out_routes
+from pulumi_routekeeper.layout.spec import Value, Via
 from pulumi_routekeeper.plugin.pack_state import TRANSIT_PACK
 from pulumi_routekeeper.resources.routes import Route, TransitGatewayRoute
 from pulumi_routekeeper.resources.transit import TransitGatewayPrefixListReference
 from routekeeper.model.route_syntax import TRANSIT, VPC, RouteSyntax
 from routekeeper.model.values import BLACKHOLE, id_of, is_prefix_list, is_unset
-from routekeeper.network.reader import Reader
-from routekeeper.network.route_layout import LaidRoute, lay_out_routes
-from routekeeper.network.spec import Value, Via
 
 TRANSIT_TARGETS = ("transit_gateway_attachment_id", "blackhole")
 

@@ -9,11 +9,11 @@ from pulumi_routekeeper.components.component import Children, Component, Compone
 from pulumi_routekeeper.components.known import look_into
 from pulumi_routekeeper.components.lineage import Lineage
 from pulumi_routekeeper.components.lookout import Lookout
+from pulumi_routekeeper.layout.diagram import mermaid
+from pulumi_routekeeper.layout.laid import Layout
+from pulumi_routekeeper.layout.reader import Reader
 from pulumi_routekeeper.resources.options import listed as options_listed
 from routekeeper.model import values
-from routekeeper.network.diagram import mermaid
-from routekeeper.network.laid import Layout
-from routekeeper.network.reader import Reader
 
 
 class Routing(Component):

@@ -7,9 +7,9 @@ from pulumi import Input, Output
 
 from pulumi_routekeeper.components import names
 from pulumi_routekeeper.components.routing import Routing
+from pulumi_routekeeper.layout.forecast import Forecast
+from pulumi_routekeeper.layout.laid_atlas import LaidAtlas, Surroundings
 from routekeeper.model.arguments import Problems
-from routekeeper.network.forecast import Forecast
-from routekeeper.network.laid_atlas import LaidAtlas, Surroundings
 from routekeeper.network.trace import Trace
 
 

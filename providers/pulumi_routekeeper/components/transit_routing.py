@@ -14,6 +14,11 @@ from pulumi_routekeeper.components.component import ComponentOptions
 from pulumi_routekeeper.components.known import forecast
 from pulumi_routekeeper.components.route_sets import TRANSIT_TARGETS, transit_route
 from pulumi_routekeeper.components.routing import Routing, also_known_as
+from pulumi_routekeeper.layout.joining import awaited
+from pulumi_routekeeper.layout.laid import LaidTable, Path
+from pulumi_routekeeper.layout.reader import Reader
+from pulumi_routekeeper.layout.spec import Segment, Value
+from pulumi_routekeeper.layout.transit_layout import lay_out_hub
 from pulumi_routekeeper.plugin.pack_state import TRANSIT_PACK
 from pulumi_routekeeper.resources.transit import (
     SegmentAssociation,
@@ -21,11 +26,6 @@ from pulumi_routekeeper.resources.transit import (
     TransitGatewayRouteTablePropagation,
 )
 from routekeeper.model.values import BLACKHOLE
-from routekeeper.network.joining import awaited
-from routekeeper.network.laid import LaidTable, Path
-from routekeeper.network.reader import Reader
-from routekeeper.network.spec import Segment, Value
-from routekeeper.network.transit_layout import lay_out_hub
 
 _TABLE, _ATTACHMENT = "transit_gateway_route_table_id", "transit_gateway_attachment_id"
 

@@ -12,6 +12,11 @@ from pulumi_routekeeper.components.component import ComponentOptions
 from pulumi_routekeeper.components.route_sets import vpc_route
 from pulumi_routekeeper.components.routing import Routing, also_known_as
 from pulumi_routekeeper.components.topology import Topology
+from pulumi_routekeeper.layout.laid import INGRESS, MAIN, VPN, LaidTable, Layout, Path
+from pulumi_routekeeper.layout.layout import lay_out
+from pulumi_routekeeper.layout.reader import Reader
+from pulumi_routekeeper.layout.route_layout import LaidRoute
+from pulumi_routekeeper.layout.spec import Tier, Value, Via, Vpc
 from pulumi_routekeeper.resources.associations import (
     MainRouteTableAssociation,
     RouteTableAssociation,
@@ -21,11 +26,6 @@ from pulumi_routekeeper.resources.route_table import Propagation, RouteTable
 from pulumi_routekeeper.resources.routes_ready import RoutesReady
 from pulumi_routekeeper.resources.sources import VpcEndpointRouteTableAssociation
 from routekeeper.model import values
-from routekeeper.network.laid import INGRESS, MAIN, VPN, LaidTable, Layout, Path
-from routekeeper.network.layout import lay_out
-from routekeeper.network.reader import Reader
-from routekeeper.network.route_layout import LaidRoute
-from routekeeper.network.spec import Tier, Value, Via, Vpc
 from routekeeper.network.trace import Trace
 
 

@@ -25,6 +25,7 @@ _QUIET_SECONDS = 10.0
 class Ec2:
     def __init__(self, send: Send, region: str, endpoint: str) -> None:
         self.region = region
+        self.clock_offset_seconds = 0.0  # how far EC2's clock is ahead of this machine's
         self._send = send
         self._endpoint = endpoint
         self._pacers: dict[str, Pacer] = {}

@@ -17,6 +17,7 @@ class _Unknown(Enum):
 # A value that the engine will only know after the preview or plan.
 UNKNOWN: Final = _Unknown.UNKNOWN
 BLACKHOLE = "blackhole"
+NAT64 = "64:ff9b::/96"
 
 Parser = Callable[[object], str]
 

@@ -6,9 +6,8 @@ from ipaddress import IPv4Address, IPv6Address, ip_network
 from typing import NamedTuple
 
 from routekeeper.model.snapshot import LOCAL, Origin, Route, RouteTable, Snapshot
-from routekeeper.model.values import BLACKHOLE, is_prefix_list, prefix_of
+from routekeeper.model.values import BLACKHOLE, NAT64, is_prefix_list, prefix_of
 from routekeeper.network.atlas import Atlas, Place
-from routekeeper.network.egress import NAT64
 from routekeeper.network.prefixes import Block, Prefixes
 
 # Python's is_private also covers the documentation blocks, which examples use as public ones.

@@ -45,6 +45,10 @@ class Operation:
         self._deadline = self.clock.now() + self.timeout_seconds
         self.report(done, total)
 
+    def raise_if_cancelled(self) -> None:
+        """Raise if the user has pressed Ctrl-C, so that nothing new begins."""
+        self.clock.sleep(0)
+
     def to_the_end(self) -> "Operation":
         """For what must not be left half done: time of its own, short pauses, and no Ctrl-C."""
         clock = self.clock

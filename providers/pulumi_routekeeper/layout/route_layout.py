@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeGuard
 
+from pulumi_routekeeper.layout.reader import BAD, Reader, is_deferred, name
+from pulumi_routekeeper.layout.spec import ResourceLike, Value, Via
 from routekeeper.model import values
 from routekeeper.model.arguments import at
 from routekeeper.model.route_syntax import VPC, RouteSyntax
-from routekeeper.network.reader import BAD, Reader, is_deferred, name
-from routekeeper.network.spec import ResourceLike, Value, Via
 
 # More than any region has.
 MOST_ZONES = 16

@@ -2,14 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from routekeeper.model.arguments import at
-from routekeeper.model.route_syntax import VPC
-from routekeeper.model.values import id_of
-from routekeeper.network.egress import Gateways
-from routekeeper.network.laid import INGRESS, MAIN, SHARED, VPN, LaidTable, Layout, Path
-from routekeeper.network.planner import Planner, is_empty
-from routekeeper.network.reader import Reader
-from routekeeper.network.route_layout import (
+from pulumi_routekeeper.layout.egress import Gateways
+from pulumi_routekeeper.layout.laid import INGRESS, MAIN, SHARED, VPN, LaidTable, Layout, Path
+from pulumi_routekeeper.layout.planner import Planner, is_empty
+from pulumi_routekeeper.layout.reader import Reader
+from pulumi_routekeeper.layout.route_layout import (
     GATEWAY,
     Entry,
     lay_out_routes,
@@ -17,7 +14,10 @@ from routekeeper.network.route_layout import (
     refuse_clashes,
     routes_in,
 )
-from routekeeper.network.spec import Tier, Value, Vpc
+from pulumi_routekeeper.layout.spec import Tier, Value, Vpc
+from routekeeper.model.arguments import at
+from routekeeper.model.route_syntax import VPC
+from routekeeper.model.values import id_of
 
 MOST_TIERS = 32
 # A table takes one for each service, and few services have them.

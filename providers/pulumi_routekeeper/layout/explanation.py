@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 
+from pulumi_routekeeper.layout.review import is_certain
 from routekeeper.model.snapshot import Origin, Route
 from routekeeper.model.values import is_prefix_list
 from routekeeper.network.compare import Loss, Move
-from routekeeper.network.review import is_certain
 
 _REMEDIES = {
     Origin.STATIC: "add it to the tier's routes",

@@ -3,16 +3,16 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from pulumi_routekeeper.layout.reader import BAD, Reader, is_deferred, once_known
+from pulumi_routekeeper.layout.route_layout import MOST_ZONES, Entry, read_entry
+from pulumi_routekeeper.layout.spec import Tier, Value, Via, Vpc
 from routekeeper.errors import BadInput, Problem
 from routekeeper.model import values
 from routekeeper.model.arguments import at
 from routekeeper.model.route_syntax import VPC
-from routekeeper.model.values import id_of, prefix_of
-from routekeeper.network.reader import BAD, Reader, is_deferred, once_known
-from routekeeper.network.route_layout import MOST_ZONES, Entry, read_entry
-from routekeeper.network.spec import Tier, Value, Via, Vpc
+from routekeeper.model.values import NAT64, id_of, prefix_of
 
-EVERYWHERE, EVERYWHERE_IPV6, NAT64 = "0.0.0.0/0", "::/0", "64:ff9b::/96"
+EVERYWHERE, EVERYWHERE_IPV6 = "0.0.0.0/0", "::/0"
 
 _GATEWAYS = {
     "internet_gateway_id": "igw",

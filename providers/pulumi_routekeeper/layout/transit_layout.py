@@ -3,15 +3,15 @@
 from collections.abc import Collection, Mapping
 from difflib import get_close_matches
 
+from pulumi_routekeeper.layout.laid import LaidTable, Layout, Path
+from pulumi_routekeeper.layout.planner import Planner
+from pulumi_routekeeper.layout.reader import Reader
+from pulumi_routekeeper.layout.route_layout import lay_out_routes
+from pulumi_routekeeper.layout.spec import Segment, Value
 from routekeeper.model import values
 from routekeeper.model.arguments import at
 from routekeeper.model.route_syntax import TRANSIT
 from routekeeper.model.values import id_of
-from routekeeper.network.laid import LaidTable, Layout, Path
-from routekeeper.network.planner import Planner
-from routekeeper.network.reader import Reader
-from routekeeper.network.route_layout import lay_out_routes
-from routekeeper.network.spec import Segment, Value
 
 # EC2's default quotas are 20 tables, and 5,000 attachments and 10,000 routes for a gateway.
 MOST_SEGMENTS, MOST_ATTACHMENTS, MOST_ENTRIES = 200, 5_000, 20_000

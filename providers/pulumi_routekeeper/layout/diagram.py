@@ -9,8 +9,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 
-from routekeeper.network.laid import MAIN, VPN, LaidTable, Layout
-from routekeeper.network.spec import Value
+from pulumi_routekeeper.layout.laid import MAIN, VPN, LaidTable, Layout
+from pulumi_routekeeper.layout.spec import Value
 
 _NOT_YET = "(known after up)"
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from pulumi_routekeeper.layout.forecast import Forecast, any_id
 from routekeeper.model import values
 from routekeeper.model.arguments import Problems
 from routekeeper.model.snapshot import (
@@ -15,7 +16,6 @@ from routekeeper.model.snapshot import (
     Subnet,
 )
 from routekeeper.network.atlas import Place
-from routekeeper.network.forecast import Forecast, any_id
 from routekeeper.network.trace import Trace, trace
 
 

@@ -5,9 +5,9 @@ import re
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, TypeGuard, TypeVar
 
+from pulumi_routekeeper.layout.spec import OutputLike, Value
 from routekeeper.model import values
 from routekeeper.model.arguments import Problems, at
-from routekeeper.network.spec import OutputLike, Value
 
 T = TypeVar("T")
 

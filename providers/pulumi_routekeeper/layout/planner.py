@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
+from pulumi_routekeeper.layout.laid import Path
+from pulumi_routekeeper.layout.reader import BAD, Reader, is_deferred, name
+from pulumi_routekeeper.layout.route_layout import MOST_ZONES
+from pulumi_routekeeper.layout.spec import Value
 from routekeeper.model import values
 from routekeeper.model.arguments import at
 from routekeeper.model.tags import MOST_TAGS, parse_tags
 from routekeeper.model.values import id_of
-from routekeeper.network.laid import Path
-from routekeeper.network.reader import BAD, Reader, is_deferred, name
-from routekeeper.network.route_layout import MOST_ZONES
-from routekeeper.network.spec import Value
 
 
 class Planner:

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
+from pulumi_routekeeper.layout.laid import VPN, LaidTable, Layout, Path
+from pulumi_routekeeper.layout.spec import Value
 from routekeeper.model import values
 from routekeeper.model.arguments import Problems
 from routekeeper.model.signatures import PROPAGATING
 from routekeeper.model.slots import Slot
 from routekeeper.model.snapshot import Snapshot
-from routekeeper.network.laid import VPN, LaidTable, Layout, Path
-from routekeeper.network.spec import Value
 
 NOT_KNOWN = "a target that is not known yet"
 

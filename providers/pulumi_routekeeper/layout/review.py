@@ -3,10 +3,10 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from pulumi_routekeeper.layout.forecast import NOT_KNOWN, Forecast
 from routekeeper.model.slots import ORIGINAL_TABLE, Record, Slot
 from routekeeper.model.snapshot import Snapshot
 from routekeeper.network.compare import Loss, Move, moves
-from routekeeper.network.forecast import NOT_KNOWN, Forecast
 
 
 @dataclass(frozen=True)

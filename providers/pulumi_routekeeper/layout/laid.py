@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from pulumi_routekeeper.layout.reader import is_deferred
+from pulumi_routekeeper.layout.route_layout import LaidRoute
+from pulumi_routekeeper.layout.spec import Value
 from routekeeper.model import values
-from routekeeper.network.reader import is_deferred
-from routekeeper.network.route_layout import LaidRoute
-from routekeeper.network.spec import Value
 
 # A table's: (tier, zone), (tier, SHARED), MAIN, INGRESS or (segment,). A user's: its table's, or
 # (tier, zone) or (segment, key). A source's: VPN, (an endpoint's key,) or (segment, key).

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection
 
-from routekeeper.network.forecast import Forecast
-from routekeeper.network.laid import Path
+from pulumi_routekeeper.layout.forecast import Forecast
+from pulumi_routekeeper.layout.laid import Path
 
 
 def awaited(
