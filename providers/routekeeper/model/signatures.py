@@ -6,6 +6,7 @@ from typing import Any
 
 from routekeeper.model.arguments import Arguments
 from routekeeper.model.slots import Slot
+from routekeeper.model.type_names import TypeNames
 from routekeeper.model.values import BLACKHOLE, Parser, flag
 
 PROPAGATING = "propagating"
@@ -20,7 +21,7 @@ class Declaration:
 
 
 @dataclass(frozen=True)
-class Signature:
+class Signature(TypeNames):
     """Of each group of arguments, a declaration sets exactly one."""
 
     kind: str

@@ -7,6 +7,7 @@ from hashlib import sha256
 from routekeeper.model.arguments import Arguments
 from routekeeper.model.slots import PENDING, Slot
 from routekeeper.model.tags import Tags, parse_tags
+from routekeeper.model.type_names import TypeNames
 from routekeeper.model.values import id_of
 
 TABLE = "route_table"
@@ -15,13 +16,15 @@ SOME_TABLE, SOME_TRANSIT_TABLE = "rtb-0", "tgw-rtb-0"
 
 
 @dataclass(frozen=True)
-class TableSignature:
+class TableSignature(TypeNames):
     """The arguments of a kind of table."""
 
     kind: str
     parent: str  # the argument that names its VPC or transit gateway
     parent_prefix: str
     prefix: str
+    # Further types of the AWS providers that hold such a table, and that ours cannot take over.
+    other_aws_types: tuple[str, ...] = ()
 
     def arn(self, partition: str, region: str, account_id: str, table_id: str) -> str:
         return f"arn:{partition}:ec2:{region}:{account_id}:{self.kind.replace('_', '-')}/{table_id}"

@@ -5,7 +5,7 @@ from routekeeper.ec2.kinds.association import Association
 from routekeeper.ec2.kinds.endpoint_association import EndpointAssociation
 from routekeeper.ec2.kinds.main_association import MainAssociation
 from routekeeper.ec2.kinds.prefix_list_reference import PrefixListReference
-from routekeeper.ec2.kinds.propagation import Propagation
+from routekeeper.ec2.kinds.propagation import VPN_PROPAGATION, Propagation
 from routekeeper.ec2.kinds.route import VpcRoute
 from routekeeper.ec2.kinds.transit_association import TransitAssociation
 from routekeeper.ec2.kinds.transit_propagation import TransitPropagation
@@ -17,6 +17,8 @@ KINDS: tuple[type[Kind], ...] = (
     *(TransitRoute, PrefixListReference, TransitAssociation, TransitPropagation),
 )
 SIGNATURES = {kind.signature.kind: kind.signature for kind in KINDS}
+# A VPN propagation can be declared in two ways, so that kind has two resource types.
+RESOURCE_SIGNATURES = (*SIGNATURES.values(), VPN_PROPAGATION)
 
 
 def route_slot(table_id: str, destination: str) -> Slot:

@@ -21,6 +21,11 @@ from routekeeper.timing.operation import Operation
 ASSOCIATION_ID = "association_id"
 ASSOCIATION = Signature(
     "association",
+    pulumi_type="RouteTableAssociation",
+    pulumi_aws_type="aws:ec2/routeTableAssociation:RouteTableAssociation",
+    terraform_type="routekeeper_route_table_association",
+    aws_type="aws_route_table_association",
+    import_id="subnet-1/rtb-1",
     places={"subnet_id": id_of("subnet"), "gateway_id": id_of("igw", "vgw")},
     targets={"route_table_id": id_of("rtb")},
     outputs=(ASSOCIATION_ID,),

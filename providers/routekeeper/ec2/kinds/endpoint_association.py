@@ -10,6 +10,11 @@ from routekeeper.timing.operation import Operation
 
 ENDPOINT_ASSOCIATION = Signature(
     "endpoint_association",
+    pulumi_type="VpcEndpointRouteTableAssociation",
+    pulumi_aws_type="aws:ec2/vpcEndpointRouteTableAssociation:VpcEndpointRouteTableAssociation",
+    terraform_type="routekeeper_vpc_endpoint_route_table_association",
+    aws_type="aws_vpc_endpoint_route_table_association",
+    import_id="vpce-1/rtb-1",
     places={"route_table_id": id_of("rtb")},
     keys={"vpc_endpoint_id": id_of("vpce")},
 )

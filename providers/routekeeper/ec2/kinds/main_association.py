@@ -16,6 +16,11 @@ from routekeeper.timing.operation import Operation
 
 MAIN_ASSOCIATION = Signature(
     "main_association",
+    pulumi_type="MainRouteTableAssociation",
+    pulumi_aws_type="aws:ec2/mainRouteTableAssociation:MainRouteTableAssociation",
+    terraform_type="routekeeper_main_route_table_association",
+    aws_type="aws_main_route_table_association",
+    import_id="vpc-1/rtb-1",
     places={"vpc_id": id_of("vpc")},
     targets={"route_table_id": id_of("rtb")},
     working_state="associated",

@@ -20,6 +20,11 @@ _OWNER = "prefix_list_owner_id"
 PREFIX_LIST_REFERENCE = replace(
     TRANSIT_ROUTE,
     kind=REFERENCE,
+    pulumi_type="TransitGatewayPrefixListReference",
+    pulumi_aws_type="aws:ec2transitgateway/prefixListReference:PrefixListReference",
+    terraform_type="routekeeper_transit_gateway_prefix_list_reference",
+    aws_type="aws_ec2_transit_gateway_prefix_list_reference",
+    import_id="tgw-rtb-1_pl-1",
     keys={"prefix_list_id": id_of("pl")},
     outputs=(_OWNER,),
     working_state="available",

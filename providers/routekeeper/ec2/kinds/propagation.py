@@ -11,13 +11,23 @@ from routekeeper.model.slots import Current, Occupant, Record, Slot
 from routekeeper.model.values import id_of
 from routekeeper.timing.operation import Operation
 
-# A table's list calls it gateway_id, and the AWS providers' own resource vpn_gateway_id.
+# An item of a table's `propagating_vgws`. Only Pulumi makes a resource of each item.
 PROPAGATION = Signature(
     "propagation",
+    pulumi_type="Propagation",
     places={"route_table_id": id_of("rtb")},
     keys=dict.fromkeys(("gateway_id", "vpn_gateway_id"), id_of("vgw")),
 )
-VPN_PROPAGATION = replace(PROPAGATION, keys={"vpn_gateway_id": id_of("vgw")})
+# The same kind, declared as a resource of its own.
+VPN_PROPAGATION = replace(
+    PROPAGATION,
+    pulumi_type="VpnGatewayRoutePropagation",
+    pulumi_aws_type="aws:ec2/vpnGatewayRoutePropagation:VpnGatewayRoutePropagation",
+    terraform_type="routekeeper_vpn_gateway_route_propagation",
+    aws_type="aws_vpn_gateway_route_propagation",
+    import_id="vgw-1_rtb-1",
+    keys={"vpn_gateway_id": id_of("vgw")},
+)
 
 _MISSING = f"{NO_TABLE}|Gateway.NotAttached|Invalid(Vpn)?GatewayID.NotFound"
 _ENABLE = Codes(

@@ -35,6 +35,11 @@ def _only_for(name: str, parse: Parser, argument_for: Callable[[str], str]) -> P
 
 ROUTE = Signature(
     "route",
+    pulumi_type="Route",
+    pulumi_aws_type="aws:ec2/route:Route",
+    terraform_type="routekeeper_route",
+    aws_type="aws_route",
+    import_id="rtb-1_10.9.0.0/16",
     places={"route_table_id": values.id_of("rtb")},
     keys={"destination": values.destination}
     | {

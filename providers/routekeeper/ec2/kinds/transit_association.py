@@ -22,6 +22,11 @@ from routekeeper.timing.operation import Operation
 
 TRANSIT_ASSOCIATION = Signature(
     "transit_gateway_association",
+    pulumi_type="TransitGatewayRouteTableAssociation",
+    pulumi_aws_type="aws:ec2transitgateway/routeTableAssociation:RouteTableAssociation",
+    terraform_type="routekeeper_transit_gateway_route_table_association",
+    aws_type="aws_ec2_transit_gateway_route_table_association",
+    import_id="tgw-rtb-1_tgw-attach-1",
     places={"transit_gateway_attachment_id": id_of("tgw-attach")},
     targets={"transit_gateway_route_table_id": id_of("tgw-rtb")},
     argument_for=lambda _: "transit_gateway_route_table_id",

@@ -18,6 +18,11 @@ from routekeeper.timing.operation import Operation
 
 TRANSIT_PROPAGATION = Signature(
     "transit_gateway_propagation",
+    pulumi_type="TransitGatewayRouteTablePropagation",
+    pulumi_aws_type="aws:ec2transitgateway/routeTablePropagation:RouteTablePropagation",
+    terraform_type="routekeeper_transit_gateway_route_table_propagation",
+    aws_type="aws_ec2_transit_gateway_route_table_propagation",
+    import_id="tgw-rtb-1_tgw-attach-1",
     places={"transit_gateway_route_table_id": id_of("tgw-rtb")},
     keys={"transit_gateway_attachment_id": id_of("tgw-attach")},
     outputs=("resource_id", "resource_type"),

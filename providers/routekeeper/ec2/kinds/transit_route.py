@@ -27,6 +27,11 @@ _ATTACHMENT = "transit_gateway_attachment_id"
 REFERENCE = "prefix_list_reference"
 TRANSIT_ROUTE = Signature(
     "transit_gateway_route",
+    pulumi_type="TransitGatewayRoute",
+    pulumi_aws_type="aws:ec2transitgateway/route:Route",
+    terraform_type="routekeeper_transit_gateway_route",
+    aws_type="aws_ec2_transit_gateway_route",
+    import_id="tgw-rtb-1_10.9.0.0/16",
     places={"transit_gateway_route_table_id": id_of("tgw-rtb")},
     keys={IPV4: values.cidr, "prefix_list_id": id_of("pl")},
     # So that one resource can take a destination that may turn out to be either.

@@ -20,7 +20,15 @@ from routekeeper.model.tags import OWNER_TAG, PROBE_TAG, Tags
 from routekeeper.timing.operation import Operation
 
 TRANSIT_TABLE = TableSignature(
-    "transit_gateway_route_table", "transit_gateway_id", "tgw", "tgw-rtb"
+    "transit_gateway_route_table",
+    pulumi_type="TransitGatewayRouteTable",
+    pulumi_aws_type="aws:ec2transitgateway/routeTable:RouteTable",
+    terraform_type="routekeeper_transit_gateway_route_table",
+    aws_type="aws_ec2_transit_gateway_route_table",
+    import_id="tgw-rtb-1",
+    parent="transit_gateway_id",
+    parent_prefix="tgw",
+    prefix="tgw-rtb",
 )
 DEFAULT_ASSOCIATION = "default_association_route_table"
 FLAGS = {

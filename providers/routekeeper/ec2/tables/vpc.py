@@ -12,7 +12,18 @@ from routekeeper.model.tags import OWNER_TAG, Tags
 from routekeeper.model.values import as_sent, prefix_of
 from routekeeper.timing.operation import Operation
 
-VPC_TABLE = TableSignature(TABLE, "vpc_id", "vpc", "rtb")
+VPC_TABLE = TableSignature(
+    TABLE,
+    pulumi_type="RouteTable",
+    pulumi_aws_type="aws:ec2/routeTable:RouteTable",
+    terraform_type="routekeeper_route_table",
+    aws_type="aws_route_table",
+    import_id="rtb-1",
+    parent="vpc_id",
+    parent_prefix="vpc",
+    prefix="rtb",
+    other_aws_types=("aws_default_route_table", "aws:ec2/defaultRouteTable:DefaultRouteTable"),
+)
 DESTINATION_FIELDS = ("DestinationCidrBlock", "DestinationIpv6CidrBlock", "DestinationPrefixListId")
 _LIVE = ("associating", "associated")
 
