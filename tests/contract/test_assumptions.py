@@ -92,6 +92,14 @@ def test_it_fails_on_stock_moto_and_still_cleans_up(account, stock_moto):
     assert contents(ec2) == before
 
 
+def test_a_reply_without_the_time_does_not_hold(account):
+    account.between = lambda _, send: send() | {"ResponseMetadata": {"RequestId": "1"}}
+
+    result = account.results("--only", "table.reply-date", status=1)["table.reply-date"]
+
+    assert result.reason == "the Date header is '', which is not a time"
+
+
 def test_it_prints_the_lag_that_it_saw(account, sandbox):
     sandbox.weather = Weather(replica_lag_seconds=(40,))
 

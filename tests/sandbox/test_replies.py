@@ -52,6 +52,28 @@ def test_each_of_ec2s_replies_has_its_own_request_id(send, route):
     assert len({each["RequestId"] for each in about}) == 3
 
 
+@pytest.mark.parametrize("garbled_status", [None, 200, 502])
+def test_each_reply_carries_the_time_by_the_sandboxs_clock(sandbox, send, route, garbled_status):
+    def date_of_a_create():
+        try:
+            response = send("CreateRoute", route)
+        except ClientError as error:
+            response = error.response
+        return response["ResponseMetadata"]["HTTPHeaders"]["date"]
+
+    if garbled_status:
+        sandbox.garble("CreateRoute", garbled_status, PAGE, times=2)
+
+    assert date_of_a_create() == "Mon, 12 Jan 1970 13:46:40 GMT"
+    sandbox.clock.sleep(3600)
+    assert date_of_a_create() == "Mon, 12 Jan 1970 14:46:40 GMT"  # refused, as a duplicate
+
+
+def test_motos_replies_carry_the_same_time(ec2):
+    headers = ec2.describe_vpcs()["ResponseMetadata"]["HTTPHeaders"]
+    assert headers["date"] == "Mon, 12 Jan 1970 13:46:40 GMT"
+
+
 @pytest.mark.parametrize(
     ("code", "status"),
     [("IncorrectState", 400), ("InternalError", 500), ("Unavailable", 503), ("Throttling", 503)],

@@ -38,6 +38,7 @@ class Answer:
     reply: Json = field(default_factory=dict)
     code: str = ""
     message: str = ""
+    date: str = ""  # the Date header, if EC2 accepted the call
 
     def matches(self, pattern: str) -> bool:
         """`pattern` is for the start of "Code: message", or of ACCEPTED."""
@@ -111,12 +112,14 @@ class Calls:
             return faults.fault_of(error, self.endpoint)
         except RoutekeeperError as error:
             raise Halted(str(error).rstrip(".")) from None
+        metadata = reply.pop("ResponseMetadata", {})
         # botocore reads any well-formed page as an empty success.
-        if not (reply.pop("ResponseMetadata", {}).get("RequestId") or reply):
+        if not (metadata.get("RequestId") or reply):
             return faults.foreign_reply(self.endpoint, is_transient=False)
         # DeleteVpcEndpoints puts its refusal in a successful reply.
         refusal: Json = next((each["Error"] for each in reply.get("Unsuccessful", ())), {})
-        return Answer(reply, refusal.get("Code", ""), refusal.get("Message", ""))
+        date = metadata.get("HTTPHeaders", {}).get("date", "")
+        return Answer(reply, refusal.get("Code", ""), refusal.get("Message", ""), date)
 
 
 def is_read(action: str) -> bool:

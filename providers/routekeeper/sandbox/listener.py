@@ -18,8 +18,9 @@ App = Callable[[dict[str, Any], Any], Iterable[bytes]]
 class Listener(ThreadedWSGIServer):
     request_queue_size = 1024
 
-    def __init__(self, app: App) -> None:
+    def __init__(self, app: App, date: Callable[[], str]) -> None:
         super().__init__("127.0.0.1", 0, app, _Handler)
+        self.date = date
         self.url = f"http://127.0.0.1:{self.server_port}"
         self._connections: set[socket.socket] = set()
         Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
@@ -42,6 +43,7 @@ class Listener(ThreadedWSGIServer):
 
 
 class _Handler(WSGIRequestHandler):
+    server: Listener
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
@@ -58,7 +60,7 @@ class _Handler(WSGIRequestHandler):
             self.server.handle_error(self.request, self.client_address)
         body = b"".join(chunks)
         headers.setdefault("Content-Length", len(body))
-        headers.setdefault("Date", self.date_time_string())
+        headers["Date"] = self.server.date()
         if self.close_connection:
             headers["Connection"] = "close"
         self.wfile.write(f"HTTP/1.1 {status}\r\n{headers}".encode("latin-1") + body)

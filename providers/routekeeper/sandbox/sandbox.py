@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from email.utils import formatdate
 from functools import cached_property, partial
 from itertools import chain, count, repeat
 from math import inf
@@ -71,7 +72,9 @@ class Sandbox:
 
     def __enter__(self) -> Self:
         answer = partial(self._answer, as_bytes)
-        self._server = Server(ACTIONS, answer, before=self._advance, after=self._notice)
+        self._server = Server(
+            ACTIONS, answer, before=self._advance, after=self._notice, date=self._date
+        )
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -129,7 +132,13 @@ class Sandbox:
         region = aws.region or self.region
 
         def send(action: str, params: Json) -> Json:
-            return self._answer(as_result, action, params, ACCOUNT_ID, region)
+            try:
+                reply = self._answer(as_result, action, params, ACCOUNT_ID, region)
+            except ClientError as error:
+                error.response["ResponseMetadata"]["HTTPHeaders"] = {"date": self._date()}
+                raise
+            reply["ResponseMetadata"]["HTTPHeaders"] = {"date": self._date()}
+            return reply
 
         return Connection(send, region, ACCOUNT_ID, "the sandbox")
 
@@ -170,6 +179,10 @@ class Sandbox:
         """Every true change so far, in order."""
         self._notice(ACCOUNT_ID, self.region)
         return self._history
+
+    def _date(self) -> str:
+        """Return the time by the sandbox's clock, as the value of an HTTP Date header."""
+        return formatdate(self.clock.now(), usegmt=True)
 
     def _advance(self) -> float:
         """The time, by which every late write that is due has landed."""

@@ -31,6 +31,7 @@ class Server:
         answer: Answer,
         before: Callable[[], object],
         after: Callable[[str, str], object],
+        date: Callable[[], str],
     ) -> None:
         """`before` runs ahead of every request, moto's too.
 
@@ -39,7 +40,7 @@ class Server:
         self._before, self._after = before, after
         self._actions, self._answer = frozenset(actions), answer
         self._moto = DomainDispatcherApplication(create_backend_app)
-        self._http = Listener(self._serve)
+        self._http = Listener(self._serve, date)
         self.url = self._http.url
 
     def stop(self) -> None:

@@ -1,5 +1,6 @@
 """A VPC's route tables."""
 
+from email.utils import parsedate_tz
 from secrets import token_hex
 
 from routekeeper.contract import reads
@@ -49,6 +50,14 @@ def filter_miss(ec2: Probe, lab: Lab) -> None:
     nowhere = [{"Name": "vpc-id", "Values": [f"vpc-{number:017x}" for number in range(200)]}]
     found = ec2.expect(ACCEPTED, "DescribeRouteTables", Filters=nowhere, MaxResults=100)
     ec2.require("the number of tables", len(found.reply["RouteTables"]), 0)
+
+
+@assumes("A reply carries EC2's time in its Date header.")
+def reply_date(ec2: Probe, lab: Lab) -> None:
+    date = ec2.expect(ACCEPTED, "DescribeRouteTables", MaxResults=5).date
+    if not parsedate_tz(date):
+        raise Broken(f"the Date header is {date!r}, which is not a time")
+    ec2.notes.append(f"Date: {date}")
 
 
 @assumes("The pages of a read add up to all the tables.")
