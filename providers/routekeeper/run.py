@@ -1,4 +1,4 @@
-"""One run of an engine: one ledger, and one connection for each identity and region."""
+"""Holds what one command of an engine shares: a ledger, and a driver for each AWS connection."""
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
@@ -16,8 +16,9 @@ from routekeeper.model.tags import IgnoredTags
 from routekeeper.model.terms import EngineTerms
 from routekeeper.rules.driver import Driver
 from routekeeper.rules.ledger import Ledger
-from routekeeper.rules.lifecycle import Lifecycle
+from routekeeper.rules.slots import SlotLifecycle
 from routekeeper.rules.tables import TableLifecycle
+from routekeeper.rules.write_times import WriteTimes
 from routekeeper.timing.clock import Clock, SystemClock
 from routekeeper.timing.locks import Locks
 from routekeeper.timing.operation import Operation
@@ -25,20 +26,23 @@ from routekeeper.timing.operation import Operation
 
 @dataclass
 class Run:
+    """Opens drivers and starts operations, with one set of settings, one clock and one ledger."""
+
     settings: Settings = field(default_factory=Settings)
     ignored_tags: IgnoredTags = field(default_factory=IgnoredTags)
     terms: EngineTerms = field(default_factory=EngineTerms)
     clock: Clock = field(default_factory=SystemClock)
     random: Random = field(default_factory=Random)
     connect: Callable[[AwsConfig, float], Connection] = connect
-    ledger: Ledger = field(default_factory=Ledger)
     writes_at_once: int = 10  # within one resource; Terraform's own default for separate ones
+    ledger: Ledger = field(default_factory=Ledger, init=False, repr=False)
     _drivers: dict[AwsConfig, Driver] = field(default_factory=dict, init=False, repr=False)
     _failed_sign_ins: dict[AwsConfig, str] = field(default_factory=dict, init=False, repr=False)
     _waits: dict[Hashable, float] = field(default_factory=dict, init=False, repr=False)
     _locks: Locks = field(default_factory=Locks, init=False, repr=False)
 
     def operation(self, say: Callable[[str], None], seconds: float | None = None) -> Operation:
+        """Start the deadline of one create, read, update or delete."""
         timeout = self.settings.timeout_seconds if seconds is None else seconds
         return Operation(timeout, self.clock, self.random, say, self.terms, self._waits)
 
@@ -58,7 +62,7 @@ class Run:
         return driver
 
     def _connect_once(self, aws: AwsConfig) -> Connection:
-        """A failure is remembered, or every resource in turn would wait out a silent STS."""
+        """Sign in, and remember a failure, so that not every resource waits out a silent STS."""
         if aws not in self._failed_sign_ins:
             try:
                 return self.connect(aws, self.settings.timeout_seconds)
@@ -70,19 +74,18 @@ class Run:
         raise RoutekeeperError(self._failed_sign_ins[aws])
 
     def _open(self, connection: Connection) -> Driver:
-        ec2, settle_seconds = (
-            Ec2(connection.send, connection.region, connection.endpoint),
-            self.settings.settle_seconds,
-        )
+        ec2 = Ec2(connection.send, connection.region, connection.endpoint)
+        times = WriteTimes(ec2, self.settings.settle_seconds)
         tables = Tables(ec2, self.random)
         kinds = {kind.signature.kind: kind(ec2, tables) for kind in KINDS}
         account = f" of account {connection.account_id}" if connection.account_id else ""
         return Driver(
             connection.region,
             connection.account_id,
-            self.ledger,
-            Lifecycle(kinds, self.ledger, settle_seconds, connection.region + account),
-            TableLifecycle(tables, self.ledger, settle_seconds, self.ignored_tags),
+            SlotLifecycle(kinds, self.ledger, times, connection.region + account),
+            TableLifecycle(tables, self.ledger, times, self.ignored_tags),
             Observer(ec2, tables),
+            times,
+            self.ledger,
             self.writes_at_once,
         )

@@ -11,6 +11,7 @@ from routekeeper.rules.plan import Declared, Stored, plan
 from routekeeper.run import Run
 from routekeeper.sandbox import Sandbox, VirtualClock, Weather
 from routekeeper.timing.clock import InterruptibleClock
+from tests.rules.intent import FixedIntent
 
 BLOCK = "10.9.0.0/16"
 
@@ -55,6 +56,7 @@ class Bench:
             connect=self.sandbox.connect,
             **options,
         )
+        self.intent = FixedIntent()
         self.driver = self.run.driver(AwsConfig())
         self.slots, self.tables = self.driver.slots, self.driver.tables
         self._began = self.clock.now()
@@ -80,11 +82,13 @@ class Bench:
         entries = [Declaration(slot, target) for slot, target in targets.items()]
         return plan(Declared(entries, **options), stored, self.run.ignored_tags)
 
-    def apply(self, targets, stored=None, owner="a", seconds=None, **options):
-        return self.driver.apply(self.plan(targets, stored, **options), owner, self.op(seconds))
+    def apply(self, targets, stored=None, seconds=None, **options):
+        return self.driver.apply(
+            self.plan(targets, stored, **options), self.intent, self.op(seconds)
+        )
 
-    def create(self, slot, target, owner="a", seconds=None, **options):
-        return whole(self.apply({slot: target}, None, owner, seconds, **options)).records[slot]
+    def create(self, slot, target, seconds=None, **options):
+        return whole(self.apply({slot: target}, None, seconds, **options)).records[slot]
 
     def read(self, record, **options):
         return self.driver.refresh(alone(record), self.op(), **options).records.get(record.slot)
@@ -96,26 +100,25 @@ class Bench:
         result = self.apply({record.slot: target}, alone(record), **options)
         return whole(result).records[record.slot]
 
-    def delete(self, record, owner="a", seconds=None):
-        whole(self.driver.delete(alone(record), owner, self.op(seconds)))
+    def delete(self, record, seconds=None):
+        whole(self.driver.delete(alone(record), self.intent, self.op(seconds)))
 
-    def rename(self, record):
-        """From "a" to "b", in the order of the run's engine."""
-        self.run.ledger.declare(record.slot, "b")
-        steps = [lambda: self.delete(record), lambda: self.create(record.slot, record.target, "b")]
-        for step in reversed(steps) if self.run.ledger.deletes_last else steps:
+    def rename(self, record, *, deletes_last):
+        self.intent.will_write(record.slot)
+        steps = [lambda: self.delete(record), lambda: self.create(record.slot, record.target)]
+        for step in reversed(steps) if deletes_last else steps:
             step()
 
     def create_table(self, owner="a", tags=None, adopt_id=None, parent=None, seconds=None):
         want = DesiredTable(parent or self.vpc, tags or {}, owner_tag(owner, self.vpc), adopt_id)
-        return whole(self.apply({}, None, owner, seconds, table=want)).table
+        return whole(self.apply({}, None, seconds, table=want)).table
 
     def update_table(self, record, owner="a", tags=None):
         want = DesiredTable(self.vpc, tags or {}, owner_tag(owner, self.vpc))
-        return whole(self.apply({}, Stored(table=record), owner, table=want)).table
+        return whole(self.apply({}, Stored(table=record), table=want)).table
 
-    def delete_table(self, record, owner="a", seconds=None):
-        whole(self.driver.delete(Stored(table=record), owner, self.op(seconds)))
+    def delete_table(self, record, seconds=None):
+        whole(self.driver.delete(Stored(table=record), self.intent, self.op(seconds)))
 
 
 def many(bench, count):

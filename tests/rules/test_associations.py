@@ -51,7 +51,7 @@ def test_a_retarget_is_one_replace(bench, slot, other):
 
 
 def test_another_table_is_a_conflict(bench, slot, other):
-    bench.create(slot, other, "someone")
+    bench.create(slot, other)
     with pytest.raises(Conflict, match=f"points to {other}"):
         bench.create(slot, bench.table)
 
@@ -77,12 +77,12 @@ def test_a_delete_follows_a_superseded_id_only_to_our_table(bench, slot, other, 
 
 def test_the_original_main_table_is_restored_after_a_retarget_and_a_rename(bench, main, other):
     original = bench.truth.main_table(bench.vpc)
-    bench.update(bench.create(main, bench.table, "old"), other)
+    bench.update(bench.create(main, bench.table), other)
     bench.next_run()
-    renamed = bench.create(main, other, "new")
+    renamed = bench.create(main, other)
     assert bench.truth.main_table(bench.vpc) == other
     bench.next_run()
-    bench.delete(renamed, "new")
+    bench.delete(renamed)
     assert bench.truth.main_table(bench.vpc) == original
     assert bench.truth.tags(other) == {}
 

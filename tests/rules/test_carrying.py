@@ -44,10 +44,10 @@ def test_a_record_whose_delete_went_unanswered_is_written_again(bench, slot, nat
     bench.settle()
     bench.lose_replies("DeleteRoute")
     bench.lose_replies("DeleteRoute", 10_000, applied=False)
-    assert bench.driver.delete(alone(record), "a", bench.op(5)).errors
+    assert bench.driver.delete(alone(record), bench.intent, bench.op(5)).errors
 
     bench.run.ledger.carry(record, may_be_deleted=False, is_fresh=False)
-    whole(bench.apply({slot: nat}, known(bench, slot), "b"))
+    whole(bench.apply({slot: nat}, known(bench, slot)))
 
     assert bench.truth.routes(bench.table) == {slot.key: nat}
 

@@ -16,7 +16,7 @@ def python_calls_for_a_life(bench, table, first, second, count):
         stored = bench.driver.refresh(stored, bench.op())
         stored = whole(bench.apply(dict.fromkeys(slots[::2], second), stored, place=table)).stored
         bench.settle()
-        whole(bench.driver.delete(stored, "a", bench.op()))
+        whole(bench.driver.delete(stored, bench.intent, bench.op()))
     return sum(
         each.callcount
         for each in profile.getstats()

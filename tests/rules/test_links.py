@@ -5,7 +5,6 @@ import pytest
 from routekeeper.errors import RoutekeeperError
 from routekeeper.model.signatures import PROPAGATING
 from routekeeper.model.slots import Slot
-from routekeeper.rules.ledger import Ledger
 
 pytestmark = pytest.mark.usefixtures("either_answer")
 
@@ -52,8 +51,8 @@ def test_one_is_made_kept_and_deleted_before_anything_shows_it(bench, new_slot, 
 def test_a_rename_never_removes_one(bench, new_slot, deletes_last, lag):
     bench.weather(replica_lag_seconds=(lag,))
     record = bench.create(new_slot(), PROPAGATING)
-    bench.next_run(ledger=Ledger(deletes_last=deletes_last))
-    bench.rename(record)
+    bench.next_run()
+    bench.rename(record, deletes_last=deletes_last)
     assert changes(bench, record.slot) == [True]
     assert bench.seconds < 1
 

@@ -36,8 +36,8 @@ def test_once_retargeted_it_is_adopted_or_refused_like_any_route(bench, slot, ap
     bench.create(slot, appliances[0])
     bench.next_run()
     with pytest.raises(Conflict, match=f"points to {appliances[0]}"):
-        bench.create(slot, appliances[1], "b")
-    adopted = bench.create(slot, appliances[0], "c")
+        bench.create(slot, appliances[1])
+    adopted = bench.create(slot, appliances[0])
     assert (adopted.adopted, bench.sandbox.writes) == (True, [])
     bench.next_run()
     bench.delete(adopted)
@@ -76,5 +76,5 @@ def test_it_is_put_back_if_its_table_proves_to_be_in_use(bench, network, applian
     bench.settle()
     bench.weather(replica_lag_seconds=(lag,))
     bench.delete(record)
-    assert bench.driver.delete(Stored(table=table), "a", bench.op()).errors
+    assert bench.driver.delete(Stored(table=table), bench.intent, bench.op()).errors
     assert bench.truth.routes(table.id) == {network.cidr: appliances[0]}

@@ -33,10 +33,10 @@ def test_a_twin_is_adopted_and_a_rival_is_refused_or_taken_over(bench, hub, slot
     bench.weather(replica_lag_seconds=(lag,))
     bench.create(slot, "blackhole")
     bench.next_run()
-    assert bench.create(slot, "blackhole", "b").adopted
+    assert bench.create(slot, "blackhole").adopted
     with pytest.raises(Conflict, match="points to blackhole"):
-        bench.create(slot, hub.attachments[0], "c")
-    bench.create(slot, hub.attachments[0], "c", take_over=True)
+        bench.create(slot, hub.attachments[0])
+    bench.create(slot, hub.attachments[0], take_over=True)
     assert bench.truth.references(slot.place) == {slot.key: hub.attachments[0]}
 
 
@@ -44,7 +44,7 @@ def test_a_duplicate_is_adopted_under_a_code_that_says_nothing(bench, slot):
     bench.create(slot, "blackhole")
     bench.next_run()
     bench.sandbox.obstruct("CreateTransitGatewayPrefixListReference", "InvalidParameterValue")
-    assert bench.create(slot, "blackhole", "b").adopted
+    assert bench.create(slot, "blackhole").adopted
 
 
 def test_a_settled_one_that_someone_retargets_shows_as_drift_and_is_not_deleted(bench, hub, slot):

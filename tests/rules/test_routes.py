@@ -6,6 +6,8 @@ from routekeeper.ec2.connection import AwsConfig
 from routekeeper.errors import Conflict, Ec2Error, RoutekeeperError
 from routekeeper.model.outcome import Ending
 from routekeeper.model.slots import Slot
+from routekeeper.rules.declarations import Declarations
+from routekeeper.rules.intent import Progress, Wanted
 from tests.rules.conftest import BLOCK, Bench, many, someone
 
 
@@ -71,7 +73,7 @@ def test_an_identical_route_is_taken_back_untouched(bench, slot, nat, answer):
 
 def test_a_route_that_points_elsewhere_is_a_conflict_unless_taken_over(bench, slot, nat, igw):
     someone(bench, "CreateRoute", NatGatewayId=nat)
-    with pytest.raises(Conflict, match=f"points to {nat}, not {igw}"):
+    with pytest.raises(Conflict, match=f"points to {nat}, not to its declared target"):
         bench.create(slot, igw)
     assert bench.sandbox.writes == []
     bench.create(slot, igw, take_over=True)
@@ -82,7 +84,7 @@ def test_a_route_that_points_elsewhere_is_a_conflict_unless_taken_over(bench, sl
 def test_a_write_whose_reply_is_lost_reaches_state_though_no_read_shows_it(bench, slot, nat):
     bench.weather(lost_reply_chance=1, replica_lag_seconds=(600,))
     bench.sandbox.after_call = lambda _: bench.weather(replica_lag_seconds=(600,))
-    record = bench.create(slot, nat)
+    record = bench.apply({slot: nat}).records[slot]
     assert (record.state, record.ending) == ("unconfirmed", Ending.UNKNOWN)
     bench.settle()
     assert bench.read(record).ending is Ending.DONE
@@ -228,19 +230,20 @@ def test_a_delete_leaves_a_settled_route_that_was_taken_over(bench, slot, nat, i
 
 
 def test_a_slot_declared_twice_names_both(bench, slot):
-    bench.run.ledger.declare(slot, "first")
+    declarations = Declarations()
+    declarations.add(slot, "1", "first")
     with pytest.raises(Conflict, match="by first and by second"):
-        bench.run.ledger.declare(slot, "second")
+        declarations.add(slot, "2", "second")
 
 
 def test_a_route_stays_in_state_while_its_new_declarer_has_not_taken_it(bench, slot, nat):
-    record = bench.create(slot, nat, "old")
+    record = bench.create(slot, nat)
     bench.next_run()
-    bench.run.ledger.declare(slot, "new")
+    bench.intent.wanted[slot] = Wanted(Progress.HAS_FAILED, "new")
     with pytest.raises(Conflict, match="new declares it"):
-        bench.delete(record, "old")
-    bench.create(slot, nat, "new")
-    bench.delete(record, "old")
+        bench.delete(record)
+    bench.create(slot, nat)
+    bench.delete(record)
     assert bench.truth.routes(bench.table) == {BLOCK: nat}
 
 
@@ -277,7 +280,7 @@ def test_the_blackhole_of_a_terminated_instance_is_still_ours(bench, slot, netwo
     record = bench.read(record)
     assert (record.target, record.state) == (instance, "blackhole")
     with pytest.raises(Conflict):
-        bench.create(slot, network.new_instance(), "another")
+        bench.create(slot, network.new_instance())
     bench.next_run()
     bench.delete(record)
     assert bench.truth.routes(bench.table) == {}
@@ -296,7 +299,7 @@ def test_a_settled_route_gives_its_present_instance(bench, slot, network, nat):
 def test_a_replaced_route_stays_in_state_if_its_own_create_has_failed(bench, slot, nat, igw):
     replaced = bench.create(slot, nat)
     bench.next_run()
-    bench.run.ledger.declare(slot, "a")
+    bench.intent.will_write(slot)
     assert bench.apply({slot: igw}).errors
     with pytest.raises(Conflict, match="has not taken it over"):
         bench.delete(replaced)

@@ -4,7 +4,7 @@ import pytest
 
 from routekeeper.errors import Conflict
 from routekeeper.model.tables import DesiredTable
-from routekeeper.rules.ledger import Ledger
+from routekeeper.rules.intent import Previous
 from routekeeper.rules.plan import Stored
 from tests.rules.conftest import BLOCK, many, someone, whole
 
@@ -13,9 +13,9 @@ MISTYPED = "pcx-0123abcd"
 
 def next_apply(bench, *expected):
     """A run whose deletes may come first, as Terraform's do."""
-    bench.next_run(ledger=Ledger(deletes_last=False))
+    bench.next_run()
     for slot in expected:
-        bench.run.ledger.expect(slot)
+        bench.intent.will_write(slot)
 
 
 def test_a_plan_names_every_write(bench, nat, igw):
@@ -26,7 +26,7 @@ def test_a_plan_names_every_write(bench, nat, igw):
     assert (plan.writes, plan.removals) == ({retargeted: igw, added: nat}, [dropped])
     assert bench.actions == []
 
-    bench.driver.apply(plan, "a", bench.op())
+    bench.driver.apply(plan, bench.intent, bench.op())
     assert bench.actions == ["ReplaceRoute", "CreateRoute", "DeleteRoute"]
 
 
@@ -45,11 +45,11 @@ def test_a_set_that_fails_keeps_nothing_that_was_there_before(bench, slot, nat, 
     ours, bad = many(bench, 2)
     result = bench.apply({slot: nat, ours: nat, bad: MISTYPED}, stored, place=bench.table)
     assert [line for line in bench.said if line.startswith("Adopted")] == [
-        f"Adopted the existing {slot}, which points to {nat}."
+        f"Adopted the existing {slot}."
     ]
 
     bench.next_run()
-    whole(bench.driver.delete(result.stored, "a", bench.op()))
+    whole(bench.driver.delete(result.stored, bench.intent, bench.op()))
     assert bench.truth.routes(bench.table) == {BLOCK: nat}
 
 
@@ -69,8 +69,8 @@ def test_an_entry_changes_hands_and_target_in_place(bench, slot, nat, igw, delet
     old = bench.create(slot, nat)
     bench.clock.sleep(700 * settled)
     next_apply(bench, slot)
-    bench.run.ledger.offer(old)
-    steps = [lambda: bench.create(slot, igw, "new"), lambda: bench.delete(old)]
+    bench.intent.previous[slot] = Previous(old)
+    steps = [lambda: bench.create(slot, igw), lambda: bench.delete(old)]
     for step in reversed(steps) if delete_first else steps:
         step()
     assert bench.sandbox.writes == ["ReplaceRoute"]
@@ -84,7 +84,7 @@ def test_a_settled_entry_that_someone_took_does_not_change_hands(bench, network,
     next_apply(bench, slot)
     bench.delete(old)
     with pytest.raises(Conflict):
-        bench.create(slot, igw, "new")
+        bench.create(slot, igw)
     assert bench.sandbox.writes == []
 
 
@@ -94,7 +94,10 @@ def test_an_entry_whose_new_owner_fails_stays_in_one_state(bench, slot, nat, del
     old = bench.apply({slot: nat}).stored
     next_apply(bench, slot)
     targets = {slot: MISTYPED} if fails == "itself" else {slot: nat, many(bench, 1)[0]: MISTYPED}
-    steps = [lambda: bench.apply(targets), lambda: bench.driver.delete(old, "a", bench.op())]
+    steps = [
+        lambda: bench.apply(targets),
+        lambda: bench.driver.delete(old, bench.intent, bench.op()),
+    ]
     results = [step() for step in (reversed(steps) if delete_first else steps)]
     assert [slot for result in results for slot in result.records] == [slot]
     assert bench.truth.routes(bench.table) == {BLOCK: nat}
@@ -115,8 +118,8 @@ def test_a_table_that_passes_to_a_new_name_loses_only_what_was_dropped(bench, na
     table = DesiredTable(bench.vpc, {}, "mark", adopt_id=bench.table)
     old = bench.apply({kept: nat, dropped: nat}, table=table).stored
     bench.next_run()
-    bench.apply({kept: nat}, owner="new", table=table)
-    whole(bench.driver.delete(old, "a", bench.op()))
+    bench.apply({kept: nat}, table=table)
+    whole(bench.driver.delete(old, bench.intent, bench.op()))
     assert bench.truth.routes(bench.table) == {kept.key: nat}
 
 

@@ -29,7 +29,7 @@ def test_a_lost_reply_makes_one_table(bench):
 
 def test_someone_elses_route_is_no_drift(bench, network):
     record = bench.create_table()
-    bench.create(Slot("route", record.id, "0.0.0.0/0"), network.nat_gateway_id, "someone")
+    bench.create(Slot("route", record.id, "0.0.0.0/0"), network.nat_gateway_id)
     bench.settle()
     bench.update_table(bench.tables.read(record, bench.op()))
     assert bench.sandbox.writes == []
@@ -82,7 +82,7 @@ def test_a_table_in_use_is_not_taken_for_an_orphan(bench, network, lag):
     first = bench.create_table()
     bench.settle()
     bench.weather(replica_lag_seconds=(lag,))
-    bench.create(Slot("association", network.subnet_id), first.id, "someone")
+    bench.create(Slot("association", network.subnet_id), first.id)
     bench.next_run()
     assert bench.create_table().id != first.id
 
@@ -134,7 +134,7 @@ def test_a_delete_waits_for_a_new_table_and_fails_if_time_is_too_short(bench):
 )
 def test_a_table_in_use_is_not_deleted_and_nobody_is_rerouted(bench, network, kind, place, blocker):
     record, user = bench.create_table(), getattr(network, place)
-    bench.create(Slot(kind, user), record.id, "someone")
+    bench.create(Slot(kind, user), record.id)
     bench.next_run()
     with pytest.raises(Conflict, match=blocker.format(user)):
         bench.delete_table(record)

@@ -7,7 +7,6 @@ import pytest
 from routekeeper.ec2.kinds.transit_association import TRANSIT_ASSOCIATION
 from routekeeper.errors import Conflict, RoutekeeperError
 from routekeeper.model.slots import UNCONFIRMED, Slot
-from routekeeper.rules.ledger import Ledger
 from routekeeper.rules.plan import Declared, plan
 from tests.rules.conftest import Bench, CtrlC, alone, whole
 
@@ -88,7 +87,9 @@ def test_replace_existing_association_takes_it_from_another_table(bench, spoke):
     given = {"transit_gateway_attachment_id": spoke.id, "transit_gateway_route_table_id": spoke.new}
     entry = TRANSIT_ASSOCIATION.parse(given | {"replace_existing_association": True})
     whole(
-        bench.driver.apply(plan(Declared([entry]), None, bench.run.ignored_tags), "a", bench.op())
+        bench.driver.apply(
+            plan(Declared([entry]), None, bench.run.ignored_tags), bench.intent, bench.op()
+        )
     )
     assert spoke.table == spoke.new
     assert spoke.old in bench.said[-1]
@@ -167,7 +168,7 @@ def test_what_was_put_back_is_deleted_before_writes_can_see_it(bench, spoke, put
 @pytest.mark.parametrize("was_ours", [False, True])
 def test_an_unanswered_move_is_deleted_under_reads_of_the_old_table(bench, spoke, was_ours):
     stored = alone(spoke.settled()) if was_ours else None
-    bench.next_run(ledger=Ledger(deletes_last=False))
+    bench.next_run()
     bench.weather(replica_lag_seconds=(590,))
     spoke.in_the_gap(lambda: bench.lose_replies(ASSOCIATE))
     result = bench.apply({spoke.slot: spoke.new}, stored, seconds=8)
@@ -225,8 +226,8 @@ def test_a_rerun_right_after_a_crash_in_the_gap_gives_it_a_table(bench, spoke, i
 @pytest.mark.parametrize("deletes_last", [True, False])
 def test_a_rename_never_disassociates(bench, spoke, deletes_last):
     record = spoke.settled()
-    bench.next_run(ledger=Ledger(deletes_last=deletes_last))
-    bench.rename(record)
+    bench.next_run()
+    bench.rename(record, deletes_last=deletes_last)
     assert DISASSOCIATE not in bench.actions
 
 

@@ -43,7 +43,7 @@ def test_a_route_moves_between_an_attachment_and_a_blackhole_in_place(bench, tab
     [slot] = many(table, 1)
     record = bench.update(bench.create(slot, attachment), "blackhole")
     with pytest.raises(Conflict, match="points to blackhole"):
-        bench.create(slot, attachment, "b")
+        bench.create(slot, attachment)
     bench.update(record, attachment)
     assert bench.sandbox.writes[1:] == ["ReplaceTransitGatewayRoute"] * 2
     assert bench.truth.routes(table) == {slot.key: attachment}
@@ -54,7 +54,7 @@ def test_ec2s_spelling_of_ipv6_is_understood(bench, table, attachment):
     record = bench.create(slot, attachment)
     bench.settle()
     assert bench.read(record).state == "active"
-    assert bench.create(slot, attachment, "renamed").adopted
+    assert bench.create(slot, attachment).adopted
 
 
 def test_a_search_that_is_cut_off_falls_back_on_exact_ones(bench, table):

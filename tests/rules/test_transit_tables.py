@@ -6,7 +6,6 @@ from routekeeper.errors import RoutekeeperError
 from routekeeper.model.signatures import PROPAGATING
 from routekeeper.model.slots import Slot
 from routekeeper.model.tags import OWNER_TAG, RETIRED
-from routekeeper.rules.ledger import Ledger
 from routekeeper.rules.plan import Stored
 from tests.rules.conftest import BLOCK, Bench, CtrlC, whole
 
@@ -127,12 +126,14 @@ class Segment:
         bench.settle()
 
     def next_apply(self, **known):
-        self.bench.next_run(ledger=Ledger(deletes_last=False))
-        vars(self.bench.run.ledger.fate(self.table.id)).update(known)
+        self.bench.next_run()
+        self.bench.intent.plan_table(self.table.id, **known)
 
     def delete_both(self):
         self.bench.delete(self.route)
-        return self.bench.driver.delete(Stored(table=self.table), "a", self.bench.op())
+        return self.bench.driver.delete(
+            Stored(table=self.table), self.bench.intent, self.bench.op()
+        )
 
 
 @pytest.fixture
@@ -171,7 +172,7 @@ def test_a_default_table_is_left_without_our_tag(bench, hub):
 @pytest.mark.parametrize("in_a_later_run", [False, True])
 def test_a_retired_table_goes_with_its_last_attachment(bench, hub, segment, in_a_later_run, lag):
     bench.weather(disassociating_seconds=34, replica_lag_seconds=(lag,))
-    segment.next_apply(is_leaving=True, moving_out={segment.attachment})
+    segment.next_apply(is_leaving=True, to_another_table={segment.attachment})
     whole(segment.delete_both())
     assert bench.truth.tags(segment.table.id)[OWNER_TAG] == RETIRED
     assert bench.truth.attachment_routes(segment.attachment) == {BLOCK: "blackhole"}

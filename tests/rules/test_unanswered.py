@@ -6,7 +6,7 @@ import pytest
 
 from routekeeper.errors import Conflict
 from routekeeper.model.slots import UNCONFIRMED
-from routekeeper.rules.ledger import Ledger
+from routekeeper.rules.intent import Previous, Progress, Wanted
 from tests.rules.conftest import BLOCK, alone, someone, whole
 
 
@@ -16,19 +16,19 @@ def lose_replies(bench, action, *, times=1000, applied=True):
 
 def test_an_unconfirmed_create_does_not_free_the_old_name(bench, slot, nat):
     bench.weather(replica_lag_seconds=(590,))
-    old = bench.create(slot, nat, "old")
+    old = bench.create(slot, nat)
     bench.next_run()
-    bench.run.ledger.declare(slot, "new")
+    bench.intent.wanted[slot] = Wanted(Progress.HAS_FAILED, "new")
     lose_replies(bench, "CreateRoute", times=1)
-    assert bench.create(slot, nat, "new", seconds=8).state == UNCONFIRMED
+    assert bench.apply({slot: nat}, seconds=8).records[slot].state == UNCONFIRMED
 
     with pytest.raises(Conflict, match="has not taken it over"):
-        bench.delete(old, "old")
+        bench.delete(old)
 
 
-def test_an_unconfirmed_create_fails_where_state_can_be_kept_beside_an_error(bench, slot, nat):
+def test_an_unconfirmed_create_fails_and_is_kept(bench, slot, nat):
     bench.weather(replica_lag_seconds=(590,))
-    bench.next_run(ledger=Ledger(deletes_last=False))
+    bench.next_run()
     lose_replies(bench, "CreateRoute", times=1)
     result = bench.apply({slot: nat}, seconds=8)
     assert (len(result.errors), result.records[slot].state) == (1, UNCONFIRMED)
@@ -62,7 +62,7 @@ def test_an_unanswered_set_keeps_nothing_that_it_saw_was_there(bench, slot, nat)
     lose_replies(bench, "CreateRoute")
     result = bench.apply({slot: nat}, seconds=8, place=bench.table)
     bench.next_run()
-    whole(bench.driver.delete(result.stored, "a", bench.op()))
+    whole(bench.driver.delete(result.stored, bench.intent, bench.op()))
     assert bench.truth.routes(bench.table) == {BLOCK: nat}
 
 
@@ -73,18 +73,18 @@ def test_an_entry_stays_ours_when_its_new_owner_goes_unanswered(
 ):
     old = alone(bench.create(slot, nat))
     bench.settle()
-    bench.next_run(ledger=Ledger(deletes_last=False))
-    bench.run.ledger.expect(slot)
-    bench.run.ledger.offer(old.records[slot])
+    bench.next_run()
+    bench.intent.will_write(slot)
+    bench.intent.previous[slot] = Previous(old.records[slot])
     lose_replies(bench, "ReplaceRoute", applied=landed)
     steps = [
         lambda: bench.apply({slot: igw}, seconds=8),
-        lambda: bench.driver.delete(old, "a", bench.op()),
+        lambda: bench.driver.delete(old, bench.intent, bench.op()),
     ]
     results = [step() for step in (reversed(steps) if delete_first else steps)]
     bench.settle()
     for result in results:
-        whole(bench.driver.delete(result.stored, "a", bench.op()))
+        whole(bench.driver.delete(result.stored, bench.intent, bench.op()))
     assert bench.truth.routes(bench.table) == {}
 
 
@@ -94,12 +94,12 @@ def test_an_unconfirmed_record_is_no_heir_to_a_live_entry(bench, slot, nat, igw,
     lose_replies(bench, "CreateRoute", applied=False)
     tainted = bench.apply({slot: igw}, seconds=8).stored
     bench.settle()
-    bench.next_run(ledger=Ledger(deletes_last=False))
-    bench.run.ledger.expect(slot)
+    bench.next_run()
+    bench.intent.will_write(slot)
     steps = {
         "create": lambda: bench.apply({slot: igw}, seconds=8),
-        "old": lambda: bench.driver.delete(old, "a", bench.op()),
-        "tainted": lambda: bench.driver.delete(tainted, "a", bench.op()),
+        "old": lambda: bench.driver.delete(old, bench.intent, bench.op()),
+        "tainted": lambda: bench.driver.delete(tainted, bench.intent, bench.op()),
     }
     results = [steps[name]() for name in order]
     assert nat in [record.written for result in results for record in result.records.values()]

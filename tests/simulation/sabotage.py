@@ -5,6 +5,10 @@ from dataclasses import replace
 from typing import NamedTuple
 from unittest.mock import patch
 
+from routekeeper.rules.claim import Claim
+from routekeeper.rules.lifecycle import Lifecycle
+from routekeeper.rules.retirement import Retirement
+
 from pulumi_routekeeper.plugin import pack_state, packs, roll_call, seals, state
 from pulumi_routekeeper.plugin.carrier import Carrier
 from routekeeper.ec2.client import Ec2
@@ -12,12 +16,9 @@ from routekeeper.ec2.kinds.transit_association import TransitAssociation
 from routekeeper.errors import Conflict
 from routekeeper.model.slots import PENDING
 from routekeeper.rules import result
-from routekeeper.rules.claim import Claim
 from routekeeper.rules.driver import Driver
 from routekeeper.rules.ledger import Ledger
-from routekeeper.rules.lifecycle import Lifecycle
 from routekeeper.rules.plan import Stored
-from routekeeper.rules.retirement import Retirement
 from routekeeper.timing.doubt import Age
 from routekeeper.timing.operation import Operation
 from terraform_routekeeper.handover import Handover

@@ -1,4 +1,4 @@
-"""A resource is a set of entries, perhaps with their table. A plan names its writes."""
+"""Works out what a resource must write. A resource is some entries, perhaps with their table."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -6,6 +6,7 @@ from functools import cached_property
 
 from routekeeper.ec2.kinds import SIGNATURES
 from routekeeper.model.outcome import Ending
+from routekeeper.model.secrets import shown
 from routekeeper.model.signatures import Declaration
 from routekeeper.model.slots import UNCONFIRMED, Record, Slot
 from routekeeper.model.tables import SOME_TABLE, DesiredTable, TableRecord
@@ -14,7 +15,7 @@ from routekeeper.model.tags import IgnoredTags
 
 @dataclass(frozen=True)
 class Declared:
-    """What the program asks of one resource."""
+    """Holds what the program asks of one resource."""
 
     entries: Sequence[Declaration] = ()
     table: DesiredTable | None = None
@@ -25,6 +26,7 @@ class Declared:
 
     @property
     def is_set(self) -> bool:
+        """Tell whether the resource can hold many entries, and so can fail in part."""
         return bool(self.place or self.table)
 
     @cached_property
@@ -33,46 +35,53 @@ class Declared:
 
     @property
     def known_targets(self) -> dict[Slot, str | None]:
-        """For each slot that is known and wanted. None where the target is unknown."""
+        """Return the target of each slot that is known, with None for an unknown target."""
         wanted = (each for each in self.entries if each.target != "")
         return {e.slot: e.target for e in wanted if e.slot and e.slot.place != SOME_TABLE}
 
     @property
     def targets(self) -> dict[Slot, str]:
+        """Return the entries whose slot and target are both known."""
         return {each.slot: each.target for each in self.entries if each.slot and each.target}
 
 
 @dataclass(frozen=True)
 class Stored:
-    """What state keeps of one resource."""
+    """Holds what state keeps of one resource."""
 
     records: Mapping[Slot, Record] = field(default_factory=dict)
     table: TableRecord | None = None
+    # Set if the state came from another provider, and lists none of this table's entries.
+    inherited_table_id: str = ""
 
 
 @dataclass(frozen=True)
 class Plan:
+    """Lists the writes and removals that would make what is stored match what is declared."""
+
     declared: Declared
     stored: Stored | None
     writes_table: bool
     writes: Mapping[Slot, str]
     removals: Sequence[Slot]
-    is_certain: bool  # unless an unknown value hides more
+    is_certain: bool  # false if an unknown value may hide more changes
 
     @property
     def gaps(self) -> list[str]:
-        """A warning for each change that EC2 has no atomic call for."""
-        records, found = self.stored.records if self.stored else {}, []
+        """Return a warning for each change that EC2 has no atomic call for."""
+        records, warnings = self.stored.records if self.stored else {}, []
         for slot, target in self.declared.known_targets.items():
             if not (gap := SIGNATURES[slot.kind].gap):
                 continue
             if slot not in records:
-                found.append(f"If {slot.place} is in another table now, it will be moved. {gap}")
+                user = shown(slot.place)
+                warnings.append(f"If {user} is in another table now, it will be moved. {gap}")
             elif target != records[slot].target and not self.declared.ignore_target:
-                change = f"changes from {records[slot].target} to {target}"
-                unsure = f"may change from {records[slot].target} to a table that is not known yet"
-                found.append(f"The {slot} {change if target else unsure}. {gap}")
-        return found
+                old = shown(records[slot].target)
+                change = f"changes from {old} to {shown(target or '')}"
+                unsure = f"may change from {old} to a table that is not known yet"
+                warnings.append(f"The {slot} {change if target else unsure}. {gap}")
+        return warnings
 
     @property
     def is_empty(self) -> bool:
@@ -80,18 +89,19 @@ class Plan:
 
 
 def plan(declared: Declared, stored: Stored | None, ignored_tags: IgnoredTags) -> Plan:
+    """Compare a declaration with state, without calling EC2."""
     records, table = (stored.records, stored.table) if stored else ({}, None)
     targets = declared.targets
     return Plan(
         declared,
         stored,
         writes_table=bool(
-            declared.table and not _table_stands(table, declared.table, ignored_tags)
+            declared.table and not _table_is_current(table, declared.table, ignored_tags)
         ),
         writes={
             slot: target
             for slot, target in targets.items()
-            if not _stands(records.get(slot), target, declared.ignore_target)
+            if not _is_current(records.get(slot), target, declared.ignore_target)
         },
         removals=[slot for slot in records if slot not in targets],
         is_certain=all(each.slot and each.target is not None for each in declared.entries),
@@ -99,17 +109,18 @@ def plan(declared: Declared, stored: Stored | None, ignored_tags: IgnoredTags) -
 
 
 def doubted(stored: Stored, when: Callable[[Record], bool] = lambda _: True) -> Stored:
+    """Return `stored` with each record that `when` picks marked as unconfirmed."""
     records = {slot: in_doubt(r) if when(r) else r for slot, r in stored.records.items()}
     return replace(stored, records=records)
 
 
 def in_doubt(record: Record) -> Record:
-    """After a delete that stopped half way. The entry is then made again, or else adopted."""
+    """Mark an entry that may have been deleted, so that the next apply creates or adopts it."""
     # Such a record is stored with one target, and drift that a refresh saw was never ours.
     return replace(record, target=record.written, state=UNCONFIRMED, ending=Ending.UNKNOWN)
 
 
-def _stands(record: Record | None, target: str, ignore_target: bool | None) -> bool:
+def _is_current(record: Record | None, target: str, ignore_target: bool | None) -> bool:
     if record is None or record.state == UNCONFIRMED:
         return False
     if ignore_target is None:
@@ -118,10 +129,12 @@ def _stands(record: Record | None, target: str, ignore_target: bool | None) -> b
     return ignore_target or target == record.target == record.written
 
 
-def _table_stands(record: TableRecord | None, want: DesiredTable, ignored: IgnoredTags) -> bool:
+def _table_is_current(
+    record: TableRecord | None, desired: DesiredTable, ignored: IgnoredTags
+) -> bool:
     return (
         record is not None
         and record.state != UNCONFIRMED
-        and record.owner_tag == want.owner_tag
-        and ignored.removed_from(record.tags) == ignored.removed_from(want.tags)
+        and record.owner_tag == desired.owner_tag
+        and ignored.removed_from(record.tags) == ignored.removed_from(desired.tags)
     )

@@ -1,45 +1,47 @@
-"""Waiting until EC2's reads show that slots carry traffic. It never writes."""
+"""Waits until EC2's reads show that slots carry traffic. Nothing here writes."""
 
 from collections.abc import Sequence
 
 from routekeeper.ec2.kind import Kind
+from routekeeper.model.secrets import shown
 from routekeeper.model.slots import Desired
 from routekeeper.model.values import BLACKHOLE
 from routekeeper.timing.operation import Operation
 
 
-def wait_until_ready(wants: Sequence[tuple[Kind, Desired]], op: Operation) -> list[str]:
+def wait_until_ready(entries: Sequence[tuple[Kind, Desired]], op: Operation) -> list[str]:
     """Poll until all are ready or time is up, and describe those that are not."""
-    waiting, problems = list(wants), []
+    waiting, problems = list(entries), []
     for _ in op.rounds():
         now = op.clock.now()
         # One sighting is enough: a later miss is only a slower replica.
         found = [
-            (kind, want, obstacle)
-            for kind, want in waiting
-            if (obstacle := _obstacle(kind, want, now, op))
+            (kind, desired, obstacle)
+            for kind, desired in waiting
+            if (obstacle := _obstacle(kind, desired, now, op))
         ]
-        waiting = [(kind, want) for kind, want, _ in found]
-        problems = [f"the {want.slot} {obstacle}" for _, want, obstacle in found]
+        waiting = [(kind, desired) for kind, desired, _ in found]
+        problems = [f"the {desired.slot} {obstacle}" for _, desired, obstacle in found]
         if not waiting:
             break
         op.say(
-            f"{len(wants) - len(waiting)} of {len(wants)} ready, {op.seconds_left:.0f} s left; "
+            f"{len(entries) - len(waiting)} of {len(entries)} ready, {op.seconds_left:.0f} s left; "
             f"{problems[0]}"
         )
     return problems
 
 
-def _obstacle(kind: Kind, want: Desired, since: float, op: Operation) -> str | None:
-    occupant = kind.read(want.slot, want.target, since, op).occupant
+def _obstacle(kind: Kind, desired: Desired, since: float, op: Operation) -> str | None:
+    """Say why the slot does not carry traffic yet, or return None if it does."""
+    occupant = kind.read(desired.slot, desired.target, since, op).occupant
     if occupant is None:
         return "is not visible yet"
     if occupant.failure:
         return f"failed: {occupant.failure}"
-    if not want.ignore_target and not occupant.is_left_by(want.target):
-        return f"points to {occupant.target}, not {want.target}"
-    if occupant.state == BLACKHOLE and want.target != BLACKHOLE:
-        return f"is a blackhole: its target {occupant.target} is gone or detached"
+    if not desired.ignore_target and not occupant.is_left_by(desired.target):
+        return f"points to {shown(occupant.target)}, not {shown(desired.target)}"
+    if occupant.state == BLACKHOLE and desired.target != BLACKHOLE:
+        return f"is a blackhole: its target {shown(occupant.target)} is gone or detached"
     return (
         None
         if occupant.state in (kind.signature.working_state, BLACKHOLE)

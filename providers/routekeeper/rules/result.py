@@ -1,23 +1,26 @@
-"""What an apply or a delete leaves to be stored, and what went wrong."""
+"""Holds what an apply or a delete leaves for state to keep, and what went wrong."""
 
+import traceback
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from routekeeper.errors import RoutekeeperError
+from routekeeper.model.secrets import SECRET, shown
 from routekeeper.model.slots import Record, Slot
 from routekeeper.model.tables import TableRecord
-from routekeeper.rules.claim import Unconfirmed
 from routekeeper.rules.plan import Stored
+from routekeeper.rules.slot_write import Unconfirmed
 
 
 @dataclass
 class Result:
-    """What is ours in EC2, however many of the writes failed, and why they did."""
+    """Holds the records of all that the resource has in EC2, however many writes failed."""
 
     records: dict[Slot, Record]
     table: TableRecord | None
-    failed: dict[Slot | None, Exception] = field(default_factory=dict)  # None for the whole
+    failed: dict[Slot | None, Exception] = field(default_factory=dict)  # None is for the table
 
     @property
     def stored(self) -> Stored:
@@ -29,15 +32,16 @@ class Result:
 
     @property
     def reasons(self) -> list[str]:
-        """One for each cause, which names every entry that it stopped."""
-        alike: dict[str, list[Slot]] = defaultdict(list)
+        """Return one message for each cause of failure, naming every entry that it stopped."""
+        by_cause: dict[str, list[Slot]] = defaultdict(list)
         for slot in sorted(filter(None, self.failed)):
-            alike[str(self.failed[slot]).replace(slot.key, "")].append(slot)
-        whole = [str(self.failed[None])] if None in self.failed else []
-        return whole + [_reason(self.failed[slots[0]], slots) for slots in alike.values()]
+            by_cause[str(self.failed[slot]).replace(slot.key, "")].append(slot)
+        of_table = [explain(self.failed[None])] if None in self.failed else []
+        return of_table + [_reason(self.failed[slots[0]], slots) for slots in by_cause.values()]
 
     @contextmanager
     def collecting(self, slot: Slot | None = None) -> Iterator[None]:
+        """Catch any error of the block, even a bug, so that earlier writes still reach state."""
         try:
             yield
         except Exception as error:
@@ -46,7 +50,18 @@ class Result:
                 self.records[error.record.slot] = error.record
 
 
+def explain(error: Exception) -> str:
+    """Return the message of an error, or the whole traceback if the error is a bug."""
+    if isinstance(error, RoutekeeperError):
+        return str(error)
+    return "This is a bug in Routekeeper.\n" + "".join(traceback.format_exception(error))
+
+
 def _reason(error: Exception, slots: list[Slot]) -> str:
-    others = [slot.key for slot in slots if slot is not slots[0] or slot.key not in str(error)]
-    also = "This also goes for" if len(others) < len(slots) else "This goes for"
-    return f"{error} {also} {', '.join(others)}." if others else str(error)
+    message, keys = explain(error), [shown(slot.key) for slot in slots]
+    names_the_first = keys[0] in message
+    others = keys[1:] if names_the_first else keys
+    if not others:
+        return message
+    listed = f"{len(others)} more" if set(others) == {SECRET} else ", ".join(others)
+    return f"{message} This {'also ' if names_the_first else ''}goes for {listed}."

@@ -6,9 +6,9 @@ import pytest
 
 from routekeeper.errors import Conflict, RoutekeeperError
 from routekeeper.model.slots import Slot
-from routekeeper.model.tables import DesiredTable, table_slot
+from routekeeper.model.tables import DesiredTable
 from routekeeper.model.tags import OWNER_TAG
-from routekeeper.rules.ledger import Ledger
+from routekeeper.rules.intent import TablePlan
 from routekeeper.rules.plan import Stored
 from tests.rules.conftest import BLOCK, alone, whole
 
@@ -34,12 +34,14 @@ class Routed:
         return self.table.id not in self.bench.truth.tables(self.bench.vpc)
 
     def next_apply(self, **known):
-        self.bench.next_run(ledger=Ledger(deletes_last=False))
-        vars(self.bench.run.ledger.fate(self.table.id)).update(known)
+        self.bench.next_run()
+        self.bench.intent.plan_table(self.table.id, **known)
 
     def delete_both(self):
         self.bench.delete(self.route)
-        return self.bench.driver.delete(Stored(table=self.table), "a", self.bench.op())
+        return self.bench.driver.delete(
+            Stored(table=self.table), self.bench.intent, self.bench.op()
+        )
 
     def move(self):
         self.bench.update(self.association, self.bench.table)
@@ -53,7 +55,7 @@ def routed(bench, network):
 def test_a_new_route_is_not_sought_in_a_table_that_this_run_has_deleted(bench, nat):
     table = bench.create_table()
     route = bench.create(Slot("route", table.id, BLOCK), nat)
-    bench.next_run(ledger=Ledger(deletes_last=False))
+    bench.next_run()
 
     bench.delete_table(table)
     bench.delete(route, seconds=3)
@@ -64,13 +66,13 @@ def test_a_new_route_is_not_sought_in_a_table_that_this_run_has_deleted(bench, n
 def test_a_new_route_is_not_doubted_once_this_run_deletes_its_table_meanwhile(bench, nat):
     table = bench.create_table()
     route = bench.create(Slot("route", table.id, BLOCK), nat)
-    bench.next_run(ledger=Ledger(deletes_last=False))
-    bench.run.ledger.fate(table.id).is_leaving = True
+    bench.next_run()
+    bench.intent.plan_table(table.id, is_leaving=True)
 
     def delete_the_table_after_the_first_look(_):
         bench.sandbox.after_call = lambda _: None
         bench.sandbox.act("DeleteRouteTable", RouteTableId=table.id)
-        bench.run.ledger.fate(table.id).is_deleted = True
+        bench.run.ledger.table(table.id).is_deleted = True
 
     bench.sandbox.after_call = delete_the_table_after_the_first_look
     bench.delete(route, seconds=3)
@@ -81,7 +83,7 @@ def test_a_new_route_is_not_doubted_once_this_run_deletes_its_table_meanwhile(be
 @pytest.mark.parametrize("lag", [0, 600])
 def test_a_table_goes_once_its_subnet_has_moved(bench, routed, lag):
     bench.weather(replica_lag_seconds=(lag,))
-    routed.next_apply(is_leaving=True, moving_out={routed.subnet})
+    routed.next_apply(is_leaving=True, to_another_table={routed.subnet})
     assert routed.delete_both().errors == []
     routed.move()
     assert (routed.gaps, routed.table_is_gone) == ([], True)
@@ -89,7 +91,7 @@ def test_a_table_goes_once_its_subnet_has_moved(bench, routed, lag):
 
 
 def test_a_later_run_finishes_what_an_interrupted_one_handed_over(routed):
-    routed.next_apply(is_leaving=True, moving_out={routed.subnet})
+    routed.next_apply(is_leaving=True, to_another_table={routed.subnet})
     routed.delete_both()
     routed.next_apply()
     routed.move()
@@ -97,7 +99,7 @@ def test_a_later_run_finishes_what_an_interrupted_one_handed_over(routed):
 
 
 def test_a_handed_over_table_that_is_adopted_again_stays(bench, routed):
-    routed.next_apply(is_leaving=True, moving_out={routed.subnet})
+    routed.next_apply(is_leaving=True, to_another_table={routed.subnet})
     routed.delete_both()
     bench.next_run(after_seconds=100)
     bench.apply({}, table=DesiredTable(bench.vpc, {}, "mark", adopt_id=routed.table.id))
@@ -107,19 +109,13 @@ def test_a_handed_over_table_that_is_adopted_again_stays(bench, routed):
     assert not routed.table_is_gone
 
 
-def test_with_no_word_of_a_move_the_table_is_handed_over_with_a_warning(bench, routed):
-    routed.next_apply(is_leaving=True, moves_are_unknown=True)
-    assert routed.delete_both().errors == []
-    assert f"{routed.subnet} still uses" in bench.said[-1]
-    routed.move()
-    assert (routed.gaps, routed.table_is_gone) == ([], True)
-
-
 @pytest.mark.parametrize("ours_moves_too", [False, True])
 def test_a_table_that_a_stranger_uses_keeps_its_routes(bench, network, routed, ours_moves_too):
     stranger = network.new_subnet()
     bench.sandbox.act("AssociateRouteTable", RouteTableId=routed.table.id, SubnetId=stranger)
-    routed.next_apply(is_leaving=True, moving_out={routed.subnet} if ours_moves_too else set())
+    routed.next_apply(
+        is_leaving=True, to_another_table={routed.subnet} if ours_moves_too else set()
+    )
     result = routed.delete_both()
     assert f"{stranger} uses it" in str(result.errors[0])
     assert result.stored == Stored({routed.route.slot: routed.route}, routed.table)
@@ -146,13 +142,13 @@ def test_a_table_that_lingers_after_its_own_subnet_left_gets_no_route_back(bench
 def test_a_table_whose_subnet_had_already_left_is_deleted_at_once(bench, routed):
     bench.next_run()
     routed.move()
-    routed.next_apply(is_leaving=True, moving_out={routed.subnet})
+    routed.next_apply(is_leaving=True, to_another_table={routed.subnet})
     assert routed.delete_both().errors == []
     assert routed.table_is_gone
 
 
 def test_a_takeover_of_its_last_subnet_finishes_a_retired_table(bench, routed):
-    routed.next_apply(is_leaving=True, moving_out={routed.subnet})
+    routed.next_apply(is_leaving=True, to_another_table={routed.subnet})
     routed.delete_both()
     routed.next_apply()
     bench.create(routed.association.slot, bench.table, take_over=True)
@@ -161,7 +157,7 @@ def test_a_takeover_of_its_last_subnet_finishes_a_retired_table(bench, routed):
 
 def test_a_subnet_that_had_drifted_onto_a_table_finishes_it_by_moving_back(bench, routed):
     drifted = replace(routed.association, written=bench.table)
-    routed.next_apply(is_leaving=True, moving_out={routed.subnet})
+    routed.next_apply(is_leaving=True, to_another_table={routed.subnet})
     routed.delete_both()
     bench.update(drifted, bench.table)
     assert (routed.gaps, routed.table_is_gone) == ([], True)
@@ -169,17 +165,17 @@ def test_a_subnet_that_had_drifted_onto_a_table_finishes_it_by_moving_back(bench
 
 def test_an_association_that_is_left_alone_keeps_its_tables_routes(bench, routed):
     bench.settle()
-    routed.next_apply(is_leaving=True, moved_out={routed.subnet})
+    routed.next_apply(is_leaving=True, to_no_table={routed.subnet})
     bench.delete(replace(routed.association, written=bench.table))
     assert f"{routed.subnet} uses it" in str(routed.delete_both().errors[0])
     assert routed.gaps == []
 
 
 def test_a_declared_table_that_is_marked_as_retired_stays_and_loses_the_mark(bench, routed):
-    routed.next_apply(is_leaving=True, moving_out={routed.subnet})
+    routed.next_apply(is_leaving=True, to_another_table={routed.subnet})
     routed.delete_both()
     routed.next_apply()
-    bench.run.ledger.expect(table_slot(routed.table.id))
+    bench.intent.tables[routed.table.id] = TablePlan.STAYS
     seen = bench.driver.refresh(Stored(table=routed.table), bench.op())
     routed.move()
     assert not routed.table_is_gone
@@ -201,7 +197,7 @@ def test_a_subnet_that_failed_to_move_keeps_its_route(bench, routed):
 def test_a_moved_set_keeps_its_old_routes_for_as_long_as_a_move_is_due(bench, routed):
     stored, moved = alone(routed.route), {Slot("route", bench.table, BLOCK): routed.nat}
     for _ in range(2):
-        routed.next_apply(moving_out={routed.subnet})
+        routed.next_apply(to_another_table={routed.subnet})
         stored = whole(bench.apply(moved, stored, place=bench.table)).stored
     assert routed.gaps == []
 
@@ -213,7 +209,7 @@ def test_a_moved_set_keeps_its_old_routes_for_as_long_as_a_move_is_due(bench, ro
 
 def test_an_association_left_on_a_retired_table_is_still_ours(bench, network):
     routed = Routed(bench, network)
-    routed.next_apply(is_leaving=True, moving_out={routed.subnet})
+    routed.next_apply(is_leaving=True, to_another_table={routed.subnet})
     whole(routed.delete_both())
 
     routed.next_apply()
@@ -234,7 +230,7 @@ def test_routes_are_put_back_whatever_stops_the_tables_delete(bench, network):
 
 def test_a_stale_view_of_a_retired_table_overwrites_nobodys_association(bench, network):
     routed = Routed(bench, network)
-    routed.next_apply(is_leaving=True, moving_out={routed.subnet})
+    routed.next_apply(is_leaving=True, to_another_table={routed.subnet})
     whole(routed.delete_both())
     bench.clock.sleep(60)
     theirs, association_id = bench.sandbox.new_table(bench.vpc), routed.association.details

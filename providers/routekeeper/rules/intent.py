@@ -1,0 +1,86 @@
+"""Defines the questions that the rules ask about the rest of a program or a plan.
+
+An engine shows a provider one resource at a time, but whether a route may be deleted depends on
+the other resources. Each front end answers for them, through an `Intent`. No question changes
+anything, and an answer of `Unknown` stops the delete that depends on it.
+"""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Protocol
+
+from routekeeper.model.slots import Record, Slot
+
+
+@dataclass(frozen=True)
+class Unknown:
+    """Says that the front end cannot answer."""
+
+    reason: str  # whole sentences that tell the user what is missing, and what to do
+
+
+class Progress(Enum):
+    """Says how far the resource that declares a slot has got with it."""
+
+    HAS_IT = auto()  # its state lists the entry
+    WILL_WRITE = auto()  # its create or update may still come in this run
+    HAS_FAILED = auto()  # its turn in this run is over
+    LEFT_OUT = auto()  # this run skips it, as with --target
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """Says that a resource still declares the slot."""
+
+    progress: Progress
+    by: str = "another resource"
+
+
+@dataclass(frozen=True)
+class NotWanted:
+    """Says that no resource declares the slot."""
+
+
+@dataclass(frozen=True)
+class Previous:
+    """Holds the record that another resource in state has of the slot, as before a rename."""
+
+    record: Record
+    # True once that resource is sure to drop the record, so that the new one has to keep it.
+    is_released: bool = False
+
+
+class TablePlan(Enum):
+    """Says what this run means to do with a table."""
+
+    STAYS = auto()
+    LEAVES = auto()
+    NOT_IN_STATE = auto()  # it is someone else's, or an earlier run retired it
+
+
+@dataclass(frozen=True)
+class Moves:
+    """Lists the subnets, gateways and attachments that are declared to leave one table."""
+
+    to_another_table: frozenset[str] = frozenset()  # in this run, perhaps after the deletes
+    to_no_table: frozenset[str] = frozenset()  # this run deletes their associations
+    left_out: frozenset[str] = frozenset()  # this run skips their associations
+
+
+class Intent(Protocol):
+    """Tells what the whole program or plan wants, beyond the resource at hand."""
+
+    def wants(self, slot: Slot) -> Wanted | NotWanted | Unknown:
+        """Tell whether another resource, or this one's replacement, declares the slot.
+
+        A table is asked about in the same way, as `table_slot(table_id)`.
+        """
+
+    def previous_record(self, slot: Slot) -> Previous | None:
+        """Return the record of the resource that is handing the slot over to this one."""
+
+    def table(self, table_id: str) -> TablePlan | Unknown:
+        """Tell whether this run deletes the table."""
+
+    def moves_from(self, table_id: str) -> Moves:
+        """Return what is declared to leave the table."""

@@ -1,0 +1,32 @@
+"""An intent whose answers a test sets by hand."""
+
+from routekeeper.rules.intent import Moves, NotWanted, Progress, TablePlan, Wanted
+
+
+class FixedIntent:
+    """Wants nothing and keeps every table, until a test says otherwise."""
+
+    def __init__(self):
+        self.wanted, self.previous, self.tables, self.moves = {}, {}, {}, {}
+        self.other_tables = TablePlan.STAYS
+
+    def will_write(self, *slots):
+        self.wanted |= dict.fromkeys(slots, Wanted(Progress.WILL_WRITE))
+
+    def plan_table(self, table_id, *, is_leaving=False, **moves):
+        """Answer as a Terraform plan does, which may find a table that an earlier run retired."""
+        self.other_tables = TablePlan.NOT_IN_STATE
+        self.tables |= {table_id: TablePlan.LEAVES} if is_leaving else {}
+        self.moves[table_id] = Moves(**{name: frozenset(users) for name, users in moves.items()})
+
+    def wants(self, slot):
+        return self.wanted.get(slot, NotWanted())
+
+    def previous_record(self, slot):
+        return self.previous.get(slot)
+
+    def table(self, table_id):
+        return self.tables.get(table_id, self.other_tables)
+
+    def moves_from(self, table_id):
+        return self.moves.get(table_id, Moves())
