@@ -87,6 +87,11 @@ class Inventory:
         """The table that moto made with each VPC, by VPC."""
         return {table.vpc_id: table.id for table in list(self._backend.route_tables.values())}
 
+    def newest_table_id(self) -> str | None:
+        """Return the ID of the last table that moto has made, or None if it has none."""
+        table_ids: list[str] = list(self._backend.route_tables)
+        return table_ids[-1] if table_ids else None
+
     def blocks(self, vpc_id: str) -> list[str]:
         vpc = self.find(vpc_id)
         return [

@@ -26,6 +26,9 @@ class Listener(ThreadedWSGIServer):
         Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
 
     def stop(self) -> None:
+        # On Linux this wakes the serving thread, which otherwise waits for its next poll.
+        with suppress(OSError):
+            self.socket.shutdown(socket.SHUT_RDWR)
         self.shutdown()
         self.server_close()
         for connection in list(self._connections):

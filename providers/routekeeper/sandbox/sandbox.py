@@ -15,6 +15,8 @@ from typing import Any, Protocol, Self, TypeVar
 
 import boto3
 from botocore.exceptions import ClientError, ConnectionClosedError
+from botocore.loaders import Loader
+from botocore.session import Session
 
 from routekeeper.ec2.connection import Connection
 from routekeeper.sandbox.backend import Backend, Home
@@ -31,6 +33,9 @@ from routekeeper.timing.clock import Clock, SystemClock
 
 ACCOUNT_ID = "123456789012"  # moto's, for any key that it did not issue
 REGION = "us-east-1"
+
+# Reading EC2's model takes most of a client's start, so all sandboxes share one loader's cache.
+_MODEL_LOADER = Loader()
 
 T = TypeVar("T")
 
@@ -101,8 +106,10 @@ class Sandbox:
     @cached_property
     def ec2(self) -> Any:
         """A boto3 client. Its routing calls meet the weather; `act` avoids it."""
-        session = boto3.Session("sandbox", "sandbox")
-        return session.client("ec2", self.region, endpoint_url=self.url)
+        session = Session()
+        session.register_component("data_loader", _MODEL_LOADER)
+        boto3_session = boto3.Session("sandbox", "sandbox", botocore_session=session)
+        return boto3_session.client("ec2", self.region, endpoint_url=self.url)
 
     def network(self, block: str = "10.0") -> Network:
         return Network(self.ec2, block)

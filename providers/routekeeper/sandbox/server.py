@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from functools import cache
 from http.client import responses
 from io import BytesIO
 from typing import Any
@@ -13,7 +14,7 @@ from moto.iam.models import get_account_id_from
 from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
 from werkzeug.wsgi import get_input_stream
 
-from routekeeper.sandbox.listener import Listener
+from routekeeper.sandbox.listener import App, Listener
 from routekeeper.sandbox.replies import RawReply, operation, write_error
 from routekeeper.sandbox.request import Json
 
@@ -22,6 +23,12 @@ Answer = Callable[[str, Json, str, str], RawReply]
 
 _CREDENTIAL = re.compile(r"Credential=([^/]+)/\d+/([^/]+)/ec2/")
 _XML = [("Content-Type", "text/xml; charset=utf-8")]
+
+
+@cache
+def _moto_ec2() -> App:
+    """Return moto's EC2 app. Its dispatcher would list moto's folders on every request."""
+    return create_backend_app("ec2")
 
 
 class Server:
@@ -57,7 +64,8 @@ class Server:
             start_response(f"{reply.status} {responses.get(reply.status, 'Unknown')}", _XML)
             return [reply.body]
         environ["wsgi.input"] = BytesIO(body)
-        content: Iterable[bytes] = self._moto(environ, start_response)
+        moto = _moto_ec2() if home else self._moto
+        content: Iterable[bytes] = moto(environ, start_response)
         if home:
             self._after(*home)
         return content

@@ -142,15 +142,15 @@ class VpcRouting:
         if missing := set(wanted) - set(tables):
             raise not_found("InvalidRouteTableID.NotFound", min(missing))
         users = self._associations.by_table(request)
-        filters = request.filters.items()
-        found = [
-            self._describe(table, users[table.id], request)
-            for table in (tables[table_id] for table_id in wanted)
-            if all(
-                set(values) & _filter_values(name, table, users[table.id], request.as_of)
-                for name, values in filters
-            )
-        ]
+        matches = [tables[table_id] for table_id in wanted]
+        for name, values in request.filters.items():
+            accepted = set(values)
+            matches = [
+                table
+                for table in matches
+                if accepted & _filter_values(name, table, users[table.id], request.as_of)
+            ]
+        found = [self._describe(table, users[table.id], request) for table in matches]
         page, more = request.page(found, len(found))
         return {"RouteTables": page} | more
 

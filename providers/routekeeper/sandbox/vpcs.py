@@ -15,9 +15,15 @@ class Vpcs:
         self.inventory, self._new_id = inventory, new_id
         self.tables: Timeline[Table] = Timeline()
         self.associations = Associations()
+        self._newest_main_table: str | None = None
 
     def notice(self) -> None:
         """Give each new VPC its main table, which every replica shows."""
+        # moto keeps the VPCs of every earlier test, so look through them only if one is new.
+        newest = self.inventory.newest_table_id()
+        if newest == self._newest_main_table:
+            return
+        self._newest_main_table = newest
         for vpc_id, table_id in self.inventory.main_tables().items():
             if vpc_id not in self.associations.now and self.inventory.is_alive(vpc_id):
                 self.add_table(table_id, vpc_id, -inf)
