@@ -1,51 +1,17 @@
-"""AWS routing for Pulumi that never loses a route."""
+"""Provides AWS routing for Pulumi that never loses a route."""
 
-from pulumi_routekeeper.components.route_sets import Routes, TransitGatewayRoutes
-from pulumi_routekeeper.components.topology import Topology
-from pulumi_routekeeper.components.transit_routing import TransitGatewayRouting
-from pulumi_routekeeper.components.vpc_routing import VpcRouting
-from pulumi_routekeeper.layout.spec import Segment, Tier, Via
-from pulumi_routekeeper.plugin.access import Access
-from pulumi_routekeeper.resources.associations import (
-    MainRouteTableAssociation,
-    RouteTableAssociation,
-)
-from pulumi_routekeeper.resources.route_table import RouteTable
-from pulumi_routekeeper.resources.routes import Route, TransitGatewayRoute
-from pulumi_routekeeper.resources.routes_ready import RoutesReady
-from pulumi_routekeeper.resources.sources import (
-    VpcEndpointRouteTableAssociation,
-    VpnGatewayRoutePropagation,
-)
-from pulumi_routekeeper.resources.transit import (
-    TransitGatewayPrefixListReference,
-    TransitGatewayRouteTable,
-    TransitGatewayRouteTableAssociation,
-    TransitGatewayRouteTablePropagation,
-)
-from routekeeper.network.trace import Trace
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "Access",
-    "MainRouteTableAssociation",
-    "Route",
-    "RouteTable",
-    "RouteTableAssociation",
-    "Routes",
-    "RoutesReady",
-    "Segment",
-    "Tier",
-    "Topology",
-    "Trace",
-    "TransitGatewayPrefixListReference",
-    "TransitGatewayRoute",
-    "TransitGatewayRouteTable",
-    "TransitGatewayRouteTableAssociation",
-    "TransitGatewayRouteTablePropagation",
-    "TransitGatewayRoutes",
-    "TransitGatewayRouting",
-    "Via",
-    "VpcEndpointRouteTableAssociation",
-    "VpcRouting",
-    "VpnGatewayRoutePropagation",
-]
+if TYPE_CHECKING:
+    from pulumi_routekeeper._exports import *  # noqa: F403
+else:
+    # Every command starts a provider's process, which imports this package and needs none of the
+    # resources or components.
+    def __getattr__(name: str) -> object:
+        if name == "__all__" or name[0].isupper():
+            return getattr(import_module("pulumi_routekeeper._exports"), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __getattr__("__all__")

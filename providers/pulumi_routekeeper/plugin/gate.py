@@ -1,14 +1,14 @@
-"""`RoutesReady`: its wait, which the program makes as a rule, and its verdict."""
+"""Waits for `RoutesReady`, and fails it if its routes do not become ready."""
 
-from collections.abc import Callable, Sequence
-from functools import reduce
+from collections.abc import Sequence
 
-from pulumi_routekeeper.plugin.config import StackConfig
-from pulumi_routekeeper.plugin.handler import driver_for
-from pulumi_routekeeper.plugin.state import Props, ignores_target, load_record, pinned, redacted
-from pulumi_routekeeper.plugin.stateless import StatelessHandler
-from pulumi_routekeeper.plugin.terms import TERMS
+from pulumi_routekeeper.plugin.call import Call
+from pulumi_routekeeper.plugin.context import Context
+from pulumi_routekeeper.plugin.handler import Handler
+from pulumi_routekeeper.plugin.secrecy import secrets_in
+from pulumi_routekeeper.plugin.state import Props, ignores_target, load_record
 from routekeeper.errors import RoutekeeperError
+from routekeeper.model import secrets
 from routekeeper.model.arguments import Arguments
 from routekeeper.model.slots import Desired
 from routekeeper.rules.readiness import wait_until_ready
@@ -18,38 +18,33 @@ GATE = "gate"
 _MOST_NAMED = 20
 
 
-class GateHandler(StatelessHandler):
-    def __init__(self, config: StackConfig) -> None:
-        self._config = config
+class GateHandler(Handler):
+    """Fails the check of a gate. The program does the waiting, and passes its verdict here."""
 
-    def check(self, olds: Props, news: Props, arguments: Arguments) -> Props:
+    def check(self, call: Call, olds: Props, news: Props, arguments: Arguments) -> Props:
         verdict = news.get("verdict", {})
         if failure := verdict.get("failure"):
             raise RoutekeeperError(failure)
-        # Left to us by a program that could not tell `up --target` from a destroy.
-        if stored := verdict.get("unwaited"):
-            wait(self._config, stored, verdict.get("seconds"), print)
+        # The program did not wait, as it could not tell `up --target` from a destroy.
+        if slots := verdict.get("unwaited"):
+            run = Run(self._context.config.settings, terms=self._context.run.terms)
+            wait(Context(self._context.config, run, self._context.say), slots, verdict.get("seconds"))
         return {}
 
 
-def wait(
-    config: StackConfig, stored: Sequence[Props], seconds: float | None, say: Callable[[str], None]
-) -> None:
-    """Returns once every slot in `stored` is at work, or raises."""
-
-    def without_secrets(message: str) -> str:
-        return reduce(redacted, stored, message)
-
-    run, wants = Run(config.settings, terms=TERMS), []
-    for props in stored:
-        record, driver = load_record(props), driver_for(config, run, props, pinned(props))
-        want = Desired(record.slot, record.target, ignore_target=ignores_target(props))
-        wants.append((driver.slots.kinds[record.slot.kind], want))
-    op = run.operation(lambda progress: say(without_secrets(progress)), seconds)
-    if problems := wait_until_ready(wants, op):
+def wait(context: Context, slots: Sequence[Props], seconds: float | None) -> None:
+    """Return once reads show that every one of these stored slots carries traffic, or raise."""
+    entries = []
+    for props in slots:
+        record, driver = load_record(props), context.stored_driver(props)
+        desired = Desired(record.slot, record.target, ignore_target=ignores_target(props))
+        entries.append((driver.slots.kinds[record.slot.kind], desired))
+    op = context.run.operation(context.say, seconds)
+    with secrets.hiding(secret for props in slots for secret in secrets_in(props)):
+        problems = wait_until_ready(entries, op)
+    if problems:
         more = f"; and {len(problems) - _MOST_NAMED} more" if len(problems) > _MOST_NAMED else ""
-        named = without_secrets("; ".join(problems[:_MOST_NAMED]))
         raise RoutekeeperError(
-            f"Not ready after {op.timeout_seconds:g} s: {named}{more}. Every route stays in "
-            "state. Repair the target, or run again to wait longer."
+            f"Not ready after {op.timeout_seconds:g} s: {'; '.join(problems[:_MOST_NAMED])}{more}. "
+            "Every route stays in state. Repair the target, or run again to wait longer."
         )

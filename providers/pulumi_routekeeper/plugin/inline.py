@@ -1,27 +1,44 @@
-"""A table's inline children, which the engine forgets with their table and never deletes."""
+"""Names and finds a table's inline children.
+
+The engine forgets them together with their table, and never asks for their deletes.
+"""
 
 from hashlib import sha256
 
 from pulumi_routekeeper.plugin import state
-from pulumi_routekeeper.plugin.state import METADATA, RETAINED, Props
+from pulumi_routekeeper.plugin.stack_state import StackState, StoredResource
+from pulumi_routekeeper.plugin.state import RETAINED
+
+_SECRET = "secret-"
 
 
 def child_name(parent: str, key: str) -> str:
-    """Permanent, as names are stored. Colons go, since "::" separates the parts of a URN."""
+    """Return a child's name, which state stores. A URN's parts are joined by "::", so colons go."""
     return f"{parent}-{key.replace(':', '_')}"
 
 
-def secret_child_name(parent: str, key: str) -> str:
-    """A name is never encrypted. An ID is too long to guess from its digest; a block is not."""
-    return child_name(parent, f"secret-{sha256(key.encode()).hexdigest()[:16]}")
+def secret_gateway_name(parent: str, gateway_id: str) -> str:
+    """Name the propagation of a secret gateway, whose ID is too long to guess from its digest."""
+    return child_name(parent, _SECRET + sha256(gateway_id.encode()).hexdigest()[:16])
 
 
-def droppable(table_id: str, table: Props, children: list[Props]) -> list[Props]:
-    """Those of `children` that came from this table's lists, and that nothing retains."""
+def secret_route_name(parent: str, position: int) -> str:
+    """Name a route with a secret destination by its position. A digest would give a block away."""
+    return child_name(parent, f"{_SECRET}{position}")
 
-    def is_listed(child: Props) -> bool:
-        slot = state.load_record(child).slot
-        names = (name(state.name_of(table), slot.key) for name in (child_name, secret_child_name))
-        return slot.place == table_id and state.name_of(child) in names
 
-    return [child for child in children if is_listed(child) and RETAINED not in child[METADATA]]
+def children_of(table_name: str, table_id: str, stack: StackState) -> list[StoredResource]:
+    """Return the resources in state that came from this table's lists, and are not retained."""
+
+    def is_child(resource: StoredResource) -> bool:
+        [slot] = resource.records
+        has_its_name = resource.name == child_name(table_name, slot.key)
+        has_secret_name = resource.name.startswith(child_name(table_name, _SECRET))
+        return slot.place == table_id and (has_its_name or has_secret_name)
+
+    return [
+        each
+        for each in stack.slots_and_packs
+        if each.is_slot and each.parent_types.endswith("routekeeper:RouteTable")
+        if is_child(each) and not state.flag(each.outputs, RETAINED)
+    ]

@@ -1,246 +1,317 @@
-"""A resource that is many routes of one table.
+"""Translates a pack, which is many routes of one table in one resource.
 
-A dynamic provider cannot return state together with an error, so a pack's write never raises: it
-stores its failures, and its seal raises them. An update must not remove a route, which may be
-passing to a resource that is not checked yet. So a pack that loses a route is replaced: the new one
-is given the records that stay, and the old one's delete, which comes last, removes the rest.
+A pack that fails is an ordinary failed resource. The run fails, state keeps each route that was
+written, nothing is removed, and the next `up` writes the rest.
+
+An update never removes a route, which may be passing to a resource that the engine has not reached
+yet. The pack lists the route as dropped, and its marker removes it later: see `markers.py`.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from pulumi.dynamic import CreateResult, DiffResult, ReadResult, UpdateResult
-from pulumi.output import Unknown
 
-from pulumi_routekeeper.plugin import pack_preview, pack_state, state
-from pulumi_routekeeper.plugin.carrier import Carrier
-from pulumi_routekeeper.plugin.config import StackConfig
-from pulumi_routekeeper.plugin.handler import Handler
-from pulumi_routekeeper.plugin.pack_state import PACK_FORMS, Failure, Way
-from pulumi_routekeeper.plugin.state import METADATA, RETAINED, Props
+from pulumi_routekeeper import sdk
+from pulumi_routekeeper.plugin import pack_changes, pack_state, state
+from pulumi_routekeeper.plugin.call import Call, Failed
+from pulumi_routekeeper.plugin.context import Context
+from pulumi_routekeeper.plugin.dropped import DroppedRoutes
+from pulumi_routekeeper.plugin.pack_input import known, parse_routes, slot_of
+from pulumi_routekeeper.plugin.pack_state import DeclaredRoute, PackRecord
+from pulumi_routekeeper.plugin.secrecy import with_secrets_marked
+from pulumi_routekeeper.plugin.state import RETAINED, Props
+from pulumi_routekeeper.plugin.writing import WritingHandler, has_drift
 from routekeeper.ec2.kinds import route_slot
 from routekeeper.errors import RoutekeeperError
 from routekeeper.model import values
-from routekeeper.model.arguments import Arguments, at
-from routekeeper.model.route_syntax import RouteSyntax
+from routekeeper.model.arguments import Arguments, Problems
+from routekeeper.model.secrets import is_secret, shown
 from routekeeper.model.signatures import Declaration
-from routekeeper.model.slots import UNCONFIRMED, Record, Slot
-from routekeeper.rules.plan import Declared, Plan, Stored, doubted, plan
-from routekeeper.run import Run
+from routekeeper.model.slots import Record, Slot
+from routekeeper.rules.driver import Driver
+from routekeeper.rules.plan import Declared, Plan, Stored, doubted, in_doubt, plan
 from routekeeper.timing.operation import Operation
 
-_REPORT_SECONDS = 5.0
+_PROGRESS_SECONDS = 5.0
 _CUT_SHORT = "The last run on {} was cut short, so each route is checked or put back."
 _KEPT = "The routes that were written are in state, and none was removed. Run again to finish."
 
 
-class PackHandler(Handler):
-    def __init__(self, config: StackConfig, run: Run, carrier: Carrier) -> None:
-        super().__init__(config, run, carrier)
-        self._is_known: dict[str, bool] = {}  # by checked URN
-        self._unsealed: dict[str, bool] = {}  # by URN: whether its own failures explain that
-        self.replaced: dict[str, Props] = {}  # by URN: the former self of each
-        self.trusted: dict[str, Props] = {}  # by URN: the outputs of each that seemed sealed
+class PackHandler(WritingHandler):
+    """Handles the packs of both kinds of table."""
 
-    def check(self, olds: Props, news: Props, arguments: Arguments) -> Props:
-        form, urn = PACK_FORMS[news[METADATA]["kind"]], news[METADATA]["urn"]
-        _, table_id = arguments.one_of({form.table: values.id_of(form.table_prefix)})
-        on_conflict = arguments.optional("on_conflict", values.on_conflict)
-        ways = _read(arguments, news, form.routable)
-        arguments.raise_problems()
-        table = state.camel(form.table)
-        placed = {table: table_id or news[table]}
-        placed |= {"onConflict": on_conflict} if on_conflict else {}
-        slots = {way.key: slot for way in ways if (slot := _slot(table_id, way))}
-        for slot in slots.values():
-            self._run.ledger.declare(slot, urn)
-        if olds:
-            had = {way.destination for way in pack_state.ways(olds)}
-            self._carrier.outdate(news, (s for s in slots.values() if s.key not in had), olds)
-        self._carrier.carry(news, slots.values())
-        known = self._run.ledger.known(slots.values(), {})
-        if known and not olds and urn not in self.replaced:
-            self._operation("read", news).say(
-                f"{table_id}: {len(known):,} routes in state pass to a pack. Though their "
-                "resources are deleted, they stay in EC2."
-            )
-        if urn in self._carrier.unsealed:
-            self._unsealed.setdefault(urn, False)  # a forced replacement is not diffed
-        if state.ignores_target(news):
-            # The engine's ignore_changes would hide new and dropped routes as well.
-            live = {key: known[slot].target for key, slot in slots.items() if slot in known}
-            ways = [way._replace(target=live.get(way.key, way.target)) for way in ways]
-        self._is_known[urn] = len(slots) == len(ways) and all(_text(way.target) for way in ways)
-        return placed | {"routes": pack_state.shaped_like(news, ways)}
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.dropped = DroppedRoutes(context)
+        # Each of these is by URN.
+        self.latest_outputs: dict[str, Props] = {}
+        self.drops_routes: set[str] = set()
+        self._has_unknowns: dict[str, bool] = {}
+        self._replaced: dict[str, Props] = {}
 
-    def declared(self, props: Props) -> Declared:
-        table_id = _text(props[pack_state.table_property(props)])
+    def slots_of(self, props: Props) -> Collection[Slot]:
+        table_id = known(props.get(pack_state.table_property(props)))
+        if not (table_id and isinstance(props["routes"], dict)):
+            return []
+        slots = (slot_of(table_id.strip().lower(), r) for r in parse_routes(Problems(), props))
+        return [slot for slot in slots if slot]
+
+    def declared(self, call: Call, props: Props) -> Declared:
+        table_id, routes = _table_id(props), pack_state.declared_routes(props)
         return Declared(
-            [Declaration(_slot(table_id, w), _text(w.target)) for w in pack_state.ways(props)],
+            [Declaration(slot_of(table_id, route), known(route.target)) for route in routes],
             take_over=self._takes_over(props),
             ignore_target=state.ignores_target(props),
             place=table_id,
         )
 
-    def diff(self, id_: str, olds: Props, news: Props) -> DiffResult:
-        table, urn = pack_state.table_property(news), news[METADATA]["urn"]
-        is_checked = urn in self._is_known and isinstance(news["routes"], dict)
-        if olds[table] != news[table] or state.leaves_region(olds, news):
-            if is_checked:
-                self.replaced[urn] = olds
-                self._explain(olds, news, self._plan(news, pack_state.load(olds)))
-            return DiffResult(True, [table if olds[table] != news[table] else "region"])
+    def check(self, call: Call, olds: Props, news: Props, arguments: Arguments) -> Props:
+        kind, table = pack_state.kind_of(news), pack_state.table_property(news)
+        _, table_id = arguments.one_of({kind.table_argument: values.id_of(kind.table_prefix)})
+        on_conflict = arguments.optional("on_conflict", values.on_conflict)
+        routes = parse_routes(arguments, news)
+        arguments.raise_problems()
+        slots = [slot for route in routes if (slot := slot_of(table_id, route))]
+        checked = self._declare_slots(call, olds, news, slots) | {table: table_id or news[table]}
+        if on_conflict:
+            checked["onConflict"] = on_conflict
+        has_targets = all(known(route.target) for route in routes)
+        self._has_unknowns[call.urn] = len(slots) < len(routes) or not has_targets
+        if not olds:
+            self._say_what_is_transferred(call, slots)
+        if state.ignores_target(news):
+            routes = [self._with_live_target(call, table_id, route) for route in routes]
+        return checked | {"routes": pack_state.grouped_like(news, routes)}
+
+    def diff(self, call: Call, olds: Props, news: Props) -> DiffResult:
+        table, pack = pack_state.table_property(news), pack_state.load(olds)
+        moves = [table] if olds[table] != news[table] else []
+        moves = moves or (["region"] if state.leaves_region(olds, news) else [])
         # A refresh diffs too, and so does the search for what a delete-before-replace must take.
-        if not is_checked:
-            return DiffResult(changes=state.has_changed(olds, news))
-        stored, wanted = pack_state.load(olds), self.declared(news).known_targets
-        for slot in wanted.keys() & stored.records.keys():
-            self._run.ledger.hold(slot)
-        if olds[METADATA]["urn"] in self._carrier.unsealed:
-            self._unsealed[urn] = bool(pack_state.failures(olds))
+        if call.urn not in self._program.checked or not isinstance(news["routes"], dict):
+            has_changes = state.has_changed(olds, news) or has_drift(Stored(pack.routes))
+            return DiffResult(changes=has_changes, replaces=moves)
+        self.latest_outputs[call.urn] = olds
+        self.dropped.note_pack(olds)
+        planned = self._plan_update(call, olds, news, reads_ec2=False)
+        leaving = self._leaving(planned, pack)
+        self._announce(call, news, planned, leaving)
+        if leaving:
+            self.drops_routes.add(call.urn)
+        has_marker = self._program.stack.marker_of(pack.urn) is not None
+        # With no marker to remove what leaves, the pack is replaced, and its old self does that.
+        if replaces := moves or (["routes"] if leaving and not has_marker else []):
+            self._replaced[call.urn] = olds
+            return DiffResult(changes=True, replaces=replaces)
+        self._note_confirmed(planned)
+        if not (has_marker or pack.is_incomplete):
+            self._context.say(_CUT_SHORT.format(shown(olds[table])))
+        is_current = has_marker and planned.is_empty and not (leaving or pack.is_incomplete)
+        has_changed = state.has_changed(olds, news) or pack.urn != call.urn
+        return DiffResult(changes=has_changed or not is_current)
+
+    def create(self, call: Call, props: Props) -> CreateResult:
+        driver, op = self._driver(call, props, None), self._operation("create", props)
+        table_id, replaced = _table_id(props), self._replaced.get(call.urn)
+        if replaced and _table_id(replaced) == table_id:
+            planned = self._plan_update(call, replaced, props, reads_ec2=True)
         else:
-            self.trusted[urn] = olds
-        self._explain(olds, news, planned := self._plan(news, stored))
-        if stored.records.keys() - wanted.keys():
-            self._carrier.offer([olds], [state.name_of(news)], is_fresh=True)
-            self.replaced[urn] = olds
-            return DiffResult(changes=True, replaces=["routes"])
-        is_due = urn in self._unsealed or bool(pack_state.failures(olds)) or not planned.is_empty
-        return DiffResult(changes=is_due or state.has_changed(olds, news))
+            planned = self._plan(call, props, None, None)
+            self._warn_of_unrefreshed_drift(planned, driver, op)
+        # Pulumi never encrypts an ID.
+        id_ = shown(str(table_id))
+        return CreateResult(id_, self._write(call, id_, props, None, planned, driver, op))
 
-    def create(self, props: Props) -> CreateResult:
-        id_ = state.redacted(props[pack_state.table_property(props)], props)
-        return CreateResult(id_, self._write("create", props, None))
+    def update(self, call: Call, olds: Props, news: Props) -> UpdateResult:
+        driver, op = self._driver(call, news, olds), self._operation("update", news)
+        planned = self._plan_update(call, olds, news, reads_ec2=True)
+        before = pack_state.load(olds)
+        return UpdateResult(self._write(call, call.id, news, before, planned, driver, op))
 
-    def read(self, id_: str, props: Props) -> ReadResult:
-        driver, op = self.driver(props, props), self._operation("read", props)
-        inputs, table_id = state.inputs_of(props), props[pack_state.table_property(props)]
-        seen = driver.refresh(pack_state.load(props), op, ignore_target=state.ignores_target(props))
-        failure = pack_state.failure(props)
-        secrets = failure.secrets if failure else ()
-        ways = (
-            way if record.target in secrets else way._replace(target=record.target)
-            for way in pack_state.ways(props)
-            if (record := seen.records.get(route_slot(table_id, way.destination)))
-        )
-        routes = pack_state.shaped_like(props, ways)
-        drifted = inputs | {"routes": routes} if routes != inputs["routes"] else None
-        outputs = pack_state.dump(drifted or inputs, seen, state.pin_of(driver), failure)
-        return ReadResult(id_, outputs, inputs=drifted)
+    def read(self, call: Call, props: Props) -> ReadResult:
+        driver, op = self._context.stored_driver(props), self._context.operation("read", props)
+        inputs, pack = state.inputs_of(props), pack_state.load(props)
+        seen = driver.refresh(Stored(pack.routes), op, ignore_target=state.ignores_target(props))
+        self._context.transfers.note_refresh(pack.routes, seen.records)
+        live = [
+            route._replace(target=record.target)
+            for route in pack_state.declared_routes(props)
+            if (record := seen.records.get(route_slot(str(_table_id(props)), route.destination)))
+        ]
+        drifted = inputs | {"routes": pack_state.grouped_like(props, live)}
+        pack = replace(pack, routes=seen.records, dropped=_still_in_ec2(pack.dropped, driver, op))
+        outputs = _outputs(drifted, inputs, pack, driver)
+        if drifted == inputs:
+            return ReadResult(call.id, outputs)
+        new_inputs = state.with_flags_of(call.stored_inputs, drifted) | {"routes": outputs["routes"]}
+        return ReadResult(call.id, outputs, inputs=new_inputs)
 
-    def update(self, id_: str, olds: Props, news: Props) -> UpdateResult:
-        return UpdateResult(self._write("update", news, olds))
+    def delete(self, call: Call, props: Props) -> None:
+        driver, op = self._context.stored_driver(props), self._operation("delete", props)
+        pack, intent = pack_state.load(props), self._context.intent(call)
+        # Dropped routes that were still waiting for a marker go with the pack.
+        records = {r.slot: r for r in self.dropped.left_in(pack)} | dict(pack.routes)
+        if reasons := driver.delete(Stored(records), intent, op).reasons:
+            raise Failed(reasons)
+        self.dropped.name_strays(call, pack, driver, op)
 
-    def delete(self, id_: str, props: Props) -> None:
-        self._note_delete(props[pack_state.table_property(props)], props)
-        driver, op = self.driver(props, props), self._reporting("delete", props, "removed")
-        if reasons := driver.delete(pack_state.load(props), props[METADATA]["urn"], op).reasons:
-            raise RoutekeeperError("\n".join(reasons))
+    def put_back(self, call: Call, pack: Props) -> None:
+        """Write each of a pack's routes again, because its delete may have begun."""
+        driver, op = self._context.stored_driver(pack), self._operation("update", pack)
+        op.say(_CUT_SHORT.format(shown(str(_table_id(pack)))))
+        stored = doubted(Stored(pack_state.load(pack).routes))
+        planned = plan(self.declared(call, pack), stored, self._context.run.ignored_tags)
+        if reasons := driver.apply(planned, self._context.intent(call), op).reasons:
+            raise Failed([*reasons, _KEPT])
 
-    def put_back(self, pack: Props) -> None:
-        """Write each of its routes again, as its delete may have begun."""
-        driver, op = self.driver(pack, pack), self._reporting("update", pack, "written")
-        op.say(_CUT_SHORT.format(pack[pack_state.table_property(pack)]))
-        planned = plan(self.declared(pack), doubted(pack_state.load(pack)), self._run.ignored_tags)
-        if reasons := driver.apply(planned, pack[METADATA]["urn"], op).reasons:
-            raise RoutekeeperError(state.redacted(verdict(reasons), pack))
+    def _plan_update(self, call: Call, olds: Props, news: Props, *, reads_ec2: bool) -> Plan:
+        pack, wanted = pack_state.load(olds), self.declared(call, news).known_targets
+        # A dropped route that is declared again may or may not have been deleted.
+        returning = (r for each in pack.dropped.values() for r in each if r.slot in wanted)
+        stored = Stored({record.slot: in_doubt(record) for record in returning} | dict(pack.routes))
+        # The marker goes before its pack, so without one the pack's delete may have begun. A pack
+        # whose create failed has no marker either, and one read tells the two apart.
+        if self._program.stack.marker_of(pack.urn) is None:
+            if not pack.is_incomplete:
+                stored = doubted(stored)
+            elif reads_ec2:
+                op = self._context.operation("read", news)
+                stored = self._driver(call, news, olds).doubt_missing(stored, op)
+        return self._plan(call, news, olds, stored)
 
-    def _write(self, verb: str, props: Props, olds: Props | None) -> Props:
-        urn = props[METADATA]["urn"]
+    def _leaving(self, planned: Plan, pack: PackRecord) -> list[Record]:
+        """Return the routes that the pack no longer declares, and that no delete is due for."""
+        wanted, held = planned.declared.known_targets, (planned.stored or Stored()).records
+        leaving = {record.slot: record for record in self.dropped.waiting_in(pack)} | dict(held)
+        return [record for slot, record in leaving.items() if slot not in wanted]
+
+    def _write(
+        self,
+        call: Call,
+        id_: str,
+        inputs: Props,
+        before: PackRecord | None,
+        planned: Plan,
+        driver: Driver,
+        op: Operation,
+    ) -> Props:
+        """Make the plan's writes and none of its removals, and return the pack's outputs."""
         # An unknown value reaches a write as no value, which would pass for a dropped route.
-        if not self._is_known[urn]:
+        if self._has_unknowns[call.urn]:
             raise RoutekeeperError(
                 "Nothing was written, as what some of these routes come from was left out of "
                 "this run. Include it."
             )
-        driver, op = self.driver(props, olds), self._reporting(verb, props, "written")
-        planned = self._plan(props, pack_state.load(olds) if olds else None)
-        if urn in self._unsealed and (stored := planned.stored):
-            stored = driver.shown(stored, op) if self._unsealed[urn] else doubted(stored)
-            planned = plan(planned.declared, stored, self._run.ignored_tags)
-        # A forced replacement is not diffed.
-        former = olds or self.replaced.get(urn) or self._carrier.packs.get(urn)
-        had = _records_in(planned.declared.place, former) if former and not olds else {}
-        for slot in had.keys() & planned.writes.keys():
-            self._run.ledger.give(had[slot])
-        driver.warn_of_unseen_drift(planned, op)
-        result = driver.apply(planned, urn, op)
-        if not result.errors:
-            outputs = pack_state.dump(props, result.stored, state.pin_of(driver))
-            if self.trusted.pop(urn, None) and olds:
-                self.trusted[urn] = outputs
-            return outputs
-        old_secrets = {*self._carrier.secrets, *(state.secrets_of(former) if former else ())}
-        reasons = list(map(state.redactor(state.secrets_of(props), old_secrets), result.reasons))
-        # The engine hides its former self from now on. Without these, a revert would be a stranger.
-        kept = {slot: replace(r, state=UNCONFIRMED) for slot, r in had.items()} | result.records
-        if former and not olds and not kept:
-            raise RoutekeeperError(verdict(reasons))  # and so its former self stays in its place
-        keeps_old = any(planned.declared.targets.get(s) != r.written for s, r in kept.items())
-        secrets = sorted(old_secrets & _texts_in(kept.values()))
-        failure = Failure(reasons, op.clock.now(), keeps_old, secrets)
-        return pack_state.dump(props, Stored(kept), state.pin_of(driver), failure)
+        wanted, held = planned.declared.targets, (planned.stored or Stored()).records
+        kept = planned.stored and Stored({s: record for s, record in held.items() if s in wanted})
+        without_removals = replace(planned, stored=kept, removals=[])
+        result = driver.apply(without_removals, self._context.intent(call), op)
+        self._raise_if_nothing_was_written(call, without_removals, result)
+        pack = PackRecord(call.urn, result.records, is_incomplete=bool(result.errors))
+        if before:
+            leaving = self._leaving(planned, before)
+            pack = self._with_dropped(pack, before, leaving, inputs)
+            pack = replace(pack, dropped=_still_in_ec2(pack.dropped, driver, op, before.dropped))
+        outputs = _outputs(inputs, inputs, pack, driver)
+        if result.errors:
+            raise Failed([*result.reasons, _KEPT], id_, outputs)
+        self.latest_outputs[call.urn] = sdk.without_secret_marks(outputs)
+        self.dropped.note_pack(self.latest_outputs[call.urn])
+        return outputs
 
-    def _explain(self, olds: Props, news: Props, planned: Plan) -> None:
-        say = self._operation("read", news).say
-        without_old_secrets = state.redactor(state.secrets_of(olds))
-        is_retained = bool(olds[METADATA].get(RETAINED))
-        for change in pack_preview.changes(planned, self.declared(olds), is_retained=is_retained):
-            say(without_old_secrets(change))
-        if self._unsealed.get(news[METADATA]["urn"]) is False:
-            say(_CUT_SHORT.format(planned.declared.place))
+    def _with_dropped(
+        self, pack: PackRecord, before: PackRecord, leaving: Sequence[Record], inputs: Props
+    ) -> PackRecord:
+        """Return `pack` with the routes that leave it now, and those that were dropped earlier."""
+        moved = {*pack.routes, *(record.slot for record in leaving)}
+        dropped = {
+            marker_id: [record for record in records if record.slot not in moved]
+            for marker_id, records in before.dropped.items()
+        }
+        marker_id = self._program.stack.marker_of(before.urn)
+        if pack.is_incomplete or marker_id is None:
+            routes = {record.slot: record for record in leaving} | dict(pack.routes)
+            return replace(pack, routes=routes, dropped=dropped)
+        if not state.flag(inputs, RETAINED):
+            dropped[marker_id] = [*dropped.get(marker_id, ()), *leaving]
+        return replace(pack, dropped=dropped)
 
-    def _reporting(self, verb: str, props: Props, done_word: str) -> Operation:
-        op, table_id = self._operation(verb, props), props[pack_state.table_property(props)]
-        said_at = op.clock.now()
+    def _with_live_target(
+        self, call: Call, table_id: str | None, route: DeclaredRoute
+    ) -> DeclaredRoute:
+        """Keep a route's old target. Pulumi's ignore_changes would hide new routes as well."""
+        slot = slot_of(table_id, route)
+        for source in self._context.transfers.sources(call, slot) if slot else ():
+            live = source.records[slot].target  # type: ignore[index]
+            # The engine marks as secret only what the program declares as one.
+            needs_mark = live != route.target and live in source.secrets
+            return route._replace(target=sdk.as_secret(live) if needs_mark else live)
+        return route
+
+    def _say_what_is_transferred(self, call: Call, slots: Sequence[Slot]) -> None:
+        if records := self._context.transfers.records_for(call, slots, {}, to_pack=True):
+            self._context.say(
+                f"{shown(slots[0].place)}: {len(records):,} routes in state pass to a pack. Though "
+                "their resources are deleted, they stay in EC2."
+            )
+
+    def _announce(self, call: Call, news: Props, planned: Plan, leaving: list[Record]) -> None:
+        owner = call.name.removesuffix("-routes")
+        is_certain = all(entry.slot for entry in planned.declared.entries)
+        is_retained = state.flag(news, RETAINED)
+        for change in pack_changes.additions(planned):
+            self._context.say(f"{owner}: {change}")
+        for change in (
+            *pack_changes.retargets(planned),
+            *pack_changes.removals(leaving, is_certain=is_certain, is_retained=is_retained),
+        ):
+            self._context.warn(f"{owner}: {change}")
+
+    def _operation(self, verb: str, props: Props) -> Operation:
+        """Start an operation that tells the user of its progress every few seconds."""
+        op, table_id = self._context.operation(verb, props), shown(str(_table_id(props)))
+        said_at, done_word = op.clock.now(), "removed" if verb == "delete" else "written"
 
         def report(done: int, total: int) -> None:
             nonlocal said_at
-            if op.clock.now() >= said_at + _REPORT_SECONDS:
+            if op.clock.now() >= said_at + _PROGRESS_SECONDS:
                 said_at = op.clock.now()
                 op.say(f"{table_id}: {done:,} of {total:,} routes {done_word}.")
 
         return replace(op, report=report)
 
 
-def verdict(failures: list[str]) -> str:
-    return "\n".join([*failures, _KEPT])
+def _table_id(props: Props) -> str | None:
+    return known(props[pack_state.table_property(props)])
 
 
-def _records_in(table_id: str | None, pack: Props) -> dict[Slot, Record]:
-    return {s: record for s, record in pack_state.load(pack).records.items() if s.place == table_id}
+def _outputs(arguments: Props, declared: Props, pack: PackRecord, driver: Driver) -> Props:
+    outputs = pack_state.dump(arguments, pack, state.location_of(driver))
+    dropped = (record for records in pack.dropped.values() for record in records)
+    return with_secrets_marked(outputs, declared, [*pack.routes.values(), *dropped])
 
 
-def _texts_in(records: Iterable[Record]) -> set[str]:
-    return {text for r in records for text in (r.slot.key, r.written, *r.details.values())}
+def _still_in_ec2(
+    dropped: Mapping[str, Sequence[Record]],
+    driver: Driver,
+    op: Operation,
+    markers: Collection[str] | None = None,
+) -> Mapping[str, Sequence[Record]]:
+    """Forget the dropped routes that have surely left EC2. With `markers`, look only at theirs."""
 
+    def is_gone(record: Record) -> bool:
+        kind = driver.slots.kinds[record.slot.kind]
+        is_settled = driver.slots.is_settled(record, op)
+        return is_settled and not kind.read(record.slot, record.written, 0, op).occupant
 
-def _read(arguments: Arguments, props: Props, allowed: RouteSyntax) -> list[Way]:
-    """The program has checked what was plain. Its Outputs are seen here for the first time."""
-
-    def parsed(path: str, given: object, parse: Callable[[object], str]) -> object:
-        if values.is_unset(given):
-            arguments.complain(path, "is empty. Give it a value")
-            return None
-        return given if isinstance(given, Unknown) else arguments.parsed(path, given, parse)
-
-    ways, first = [], dict[str, str]()
-    for key, destination, target in pack_state.ways(props):
-        path = at("routes", key)
-        destination = parsed(f"{path}.destination", destination, allowed.destination)
-        target = parsed(path, target, allowed.target)
-        if isinstance(destination, str):
-            if (rival := first.setdefault(destination, path)) != path:
-                arguments.complain(path, f"{rival} routes {destination} too. Keep one")
-            if isinstance(target, str) and (reason := allowed.refusal(destination, target)):
-                arguments.complain(path, reason)
-        ways.append(Way(key, destination, target))
-    return ways
-
-
-def _text(value: object) -> str | None:
-    return value if isinstance(value, str) else None
-
-
-def _slot(table_id: str | None, way: Way) -> Slot | None:
-    return route_slot(table_id, way.destination) if table_id and _text(way.destination) else None
+    # This only tidies state, and a write's record must not be lost to it.
+    with suppress(RoutekeeperError):
+        return {
+            marker_id: records
+            if markers is not None and marker_id not in markers
+            else [record for record in records if not is_gone(record)]
+            for marker_id, records in dropped.items()
+        }
+    return dropped

@@ -1,22 +1,22 @@
-"""The stored form of a resource. Names and meanings here are permanent.
+"""Reads and writes the properties that Pulumi stores for a resource.
 
-Arguments sit at the top under pulumi-aws's camelCase names. Ours sit in one property:
+Arguments sit at the top, under pulumi-aws's camelCase names. All else is in one property:
 
-    routekeeper: {kind, urn, timeouts?, ignoreTarget?, secrets?, defaultTags?, retained?,
-                  record: {format, region, account, written, writtenAt, details?}}
+    routekeeper: {kind, timeouts?, ignoreTarget?, secrets?, defaultTags?, retained?,
+                  record: {format, region, account, written, writtenAt, details?, secrets?}}
 
-The record is from EC2, and the rest from the program. So is a slot's `tableRegion`, at the top:
-where to create it if it has no `region`.
+The provider adds the record, and the program gives the rest. Format 1 also stored the resource's
+URN here, which is now read from the engine's request. Every later release must open both.
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from functools import cache
 from typing import Any, NamedTuple
 
-from pulumi.output import UNKNOWN as PULUMI_UNKNOWN
-from pulumi.output import Unknown
+import pulumi
 
+from pulumi_routekeeper import sdk
 from routekeeper.ec2.kinds import SIGNATURES
 from routekeeper.ec2.tables import TABLE_SIGNATURES
 from routekeeper.model.arguments import snake
@@ -31,13 +31,20 @@ from routekeeper.rules.plan import Stored
 Props = dict[str, Any]
 
 METADATA = "routekeeper"
-TABLE_REGION, RETAINED = "tableRegion", "retained"
-FORMER = "former"  # reaches `check`, and is never stored
-_UNDECLARED = ("state", "adopted", "__provider", TABLE_REGION)
+# These two are inputs at the top, which `check` uses.
+TABLE_REGION = "tableRegion"  # where to create a slot that has no region of its own
+PREVIOUS_RECORD = "previousRecord"  # of the association that a component's new one takes over
+# These are in the metadata. A change to one of them is not worth an update.
+RETAINED = "retained"
+IN_LAYOUT = "inLayout"  # the resource and its table are children of one routing component
+SHARED = "shared"  # when last checked, another resource in state held one of its slots too
+_ONLY_IN_INPUTS = (IN_LAYOUT, SHARED)
+_NOT_COMPARED = (RETAINED, "urn", *_ONLY_IN_INPUTS)
+_NOT_ARGUMENTS = ("state", "adopted", sdk.PROVIDER_KEY, TABLE_REGION)
 
 
 class Location(NamedTuple):
-    """Where a resource lives. pulumi-aws's state may not say."""
+    """Says where a resource lives. pulumi-aws's state may not tell."""
 
     region: str | None
     account_id: str | None
@@ -49,76 +56,82 @@ def camel(name: str) -> str:
 
 
 def arguments_of(props: Mapping[str, Any]) -> Props:
-    """The top-level properties as the rules spell them."""
-    return {snake(name): _respelled(value, UNKNOWN) for name, value in props.items()}
+    """Return the top-level properties as the rules spell them."""
+    return {snake(name): _with_unknown_as(UNKNOWN, value) for name, value in props.items()}
 
 
 def props_of(arguments: Mapping[str, Any]) -> Props:
-    return {camel(name): _respelled(value, PULUMI_UNKNOWN) for name, value in arguments.items()}
+    """Return the rules' arguments as Pulumi spells them."""
+    return {camel(name): _with_unknown_as(pulumi.UNKNOWN, each) for name, each in arguments.items()}
 
 
-def _respelled(value: Any, unknown: object) -> Any:
+def _with_unknown_as(unknown: object, value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _respelled(each, unknown) for key, each in value.items()}
-    return unknown if value is UNKNOWN or isinstance(value, Unknown) else value
+        return {key: _with_unknown_as(unknown, each) for key, each in value.items()}
+    return unknown if value is UNKNOWN or sdk.is_unknown(value) else value
 
 
-def inputs_of(props: Props) -> Props:
-    """What the program declared, without what we added."""
-    ours = {name: value for name, value in props[METADATA].items() if name != "record"}
-    return {k: v for k, v in props.items() if k not in _UNDECLARED} | {METADATA: ours}
+def inputs_of(outputs: Props) -> Props:
+    """Return what the program declared, without what the provider added."""
+    arguments = {name: value for name, value in outputs.items() if name not in _NOT_ARGUMENTS}
+    return arguments | {METADATA: _without(outputs[METADATA], "record")}
+
+
+def with_flags_of(stored_inputs: Props, inputs: Props) -> Props:
+    """Return `inputs`, with the flags that only `stored_inputs` has and outputs never do."""
+    flags = {name: True for name in _ONLY_IN_INPUTS if flag(stored_inputs, name)}
+    return inputs | {METADATA: inputs[METADATA] | flags}
 
 
 def has_changed(olds: Props, news: Props) -> bool:
-    """Whether a resource is retained is stored at its next write, and is not worth one."""
     was, now = inputs_of(olds), inputs_of(news)
-    was[METADATA][RETAINED] = now[METADATA][RETAINED] = None
+    for each in (was, now):
+        each[METADATA] = _without(each[METADATA], *_NOT_COMPARED)
     return was != now
+
+
+def _without(props: Props, *names: str) -> Props:
+    return {name: value for name, value in props.items() if name not in names}
+
+
+def flag(props: Props, name: str) -> bool:
+    """Tell whether the metadata has this flag set."""
+    return bool(props.get(METADATA, {}).get(name))
+
+
+def ignores_target(props: Props) -> bool:
+    return flag(props, "ignoreTarget")
 
 
 def is_from_pulumi_aws(props: Props) -> bool:
     return METADATA not in props
 
 
-def is_of_a_layout(props: Props) -> bool:
-    """Whether it is a child of a component that routes a whole VPC or transit gateway."""
-    return bool(
-        re.search(r"routekeeper:index:(Vpc|TransitGateway)Routing\$", props[METADATA]["urn"])
-    )
-
-
 def is_mocked(props: Props) -> bool:
-    """Under Pulumi's mocks no provider runs, and a resource's outputs are just its inputs."""
+    """Tell whether these outputs are from Pulumi's mocks, which give a resource its inputs back."""
     return "record" not in (props[METADATA] or {})
 
 
 def stored(props: Props) -> Props:
+    """Return the record in a resource's outputs, unless a newer release wrote it."""
     record: Props = props[METADATA]["record"]
-    records.check_format(record["format"])
+    records.check_format(record["format"], records.PULUMI_FORMAT)
     return record
 
 
-def name_of(props: Props) -> str:
-    return str(props[METADATA]["urn"].split("::", 3)[3])
-
-
-def pinned(props: Props) -> Location:
+def stored_location(props: Props) -> Location:
     if is_from_pulumi_aws(props):
         return Location(props.get("region") or None, None)
     return Location(stored(props)["region"], stored(props)["account"])
 
 
-def pin_of(driver: Driver) -> Location:
-    return Location(driver.region, driver.account_id)
-
-
 def leaves_region(olds: Props, news: Props) -> bool:
-    was, wanted = pinned(olds).region, news.get("region")
+    was, wanted = stored_location(olds).region, news.get("region")
     return bool(was) and isinstance(wanted, str) and wanted != was
 
 
 def region_of(props: Props) -> str | None:
-    """Where a new resource belongs, unless that is the stack's region."""
+    """Return where a new resource belongs, or None for the stack's region."""
     region: str | None = props.get("region") or props.get(TABLE_REGION)
     return region
 
@@ -128,12 +141,8 @@ def signature_of(props: Props) -> Signature:
 
 
 def table_signature(props: Props) -> TableSignature | None:
-    """None for what is not a table."""
+    """Return the signature of a table, or None if the resource is no table."""
     return TABLE_SIGNATURES.get(props[METADATA]["kind"])
-
-
-def ignores_target(props: Props) -> bool:
-    return bool(props[METADATA].get("ignoreTarget"))
 
 
 def all_tags(props: Props) -> dict[str, str]:
@@ -141,67 +150,64 @@ def all_tags(props: Props) -> dict[str, str]:
 
 
 def load(id_: str, props: Props) -> Stored:
+    """Return what the outputs of one slot or one table hold."""
     if not (signature := table_signature(props)):
         record = load_record(props)
         return Stored({record.slot: record})
-    fields = _fields(props)
+    fields = _record_fields(props)
     details = fields.pop("details")
-    fields |= {"owner_tag": fields.pop("written"), "account_id": details["owner_id"]}
-    fields |= {"id": id_, "parent_id": props[camel(signature.parent)], "tags": all_tags(props)}
-    fields |= {"flags": {name: True for name in details if details[name] is True}}
+    fields |= {
+        "id": id_,
+        "parent_id": props[camel(signature.parent)],
+        "tags": all_tags(props),
+        "owner_tag": fields.pop("written"),
+        "account_id": details["owner_id"],
+        "flags": {name: True for name in details if details[name] is True},
+    }
     return Stored(table=records.decode_table(fields))
 
 
 def load_record(props: Props) -> Record:
+    """Return the record of a resource that is one slot."""
     declared = signature_of(props).parse(arguments_of(props))
-    return records.decode(_fields(props) | {"slot": declared.slot, "target": declared.target})
+    entry = {"slot": declared.slot, "target": declared.target}
+    return records.decode(_record_fields(props) | entry)
 
 
-def _fields(props: Props) -> Props:
-    kept = {"details": {}, **props, **arguments_of(stored(props))}
-    return {name: kept[name] for name in ("written", "written_at", "details", "state", "adopted")}
+def _record_fields(props: Props) -> Props:
+    record = stored(props)
+    return {
+        "written": record["written"],
+        "written_at": record["writtenAt"],
+        "details": record.get("details", {}),
+        "state": props["state"],
+        "adopted": props["adopted"],
+    }
 
 
-def heading(pin: Location) -> Props:
-    """What every record begins with."""
-    return {"format": records.FORMAT, "region": pin.region, "account": pin.account_id}
+def location_of(driver: Driver) -> Location:
+    return Location(driver.region, driver.account_id)
 
 
-def dump(inputs: Props, what: Stored, pin: Location) -> Props:
+def with_record(inputs: Props, location: Location, record: Props) -> Props:
+    """Return `inputs` with a record of today's format in their metadata."""
+    heading = {
+        "format": records.PULUMI_FORMAT,
+        "region": location.region,
+        "account": location.account_id,
+    }
+    metadata = _without(inputs[METADATA], "urn", *_ONLY_IN_INPUTS)
+    return inputs | {METADATA: metadata | {"record": heading | record}}
+
+
+def dump(inputs: Props, what: Stored, location: Location) -> Props:
+    """Return the outputs of one slot or one table."""
     fields = records.encode(what.table or what.records[min(what.records)])
-    if what.table:
-        details = {"owner_id": what.table.account_id or pin.account_id, **what.table.flags}
-        fields |= {"written": what.table.owner_tag, "details": details | {"id": what.table.id}}
-    record = heading(pin) | {"written": fields["written"], "writtenAt": fields["written_at"]}
-    record |= {"details": fields["details"]} if fields["details"] else {}
-    ours = inputs[METADATA] | {"record": record}
-    return inputs | {"state": fields["state"], "adopted": fields["adopted"], METADATA: ours}
-
-
-def redacted(message: str, props: Props) -> str:
-    return redactor(secrets_of(props))(message)
-
-
-def secrets_of(props: Props) -> Iterator[str]:
-    for name in props[METADATA].get("secrets", ()):
-        yield from _texts(props.get(name))
-    yield from props[METADATA].get("record", {}).get("secrets", ())
-
-
-def redactor(*each_secrets: Iterable[str]) -> Callable[[str], str]:
-    secrets = dict.fromkeys(secret for some in each_secrets for secret in some)
-
-    def without_secrets(message: str) -> str:
-        for secret in secrets:
-            message = message.replace(secret, "[secret]")
-        return message
-
-    return without_secrets
-
-
-def _texts(value: object) -> Iterator[str]:
-    if isinstance(value, dict):
-        for each in value.values():
-            yield from _texts(each)
-    elif isinstance(value, str) and value.strip():
-        yield from (value.strip(), value.strip().lower())
+    if table := what.table:
+        details = {"owner_id": table.account_id or location.account_id, "id": table.id}
+        fields |= {"written": table.owner_tag, "details": details | dict(table.flags)}
+    record = {"written": fields["written"], "writtenAt": fields["written_at"]}
+    if fields["details"]:
+        record["details"] = dict(fields["details"])
+    outcome = {"state": fields["state"], "adopted": fields["adopted"]}
+    return with_record(inputs, location, record) | outcome

@@ -1,41 +1,38 @@
-"""A resource that is a route table."""
+"""Translates a resource that is a route table."""
 
 from dataclasses import replace
-from functools import reduce
 
 from pulumi_routekeeper.plugin import inline, state
-from pulumi_routekeeper.plugin.config import StackConfig
-from pulumi_routekeeper.plugin.handler import SingleHandler
-from pulumi_routekeeper.plugin.roll_call import RollCallHandler
+from pulumi_routekeeper.plugin.call import Call, Failed
+from pulumi_routekeeper.plugin.context import Context
+from pulumi_routekeeper.plugin.single import SingleHandler
 from pulumi_routekeeper.plugin.state import METADATA, Props, all_tags
-from routekeeper.errors import RoutekeeperError
+from routekeeper.model import secrets
 from routekeeper.model.arguments import Arguments
 from routekeeper.model.tables import DesiredTable, TableSignature, owner_tag, table_slot
 from routekeeper.model.tags import MOST_TAGS, Tags
 from routekeeper.model.values import UNKNOWN
 from routekeeper.rules.driver import Driver
 from routekeeper.rules.plan import Declared, Stored
-from routekeeper.run import Run
 from routekeeper.timing.operation import Operation
 
 
 class TableHandler(SingleHandler):
-    def __init__(
-        self, signature: TableSignature, config: StackConfig, run: Run, roll_call: RollCallHandler
-    ) -> None:
-        super().__init__(config, run, roll_call.carrier)
-        self._signature, self._parent = signature, state.camel(signature.parent)
-        self._roll_call = roll_call
-        self._kept: dict[str, str | None] = {}  # by checked URN, the table that it keeps
+    """Handles the tables of VPCs, or those of transit gateways."""
 
-    def check(self, olds: Props, news: Props, arguments: Arguments) -> Props:
+    def __init__(self, context: Context, signature: TableSignature) -> None:
+        super().__init__(context)
+        self._signature, self._parent = signature, state.camel(signature.parent)
+        self._kept_tables: dict[str, str] = {}  # by URN
+
+    def check(self, call: Call, olds: Props, news: Props, arguments: Arguments) -> Props:
         parent_id, tags, adopt_id = self._signature.read(arguments)
         if len(all_tags(news | {"tags": tags})) > MOST_TAGS:
             arguments.complain("tags", f"with aws:defaultTags, there are more than {MOST_TAGS}")
         arguments.raise_problems()
-        self._kept[news[METADATA]["urn"]] = None
+        self._kept_tables.pop(call.urn, None)
         if adopt_id:
-            self._run.ledger.declare(table_slot(adopt_id), news[METADATA]["urn"])
+            self._program.declare(table_slot(adopt_id), call.urn)
         given_tags = news.get("tags")
         checked = {
             self._signature.parent: parent_id or UNKNOWN,
@@ -43,62 +40,60 @@ class TableHandler(SingleHandler):
             # Tags that are still unknown stay as they came.
             "tags": given_tags | dict(tags) if isinstance(given_tags, dict) else given_tags,
         }
-        return state.props_of({k: v for k, v in checked.items() if v})
+        return state.props_of({name: value for name, value in checked.items() if value})
 
-    def declared(self, props: Props) -> Declared:
-        parent_id, urn = props[self._parent], props[METADATA]["urn"]
-        # A replacement that changes nothing keeps the table, as the ledger will stop its delete.
-        adopt_id = props.get("adoptId") or self._kept.get(urn)
-        return Declared(
-            table=DesiredTable(parent_id, all_tags(props), owner_tag(urn, parent_id), adopt_id)
-        )
+    def declared(self, call: Call, props: Props) -> Declared:
+        parent_id = props[self._parent]
+        # A replacement that changes nothing keeps the table, whose old resource hands it over.
+        adopt_id = props.get("adoptId") or self._kept_tables.get(call.urn)
+        owner = owner_tag(call.urn, parent_id)
+        return Declared(table=DesiredTable(parent_id, all_tags(props), owner, adopt_id))
 
-    def delete(self, id_: str, props: Props) -> None:
-        """With its children, in case the table stays in EC2 and its successor drops some."""
-        children = inline.droppable(id_, props, self._roll_call.children.get(id_, []))
-        records = {record.slot: record for record in map(state.load_record, children)}
-        driver, op = self.driver(props, props), self._operation("delete", props)
+    def delete(self, call: Call, props: Props) -> None:
+        """Delete the table. If a new resource has adopted it, delete the entries that it drops."""
+        is_adopted, stack = call.id in self._program.adopted_tables, self._program.stack
+        children = inline.children_of(call.name, call.id, stack) if is_adopted else []
+        records = {slot: record for each in children for slot, record in each.records.items()}
+        stored = replace(state.load(call.id, props), records=records)
+        driver, op = self._context.stored_driver(props), self._context.operation("delete", props)
+        with secrets.hiding(secret for child in children for secret in child.secrets):
+            result = driver.delete(stored, self._context.intent(call), op)
+            reasons = result.reasons
+            if left := [f"the {slot}" for slot in records if slot in result.records]:
+                reasons.append(f"Out of state now, unless still declared: {', '.join(left)}.")
+        if reasons:
+            raise Failed(reasons)
 
-        def redacted(message: object) -> str:
-            return reduce(state.redacted, children, str(message))
-
-        result = driver.delete(
-            replace(state.load(id_, props), records=records),
-            props[METADATA]["urn"],
-            replace(op, say=lambda message: op.say(redacted(message))),
-        )
-        if result.errors:
-            left = [str(slot) for slot in records if slot in result.records]
-            lost = f" Out of state now, unless still declared: the {', the '.join(left)}."
-            raise RoutekeeperError(redacted(f"{result.errors[0]}{lost if left else ''}"))
-
-    def _replaced_by(self, id_: str, olds: Props, news: Props) -> list[str]:
-        changed = {
+    def _replaced_by(self, call: Call, olds: Props, news: Props) -> list[str]:
+        has_changed = {
             self._parent: olds[self._parent] != news[self._parent],
-            "adoptId": news.get("adoptId", id_) != id_,
+            "adoptId": news.get("adoptId", call.id) != call.id,
         }
-        urn = news[METADATA]["urn"]
-        # Only here is the ID known. A refresh diffs too, but it has not checked the program.
-        if urn in self._kept and not any(changed.values()):
-            self._run.ledger.declare(table_slot(id_), urn, owned=True)
-            self._kept[urn] = id_
-        return [name for name in changed if changed[name]]
+        replaced_by = [name for name in has_changed if has_changed[name]]
+        # A check is not told the table's ID, so it is declared here. A refresh declares nothing.
+        if call.urn in self._program.checked and not replaced_by:
+            self._program.declare(table_slot(call.id), call.urn)
+            self._program.confirmed.add(table_slot(call.id))
+            self._kept_tables[call.urn] = call.id
+        return replaced_by
 
-    def _inherit(self, id_: str, olds: Props, news: Props, driver: Driver, op: Operation) -> Stored:
-        # The move removes no tag: an explicit provider's default tags never reach us.
-        return Stored(table=replace(driver.tables.inherit(id_, news[self._parent], op), tags={}))
+    def _inherit(self, call: Call, olds: Props, news: Props, driver: Driver, op: Operation) -> Stored:
+        # The move removes no tag, since an explicit provider's default tags never reach us.
+        table = driver.tables.inherit(call.id, news[self._parent], op)
+        return Stored(table=replace(table, tags={}))
 
-    def _drifted(self, inputs: Props, before: Stored, seen: Stored) -> Props | None:
-        assert seen.table
-        found, declared = seen.table.tags, inputs.get("tags", {})
-        if found == self._run.ignored_tags.removed_from(all_tags(inputs)):
-            return None
+    def _inputs_for(self, inputs: Props, stored: Stored) -> Props:
+        assert stored.table
+        found, declared = stored.table.tags, inputs.get("tags", {})
+        if found == self._context.run.ignored_tags.removed_from(all_tags(inputs)):
+            return inputs
         defaults = {k: v for k, v in inputs[METADATA].get("defaultTags", {}).items() if k in found}
         tags = {k: v for k, v in found.items() if k in declared or defaults.get(k) != v}
-        return _with(inputs, "tags", tags) | {
-            METADATA: _with(inputs[METADATA], "defaultTags", defaults)
-        }
+        metadata = _with_tags(inputs[METADATA], "defaultTags", defaults)
+        return _with_tags(inputs, "tags", tags) | {METADATA: metadata}
 
 
-def _with(props: Props, name: str, value: Tags) -> Props:
-    return {k: v for k, v in (props | {name: value}).items() if k != name or value}
+def _with_tags(props: Props, name: str, tags: Tags) -> Props:
+    """Return `props` with `tags` under `name`, or without `name` if there are no tags."""
+    others = {key: value for key, value in props.items() if key != name}
+    return others | {name: tags} if tags else others
