@@ -1,4 +1,4 @@
-"""The EC2 side of a stored state file, built without the code under test."""
+"""Build the routing that a stored state file describes, without the code under test."""
 
 from hashlib import sha256
 from string import Template
@@ -20,7 +20,10 @@ def owner_tag(owner, vpc_id):
 
 
 class Scene:
-    """Routing, and the ID that goes in each of the file's blanks. Methods take blanks' names."""
+    """A scene holds routing in the sandbox, and the ID for each of a state file's blanks.
+
+    A blank is a placeholder such as `${nat}`. The methods take the names of blanks, not IDs.
+    """
 
     def __init__(self, sandbox, **ids):
         self.ids, self._sandbox = ids, sandbox
@@ -49,8 +52,8 @@ class Scene:
             else:
                 self._route(table, destination, self.ids[target])
 
-    def fail_back(self, table, destination, interface):
-        """A delete leaves alone a route that still points elsewhere."""
+    def point_at(self, table, destination, interface):
+        """Retarget a route to a network interface, as a failover script would."""
         way = {"DestinationCidrBlock": destination, "NetworkInterfaceId": self.ids[interface]}
         self._sandbox.act("ReplaceRoute", RouteTableId=self.ids[table], **way)
 
@@ -88,7 +91,7 @@ class Scene:
         return Template(path.read_text()).safe_substitute(self.ids, endpoint=self._sandbox.url)
 
     def targets(self):
-        """The target of each route, by table and destination."""
+        """Return the target of each route, by table and destination."""
         return {
             (table_id, destination): target
             for table_id in self.tables() | self._given_transit_tables
@@ -101,11 +104,15 @@ class Scene:
         return in_vpcs.union(*map(truth.transit_tables, self._hubs))
 
     def assert_retargeted(self, before, **new_ids):
-        """Each route to one of these blanks now leads to its new ID, by one call, and no other."""
+        """Check that each route to these blanks moved by one call, and no other route changed."""
         moves = {self.ids[name]: new_id for name, new_id in new_ids.items()}
         assert self.targets() == {slot: moves.get(old, old) for slot, old in before.items()}
         assert len(self._sandbox.writes) == sum(old in moves for old in before.values())
         assert set(self._sandbox.writes) <= {"ReplaceRoute", "ReplaceTransitGatewayRoute"}
+
+    def assert_nothing_written(self):
+        """Check that no write was even tried, as EC2 might have accepted one that it refused."""
+        assert [call for call in self._sandbox.calls if call.is_write] == []
 
     def _with_prefix(self, prefix):
         return [each for each in self.ids.values() if each.startswith(prefix)]

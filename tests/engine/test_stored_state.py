@@ -319,7 +319,7 @@ def hub_given(sandbox, network):
 
 
 def load(stack, scene, name):
-    """Afresh, as any run may rewrite the state in today's form."""
+    """Replace the stack's state with a stored file. Any run may rewrite it in today's form."""
     present = stack.automation.export_stack()
     stored = present.deployment | json.loads(scene.fill(STATE / f"{name}.json"))
     stack.automation.import_stack(Deployment(present.version, stored))
@@ -351,7 +351,7 @@ def test_stored_state_opens_unchanged_and_can_be_edited_and_destroyed(
     for refresh in (False, True):
         result = up_from_the_file({}, refresh=refresh)
         assert result.summary.resource_changes.keys() == {"same"}, result.stdout
-        assert [call for call in sandbox.calls if call.is_write] == []
+        scene.assert_nothing_written()
 
     new_ids = {"nat": network.new_nat_gateway(), "attachment": network.new_attachment()}
     result = up_from_the_file(new_ids)
@@ -359,7 +359,8 @@ def test_stored_state_opens_unchanged_and_can_be_edited_and_destroyed(
     scene.assert_retargeted(before, **new_ids)
 
     if "standby" in ids:
-        scene.fail_back("shared", "10.2.0.0/16", "active")
+        # A delete would leave alone a route that still points at the standby.
+        scene.point_at("shared", "10.2.0.0/16", "active")
     stack.destroy()
     originals = {ids[blank] for blank in ids if blank.endswith("original")}
     assert scene.tables() == originals | {ids["shared"]}
@@ -373,7 +374,7 @@ def test_routes_that_were_stored_singly_are_packed_with_no_write(stack, sandbox,
     steps = steps_of(stack.up, lambda: hub_program(SimpleNamespace(**scene.ids), packed=True))
 
     assert {operation for operation, _ in steps} == {"create", "delete"}
-    assert [call for call in sandbox.calls if call.is_write] == []
+    scene.assert_nothing_written()
 
 
 def test_a_tier_that_release_1_deployed_is_renamed_and_its_subnet_moved(stack, sandbox, network):

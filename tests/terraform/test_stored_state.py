@@ -180,13 +180,14 @@ def test_stored_state_opens_unchanged_and_can_be_edited_and_destroyed(tofu, sand
 
     for refresh in ("-refresh=false", "-refresh=true"):
         assert "No changes." in apply_from_the_file({}, refresh)
-        assert [call for call in sandbox.calls if call.is_write] == []
+        scene.assert_nothing_written()
 
     new_ids = {"nat": network.new_nat_gateway(), "attachment": network.new_attachment()}
     assert "0 added, 6 changed, 0 destroyed" in apply_from_the_file(new_ids, "-refresh=false")
     scene.assert_retargeted(before, **new_ids)
 
-    scene.fail_back("shared", "10.2.0.0/16", "active")
+    # A delete would leave alone a route that still points at the standby.
+    scene.point_at("shared", "10.2.0.0/16", "active")
     tofu.destroy()
     assert scene.tables() == {original, ids["shared"]}
     assert scene.targets() == {(ids["shared"], THEIRS): ids["peering"]}
@@ -206,7 +207,7 @@ def test_stored_state_takes_an_update_that_writes_nothing(tofu, sandbox, network
     said = tofu.apply(*blocks, options=[refresh])
 
     assert f"0 added, {len(blocks) - 1} changed, 0 destroyed" in said
-    assert [call for call in sandbox.calls if call.is_write] == []
+    scene.assert_nothing_written()
     tofu.plan(status=0)
 
 
