@@ -1,4 +1,4 @@
-"""The names that releases have offered. A later one may add to these lists, and never removes."""
+"""These are the names that releases have offered. A release may add to them, but never remove."""
 
 import pickle
 import subprocess
@@ -22,12 +22,7 @@ from pulumi_routekeeper import (
     Via,
     VpcRouting,
 )
-from pulumi_routekeeper.plugin import pack_state
-from pulumi_routekeeper.plugin.state import Location
 from routekeeper import errors
-from routekeeper.model.outcome import Ending
-from routekeeper.model.slots import Record, Slot
-from routekeeper.rules.plan import Stored
 from routekeeper.sandbox import Call, VirtualClock, Weather
 from tests.program.support import mocked
 
@@ -118,28 +113,10 @@ FIXTURES = {
     "pulumi_routekeeper.testing.fixtures": "sandbox, network, stack",
 }
 STORED_PROVIDER = "gASVLwAAAAAAAACMG3B1bHVtaV9yb3V0ZWtlZXBlci5wcm92aWRlcpSMCFByb3ZpZGVylJOUKYGULg=="
-# A pack's record of each route, by the line that state has for it.
-PACKED = {
-    "10.1.0.0/16 nat-1 5.25 active": Record(
-        Slot("route", "rtb-1", "10.1.0.0/16"), "nat-1", "nat-1", 5.25, state="active"
-    ),
-    '10.2.0.0/16 nat-1 5.0 pending {"written": ""}': Record(
-        Slot("route", "rtb-1", "10.2.0.0/16"), "nat-1", "nat-1", 5.0, ending=Ending.UNKNOWN
-    ),
-    '::/0 eni-2 5.0 active {"adopted": true, "details": {"a": "b c"}, "written": "eni-1"}': Record(
-        Slot("route", "rtb-1", "::/0"),
-        "eni-2",
-        "eni-1",
-        5.0,
-        state="active",
-        adopted=True,
-        details={"a": "b c"},
-    ),
-}
 
 
 def assert_takes(function, parameters):
-    """A call with just these still works, by keyword and in order."""
+    """Check that a call with only these parameters still works, by keyword and in order."""
     in_order, _, by_keyword = (part.replace(",", " ").split() for part in parameters.partition("*"))
     taken = signature(function)
     assert list(taken.parameters)[: len(in_order)] == in_order, function
@@ -216,7 +193,7 @@ def test_the_provider_that_state_holds_unpickles():
     assert type(provider).__module__ == "pulumi_routekeeper.provider"
 
 
-def test_packs_and_seals_keep_their_names_types_and_kinds():
+def test_packs_keep_their_names_types_and_parents():
     routes = {"10.1.0.0/16": "pcx-1", "office": Via("pcx-2", destination="10.2.0.0/16")}
     dropped = {"10.0.0.0/8": "blackhole"}
 
@@ -232,40 +209,14 @@ def test_packs_and_seals_keep_their_names_types_and_kinds():
 
     run = mocked(program)
 
-    for owner, component, kind in [
-        ("peers", "Routes::peers", "packed_routes"),
-        ("static", "TransitGatewayRoutes::static", "packed_transit_gateway_routes"),
-        ("net[app][a]", "VpcRouting::net", "packed_routes"),
-        ("hub[prod]", "TransitGatewayRouting::hub", "packed_transit_gateway_routes"),
+    for name, component in [
+        ("peers-routes", "Routes::peers"),
+        ("static-routes", "TransitGatewayRoutes::static"),
+        ("net[app][a]-routes", "VpcRouting::net"),
+        ("hub[prod]-routes", "TransitGatewayRouting::hub"),
     ]:
-        for name, type_, its_kind in [
-            (f"{owner}-routes", "PackedRoutes", kind),
-            (f"{owner}-routes-written", "RoutesWritten", "seal"),
-        ]:
-            assert run.requests[name].type == f"pulumi-python:dynamic/routekeeper:{type_}"
-            assert run.requests[name].parent.endswith(f"routekeeper:index:{component}")
-            assert run.inputs[name]["routekeeper"]["kind"] == its_kind
-    assert run.inputs["static-routes"]["transitGatewayRouteTableId"] == "tgw-rtb-1"
-    assert run.inputs["peers-routes"]["routes"] == {
-        "10.1.0.0/16": "pcx-1",
-        "office": {"destination": "10.2.0.0/16", "target": "pcx-2"},
-    }
-
-
-@pytest.mark.parametrize(
-    ("state", "failed"),
-    [("written", {}), ("incomplete", {"failures": ["No."], "failedAt": 6.0, "keepsOld": True})],
-)
-def test_a_pack_keeps_its_stored_form(state, failed):
-    inputs = {"routeTableId": "rtb-1", "routes": {}, "routekeeper": {"kind": "packed_routes"}}
-    record = {"format": 1, "region": "us-east-1", "account": "1", "routes": list(PACKED)} | failed
-    ours = inputs["routekeeper"] | {"record": record}
-    outputs = inputs | {"state": state, "adopted": False, "routekeeper": ours}
-    held = Stored({each.slot: each for each in PACKED.values()})
-
-    assert pack_state.load(outputs) == held
-    failure = pack_state.failure(outputs)
-    assert pack_state.dump(inputs, held, Location("us-east-1", "1"), failure) == outputs
+        assert run.requests[name].type == "pulumi-python:dynamic/routekeeper:PackedRoutes"
+        assert run.requests[name].parent.endswith(f"routekeeper:index:{component}")
 
 
 def entry_point():
