@@ -1,7 +1,7 @@
 """What a hub's diagram says."""
 
+from pulumi_routekeeper.layout.arguments import ArgumentReader
 from pulumi_routekeeper.layout.diagram import mermaid
-from pulumi_routekeeper.layout.reader import Reader
 from pulumi_routekeeper.layout.spec import Segment
 from pulumi_routekeeper.layout.transit_layout import lay_out_hub
 
@@ -15,7 +15,7 @@ def test_each_segment_is_a_tree_of_what_it_reaches():
         ),
     }
 
-    diagram = mermaid(lay_out_hub(Reader("hub"), "hub", "tgw-1", segments, None), {})
+    diagram = mermaid(lay_out_hub(ArgumentReader("hub"), "hub", "tgw-1", segments, None), {})
 
     assert diagram.split("\n  ") == [
         "flowchart LR",

@@ -11,11 +11,11 @@ from pulumi import ResourceOptions
 
 from pulumi_routekeeper import Routes, Tier, TransitGatewayRoutes, Via, VpcRouting
 from pulumi_routekeeper.components import names
+from pulumi_routekeeper.layout.arguments import ArgumentReader
 from pulumi_routekeeper.layout.diagram import mermaid
-from pulumi_routekeeper.layout.laid import VPN
-from pulumi_routekeeper.layout.layout import lay_out
-from pulumi_routekeeper.layout.reader import Reader
 from pulumi_routekeeper.layout.spec import Vpc
+from pulumi_routekeeper.layout.tables import VPN
+from pulumi_routekeeper.layout.vpc_layout import lay_out_vpc
 from routekeeper.errors import BadInput
 
 seeded = settings(derandomize=True, max_examples=60, deadline=None, database=None)
@@ -32,8 +32,8 @@ class Later:
 
 
 def laid_out(vpc):
-    reader = Reader("net")
-    layout = lay_out(reader, "net", vpc)
+    reader = ArgumentReader("net")
+    layout = lay_out_vpc(reader, "net", vpc)
     reader.raise_problems()
     return layout
 

@@ -12,8 +12,8 @@ import pulumi
 from pulumi import Alias, Output, ResourceOptions
 
 from pulumi_routekeeper.components import names
-from pulumi_routekeeper.layout.reader import Reader
-from pulumi_routekeeper.layout.route_layout import LaidRoute
+from pulumi_routekeeper.layout.arguments import ArgumentReader
+from pulumi_routekeeper.layout.routes import RouteLayout
 from pulumi_routekeeper.plugin.pack_state import VPC_PACK, PackForm, Way
 from pulumi_routekeeper.resources import briefing, paths
 from pulumi_routekeeper.resources.arguments import SlotOptions, gather
@@ -51,7 +51,7 @@ class Setup:
 
 @dataclass(frozen=True)
 class Children:
-    routes: Mapping[str, Sequence[LaidRoute]]  # by the name that theirs begin with
+    routes: Mapping[str, Sequence[RouteLayout]]  # by the name that theirs begin with
     is_packed: bool
     others: Collection[str] = ()
 
@@ -76,7 +76,7 @@ class Component(pulumi.ComponentResource):
         name: str,
         opts: ResourceOptions | None,
         options: ComponentOptions,
-        reader: Reader,
+        reader: ArgumentReader,
         children: Children,
     ) -> None:
         """Raises the problems in `reader`, and in `options`, before anything is registered."""
@@ -126,9 +126,9 @@ class Component(pulumi.ComponentResource):
     def _routes(
         self,
         owner: str,
-        routes: Sequence[LaidRoute],
+        routes: Sequence[RouteLayout],
         in_table: dict[str, Any],
-        single: Callable[[str, LaidRoute, dict[str, Any], ResourceOptions], R],
+        single: Callable[[str, RouteLayout, dict[str, Any], ResourceOptions], R],
     ) -> dict[str, R]:
         if self._is_packed and routes:
             return cast(dict[str, R], self._pack(owner, routes, in_table).routes)
@@ -141,7 +141,7 @@ class Component(pulumi.ComponentResource):
     def _pack(
         self,
         owner: str,
-        routes: Sequence[LaidRoute],
+        routes: Sequence[RouteLayout],
         in_table: Mapping[str, Any],
         after: ResourceOptions | None = None,
         alias: Callable[[Callable[[str], str]], Output[Alias]] | None = None,
@@ -187,14 +187,16 @@ async def names_in(aliases: Sequence[Any], present: str) -> set[str]:
     return found
 
 
-def _refuse_shared_keys(reader: Reader, children: Children) -> None:
+def _refuse_shared_keys(reader: ArgumentReader, children: Children) -> None:
     for routes in children.routes.values():
         for key, count in Counter(route.key for route in routes).items():
             if key and count > 1 and any(route.name == key for route in routes):
                 reader.complain(at("routes", key), "is a name and a destination. Change the name")
 
 
-def _read_aliases(reader: Reader, given: object, children: Children) -> dict[str, list[Former]]:
+def _read_aliases(
+    reader: ArgumentReader, given: object, children: Children
+) -> dict[str, list[Former]]:
     entries = reader.mapping("child_aliases", given, _MOST_ALIASES)
     singles = children.names_of_routes(packed=False) if entries else ()
     # An alias that applies to nothing would let the old resource be deleted.

@@ -5,8 +5,8 @@ A tier, zone or route name may hold "-" but never a bracket, so no two children'
 
 from collections.abc import Iterator, Sequence
 
-from pulumi_routekeeper.layout.laid import LaidTable, Path
-from pulumi_routekeeper.layout.route_layout import LaidRoute
+from pulumi_routekeeper.layout.routes import RouteLayout
+from pulumi_routekeeper.layout.tables import Path, TableLayout
 from pulumi_routekeeper.plugin.inline import child_name
 from pulumi_routekeeper.resources.briefing import SEAL_SUFFIX
 
@@ -15,7 +15,7 @@ def part(owner: str, *path: str) -> str:
     return owner + "".join(f"[{each}]" for each in path)
 
 
-def route(owner: str, laid: LaidRoute) -> str:
+def route(owner: str, laid: RouteLayout) -> str:
     return part(owner, laid.name) if laid.name else child_name(owner, str(laid.destination))
 
 
@@ -27,7 +27,7 @@ def seal(owner: str) -> str:
     return pack(owner) + SEAL_SUFFIX
 
 
-def routes(owner: str, laid: Sequence[LaidRoute], *, packed: bool) -> list[str]:
+def routes(owner: str, laid: Sequence[RouteLayout], *, packed: bool) -> list[str]:
     return [pack(owner), seal(owner)] if packed and laid else [route(owner, each) for each in laid]
 
 
@@ -40,7 +40,7 @@ def source(table: str, path: Path) -> str:
     return child_name(part(table, *path), "endpoint" if len(path) == 1 else "propagation")
 
 
-def of_table(owner: str, table: LaidTable, *, packed: bool) -> Iterator[str]:
+def of_table(owner: str, table: TableLayout, *, packed: bool) -> Iterator[str]:
     """The table's own, and then those of all that belongs to it."""
     name = part(owner, *table.path)
     yield name
@@ -49,7 +49,7 @@ def of_table(owner: str, table: LaidTable, *, packed: bool) -> Iterator[str]:
     yield from (source(name, path) for path in table.sources)
 
 
-def previous(owner: str, table: LaidTable, *, packed: bool) -> dict[str, str]:
+def previous(owner: str, table: TableLayout, *, packed: bool) -> dict[str, str]:
     """For each of those, the name that it had under the previous one of its tier or segment."""
     if table.previous_name is None:
         return {}

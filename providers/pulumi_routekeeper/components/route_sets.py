@@ -7,8 +7,8 @@ import pulumi
 from pulumi import Input, Output, ResourceOptions
 
 from pulumi_routekeeper.components.component import Children, Component, ComponentOptions
-from pulumi_routekeeper.layout.reader import Reader
-from pulumi_routekeeper.layout.route_layout import LaidRoute, lay_out_routes
+from pulumi_routekeeper.layout.arguments import ArgumentReader
+from pulumi_routekeeper.layout.routes import RouteLayout, lay_out_routes
 from pulumi_routekeeper.layout.spec import Value, Via
 from pulumi_routekeeper.plugin.pack_state import TRANSIT_PACK
 from pulumi_routekeeper.resources.routes import Route, TransitGatewayRoute
@@ -32,7 +32,7 @@ class Routes(Component):
         packed: bool = False,
         **options: Unpack[ComponentOptions],
     ) -> None:
-        reader = Reader(f"Routes {resource_name!r}")
+        reader = ArgumentReader(f"Routes {resource_name!r}")
         table_id = reader.required("route_table_id", route_table_id, id_of("rtb"))
         laid = _lay_out(reader, routes, VPC)
         children = Children({resource_name: laid}, reader.flag("packed", packed))
@@ -58,7 +58,7 @@ class TransitGatewayRoutes(Component):
         packed: bool = False,
         **options: Unpack[ComponentOptions],
     ) -> None:
-        reader = Reader(f"TransitGatewayRoutes {resource_name!r}")
+        reader = ArgumentReader(f"TransitGatewayRoutes {resource_name!r}")
         argument = "transit_gateway_route_table_id"
         table_id = reader.required(argument, transit_gateway_route_table_id, id_of("tgw-rtb"))
         laid = _lay_out(reader, routes, TRANSIT)
@@ -71,12 +71,14 @@ class TransitGatewayRoutes(Component):
         self.register_outputs({})
 
 
-def vpc_route(name: str, route: LaidRoute, shared: dict[str, Any], opts: ResourceOptions) -> Route:
+def vpc_route(
+    name: str, route: RouteLayout, shared: dict[str, Any], opts: ResourceOptions
+) -> Route:
     return Route(name, shared | {"destination": route.destination, "target": route.target}, opts)
 
 
 def transit_route(
-    name: str, route: LaidRoute, shared: dict[str, Any], opts: ResourceOptions
+    name: str, route: RouteLayout, shared: dict[str, Any], opts: ResourceOptions
 ) -> TransitGatewayRoute | TransitGatewayPrefixListReference:
     arguments, destination = shared | _target(route.target), route.destination
     if not isinstance(destination, str):
@@ -88,7 +90,7 @@ def transit_route(
     return TransitGatewayRoute(name, arguments | {"destination_cidr_block": destination}, opts)
 
 
-def _lay_out(reader: Reader, routes: object, allowed: RouteSyntax) -> list[LaidRoute]:
+def _lay_out(reader: ArgumentReader, routes: object, allowed: RouteSyntax) -> list[RouteLayout]:
     # More likely a missing setting than a wish, but release 1 took it, so it cannot be refused.
     if is_unset(routes):
         pulumi.log.warn(

@@ -6,12 +6,12 @@ from pulumi import Alias, Output, ResourceOptions
 
 from pulumi_routekeeper.components import names
 from pulumi_routekeeper.components.component import Children, Component, ComponentOptions
-from pulumi_routekeeper.components.known import look_into
-from pulumi_routekeeper.components.lineage import Lineage
-from pulumi_routekeeper.components.lookout import Lookout
+from pulumi_routekeeper.components.loss_check import LossCheck
+from pulumi_routekeeper.components.renames import Renames
+from pulumi_routekeeper.components.resolve import look_into
+from pulumi_routekeeper.layout.arguments import ArgumentReader
 from pulumi_routekeeper.layout.diagram import mermaid
-from pulumi_routekeeper.layout.laid import Layout
-from pulumi_routekeeper.layout.reader import Reader
+from pulumi_routekeeper.layout.tables import Layout
 from pulumi_routekeeper.resources.options import listed as options_listed
 from routekeeper.model import values
 
@@ -25,7 +25,7 @@ class Routing(Component):
         name: str,
         opts: ResourceOptions | None,
         options: ComponentOptions,
-        reader: Reader,
+        reader: ArgumentReader,
         layout: Layout,
         on_loss: object,
         accepted_losses: object,
@@ -49,8 +49,8 @@ class Routing(Component):
             for child, previous in names.previous(name, table, packed=is_packed).items():
                 if previous not in children.all:
                     self._child_aliases.setdefault(child, []).append(Alias(name=previous))
-        self._layout, self._lineage = layout, Lineage(self, self._setup, layout, children.all)
-        self._lookout = Lookout(
+        self._layout, self._lineage = layout, Renames(self, self._setup, layout, children.all)
+        self._lookout = LossCheck(
             self, self._setup, layout, self._lineage, stops=stops, accepted=accepted
         )
         self.diagram = Output.from_input(_diagram(layout))

@@ -7,8 +7,8 @@ from pulumi import Input, Output
 
 from pulumi_routekeeper.components import names
 from pulumi_routekeeper.components.routing import Routing
-from pulumi_routekeeper.layout.forecast import Forecast
-from pulumi_routekeeper.layout.laid_atlas import LaidAtlas, Surroundings
+from pulumi_routekeeper.layout.network_view import LayoutView, Surroundings
+from pulumi_routekeeper.layout.resolved import ResolvedLayout
 from routekeeper.model.arguments import Problems
 from routekeeper.network.trace import Trace
 
@@ -36,15 +36,15 @@ class Topology:
             problems.complain("components", "give VpcRouting and TransitGatewayRouting, one by one")
         problems.raise_problems()
         known: Output[Any] = Output.all(dict(facts), *map(_forecast, components))
-        self._atlas = known.apply(lambda given: LaidAtlas(given[1:], Surroundings(**given[0])))
+        self._atlas = known.apply(lambda given: LayoutView(given[1:], Surroundings(**given[0])))
 
     def trace(self, source: Input[str] | tuple[str, str], to: Input[str]) -> Output[Trace]:
         """The way from a subnet to the address `to`, and back."""
         asked: Output[Any] = Output.all(self._atlas, source, to)
-        return asked.apply(lambda given: LaidAtlas.trace(*given))
+        return asked.apply(lambda given: LayoutView.trace(*given))
 
 
-def _forecast(component: Routing) -> Output[Forecast]:
+def _forecast(component: Routing) -> Output[ResolvedLayout]:
     layout, owner = component._layout, component.pulumi_resource_name
     deferred, tables = (
         layout.deferred(),
@@ -52,5 +52,5 @@ def _forecast(component: Routing) -> Output[Forecast]:
     )
     texts: Output[Any] = Output.from_input(deferred)
     return texts.apply(
-        lambda known: Forecast(layout, dict(zip(deferred, known, strict=True)), tables)
+        lambda known: ResolvedLayout(layout, dict(zip(deferred, known, strict=True)), tables)
     )

@@ -11,13 +11,13 @@ from pulumi import Input, Output, ResourceOptions
 
 from pulumi_routekeeper.components import names
 from pulumi_routekeeper.components.component import ComponentOptions
-from pulumi_routekeeper.components.known import forecast
+from pulumi_routekeeper.components.resolve import forecast
 from pulumi_routekeeper.components.route_sets import TRANSIT_TARGETS, transit_route
 from pulumi_routekeeper.components.routing import Routing, also_known_as
-from pulumi_routekeeper.layout.joining import awaited
-from pulumi_routekeeper.layout.laid import LaidTable, Path
-from pulumi_routekeeper.layout.reader import Reader
+from pulumi_routekeeper.layout.arguments import ArgumentReader
+from pulumi_routekeeper.layout.route_order import awaited
 from pulumi_routekeeper.layout.spec import Segment, Value
+from pulumi_routekeeper.layout.tables import Path, TableLayout
 from pulumi_routekeeper.layout.transit_layout import lay_out_hub
 from pulumi_routekeeper.plugin.pack_state import TRANSIT_PACK
 from pulumi_routekeeper.resources.transit import (
@@ -50,7 +50,7 @@ class TransitGatewayRouting(Routing):
         packed: bool = False,
         **options: Unpack[ComponentOptions],
     ) -> None:
-        reader = Reader(f"TransitGatewayRouting {resource_name!r}")
+        reader = ArgumentReader(f"TransitGatewayRouting {resource_name!r}")
         layout = lay_out_hub(reader, resource_name, transit_gateway_id, segments, tags)
         type_ = "routekeeper:index:TransitGatewayRouting"
         super().__init__(
@@ -66,7 +66,7 @@ class TransitGatewayRouting(Routing):
             self._associate(table)
         self.register_outputs({"routeTableIds": self.route_table_ids})
 
-    def _declare(self, laid: LaidTable) -> Output[str]:
+    def _declare(self, laid: TableLayout) -> Output[str]:
         name, lineage = names.part(self.pulumi_resource_name, *laid.path), self._lineage
         gateway = {"transit_gateway_id": self._layout.parent_id}
         arguments = self._placement | gateway | {"tags": laid.tags, "adopt_id": laid.adopt_id}
@@ -86,7 +86,7 @@ class TransitGatewayRouting(Routing):
         return table_id
 
     def _declare_routes(
-        self, name: str, laid: LaidTable, in_table: dict[str, Any]
+        self, name: str, laid: TableLayout, in_table: dict[str, Any]
     ) -> Iterator[pulumi.Resource]:
         if self._is_packed and laid.routes:
             joined = self._once_joined(laid, {route.target for route in laid.routes})
@@ -100,7 +100,7 @@ class TransitGatewayRouting(Routing):
             opts = opts.merge(self._once_joined(laid, {route.target}))
             yield transit_route(child, route, in_table, opts)
 
-    def _associate(self, laid: LaidTable) -> None:
+    def _associate(self, laid: TableLayout) -> None:
         in_table = self._slot_options | {_TABLE: self.route_table_ids[laid.path[0]]}
         for path, attachment in laid.serves.items():
             name = names.association(self.pulumi_resource_name, path)
@@ -118,7 +118,7 @@ class TransitGatewayRouting(Routing):
         live = [t.path for t in layout.tables if deployed[t.path] or t.adopt_id is not None]
         return awaited(plan, live, [p for p, user in plan.users() if user in deployed[p[:1]]])
 
-    def _once_joined(self, table: LaidTable, targets: set[Value]) -> ResourceOptions:
+    def _once_joined(self, table: TableLayout, targets: set[Value]) -> ResourceOptions:
         async def associations(attachments: set[Value]) -> list[pulumi.Resource]:
             plan, awaited = await forecast(self._layout, attachments), await self._awaited
             members = {awaited.get((table.path, plan.id(each) or "")) for each in attachments}

@@ -12,11 +12,11 @@ from pulumi_routekeeper.components.component import ComponentOptions
 from pulumi_routekeeper.components.route_sets import vpc_route
 from pulumi_routekeeper.components.routing import Routing, also_known_as
 from pulumi_routekeeper.components.topology import Topology
-from pulumi_routekeeper.layout.laid import INGRESS, MAIN, VPN, LaidTable, Layout, Path
-from pulumi_routekeeper.layout.layout import lay_out
-from pulumi_routekeeper.layout.reader import Reader
-from pulumi_routekeeper.layout.route_layout import LaidRoute
+from pulumi_routekeeper.layout.arguments import ArgumentReader
+from pulumi_routekeeper.layout.routes import RouteLayout
 from pulumi_routekeeper.layout.spec import Tier, Value, Via, Vpc
+from pulumi_routekeeper.layout.tables import INGRESS, MAIN, VPN, Layout, Path, TableLayout
+from pulumi_routekeeper.layout.vpc_layout import lay_out_vpc
 from pulumi_routekeeper.resources.associations import (
     MainRouteTableAssociation,
     RouteTableAssociation,
@@ -64,7 +64,7 @@ class VpcRouting(Routing):
         packed: bool = False,
         **options: Unpack[ComponentOptions],
     ) -> None:
-        reader = Reader(f"VpcRouting {resource_name!r}")
+        reader = ArgumentReader(f"VpcRouting {resource_name!r}")
         vpc = Vpc(
             vpc_id=vpc_id,
             tiers=tiers,
@@ -77,7 +77,7 @@ class VpcRouting(Routing):
             isolate_main_table=isolate_main_table,
             tags=tags,
         )
-        layout = lay_out(reader, resource_name, vpc)
+        layout = lay_out_vpc(reader, resource_name, vpc)
         waits = reader.flag("wait_until_ready", wait_until_ready)
         if not values.is_unset(ready_timeout_seconds):
             reader.plain("ready_timeout_seconds", ready_timeout_seconds, values.seconds)
@@ -133,7 +133,7 @@ class VpcRouting(Routing):
             gateway_subnets=gateway_subnets or {},
         ).trace(source, to)
 
-    def _declare(self, layout: Layout, laid: LaidTable) -> Output[str]:
+    def _declare(self, layout: Layout, laid: TableLayout) -> Output[str]:
         name = names.part(self.pulumi_resource_name, *laid.path)
         arguments = {"vpc_id": layout.parent_id, "tags": laid.tags, "adopt_id": laid.adopt_id}
         once_cleared = self._child(name, self._lookout.clearance)
@@ -159,14 +159,14 @@ class VpcRouting(Routing):
         return table_id
 
     def _declare_routes(
-        self, name: str, laid: LaidTable, in_table: dict[str, Any]
+        self, name: str, laid: TableLayout, in_table: dict[str, Any]
     ) -> list[pulumi.Resource]:
         routes = [self._after_its_way_out(route, laid) for route in laid.routes]
         if self._is_packed and routes:
             return [self._pack(name, routes, in_table)]
         return list(self._routes(name, routes, in_table, vpc_route).values())
 
-    def _after_its_way_out(self, route: LaidRoute, laid: LaidTable) -> LaidRoute:
+    def _after_its_way_out(self, route: RouteLayout, laid: TableLayout) -> RouteLayout:
         """A NAT gateway drops traffic until its own subnet is routed."""
         if laid.is_public or not self._layout.is_nat(route.target):
             return route

@@ -9,8 +9,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 
-from pulumi_routekeeper.layout.laid import MAIN, VPN, LaidTable, Layout
 from pulumi_routekeeper.layout.spec import Value
+from pulumi_routekeeper.layout.tables import MAIN, VPN, Layout, TableLayout
 
 _NOT_YET = "(known after up)"
 
@@ -23,12 +23,12 @@ def mermaid(layout: Layout, known: Mapping[Value, str]) -> str:
     def text(value: Value, placeholder: str = _NOT_YET) -> str:
         return value if isinstance(value, str) else known.get(value, placeholder)
 
-    def users(table: LaidTable) -> list[str]:
+    def users(table: TableLayout) -> list[str]:
         if layout.is_transit:
             return [f"{key}: {text(each)}" for (_, key), each in table.serves.items()]
         return ["any other subnet"] if table.path == MAIN else [*map(text, table.serves.values())]
 
-    def ways(table: LaidTable) -> Iterator[tuple[str, list[str], list[str]]]:
+    def ways(table: TableLayout) -> Iterator[tuple[str, list[str], list[str]]]:
         """Each arrow, what is written on it, and where it leads."""
         by_target = defaultdict(list)
         for route in table.routes:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from pulumi_routekeeper.layout.reader import BAD, Reader, is_deferred, once_known
-from pulumi_routekeeper.layout.route_layout import MOST_ZONES, Entry, read_entry
+from pulumi_routekeeper.layout.arguments import INVALID, ArgumentReader, is_deferred, once_known
+from pulumi_routekeeper.layout.routes import MOST_ZONES, RouteEntry, read_entry
 from pulumi_routekeeper.layout.spec import Tier, Value, Via, Vpc
 from routekeeper.errors import BadInput, Problem
 from routekeeper.model import values
@@ -22,7 +22,7 @@ _GATEWAYS = {
 
 
 class Gateways:
-    def __init__(self, reader: Reader, vpc: Vpc) -> None:
+    def __init__(self, reader: ArgumentReader, vpc: Vpc) -> None:
         self._reader = reader
         self._given = {
             argument: reader.optional(argument, getattr(vpc, argument), id_of(prefix))
@@ -35,14 +35,14 @@ class Gateways:
         gateway = self._given[argument]
         if gateway is None:
             self._reader.complain(needed_by, f"needs a gateway. Set {argument}")
-        return BAD if gateway is None else gateway
+        return INVALID if gateway is None else gateway
 
     def is_internet(self, target: Value) -> bool:
         if isinstance(target, str):
             return prefix_of(target) == "igw"
         return target is self._given["internet_gateway_id"]
 
-    def ways_out(self, path: str, tier: Tier, zones: Sequence[str]) -> Iterator[Entry]:
+    def ways_out(self, path: str, tier: Tier, zones: Sequence[str]) -> Iterator[RouteEntry]:
         reader, source = self._reader, f"{path}.egress"
         ipv6 = self._ipv6 if values.is_unset(tier.ipv6) else reader.flag(f"{path}.ipv6", tier.ipv6)
         if default := self._default_route(source, tier.egress, zones):
@@ -52,15 +52,17 @@ class Gateways:
                 targets = {zone: self._for_ipv6(source, to, is_nat) for zone, to in by_zone}
                 yield replace(default, destination=EVERYWHERE_IPV6, targets=targets)
         if reader.flag(f"{path}.nat64", tier.nat64):
-            yield Entry(f"{path}.nat64", NAT64, self._nats_for(zones, f"{path}.nat64"))
+            yield RouteEntry(f"{path}.nat64", NAT64, self._nats_for(zones, f"{path}.nat64"))
 
-    def _default_route(self, source: str, egress: object, zones: Sequence[str]) -> Entry | None:
+    def _default_route(
+        self, source: str, egress: object, zones: Sequence[str]
+    ) -> RouteEntry | None:
         word = _word(egress)
         if word == "internet":
             gateway = self.needed("internet_gateway_id", source)
-            return Entry(source, EVERYWHERE, dict.fromkeys(zones, gateway))
+            return RouteEntry(source, EVERYWHERE, dict.fromkeys(zones, gateway))
         if word == "nat":
-            return Entry(source, EVERYWHERE, self._nats_for(zones, source))
+            return RouteEntry(source, EVERYWHERE, self._nats_for(zones, source))
         if word == "none":
             return None
         if egress is None or isinstance(egress, bool) or (word is not None and "-" not in word):
@@ -79,7 +81,7 @@ class Gateways:
         if is_nat or target in self.nats.values() or (isinstance(target, str) and _is_nat(target)):
             return self.needed(argument, needed_by)
         if isinstance(target, str):
-            if target != BAD and (reason := values.refusal(EVERYWHERE_IPV6, target)):
+            if target != INVALID and (reason := values.refusal(EVERYWHERE_IPV6, target)):
                 self._reader.complain(needed_by, reason)
             return target
 
@@ -110,7 +112,7 @@ class Gateways:
                 f"needs a NAT gateway for zone {', '.join(missing)}. In nat_gateway_ids, give one "
                 "for all zones or one for each",
             )
-        return {zone: self.nats.get(zone, BAD) for zone in zones}
+        return {zone: self.nats.get(zone, INVALID) for zone in zones}
 
 
 def _word(egress: object) -> str | None:

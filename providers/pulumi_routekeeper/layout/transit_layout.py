@@ -3,11 +3,11 @@
 from collections.abc import Collection, Mapping
 from difflib import get_close_matches
 
-from pulumi_routekeeper.layout.laid import LaidTable, Layout, Path
-from pulumi_routekeeper.layout.planner import Planner
-from pulumi_routekeeper.layout.reader import Reader
-from pulumi_routekeeper.layout.route_layout import lay_out_routes
+from pulumi_routekeeper.layout.arguments import ArgumentReader
+from pulumi_routekeeper.layout.builder import LayoutBuilder
+from pulumi_routekeeper.layout.routes import lay_out_routes
 from pulumi_routekeeper.layout.spec import Segment, Value
+from pulumi_routekeeper.layout.tables import Layout, Path, TableLayout
 from routekeeper.model import values
 from routekeeper.model.arguments import at
 from routekeeper.model.route_syntax import TRANSIT
@@ -18,13 +18,13 @@ MOST_SEGMENTS, MOST_ATTACHMENTS, MOST_ENTRIES = 200, 5_000, 20_000
 
 
 def lay_out_hub(
-    reader: Reader, component: str, gateway_id: object, segments: object, tags: object
+    reader: ArgumentReader, component: str, gateway_id: object, segments: object, tags: object
 ) -> Layout:
     """It means nothing until `reader` has raised its problems."""
     return _Planner(reader, component, tags).layout(gateway_id, segments)
 
 
-class _Planner(Planner):
+class _Planner(LayoutBuilder):
     def layout(self, gateway_id: object, given: object) -> Layout:
         reader, segments = self._reader, dict[str, Segment]()
         parent_id = reader.required("transit_gateway_id", gateway_id, id_of("tgw"))
@@ -57,13 +57,13 @@ class _Planner(Planner):
         segment: Segment,
         members: Mapping[Path, Value],
         advertisers: Mapping[str, Mapping[Path, Value]],
-    ) -> LaidTable:
+    ) -> TableLayout:
         reader, path = self._reader, at("segments", name)
         heard = self._choices(
             f"{path}.propagate_from", segment.propagate_from, advertisers, "segment"
         )
         adopt_id = reader.optional(f"{path}.adopt_id", segment.adopt_id, id_of("tgw-rtb"))
-        return LaidTable(
+        return TableLayout(
             (name,),
             members,
             self._tags_of((name,), self._read_tags(f"{path}.tags", segment.tags)),

@@ -3,10 +3,10 @@
 from argparse import Namespace
 
 from routekeeper.cli.console import Console, print_json
-from routekeeper.cli.live_atlas import LiveAtlas
+from routekeeper.cli.live_view import LiveView
 from routekeeper.cli.lookup import insist, read_vpc
-from routekeeper.network.atlas import Place
 from routekeeper.network.trace import Trace, trace
+from routekeeper.network.view import Place
 from routekeeper.network.walk import Hop
 
 
@@ -14,7 +14,7 @@ def run(given: Namespace, console: Console) -> bool:
     ec2, source = console.driver().observer, given.source
     subnets = insist(console, source, lambda: ec2.subnets("subnet-id", source, console.operation()))
     vpc_id = subnets[source].vpc_id
-    atlas = LiveAtlas(console, vpc_id, read_vpc(console, vpc_id))
+    atlas = LiveView(console, vpc_id, read_vpc(console, vpc_id))
     found = trace(atlas, Place(vpc_id, source), given.to)
     if given.json:
         back = list(map(_as_json, found.back))

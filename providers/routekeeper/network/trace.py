@@ -6,8 +6,8 @@ from ipaddress import ip_network
 from itertools import pairwise
 
 from routekeeper.model.values import prefix_of
-from routekeeper.network.atlas import Atlas, Place
 from routekeeper.network.prefixes import Block
+from routekeeper.network.view import NetworkView, Place
 from routekeeper.network.walk import End, Hop, Walk
 
 SCOPE = "This judges routes only, not security groups, network ACLs or firewall rules."
@@ -41,7 +41,7 @@ class Trace:
         return "\n".join([*lines, verdict, *self.notes])
 
 
-def trace(atlas: Atlas, source: Place, address: str) -> Trace:
+def trace(atlas: NetworkView, source: Place, address: str) -> Trace:
     there = Walk(atlas, source, ip_network(address))
     found, notes = replace(_as_trace(there), address=address), list(there.notes)
     for sender, receiver in _legs(source, there) if found.is_routed else ():
@@ -82,7 +82,7 @@ def _legs(source: Place, walk: Walk) -> Iterator[tuple[Place, Place]]:
     return reversed([leg for leg in pairwise(stops) if leg[0] != leg[1]])
 
 
-def _address_in(atlas: Atlas, place: Place, version: int) -> Block | None:
+def _address_in(atlas: NetworkView, place: Place, version: int) -> Block | None:
     snapshot = atlas.network(place.network_id)
     subnet = snapshot and snapshot.subnets.get(place.user)
     blocks = map(ip_network, subnet.blocks if subnet else ())

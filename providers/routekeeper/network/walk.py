@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from routekeeper.model.snapshot import LOCAL, Origin, Route, RouteTable, Snapshot
 from routekeeper.model.values import BLACKHOLE, NAT64, is_prefix_list, prefix_of
-from routekeeper.network.atlas import Atlas, Place
 from routekeeper.network.prefixes import Block, Prefixes
+from routekeeper.network.view import NetworkView, Place
 
 # Python's is_private also covers the documentation blocks, which examples use as public ones.
 _PRIVATE = ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/10", "fc00::/7")
@@ -59,7 +59,7 @@ class _Stop(NamedTuple):
 
 
 class Walk:
-    def __init__(self, atlas: Atlas, source: Place, host: Block) -> None:
+    def __init__(self, atlas: NetworkView, source: Place, host: Block) -> None:
         self.host, self._atlas = host, atlas  # NAT64 changes it
         self.hops: list[Hop] = []
         self.notes: list[str] = []

@@ -11,14 +11,14 @@ from pulumi import Output
 
 from pulumi_routekeeper.components import names
 from pulumi_routekeeper.components.component import Setup
-from pulumi_routekeeper.components.known import forecast, look_into
-from pulumi_routekeeper.components.lineage import Lineage
-from pulumi_routekeeper.components.survey import Survey
-from pulumi_routekeeper.layout.explanation import explained
-from pulumi_routekeeper.layout.forecast import Forecast
-from pulumi_routekeeper.layout.laid import Layout
-from pulumi_routekeeper.layout.review import Review, is_certain, review
+from pulumi_routekeeper.components.current_network import CurrentNetwork
+from pulumi_routekeeper.components.renames import Renames
+from pulumi_routekeeper.components.resolve import forecast, look_into
+from pulumi_routekeeper.layout.comparison import Comparison, is_certain, review
+from pulumi_routekeeper.layout.loss_messages import describe_losses
+from pulumi_routekeeper.layout.resolved import ResolvedLayout
 from pulumi_routekeeper.layout.spec import Value
+from pulumi_routekeeper.layout.tables import Layout
 from pulumi_routekeeper.resources import engine
 from routekeeper.ec2.kinds.transit_association import TRANSIT_ASSOCIATION
 from routekeeper.errors import RoutekeeperError
@@ -34,13 +34,13 @@ _TRANSIT_TABLE = "pulumi-python:dynamic/routekeeper:TransitGatewayRouteTable"
 _GO_ON = 'To go ahead, list the destinations in accepted_losses, or set on_loss="warn".'
 
 
-class Lookout:
+class LossCheck:
     def __init__(
         self,
         component: pulumi.Resource,
         setup: Setup,
         layout: Layout,
-        lineage: Lineage,
+        lineage: Renames,
         *,
         stops: bool,
         accepted: Collection[str],
@@ -65,7 +65,7 @@ class Lookout:
         )
         return records.to_text(record) if record else None
 
-    async def _make_survey(self) -> Survey | None:
+    async def _make_survey(self) -> CurrentNetwork | None:
         if engine.is_mocked():
             return None
         parent = self._layout.parent_id
@@ -73,7 +73,7 @@ class Lookout:
         if parent_id is None:
             pulumi.log.info(f"{_NOT_COMPARED}: its network's ID is not known yet.", self._component)
             return None
-        return await Survey(
+        return await CurrentNetwork(
             parent_id, await self._lineage.deployed, self._setup.placement, self._stops
         ).make()
 
@@ -81,7 +81,7 @@ class Lookout:
         if (survey := await self._survey) is None:
             return []
         known = await look_into(self._layout.deferred())
-        plan = Forecast(self._layout, known.texts)
+        plan = ResolvedLayout(self._layout, known.texts)
         label = f"{type(self._component).__name__} {self._name!r}"
         plan.refuse_repeats(label)
         secrets = [known.texts.get(each, "").strip() for each in known.secrets]
@@ -98,7 +98,9 @@ class Lookout:
             raise pulumi.RunError("\n".join([stopped, *reasons, _GO_ON]))
         return []
 
-    async def _findings(self, survey: Survey, plan: Forecast) -> AsyncIterator[tuple[str, bool]]:
+    async def _findings(
+        self, survey: CurrentNetwork, plan: ResolvedLayout
+    ) -> AsyncIterator[tuple[str, bool]]:
         """Each message, and whether it is reason to stop."""
         found, table_names = await self._review(survey, plan)
         if survey.is_outline and (found.moves or not survey.records):
@@ -129,13 +131,17 @@ class Lookout:
         for moves in alike.values():
             move, users = moves[0], [each.user for each in moves]
             if move.losses and (named := await self._named(users, survey, found.placed)):
-                yield explained(move, named, table_names), any(map(is_certain, move.losses))
+                yield describe_losses(move, named, table_names), any(map(is_certain, move.losses))
         if found.unknowns:
             later = " The update compares again." if pulumi.runtime.is_dry_run() else ""
             yield f"{_NOT_COMPARED}. Not known yet: {', '.join(found.unknowns)}.{later}", False
 
     async def _refuse_strangers(
-        self, joining: Sequence[Move], survey: Survey, plan: Forecast, own: Mapping[str, str]
+        self,
+        joining: Sequence[Move],
+        survey: CurrentNetwork,
+        plan: ResolvedLayout,
+        own: Mapping[str, str],
     ) -> None:
         """Its association would refuse too, but only once its propagations had let it in."""
         paths = {user: path for path, user in plan.users()}
@@ -157,7 +163,9 @@ class Lookout:
                     "has only just left, run again once EC2's reads have caught up."
                 )
 
-    async def _review(self, survey: Survey, plan: Forecast) -> tuple[Review, dict[str, str]]:
+    async def _review(
+        self, survey: CurrentNetwork, plan: ResolvedLayout
+    ) -> tuple[Comparison, dict[str, str]]:
         """And the layout's tables by ID, where one that is still to be made goes by its name."""
         ids, table_names = {}, {}
         for table in self._layout.tables:
@@ -168,7 +176,9 @@ class Lookout:
         placed = replace(plan, table_ids=ids)
         return review(survey.snapshot, survey.records, placed, self._accepted), table_names
 
-    async def _named(self, users: list[str], survey: Survey, placed: Sequence[str]) -> list[str]:
+    async def _named(
+        self, users: list[str], survey: CurrentNetwork, placed: Sequence[str]
+    ) -> list[str]:
         """The VPC stands for its subnets that have no table of their own."""
         if survey.parent_id not in users:
             return users

@@ -11,7 +11,7 @@ class Place(NamedTuple):
     user: str  # a subnet or an attachment, whose table routes the packet next
 
 
-class Atlas(Protocol):
+class NetworkView(Protocol):
     def network(self, network_id: str) -> Snapshot | None:
         """None if it is no VPC or transit gateway, or one that cannot be seen from here."""
 

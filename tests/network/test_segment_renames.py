@@ -2,7 +2,7 @@
 
 import pytest
 
-from pulumi_routekeeper.layout.succession import refuse_relabelling, renamed
+from pulumi_routekeeper.layout.segment_renames import refuse_reused_names, renamed
 from routekeeper.errors import RoutekeeperError
 
 DEPLOYED = {"blue": {"a", "b"}, "green": {"c"}}
@@ -30,7 +30,7 @@ def test_a_split_segments_table_goes_to_the_larger_part():
 )
 def test_only_a_name_that_passes_to_other_attachments_is_refused(declared, is_refused):
     try:
-        refuse_relabelling(declared, DEPLOYED, declared)
+        refuse_reused_names(declared, DEPLOYED, declared)
     except RoutekeeperError:
         assert is_refused
     else:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from pulumi_routekeeper.layout.forecast import Forecast, any_id
+from pulumi_routekeeper.layout.resolved import ResolvedLayout, any_id
 from routekeeper.model import values
 from routekeeper.model.arguments import Problems
 from routekeeper.model.snapshot import (
@@ -15,8 +15,8 @@ from routekeeper.model.snapshot import (
     Snapshot,
     Subnet,
 )
-from routekeeper.network.atlas import Place
 from routekeeper.network.trace import Trace, trace
+from routekeeper.network.view import Place
 
 
 @dataclass(frozen=True)
@@ -31,8 +31,8 @@ class Surroundings:
     peerings: Mapping[str, Any] = field(default_factory=dict)
 
 
-class LaidAtlas:
-    def __init__(self, plans: Sequence[Forecast], around: Surroundings) -> None:
+class LayoutView:
+    def __init__(self, plans: Sequence[ResolvedLayout], around: Surroundings) -> None:
         self._problems, self._around = Problems("trace"), around
         self._hubs = [plan for plan in plans if plan.layout.is_transit]
         self._vpcs = [plan for plan in plans if not plan.layout.is_transit]
@@ -77,7 +77,7 @@ class LaidAtlas:
         hubs = [hub.parent_id for hub in self._hubs]
         return next((Place(end, peering_id if end in hubs else "") for end in far), None)
 
-    def _vpc(self, plan: Forecast, blocks: Mapping[str, Sequence[str]]) -> Snapshot:
+    def _vpc(self, plan: ResolvedLayout, blocks: Mapping[str, Sequence[str]]) -> Snapshot:
         vpc_id = plan.parent_id
         local = [Route(block, LOCAL, Origin.LOCAL) for block in self._vpc_blocks.get(vpc_id, ())]
         subnets = {
@@ -88,7 +88,7 @@ class LaidAtlas:
         }
         return Snapshot(subnets=subnets, latent=local)
 
-    def _hub(self, plan: Forecast) -> Snapshot:
+    def _hub(self, plan: ResolvedLayout) -> Snapshot:
         parts = (each for each in self._hubs if each.parent_id == plan.parent_id)
         attachments = {each.id: each for part in parts for each in self._attachments(part)}
         advertised = [
@@ -98,7 +98,7 @@ class LaidAtlas:
         ]
         return Snapshot(attachments=attachments, latent=advertised)
 
-    def _attachments(self, plan: Forecast) -> Iterator[Attachment]:
+    def _attachments(self, plan: ResolvedLayout) -> Iterator[Attachment]:
         targets = (plan.id(route.target) for table in plan.layout.tables for route in table.routes)
         for user in filter(None, [*(user for _, user in plan.users()), *targets]):
             if subnets := self._attached.get(user):

@@ -2,9 +2,9 @@
 
 import pytest
 
-from pulumi_routekeeper.layout.forecast import Forecast
-from pulumi_routekeeper.layout.joining import awaited
-from pulumi_routekeeper.layout.reader import Reader
+from pulumi_routekeeper.layout.arguments import ArgumentReader
+from pulumi_routekeeper.layout.resolved import ResolvedLayout
+from pulumi_routekeeper.layout.route_order import awaited
 from pulumi_routekeeper.layout.spec import Segment
 from pulumi_routekeeper.layout.transit_layout import lay_out_hub
 from tests.components.test_layout import Later
@@ -28,6 +28,8 @@ def test_of_two_tables_that_route_to_each_other_at_most_one_waits(live, joined, 
         "prod": Segment(attachments={"apps": APPS}, routes={"0.0.0.0/0": same_wall}),
         "inspection": Segment(attachments={"wall": WALL}, routes={"10.1.0.0/16": APPS}),
     }
-    plan = Forecast(lay_out_hub(Reader(), "hub", "tgw-1", segments, None), {same_wall: WALL})
+    plan = ResolvedLayout(
+        lay_out_hub(ArgumentReader(), "hub", "tgw-1", segments, None), {same_wall: WALL}
+    )
 
     assert awaited(plan, live, joined).keys() == expected

@@ -13,16 +13,16 @@ from pulumi import Alias, Output
 from pulumi_routekeeper.components import names
 from pulumi_routekeeper.components.component import Setup, names_in
 from pulumi_routekeeper.components.deployed import Deployed, id_of_table, read_deployed
-from pulumi_routekeeper.components.known import forecast
-from pulumi_routekeeper.layout.laid import LaidTable, Layout
+from pulumi_routekeeper.components.resolve import forecast
+from pulumi_routekeeper.layout.segment_renames import refuse_reused_names, renamed
 from pulumi_routekeeper.layout.spec import Value
-from pulumi_routekeeper.layout.succession import refuse_relabelling, renamed
+from pulumi_routekeeper.layout.tables import Layout, TableLayout
 from pulumi_routekeeper.resources import engine
 from routekeeper.model import values
 from routekeeper.model.snapshot import Snapshot
 
 
-class Lineage:
+class Renames:
     def __init__(
         self, component: pulumi.Resource, setup: Setup, layout: Layout, children: Collection[str]
     ) -> None:
@@ -32,7 +32,7 @@ class Lineage:
         self._orphans = asyncio.ensure_future(self._find_orphans())
         self._renamed = asyncio.ensure_future(self._find_renamed_tables())
 
-    def of_table(self, table: LaidTable, part: Callable[[str], str] = str) -> Output[Alias]:
+    def of_table(self, table: TableLayout, part: Callable[[str], str] = str) -> Output[Alias]:
         """Its own, or that of the `part` that is named after it."""
 
         async def former() -> Alias:
@@ -43,10 +43,10 @@ class Lineage:
     def of_user(self, name: str, user: Value) -> Output[Alias]:
         return Output.from_input(self._alias(name, None, user))
 
-    def of_entry(self, name: str, table: LaidTable, key: Value) -> Output[Alias]:
+    def of_entry(self, name: str, table: TableLayout, key: Value) -> Output[Alias]:
         return Output.from_input(self._alias(name, table, key))
 
-    async def members_of(self, table: LaidTable) -> set[str]:
+    async def members_of(self, table: TableLayout) -> set[str]:
         """Those that state has in it."""
         members = (await self.deployed).members
         return {user for name in await self._table_names(table) for user in members.get(name, ())}
@@ -55,7 +55,7 @@ class Lineage:
         """Whether state has that child, under any name that the program gives it."""
         return not (await self.deployed).associations.isdisjoint(await self._names_of(name))
 
-    async def table_id(self, table: LaidTable, seen: Snapshot) -> str | None:
+    async def table_id(self, table: TableLayout, seen: Snapshot) -> str | None:
         """Of the table in `seen` that this one keeps."""
         own = await self._table_names(table)
         owners = await names_in(self._setup.aliases, self._name)
@@ -89,7 +89,7 @@ class Lineage:
         plan = await forecast(self._layout, self._layout.deferred())
         members = {n: {plan.id(user) or n for user in t.serves.values()} for n, t in tables.items()}
         adopted = {plan.id(t.adopt_id): n for n, t in tables.items() if t.adopt_id is not None}
-        refuse_relabelling(members, deployed.members, tables.keys() - adopted.values())
+        refuse_reused_names(members, deployed.members, tables.keys() - adopted.values())
         left = {id_of_table(deployed.children[n]): n for n in orphans & deployed.members.keys()}
         new = [name for name in tables if await self._is_new(name)]
         by_id = {
@@ -102,13 +102,13 @@ class Lineage:
             {name: deployed.members[name] for key, name in left.items() if key not in adopted},
         )
 
-    async def _table_names(self, table: LaidTable) -> set[str]:
+    async def _table_names(self, table: TableLayout) -> set[str]:
         return {*await self._names_of(self._name_of(table)), await self._former_name(table)}
 
-    async def _former_name(self, table: LaidTable) -> str:
+    async def _former_name(self, table: TableLayout) -> str:
         return (await self._renamed).get(name := self._name_of(table), name)
 
-    async def _alias(self, name: str, table: LaidTable | None, key: Value) -> Alias:
+    async def _alias(self, name: str, table: TableLayout | None, key: Value) -> Alias:
         """With no past, an alias of its own name, which does nothing."""
         if not await self._is_new(name):
             return Alias(name=name)
@@ -127,5 +127,5 @@ class Lineage:
     async def _names_of(self, child: str) -> set[str]:
         return await names_in(self._setup.child_aliases.get(child, ()), child)
 
-    def _name_of(self, table: LaidTable) -> str:
+    def _name_of(self, table: TableLayout) -> str:
         return names.part(self._name, *table.path)

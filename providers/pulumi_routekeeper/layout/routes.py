@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeGuard
 
-from pulumi_routekeeper.layout.reader import BAD, Reader, is_deferred, name
+from pulumi_routekeeper.layout.arguments import INVALID, ArgumentReader, is_deferred, name
 from pulumi_routekeeper.layout.spec import ResourceLike, Value, Via
 from routekeeper.model import values
 from routekeeper.model.arguments import at
@@ -30,11 +30,11 @@ def _ingress_target(given: object) -> str:
     return target
 
 
-GATEWAY = RouteSyntax(_ingress_destination, _ingress_target, VPC.refusal, VPC.most)
+INGRESS_SYNTAX = RouteSyntax(_ingress_destination, _ingress_target, VPC.refusal, VPC.most)
 
 
 @dataclass(frozen=True)
-class LaidRoute:
+class RouteLayout:
     destination: Value
     target: Value
     name: str = ""  # the key, where a `Via` gives the destination
@@ -46,7 +46,7 @@ class LaidRoute:
 
 
 @dataclass(frozen=True)
-class Entry:
+class RouteEntry:
     """One line of a layout: a route for each zone in `targets`."""
 
     source: str  # the argument that asks for it
@@ -57,8 +57,8 @@ class Entry:
 
 
 def lay_out_routes(
-    reader: Reader, path: str, given: object, allowed: RouteSyntax
-) -> list[LaidRoute]:
+    reader: ArgumentReader, path: str, given: object, allowed: RouteSyntax
+) -> list[RouteLayout]:
     """The routes of a table that belongs to no zone."""
     entries = read_entries(reader, path, given, allowed, zones=None)
     refuse_clashes(reader, entries)
@@ -66,47 +66,53 @@ def lay_out_routes(
 
 
 def read_entries(
-    reader: Reader, path: str, given: object, allowed: RouteSyntax, zones: Sequence[str] | None
-) -> list[Entry]:
+    reader: ArgumentReader,
+    path: str,
+    given: object,
+    allowed: RouteSyntax,
+    zones: Sequence[str] | None,
+) -> list[RouteEntry]:
     return [
         read_entry(reader, at(path, key), key, target, allowed, zones)
         for key, target in reader.mapping(path, given, allowed.most).items()
     ]
 
 
-def refuse_clashes(reader: Reader, entries: Sequence[Entry]) -> None:
-    first: dict[Value, Entry] = {}
+def refuse_clashes(reader: ArgumentReader, entries: Sequence[RouteEntry]) -> None:
+    first: dict[Value, RouteEntry] = {}
     for entry in entries:
         rival = first.setdefault(entry.destination, entry)
-        if rival is not entry and entry.destination != BAD:
+        if rival is not entry and entry.destination != INVALID:
             shown = "this destination" if is_deferred(entry.destination) else entry.destination
             reader.complain(entry.source, f"{rival.source} routes {shown} too. Keep one")
 
 
-def routes_in(zone: str, entries: Sequence[Entry]) -> list[LaidRoute]:
+def routes_in(zone: str, entries: Sequence[RouteEntry]) -> list[RouteLayout]:
     here = [entry for entry in entries if zone in entry.targets]
-    routes = [LaidRoute(e.destination, e.targets[zone], e.name, e.depends_on) for e in here]
+    routes = [RouteLayout(e.destination, e.targets[zone], e.name, e.depends_on) for e in here]
     return sorted(routes, key=lambda route: route.key)
 
 
 def read_entry(
-    reader: Reader,
+    reader: ArgumentReader,
     path: str,
     key: object,
     way: Any,
     allowed: RouteSyntax,
     zones: Sequence[str] | None,
-) -> Entry:
+) -> RouteEntry:
     via = way if isinstance(way, Via) else Via(way)
     destination, route_name = _destination_and_name(reader, path, key, via, allowed)
     targets = _targets(reader, path, via.target, allowed, zones)
     for target in filter(_is_text, targets.values()):
         if _is_text(destination) and (reason := allowed.refusal(destination, target)):
             reader.complain(path, reason)
-    return Entry(path, destination, targets, route_name, _resources(reader, path, via.depends_on))
+    return RouteEntry(
+        path, destination, targets, route_name, _resources(reader, path, via.depends_on)
+    )
 
 
-def _resources(reader: Reader, path: str, given: object) -> Sequence[Any]:
+def _resources(reader: ArgumentReader, path: str, given: object) -> Sequence[Any]:
     if values.is_unset(given):
         return ()
     if isinstance(given, list | tuple) and all(
@@ -121,25 +127,29 @@ def _resources(reader: Reader, path: str, given: object) -> Sequence[Any]:
 
 
 def _destination_and_name(
-    reader: Reader, path: str, key: object, via: Via, allowed: RouteSyntax
+    reader: ArgumentReader, path: str, key: object, via: Via, allowed: RouteSyntax
 ) -> tuple[Value, str]:
     if is_deferred(key):
         reader.complain(path, 'a key cannot be an Output. Write "name": Via(..., destination=...)')
-        return BAD, ""
+        return INVALID, ""
     destination = reader.optional(f"{path}.destination", via.destination, allowed.destination)
     if destination is None:
-        return reader.plain(path, key, allowed.destination) or BAD, ""
+        return reader.plain(path, key, allowed.destination) or INVALID, ""
     return destination, reader.plain(path, key, name) or "unnamed"
 
 
 def _targets(
-    reader: Reader, path: str, given: object, allowed: RouteSyntax, zones: Sequence[str] | None
+    reader: ArgumentReader,
+    path: str,
+    given: object,
+    allowed: RouteSyntax,
+    zones: Sequence[str] | None,
 ) -> dict[str, Value]:
     if not isinstance(given, Mapping):
         return dict.fromkeys(zones or [""], reader.required(path, given, allowed.target))
     if zones is None:
         reader.complain(path, "only a Tier takes targets by zone. Give one target")
-        return {"": BAD}
+        return {"": INVALID}
     by_zone = reader.named(path, given, MOST_ZONES)
     # Only None: a blank is more likely a missing setting, and would delete the route.
     targets = {
@@ -153,4 +163,4 @@ def _targets(
 
 
 def _is_text(value: Value) -> TypeGuard[str]:
-    return isinstance(value, str) and value != BAD
+    return isinstance(value, str) and value != INVALID

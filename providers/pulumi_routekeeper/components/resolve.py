@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 from pulumi import Output
 
-from pulumi_routekeeper.layout.forecast import Forecast
-from pulumi_routekeeper.layout.laid import Layout
+from pulumi_routekeeper.layout.resolved import ResolvedLayout
 from pulumi_routekeeper.layout.spec import Value
+from pulumi_routekeeper.layout.tables import Layout
 
 
 class Known(NamedTuple):
@@ -26,6 +26,6 @@ async def look_into(values: Iterable[Value]) -> Known:
     return known
 
 
-async def forecast(layout: Layout, values: Iterable[Value]) -> Forecast:
+async def forecast(layout: Layout, values: Iterable[Value]) -> ResolvedLayout:
     """One that waits only for `values`."""
-    return Forecast(layout, (await look_into(values)).texts)
+    return ResolvedLayout(layout, (await look_into(values)).texts)

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from pulumi_routekeeper.layout.reader import is_deferred
-from pulumi_routekeeper.layout.route_layout import LaidRoute
+from pulumi_routekeeper.layout.arguments import is_deferred
+from pulumi_routekeeper.layout.routes import RouteLayout
 from pulumi_routekeeper.layout.spec import Value
 from routekeeper.model import values
 
@@ -17,11 +17,11 @@ VPN: Path = ()
 
 
 @dataclass(frozen=True)
-class LaidTable:
+class TableLayout:
     path: Path
     serves: Mapping[Path, Value]  # subnets or attachments, or the VPC, or the internet gateway
     tags: Mapping[str, Value]
-    routes: Sequence[LaidRoute] = ()
+    routes: Sequence[RouteLayout] = ()
     sources: Mapping[Path, Value] = field(default_factory=dict)  # these write their own routes
     adopt_id: Value | None = None
     is_public: bool = False  # it leaves by the internet gateway, so NAT gateways may live here
@@ -31,7 +31,7 @@ class LaidTable:
 @dataclass(frozen=True)
 class Layout:
     parent_id: Value  # the VPC or the transit gateway
-    tables: Sequence[LaidTable]
+    tables: Sequence[TableLayout]
     nat_gateways: frozenset[Value] = frozenset()
     is_transit: bool = False
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from pulumi_routekeeper.layout.review import is_certain
+from pulumi_routekeeper.layout.comparison import is_certain
 from routekeeper.model.snapshot import Origin, Route
 from routekeeper.model.values import is_prefix_list
 from routekeeper.network.compare import Loss, Move
@@ -19,7 +19,7 @@ _TRANSIT_REMEDIES = {
 }
 
 
-def explained(move: Move, users: Sequence[str], table_names: Mapping[str, str]) -> str:
+def describe_losses(move: Move, users: Sequence[str], table_names: Mapping[str, str]) -> str:
     """For all `users` that move alike. `table_names` has the layout's own tables, by ID."""
     who = users[0] if len(users) == 1 else f"Each of {', '.join(users)}"
     old, new = (

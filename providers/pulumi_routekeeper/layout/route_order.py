@@ -2,12 +2,12 @@
 
 from collections.abc import Collection
 
-from pulumi_routekeeper.layout.forecast import Forecast
-from pulumi_routekeeper.layout.laid import Path
+from pulumi_routekeeper.layout.resolved import ResolvedLayout
+from pulumi_routekeeper.layout.tables import Path
 
 
 def awaited(
-    plan: Forecast, live: Collection[Path], joined: Collection[Path]
+    plan: ResolvedLayout, live: Collection[Path], joined: Collection[Path]
 ) -> dict[tuple[Path, str], Path]:
     """By table and target, the member to wait for. Those in `joined` are in their tables already.
 

@@ -12,13 +12,13 @@ from routekeeper.model.arguments import Problems, at
 T = TypeVar("T")
 
 # What stands in for a bad value, so that reading can go on to the next problem.
-BAD = ""
+INVALID = ""
 # Three names and the component's own must fit in a 256-character Name tag.
 _LONGEST_NAME = 63
 _NAME = re.compile(r"[a-z0-9][a-z0-9._-]*")
 
 
-class Reader(Problems):
+class ArgumentReader(Problems):
     def plain(self, path: str, given: object, parse: Callable[[Any], T]) -> T | None:
         """A value that decides which resources exist, and so cannot wait for one."""
         if is_deferred(given):
@@ -34,7 +34,7 @@ class Reader(Problems):
         if values.is_unset(given):
             return None
         if not is_deferred(given):
-            return self.parsed(path, given, parse) or BAD
+            return self.parsed(path, given, parse) or INVALID
         # Many children may take it, and a coroutine can be awaited only once.
         return given if isinstance(given, OutputLike) else asyncio.ensure_future(given)
 
@@ -42,7 +42,7 @@ class Reader(Problems):
         value = self.optional(path, given, parse)
         if value is None:
             self.complain(path, "is empty. Give it a value")
-        return BAD if value is None else value
+        return INVALID if value is None else value
 
     def mapping(self, path: str, given: object, most: int) -> Mapping[Any, Any]:
         if values.is_unset(given):

@@ -3,18 +3,18 @@
 from collections.abc import Mapping
 from typing import Any
 
-from pulumi_routekeeper.layout.laid import Path
-from pulumi_routekeeper.layout.reader import BAD, Reader, is_deferred, name
-from pulumi_routekeeper.layout.route_layout import MOST_ZONES
+from pulumi_routekeeper.layout.arguments import INVALID, ArgumentReader, is_deferred, name
+from pulumi_routekeeper.layout.routes import MOST_ZONES
 from pulumi_routekeeper.layout.spec import Value
+from pulumi_routekeeper.layout.tables import Path
 from routekeeper.model import values
 from routekeeper.model.arguments import at
 from routekeeper.model.tags import MOST_TAGS, parse_tags
 from routekeeper.model.values import id_of
 
 
-class Planner:
-    def __init__(self, reader: Reader, component: str, tags: object) -> None:
+class LayoutBuilder:
+    def __init__(self, reader: ArgumentReader, component: str, tags: object) -> None:
         self._reader, self._name = reader, component
         self._tags = self._read_tags("tags", tags)
         self._claims: dict[Value, str] = {}
@@ -58,7 +58,7 @@ class Planner:
 
     def _once(self, path: str, identifier: Value) -> Value:
         first = self._claims.setdefault(identifier, path)
-        if first != path and identifier != BAD:
+        if first != path and identifier != INVALID:
             is_table = path.rpartition("[")[0].endswith(".adopt_ids")
             hint = ", or shared_table=True for a tier's one table" if is_table else ""
             self._reader.complain(path, f"is also {first}. Use each ID once{hint}")

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from pulumi_routekeeper.layout.explanation import explained
-from pulumi_routekeeper.layout.forecast import Forecast
-from pulumi_routekeeper.layout.review import review
+from pulumi_routekeeper.layout.comparison import review
+from pulumi_routekeeper.layout.loss_messages import describe_losses
+from pulumi_routekeeper.layout.resolved import ResolvedLayout
 from pulumi_routekeeper.layout.spec import Tier, Via, Vpc
 from routekeeper.model.slots import ORIGINAL_TABLE, Record, Slot
 from routekeeper.model.snapshot import LOCAL, Origin, Route, RouteTable, Snapshot
@@ -32,7 +32,7 @@ def record(place, key, target):
 
 def reviewed(table_id, deployed=(), seen=SEEN, **tier):
     tiers = {"app": Tier(**{"subnets": {"a": "subnet-1"}, "egress": "none"} | tier)}
-    plan = Forecast(laid_out(Vpc(vpc_id="vpc-1", tiers=tiers)), {}, {("app", "a"): table_id})
+    plan = ResolvedLayout(laid_out(Vpc(vpc_id="vpc-1", tiers=tiers)), {}, {("app", "a"): table_id})
     return review(seen, deployed, plan)
 
 
@@ -55,7 +55,7 @@ def test_a_kept_table_has_its_undeclared_routes_but_not_those_that_this_run_drop
 def test_a_subnet_that_is_no_longer_listed_falls_to_the_main_table():
     [move] = reviewed("rtb-1", [record("subnet-2", "", "rtb-2")]).moves
 
-    assert explained(move, [move.user], {}).splitlines() == [
+    assert describe_losses(move, [move.user], {}).splitlines() == [
         "subnet-2 is in no tier, so unless its association is retained it falls from rtb-2 to "
         "the main table rtb-0.",
         f"  {OFFICE} is lost. Today it goes to tgw-1.",

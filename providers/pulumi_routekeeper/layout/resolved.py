@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from pulumi_routekeeper.layout.laid import VPN, LaidTable, Layout, Path
 from pulumi_routekeeper.layout.spec import Value
+from pulumi_routekeeper.layout.tables import VPN, Layout, Path, TableLayout
 from routekeeper.model import values
 from routekeeper.model.arguments import Problems
 from routekeeper.model.signatures import PROPAGATING
@@ -15,7 +15,7 @@ NOT_KNOWN = "a target that is not known yet"
 
 
 @dataclass(frozen=True)
-class Forecast:
+class ResolvedLayout:
     layout: Layout
     known: Mapping[Value, str]  # the text of each Output that has one by now
     table_ids: Mapping[Path, str] = field(default_factory=dict)  # for a new table, any name
@@ -54,7 +54,7 @@ class Forecast:
     def id(self, value: Value | None) -> str | None:
         return self.text(value, any_id)
 
-    def unknowns(self, table: LaidTable) -> Iterator[str]:
+    def unknowns(self, table: TableLayout) -> Iterator[str]:
         """What stands in the way of comparing `table`, other than its targets."""
         needed = {
             "the table to adopt": table.adopt_id,
@@ -65,7 +65,7 @@ class Forecast:
             if not isinstance(value, str | None) and value not in self.known:
                 yield what
 
-    def _entries(self, table: LaidTable) -> Iterator[tuple[Slot, str]]:
+    def _entries(self, table: TableLayout) -> Iterator[tuple[Slot, str]]:
         table_id = self.table_ids[table.path]
         for route in table.routes:
             if destination := self.text(route.destination, values.destination):

@@ -2,19 +2,19 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from pulumi_routekeeper.layout.arguments import ArgumentReader
+from pulumi_routekeeper.layout.builder import LayoutBuilder, is_empty
 from pulumi_routekeeper.layout.egress import Gateways
-from pulumi_routekeeper.layout.laid import INGRESS, MAIN, SHARED, VPN, LaidTable, Layout, Path
-from pulumi_routekeeper.layout.planner import Planner, is_empty
-from pulumi_routekeeper.layout.reader import Reader
-from pulumi_routekeeper.layout.route_layout import (
-    GATEWAY,
-    Entry,
+from pulumi_routekeeper.layout.routes import (
+    INGRESS_SYNTAX,
+    RouteEntry,
     lay_out_routes,
     read_entries,
     refuse_clashes,
     routes_in,
 )
 from pulumi_routekeeper.layout.spec import Tier, Value, Vpc
+from pulumi_routekeeper.layout.tables import INGRESS, MAIN, SHARED, VPN, Layout, Path, TableLayout
 from routekeeper.model.arguments import at
 from routekeeper.model.route_syntax import VPC
 from routekeeper.model.values import id_of
@@ -26,36 +26,36 @@ _MOST_ENDPOINTS = 8
 MOST_ROUTES = 10_000
 
 
-def lay_out(reader: Reader, component: str, vpc: Vpc) -> Layout:
+def lay_out_vpc(reader: ArgumentReader, component: str, vpc: Vpc) -> Layout:
     """The layout of `vpc`, which means nothing until `reader` has raised its problems."""
     return _Planner(reader, component, vpc).layout()
 
 
-class _Planner(Planner):
-    def __init__(self, reader: Reader, component: str, vpc: Vpc) -> None:
+class _Planner(LayoutBuilder):
+    def __init__(self, reader: ArgumentReader, component: str, vpc: Vpc) -> None:
         self._vpc, self._gateways = vpc, Gateways(reader, vpc)
         super().__init__(reader, component, vpc.tags)
 
     def layout(self) -> Layout:
         reader, vpc = self._reader, self._vpc
         vpc_id = reader.required("vpc_id", vpc.vpc_id, id_of("vpc"))
-        tables: list[LaidTable] = []
+        tables: list[TableLayout] = []
         for each, tier in self._groups("tiers", vpc.tiers, MOST_TIERS, "Tier").items():
             tables += self._tier(each, tier)
-        if ingress := lay_out_routes(reader, "ingress_routes", vpc.ingress_routes, GATEWAY):
+        if ingress := lay_out_routes(reader, "ingress_routes", vpc.ingress_routes, INGRESS_SYNTAX):
             gateway = self._gateways.needed("internet_gateway_id", "ingress_routes")
             tables.append(
-                LaidTable(INGRESS, {INGRESS: gateway}, self._tags_of(INGRESS, {}), ingress)
+                TableLayout(INGRESS, {INGRESS: gateway}, self._tags_of(INGRESS, {}), ingress)
             )
         if reader.flag("isolate_main_table", vpc.isolate_main_table):
-            tables.append(LaidTable(MAIN, {MAIN: vpc_id}, self._tags_of(MAIN, {})))
+            tables.append(TableLayout(MAIN, {MAIN: vpc_id}, self._tags_of(MAIN, {})))
         if (count := sum(len(table.routes) for table in tables)) > MOST_ROUTES:
             reader.complain(
                 "tiers", f"make {count} routes; the limit is {MOST_ROUTES}. Use prefix lists"
             )
         return Layout(vpc_id, tables, frozenset(self._gateways.nats.values()))
 
-    def _tier(self, tier_name: str, tier: object) -> Iterator[LaidTable]:
+    def _tier(self, tier_name: str, tier: object) -> Iterator[TableLayout]:
         reader, gateways, path = self._reader, self._gateways, at("tiers", tier_name)
         if not isinstance(tier, Tier):
             reader.complain(path, "expected Tier(subnets=..., egress=...)")
@@ -76,7 +76,7 @@ class _Planner(Planner):
         previous = self._previous_name(f"{path}.previous_name", tier.previous_name, tier_name)
         served = {SHARED: zones} if is_shared and zones else {zone: [zone] for zone in zones}
         for table, (zone, *others) in served.items():
-            yield LaidTable(
+            yield TableLayout(
                 (tier_name, table),
                 {(tier_name, each): subnets[each] for each in (zone, *others)},
                 self._tags_of((tier_name, table), tags),
@@ -113,7 +113,7 @@ class _Planner(Planner):
             reader.complain(path, "names several tables, and shared_table makes one. Give one ID")
         return {} if (one := next(iter(ids), None)) is None else {SHARED: self._once(path, one)}
 
-    def _refuse_targets_by_zone(self, entries: Sequence[Entry], zones: Sequence[str]) -> None:
+    def _refuse_targets_by_zone(self, entries: Sequence[RouteEntry], zones: Sequence[str]) -> None:
         for entry in entries:
             if len({entry.targets.get(zone) for zone in zones}) > 1:
                 self._reader.complain(

@@ -7,10 +7,10 @@ from routekeeper.cli.console import Console
 from routekeeper.ec2.observer import Observer
 from routekeeper.model.snapshot import Snapshot
 from routekeeper.model.values import prefix_of
-from routekeeper.network.atlas import Place
+from routekeeper.network.view import Place
 
 
-class LiveAtlas:
+class LiveView:
     def __init__(self, console: Console, vpc_id: str, vpc: Snapshot) -> None:
         self._console = console
         self._networks: dict[str, Snapshot | None] = {vpc_id: vpc}

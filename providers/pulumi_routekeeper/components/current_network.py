@@ -33,7 +33,7 @@ _TIMEOUT = 'routekeeper:timeoutSeconds, which this read follows with on_loss="fa
 
 
 @dataclass
-class Survey:
+class CurrentNetwork:
     parent_id: str
     deployed: Deployed
     placement: Mapping[str, Any]  # the component's region, access and on_conflict

@@ -3,22 +3,25 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from pulumi_routekeeper.layout.forecast import NOT_KNOWN, Forecast
+from pulumi_routekeeper.layout.resolved import NOT_KNOWN, ResolvedLayout
 from routekeeper.model.slots import ORIGINAL_TABLE, Record, Slot
 from routekeeper.model.snapshot import Snapshot
 from routekeeper.network.compare import Loss, Move, moves
 
 
 @dataclass(frozen=True)
-class Review:
+class Comparison:
     moves: Sequence[Move]
     placed: Sequence[str]  # the subnets that have a table of their own, before or after
     unknowns: Sequence[str]  # what kept a part of the layout from being compared
 
 
 def review(
-    before: Snapshot, deployed: Sequence[Record], plan: Forecast, accepted: Collection[str] = ()
-) -> Review:
+    before: Snapshot,
+    deployed: Sequence[Record],
+    plan: ResolvedLayout,
+    accepted: Collection[str] = (),
+) -> Comparison:
     """`deployed` is what the layout's last run left. What it no longer has will be deleted."""
     after = _after(before, deployed, plan)
     unnamed = [path for path, user in plan.layout.members() if not plan.id(user)]
@@ -39,14 +42,16 @@ def review(
         found.append(replace(move, losses=[x for x in losses if x.before.target not in silent]))
     if any(not is_certain(loss) for move in found for loss in move.losses):
         unknowns.append("a route's target")
-    return Review(found, [*before.associations, *after.associations], [*dict.fromkeys(unknowns)])
+    return Comparison(
+        found, [*before.associations, *after.associations], [*dict.fromkeys(unknowns)]
+    )
 
 
 def is_certain(loss: Loss) -> bool:
     return loss.after is None or loss.after.target != NOT_KNOWN
 
 
-def _after(before: Snapshot, deployed: Sequence[Record], plan: Forecast) -> Snapshot:
+def _after(before: Snapshot, deployed: Sequence[Record], plan: ResolvedLayout) -> Snapshot:
     emptied = before.with_entries(plan.parent_id, dict(_undone(before, deployed)))
     advertised = [route for routes in before.advertised.values() for route in routes]
     return plan.over(replace(emptied, latent=advertised))
