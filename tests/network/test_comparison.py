@@ -1,8 +1,8 @@
-"""A layout held against its VPC."""
+"""A layout compared with its VPC."""
 
 from dataclasses import replace
 
-from pulumi_routekeeper.layout.comparison import review
+from pulumi_routekeeper.layout.comparison import compare_layout
 from pulumi_routekeeper.layout.loss_messages import describe_losses
 from pulumi_routekeeper.layout.resolved import ResolvedLayout
 from pulumi_routekeeper.layout.spec import Tier, Via, Vpc
@@ -33,7 +33,7 @@ def record(place, key, target):
 def reviewed(table_id, deployed=(), seen=SEEN, **tier):
     tiers = {"app": Tier(**{"subnets": {"a": "subnet-1"}, "egress": "none"} | tier)}
     plan = ResolvedLayout(laid_out(Vpc(vpc_id="vpc-1", tiers=tiers)), {}, {("app", "a"): table_id})
-    return review(seen, deployed, plan)
+    return compare_layout(seen, deployed, plan)
 
 
 def lost(found):

@@ -4,7 +4,7 @@ import pytest
 
 from pulumi_routekeeper.layout.arguments import ArgumentReader
 from pulumi_routekeeper.layout.resolved import ResolvedLayout
-from pulumi_routekeeper.layout.route_order import awaited
+from pulumi_routekeeper.layout.route_order import associations_to_wait_for
 from pulumi_routekeeper.layout.spec import Segment
 from pulumi_routekeeper.layout.transit_layout import lay_out_hub
 from tests.components.test_layout import Later
@@ -32,4 +32,4 @@ def test_of_two_tables_that_route_to_each_other_at_most_one_waits(live, joined, 
         lay_out_hub(ArgumentReader(), "hub", "tgw-1", segments, None), {same_wall: WALL}
     )
 
-    assert awaited(plan, live, joined).keys() == expected
+    assert associations_to_wait_for(plan, live, joined).keys() == expected

@@ -2,7 +2,7 @@
 
 import pytest
 
-from pulumi_routekeeper.layout.segment_renames import refuse_reused_names, renamed
+from pulumi_routekeeper.layout.segment_renames import match_renamed_tables, refuse_reused_names
 from routekeeper.errors import RoutekeeperError
 
 DEPLOYED = {"blue": {"a", "b"}, "green": {"c"}}
@@ -11,7 +11,7 @@ DEPLOYED = {"blue": {"a", "b"}, "green": {"c"}}
 def test_a_split_segments_table_goes_to_the_larger_part():
     new = {"one": {"a"}, "two": {"b", "c"}, "other": {"z"}}
 
-    assert renamed(new, {"old": {"a", "b", "c"}}) == {"two": "old"}
+    assert match_renamed_tables(new, {"old": {"a", "b", "c"}}) == {"two": "old"}
 
 
 @pytest.mark.parametrize(

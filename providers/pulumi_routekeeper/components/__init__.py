@@ -1,1 +1,1 @@
-"""Whole networks. `layout` and `diagram` know no Pulumi; the components declare what they give."""
+"""The Pulumi components, which declare the tables and routes that `layout` works out."""

@@ -1,4 +1,4 @@
-"""A component's look at its network, before it moves any subnet or attachment."""
+"""Reads a component's VPC or transit gateway from EC2, in the process of the user's program."""
 
 import asyncio
 import time
@@ -27,60 +27,70 @@ from routekeeper.timing.operation import Operation
 
 T = TypeVar("T")
 
-# A preview that only warns should not hang where there is no way to AWS.
-_PATIENCE_SECONDS = 20.0
-_TIMEOUT = 'routekeeper:timeoutSeconds, which this read follows with on_loss="fail"'
+# A check that only warns should not hang where there is no way to AWS.
+_SHORT_TIMEOUT_SECONDS = 20.0
+_TIMEOUT_NAME = 'routekeeper:timeoutSeconds, which this read follows with on_loss="fail"'
 
 
 @dataclass
 class CurrentNetwork:
+    """A component's network as it is before the component changes anything."""
+
     parent_id: str
     deployed: Deployed
     placement: Mapping[str, Any]  # the component's region, access and on_conflict
-    is_patient: bool
-    snapshot: Snapshot = field(default_factory=Snapshot)  # as far as it is believed
-    is_outline: bool = False  # if its routes are only those in state
+    uses_full_timeout: bool
+    # What EC2 showed, corrected by the recent writes in state that a stale read may lack.
+    snapshot: Snapshot = field(default_factory=Snapshot)
+    lacks_routes: bool = False  # whether the snapshot has only the routes that state has
     failure: str = ""  # why EC2 could not be read
 
-    async def make(self) -> "Survey":
+    async def read(self) -> None:
+        """Read a VPC in full, or a transit gateway without its routes."""
         # A hub's routes cost three reads a table, and matter only if something moves.
-        self.is_outline = values.prefix_of(self.parent_id) == "tgw"
-        await self._look(Observer.gateway_outline if self.is_outline else Observer.vpc)
-        return self
+        self.lacks_routes = values.prefix_of(self.parent_id) == "tgw"
+        await self._take_snapshot(Observer.gateway_outline if self.lacks_routes else Observer.vpc)
 
-    async def fill(self) -> None:
-        self.is_outline = False
-        await self._look(Observer.gateway)
+    async def read_routes(self) -> None:
+        """Read a transit gateway again, this time with its routes."""
+        self.lacks_routes = False
+        await self._take_snapshot(Observer.gateway)
 
     @cached_property
     def records(self) -> list[Record]:
+        """Return the component's records in state for this network."""
         return self.deployed.records_in(self.parent_id)
 
-    async def _look(self, read: Callable[[Observer, str, Operation], Snapshot]) -> None:
-        # With no read at all, every record is believed.
-        seen, settle_seconds = Snapshot(), inf
+    async def may_replace(self) -> bool:
+        """Tell whether on_conflict is "replace", or is unknown and so may turn out to be."""
+        given: Output[Any] = Output.from_input(self.placement["on_conflict"])
+        if not await given.is_known():
+            return True
+        config, _ = await _config_and_run()
+        choice: str = await given.future() or config.settings.on_conflict
+        return choice.strip().lower() == "replace"
+
+    async def subnet_ids(self) -> Sequence[str]:
+        """Read all the VPC's subnets. Its tables do not list those that use the main table."""
+        return list(await self._call(lambda ec2, op: ec2.subnets("vpc-id", self.parent_id, op)))
+
+    async def _take_snapshot(self, read: Callable[[Observer, str, Operation], Snapshot]) -> None:
         try:
-            seen = await self._read(lambda ec2, op: read(ec2, self.parent_id, op))
-            settle_seconds = (await _run())[0].settings.settle_seconds
+            seen = await self._call(lambda ec2, op: read(ec2, self.parent_id, op))
+            config, _ = await _config_and_run()
+            settle_seconds = config.settings.settle_seconds
         except RoutekeeperError as error:
-            self.failure, self.is_outline = str(error), False
-        if self.is_outline:
+            self.failure, self.lacks_routes = str(error), False
+            # With no read to go by, every record counts as recent, and so is believed.
+            seen, settle_seconds = Snapshot(), inf
+        if self.lacks_routes:
             entries = {each.slot: each.target for each in self.records if each.slot.key}
             seen = seen.with_entries(self.parent_id, entries)
         self.snapshot = believed(seen, self.parent_id, self.records, settle_seconds, time.time())
 
-    async def takes_over(self) -> bool:
-        """Whether on_conflict lets it, or may yet."""
-        given: Output[Any] = Output.from_input(self.placement["on_conflict"])
-        choice = await given.future() or (await _run())[0].settings.on_conflict
-        return not await given.is_known() or choice.strip().lower() == "replace"
-
-    async def subnet_ids(self) -> Sequence[str]:
-        """A table's associations do not list the subnets that use the main one."""
-        return list(await self._read(lambda ec2, op: ec2.subnets("vpc-id", self.parent_id, op)))
-
-    async def _read(self, read: Callable[[Observer, Operation], T]) -> T:
-        config, run = await _run()
+    async def _call(self, read: Callable[[Observer, Operation], T]) -> T:
+        """Run `read` in a thread, against the component's region and account."""
+        config, run = await _config_and_run()
         given = self.placement.get("access")
         both: Output[Any] = Output.all(self.placement["region"], given and access_props(given))
         if not await both.is_known():
@@ -92,15 +102,15 @@ class CurrentNetwork:
         except ValueError as error:
             raise RoutekeeperError(f"Its region or access is wrong: {error}.") from None
         op = run.operation(
-            lambda _: None, config.settings.timeout_seconds if self.is_patient else None
+            lambda _: None, config.settings.timeout_seconds if self.uses_full_timeout else None
         )
         return await asyncio.to_thread(lambda: read(run.driver(aws).observer, op))
 
 
 @engine.once_a_run
-async def _run() -> tuple[StackConfig, Run]:
+async def _config_and_run() -> tuple[StackConfig, Run]:
+    """Return the stack's config, and a run with the short timeout that all components share."""
     config = read_config(pulumi.runtime.get_config)
-    seconds = min(config.settings.timeout_seconds, _PATIENCE_SECONDS)
-    return config, Run(
-        replace(config.settings, timeout_seconds=seconds), terms=replace(TERMS, timeout=_TIMEOUT)
-    )
+    seconds = min(config.settings.timeout_seconds, _SHORT_TIMEOUT_SECONDS)
+    settings = replace(config.settings, timeout_seconds=seconds)
+    return config, Run(settings, terms=replace(TERMS, timeout=_TIMEOUT_NAME))

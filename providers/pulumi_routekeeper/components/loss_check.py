@@ -1,10 +1,10 @@
-"""Telling the user what a component's moves do to traffic, and stopping them if asked to."""
+"""Warns when a component's change would cut traffic, and with on_loss="fail" stops the run."""
 
 import asyncio
 from collections import defaultdict
-from collections.abc import AsyncIterator, Collection, Mapping, Sequence
+from collections.abc import AsyncIterator, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import pulumi
 from pulumi import Output
@@ -13,12 +13,11 @@ from pulumi_routekeeper.components import names
 from pulumi_routekeeper.components.component import Setup
 from pulumi_routekeeper.components.current_network import CurrentNetwork
 from pulumi_routekeeper.components.renames import Renames
-from pulumi_routekeeper.components.resolve import forecast, look_into
-from pulumi_routekeeper.layout.comparison import Comparison, is_certain, review
+from pulumi_routekeeper.components.resolve import LayoutResolver
+from pulumi_routekeeper.layout.comparison import Comparison, compare_layout, is_certain
 from pulumi_routekeeper.layout.loss_messages import describe_losses
 from pulumi_routekeeper.layout.resolved import ResolvedLayout
 from pulumi_routekeeper.layout.spec import Value
-from pulumi_routekeeper.layout.tables import Layout
 from pulumi_routekeeper.resources import engine
 from routekeeper.ec2.kinds.transit_association import TRANSIT_ASSOCIATION
 from routekeeper.errors import RoutekeeperError
@@ -31,159 +30,197 @@ from routekeeper.rules.membership import former, is_ours
 
 _NOT_COMPARED = "Could not compare what traffic can reach before and after"
 _TRANSIT_TABLE = "pulumi-python:dynamic/routekeeper:TransitGatewayRouteTable"
-_GO_ON = 'To go ahead, list the destinations in accepted_losses, or set on_loss="warn".'
+_HOW_TO_GO_AHEAD = 'To go ahead, list the destinations in accepted_losses, or set on_loss="warn".'
+
+
+class _Finding(NamedTuple):
+    """A message for the user. A serious one stops a run that has on_loss="fail"."""
+
+    message: str
+    is_serious: bool = False
 
 
 class LossCheck:
+    """Compares a component's layout with its network in EC2, before the component writes."""
+
     def __init__(
         self,
         component: pulumi.Resource,
         setup: Setup,
-        layout: Layout,
-        lineage: Renames,
+        resolver: LayoutResolver,
+        renames: Renames,
         *,
-        stops: bool,
-        accepted: Collection[str],
+        fails_on_loss: bool,
+        accepted_losses: Collection[str],
     ) -> None:
-        self._accepted = accepted
-        self._component, self._setup, self._layout = component, setup, layout
-        self._name, self._lineage, self._stops = component.pulumi_resource_name, lineage, stops
-        self._survey = asyncio.ensure_future(self._make_survey())
-        verdict = engine.see_through(self._judge())
-        # For a table's depends_on. Every write of the component comes after some table's.
-        must_wait = engine.is_writing() and (stops or layout.is_transit)
-        self.clearance: Output[Any] | tuple[()] = verdict if must_wait else ()
+        self._component, self._name = component, component.pulumi_resource_name
+        self._setup, self._renames = setup, renames
+        self._resolver, self._layout = resolver, resolver.layout
+        self._fails_on_loss, self._accepted_losses = fails_on_loss, accepted_losses
+        self._network = asyncio.ensure_future(self._read_network())
+        checked = engine.see_through(self._check())
+        # Each table has `passed` as its depends_on, and every other write follows a table's. It
+        # delays the table but lists no resource, so a preview and an update agree on dependencies.
+        can_stop_the_run = fails_on_loss or self._layout.is_transit
+        must_wait = engine.is_writing() and can_stop_the_run
+        self.passed: Output[Any] | tuple[()] = checked if must_wait else ()
 
     async def former(self, user: Value) -> str | None:
-        """What an association needs to take `user` from another of the component's tables."""
-        if (survey := await self._survey) is None:
+        """Return the record that lets an association take `user` from another of our tables."""
+        if (network := await self._network) is None:
             return None
         adopted = [table.adopt_id for table in self._layout.tables if table.adopt_id is not None]
-        plan = await forecast(self._layout, [user, *adopted])
-        record = former(
-            plan.id(user) or "", survey.snapshot, survey.records, list(map(plan.id, adopted))
-        )
+        resolved = await self._resolver.only([user, *adopted])
+        adopted_ids = [resolved.id(each) for each in adopted]
+        record = former(resolved.id(user) or "", network.snapshot, network.records, adopted_ids)
         return records.to_text(record) if record else None
 
-    async def _make_survey(self) -> CurrentNetwork | None:
+    async def _read_network(self) -> CurrentNetwork | None:
+        """Read the component's VPC or transit gateway. Return None if there is none to read."""
         if engine.is_mocked():
             return None
         parent = self._layout.parent_id
-        parent_id = (await forecast(self._layout, [parent])).text(parent, id_of("vpc", "tgw"))
+        parent_id = (await self._resolver.only([parent])).text(parent, id_of("vpc", "tgw"))
         if parent_id is None:
             pulumi.log.info(f"{_NOT_COMPARED}: its network's ID is not known yet.", self._component)
             return None
-        return await CurrentNetwork(
-            parent_id, await self._lineage.deployed, self._setup.placement, self._stops
-        ).make()
+        deployed = await self._renames.deployed
+        network = CurrentNetwork(parent_id, deployed, self._setup.placement, self._fails_on_loss)
+        await network.read()
+        return network
 
-    async def _judge(self) -> list[pulumi.Resource]:
-        if (survey := await self._survey) is None:
+    async def _check(self) -> list[pulumi.Resource]:
+        """Log each finding, or raise those that stop the run. Return an empty depends_on."""
+        if (network := await self._network) is None:
             return []
-        known = await look_into(self._layout.deferred())
-        plan = ResolvedLayout(self._layout, known.texts)
+        resolved = await self._resolver.all()
         label = f"{type(self._component).__name__} {self._name!r}"
-        plan.refuse_repeats(label)
-        secrets = [known.texts.get(each, "").strip() for each in known.secrets]
+        resolved.refuse_repeated_members(label)
+        secrets = [resolved.texts.get(each, "").strip() for each in resolved.secrets]
         reasons = []
-        async for message, is_grave in self._findings(survey, plan):
+        async for message, is_serious in self._findings(network, resolved):
             for secret in filter(None, [*secrets, *map(str.lower, secrets)]):
                 message = message.replace(secret, "[secret]")
-            if is_grave and self._stops:
-                reasons.append(survey.deployed.redacted(message))
+            if is_serious and self._fails_on_loss:
+                reasons.append(network.deployed.redacted(message))
             else:
-                pulumi.log.warn(survey.deployed.redacted(message), self._component)
+                pulumi.log.warn(network.deployed.redacted(message), self._component)
         if reasons:
             stopped = f'{label} wrote nothing, as it has on_loss="fail".'
-            raise pulumi.RunError("\n".join([stopped, *reasons, _GO_ON]))
+            raise pulumi.RunError("\n".join([stopped, *reasons, _HOW_TO_GO_AHEAD]))
         return []
 
     async def _findings(
-        self, survey: CurrentNetwork, plan: ResolvedLayout
-    ) -> AsyncIterator[tuple[str, bool]]:
-        """Each message, and whether it is reason to stop."""
-        found, table_names = await self._review(survey, plan)
-        if survey.is_outline and (found.moves or not survey.records):
-            await survey.fill()
-            found, table_names = await self._review(survey, plan)
-        moving = (move for move in found.moves if move.before.id != move.after.id)
-        joining = [move for move in moving if move.after.id in table_names]
-        if joining and self._layout.is_transit:
-            await self._refuse_strangers(joining, survey, plan, table_names)
-            yield (
-                f"Changing table: {', '.join(m.user for m in joining)}. {TRANSIT_ASSOCIATION.gap}",
-                False,
-            )
-        stored = {(each.slot.place, each.target) for each in survey.records}
-        for move in joining:
-            if (move.user, move.after.id) in stored and (move.user, move.before.id) not in stored:
-                drift = f"{move.user} is on {move.before.id}, though state says {move.after.id}."
-                yield f"{drift} Only a run with --refresh moves it back.", False
-        if survey.failure:
-            yield f"{_NOT_COMPARED}. {survey.failure}", True
+        self, network: CurrentNetwork, resolved: ResolvedLayout
+    ) -> AsyncIterator[_Finding]:
+        comparison, table_names = await self._compare(network, resolved)
+        if network.lacks_routes and (comparison.moves or not network.records):
+            await network.read_routes()
+            comparison, table_names = await self._compare(network, resolved)
+
+        moves_in = [
+            move
+            for move in comparison.moves
+            if move.before.id != move.after.id and move.after.id in table_names
+        ]
+        if moves_in and self._layout.is_transit:
+            await self._refuse_foreign_attachments(moves_in, network, resolved, table_names)
+            attachments = ", ".join(move.user for move in moves_in)
+            yield _Finding(f"Changing table: {attachments}. {TRANSIT_ASSOCIATION.gap}")
+        for finding in _drifted_associations(moves_in, network):
+            yield finding
+
+        if network.failure:
+            yield _Finding(f"{_NOT_COMPARED}. {network.failure}", is_serious=True)
             return
-        if not self._layout.is_transit and survey.parent_id not in survey.snapshot.associations:
+        if not self._layout.is_transit and network.parent_id not in network.snapshot.associations:
             pulumi.log.info(f"{_NOT_COMPARED}: no read shows the VPC yet.", self._component)
             return
-        alike: dict[tuple[str, str], list[Move]] = defaultdict(list)
-        for move in found.moves:
-            alike[move.before.id, move.after.id].append(move)
-        for moves in alike.values():
-            move, users = moves[0], [each.user for each in moves]
-            if move.losses and (named := await self._named(users, survey, found.placed)):
-                yield describe_losses(move, named, table_names), any(map(is_certain, move.losses))
-        if found.unknowns:
+        async for finding in _losses(comparison, network, table_names):
+            yield finding
+        if comparison.unknowns:
+            unknowns = ", ".join(comparison.unknowns)
             later = " The update compares again." if pulumi.runtime.is_dry_run() else ""
-            yield f"{_NOT_COMPARED}. Not known yet: {', '.join(found.unknowns)}.{later}", False
+            yield _Finding(f"{_NOT_COMPARED}. Not known yet: {unknowns}.{later}")
 
-    async def _refuse_strangers(
+    async def _compare(
+        self, network: CurrentNetwork, resolved: ResolvedLayout
+    ) -> tuple[Comparison, dict[str, str]]:
+        """Return the comparison, and the names of the layout's tables by ID."""
+        table_ids, table_names = {}, {}
+        for table in self._layout.tables:
+            name = names.part(self._name, *table.path)
+            stored_id = await self._renames.table_id(table, network.snapshot)
+            # A table that does not exist yet has its name for an ID.
+            table_id = resolved.id(table.adopt_id) or stored_id or name
+            table_ids[table.path], table_names[table_id] = table_id, name
+        with_ids = replace(resolved, table_ids=table_ids)
+        found = compare_layout(network.snapshot, network.records, with_ids, self._accepted_losses)
+        return found, table_names
+
+    async def _refuse_foreign_attachments(
         self,
-        joining: Sequence[Move],
-        survey: CurrentNetwork,
-        plan: ResolvedLayout,
-        own: Mapping[str, str],
+        moves: Sequence[Move],
+        network: CurrentNetwork,
+        resolved: ResolvedLayout,
+        table_names: Mapping[str, str],
     ) -> None:
-        """Its association would refuse too, but only once its propagations had let it in."""
-        paths = {user: path for path, user in plan.users()}
-        stored = {record.slot.place for record in survey.records}
+        """Stop the run if it would take an attachment out of someone else's table.
+
+        The association would refuse too, but by then the attachment's routes would have propagated.
+        """
+        paths = {member_id: path for path, member_id in resolved.member_ids()}
+        stored = {record.slot.place for record in network.records}
         # Just after a destroy, a read may still show the component's last tables.
-        urns = [
-            await pulumi.create_urn(n, _TRANSIT_TABLE, self._component).future()
-            for n in own.values()
-        ]
-        tags = {owner_tag(str(urn), survey.parent_id) for urn in urns}
-        for move in joining:
+        own_tags = await self._owner_tags(table_names.values(), network.parent_id)
+        for move in moves:
             table, name = move.before, names.association(self._name, paths[move.user])
-            is_own = table.tags.get(OWNER_TAG) in tags or is_ours(table.id, survey.records, own)
-            is_stored = move.user in stored or await self._lineage.has_association(name)
-            if not (table.is_default or is_own or is_stored or await survey.takes_over()):
+            has_own_tag = table.tags.get(OWNER_TAG) in own_tags
+            is_own = has_own_tag or is_ours(table.id, network.records, table_names)
+            is_stored = move.user in stored or await self._renames.has_association(name)
+            if not (table.is_default or is_own or is_stored or await network.may_replace()):
                 raise pulumi.RunError(
                     f"{name}: its attachment is in {table.id}, which is not this component's. "
                     'Nothing was written. Adopt that table, or set on_conflict="replace". If it '
                     "has only just left, run again once EC2's reads have caught up."
                 )
 
-    async def _review(
-        self, survey: CurrentNetwork, plan: ResolvedLayout
-    ) -> tuple[Comparison, dict[str, str]]:
-        """And the layout's tables by ID, where one that is still to be made goes by its name."""
-        ids, table_names = {}, {}
-        for table in self._layout.tables:
-            name = names.part(self._name, *table.path)
-            kept = await self._lineage.table_id(table, survey.snapshot)
-            ids[table.path] = plan.id(table.adopt_id) or kept or name
-            table_names[ids[table.path]] = name
-        placed = replace(plan, table_ids=ids)
-        return review(survey.snapshot, survey.records, placed, self._accepted), table_names
+    async def _owner_tags(self, table_names: Collection[str], gateway_id: str) -> set[str]:
+        urns = [pulumi.create_urn(name, _TRANSIT_TABLE, self._component) for name in table_names]
+        return {owner_tag(str(await urn.future()), gateway_id) for urn in urns}
 
-    async def _named(
-        self, users: list[str], survey: CurrentNetwork, placed: Sequence[str]
-    ) -> list[str]:
-        """The VPC stands for its subnets that have no table of their own."""
-        if survey.parent_id not in users:
-            return users
-        try:
-            implicit = sorted(set(await survey.subnet_ids()).difference(placed))
-        except RoutekeeperError:
-            implicit = ["any subnet that has no table of its own"]
-        return [user for user in users if user != survey.parent_id] + implicit
+
+def _drifted_associations(moves: Sequence[Move], network: CurrentNetwork) -> Iterator[_Finding]:
+    """Report the moves that the engine will not make, because state says that they are done."""
+    stored = {(record.slot.place, record.target) for record in network.records}
+    for move in moves:
+        if (move.user, move.after.id) in stored and (move.user, move.before.id) not in stored:
+            drift = f"{move.user} is on {move.before.id}, though state says {move.after.id}."
+            yield _Finding(f"{drift} Only a run with --refresh moves it back.")
+
+
+async def _losses(
+    comparison: Comparison, network: CurrentNetwork, table_names: Mapping[str, str]
+) -> AsyncIterator[_Finding]:
+    """Report the losses, once for all the members that move between the same two tables."""
+    by_tables: dict[tuple[str, str], list[Move]] = defaultdict(list)
+    for move in comparison.moves:
+        by_tables[move.before.id, move.after.id].append(move)
+    for moves in by_tables.values():
+        move = moves[0]
+        if not move.losses:
+            continue
+        members = [each.user for each in moves if each.user != network.parent_id]
+        # The VPC itself moves when its main table changes.
+        if len(members) < len(moves):
+            members += await _subnets_on_main_table(network, comparison)
+        if members:
+            is_serious = any(map(is_certain, move.losses))
+            yield _Finding(describe_losses(move, members, table_names), is_serious)
+
+
+async def _subnets_on_main_table(network: CurrentNetwork, comparison: Comparison) -> list[str]:
+    try:
+        return sorted(set(await network.subnet_ids()).difference(comparison.associated))
+    except RoutekeeperError:
+        return ["any subnet that has no table of its own"]

@@ -1,7 +1,7 @@
-"""Which child in state each of a component's children is, when its name has changed.
+"""Gives each renamed child of a component an alias to its old name in state.
 
-A child's name says where the layout has it, but what it is lies in its slot. So a new child takes
-the place of an old one with the same slot, and the engine plans an update.
+A child is named after its tier, zone or key, but it is identified by its slot. So a new child takes
+the place of a removed child that had the same slot, and the engine plans an update, not a delete.
 """
 
 import asyncio
@@ -13,118 +13,167 @@ from pulumi import Alias, Output
 from pulumi_routekeeper.components import names
 from pulumi_routekeeper.components.component import Setup, names_in
 from pulumi_routekeeper.components.deployed import Deployed, id_of_table, read_deployed
-from pulumi_routekeeper.components.resolve import forecast
-from pulumi_routekeeper.layout.segment_renames import refuse_reused_names, renamed
+from pulumi_routekeeper.components.resolve import LayoutResolver
+from pulumi_routekeeper.layout.segment_renames import match_renamed_tables, refuse_reused_names
 from pulumi_routekeeper.layout.spec import Value
-from pulumi_routekeeper.layout.tables import Layout, TableLayout
+from pulumi_routekeeper.layout.tables import TableLayout
 from pulumi_routekeeper.resources import engine
 from routekeeper.model import values
 from routekeeper.model.snapshot import Snapshot
 
 
 class Renames:
+    """Matches the children that a component declares with those that state has.
+
+    A child that was not renamed gets an alias of its own name, which does nothing.
+    """
+
     def __init__(
-        self, component: pulumi.Resource, setup: Setup, layout: Layout, children: Collection[str]
+        self,
+        component: pulumi.Resource,
+        setup: Setup,
+        resolver: LayoutResolver,
+        children: Collection[str],
     ) -> None:
-        self._component, self._setup, self._layout = component, setup, layout
+        self._component, self._setup, self._resolver = component, setup, resolver
         self._name, self._children = component.pulumi_resource_name, children
-        self.deployed = asyncio.ensure_future(self._read())
-        self._orphans = asyncio.ensure_future(self._find_orphans())
-        self._renamed = asyncio.ensure_future(self._find_renamed_tables())
+        self.deployed = asyncio.ensure_future(self._read_state())
+        self._removed = asyncio.ensure_future(self._find_removed_children())
+        self._old_table_names = asyncio.ensure_future(self._find_renamed_tables())
 
-    def of_table(self, table: TableLayout, part: Callable[[str], str] = str) -> Output[Alias]:
-        """Its own, or that of the `part` that is named after it."""
+    def table_alias(
+        self, table: TableLayout, child_name: Callable[[str], str] = str
+    ) -> Output[Alias]:
+        """Return the alias of `table`, or of the child that `child_name` names after the table."""
 
-        async def former() -> Alias:
-            return Alias(name=part(await self._former_name(table)))
+        async def alias() -> Alias:
+            return Alias(name=child_name(await self._old_name_of(table)))
 
-        return Output.from_input(former())
+        return Output.from_input(alias())
 
-    def of_user(self, name: str, user: Value) -> Output[Alias]:
-        return Output.from_input(self._alias(name, None, user))
+    def association_alias(self, name: str, member: Value) -> Output[Alias]:
+        """Return the alias of the child `name`, which associates a subnet or an attachment."""
+        return Output.from_input(self._slot_alias(name, None, member))
 
-    def of_entry(self, name: str, table: TableLayout, key: Value) -> Output[Alias]:
-        return Output.from_input(self._alias(name, table, key))
+    def entry_alias(self, name: str, table: TableLayout, key: Value) -> Output[Alias]:
+        """Return the alias of the child `name`, which is a route or a propagation in `table`."""
+        return Output.from_input(self._slot_alias(name, table, key))
 
-    async def members_of(self, table: TableLayout) -> set[str]:
-        """Those that state has in it."""
+    async def stored_members(self, table: TableLayout) -> set[str]:
+        """Return the subnets or attachments that state has in `table`."""
         members = (await self.deployed).members
-        return {user for name in await self._table_names(table) for user in members.get(name, ())}
+        table_names = await self._all_names_of_table(table)
+        return {member for name in table_names for member in members.get(name, ())}
 
     async def has_association(self, name: str) -> bool:
-        """Whether state has that child, under any name that the program gives it."""
-        return not (await self.deployed).associations.isdisjoint(await self._names_of(name))
+        """Tell whether state has the association `name`, under that name or an alias."""
+        stored = (await self.deployed).associations
+        return not stored.isdisjoint(await self._declared_names_of(name))
 
-    async def table_id(self, table: TableLayout, seen: Snapshot) -> str | None:
-        """Of the table in `seen` that this one keeps."""
-        own = await self._table_names(table)
-        owners = await names_in(self._setup.aliases, self._name)
-        inherited = {owner + each.removeprefix(self._name) for owner in owners for each in own}
-        return (await self.deployed).table_id(own | inherited, seen)
+    async def table_id(self, table: TableLayout, snapshot: Snapshot) -> str | None:
+        """Return the ID that state has for `table`, if `snapshot` shows that table."""
+        table_names = await self._all_names_of_table(table)
+        component_names = await names_in(self._setup.aliases, self._name)
+        under_aliases = {
+            component_name + table_name.removeprefix(self._name)
+            for component_name in component_names
+            for table_name in table_names
+        }
+        return (await self.deployed).table_id(table_names | under_aliases, snapshot)
 
-    async def _read(self) -> Deployed:
+    async def _read_state(self) -> Deployed:
         if engine.is_mocked():
             return Deployed({}, [], set())
         urn = str(await self._component.urn.future())
         return await read_deployed(urn, await names_in(self._setup.aliases, self._name))
 
-    async def _find_orphans(self) -> set[str]:
-        """The children in state that the program no longer has, under any name that it gives."""
-        orphans = set((await self.deployed).children).difference(self._children)
-        for child in self._setup.child_aliases if orphans else ():
-            orphans -= await self._names_of(child)
-        return orphans
+    async def _find_removed_children(self) -> set[str]:
+        """Return the children in state that the program names neither directly nor by an alias."""
+        removed = set((await self.deployed).children).difference(self._children)
+        if removed:
+            for child in self._setup.child_aliases:
+                removed -= await self._declared_names_of(child)
+        return removed
 
-    async def _is_new(self, name: str) -> bool:
-        has_orphans = bool(await self._orphans)
-        return has_orphans and (await self.deployed).children.keys().isdisjoint(
-            await self._names_of(name)
-        )
+    async def _may_be_renamed(self, name: str) -> bool:
+        """Tell whether state lacks the child `name`, and has a removed child that it could be."""
+        if not await self._removed:
+            return False
+        stored = (await self.deployed).children
+        return stored.keys().isdisjoint(await self._declared_names_of(name))
 
     async def _find_renamed_tables(self) -> dict[str, str]:
-        deployed, orphans = await self.deployed, await self._orphans
-        if not (self._layout.is_transit and deployed.members):
+        """Return the old name of each table of a hub whose segment was renamed, by its new name."""
+        deployed, removed, layout = await self.deployed, await self._removed, self._resolver.layout
+        if not (layout.is_transit and deployed.members):
             return {}
-        tables = {self._name_of(table): table for table in self._layout.tables}
-        plan = await forecast(self._layout, self._layout.deferred())
-        members = {n: {plan.id(user) or n for user in t.serves.values()} for n, t in tables.items()}
-        adopted = {plan.id(t.adopt_id): n for n, t in tables.items() if t.adopt_id is not None}
-        refuse_reused_names(members, deployed.members, tables.keys() - adopted.values())
-        left = {id_of_table(deployed.children[n]): n for n in orphans & deployed.members.keys()}
-        new = [name for name in tables if await self._is_new(name)]
-        by_id = {
-            adopted[each]: left[each]
-            for each in adopted.keys() & left.keys()
-            if adopted[each] in new
+        resolved = await self._resolver.all()
+        tables = {self._name_of(table): table for table in layout.tables}
+        # The table's name stands in for an unknown attachment, which then matches no other.
+        members = {
+            name: {resolved.id(member) or name for member in table.serves.values()}
+            for name, table in tables.items()
         }
-        return by_id | renamed(
-            {name: members[name] for name in new if name not in adopted.values()},
-            {name: deployed.members[name] for key, name in left.items() if key not in adopted},
+        adopters_by_id = {
+            resolved.id(table.adopt_id): name
+            for name, table in tables.items()
+            if table.adopt_id is not None
+        }
+        adopters = set(adopters_by_id.values())
+        refuse_reused_names(members, deployed.members, tables.keys() - adopters)
+
+        added = [name for name in tables if await self._may_be_renamed(name)]
+        removed_by_id = {
+            id_of_table(deployed.children[name]): name for name in removed & deployed.members.keys()
+        }
+        matched_by_id = {
+            name: removed_by_id[table_id]
+            for table_id, name in adopters_by_id.items()
+            if name in added and table_id in removed_by_id
+        }
+        matched_by_members = match_renamed_tables(
+            added={name: members[name] for name in added if name not in adopters},
+            removed={
+                name: deployed.members[name]
+                for table_id, name in removed_by_id.items()
+                if table_id not in adopters_by_id
+            },
         )
+        return matched_by_id | matched_by_members
 
-    async def _table_names(self, table: TableLayout) -> set[str]:
-        return {*await self._names_of(self._name_of(table)), await self._former_name(table)}
-
-    async def _former_name(self, table: TableLayout) -> str:
-        return (await self._renamed).get(name := self._name_of(table), name)
-
-    async def _alias(self, name: str, table: TableLayout | None, key: Value) -> Alias:
-        """With no past, an alias of its own name, which does nothing."""
-        if not await self._is_new(name):
+    async def _slot_alias(self, name: str, table: TableLayout | None, key: Value) -> Alias:
+        """Return an alias to the removed child that had the same slot as the child `name`."""
+        if not await self._may_be_renamed(name):
             return Alias(name=name)
-        deployed, plan = await self.deployed, await forecast(self._layout, [key])
-        known = plan.text(key, values.destination) or plan.id(key)
-        slots = {(known, "")}
-        if table:
-            own = await self._table_names(table)
-            slots = {
-                (id_of_table(deployed.children[n]), known or "")
-                for n in own & deployed.children.keys()
-            }
-        formers = {deployed.names_by_slot.get(slot) for slot in slots} & await self._orphans
-        return Alias(name=next(filter(None, formers), name))
+        deployed, removed = await self.deployed, await self._removed
+        for slot in await self._possible_slots(table, key):
+            old_name = deployed.names_by_slot.get(slot)
+            if old_name in removed:
+                return Alias(name=old_name)
+        return Alias(name=name)
 
-    async def _names_of(self, child: str) -> set[str]:
+    async def _possible_slots(
+        self, table: TableLayout | None, key: Value
+    ) -> set[tuple[str | None, str]]:
+        """Return the place and key of an entry in `table`, or with no table of an association."""
+        resolved = await self._resolver.only([key])
+        text = resolved.text(key, values.destination) or resolved.id(key)
+        if table is None:
+            return {(text, "")}
+        stored = (await self.deployed).children
+        table_names = await self._all_names_of_table(table) & stored.keys()
+        return {(id_of_table(stored[name]), text or "") for name in table_names}
+
+    async def _all_names_of_table(self, table: TableLayout) -> set[str]:
+        declared = await self._declared_names_of(self._name_of(table))
+        return {*declared, await self._old_name_of(table)}
+
+    async def _old_name_of(self, table: TableLayout) -> str:
+        name = self._name_of(table)
+        return (await self._old_table_names).get(name, name)
+
+    async def _declared_names_of(self, child: str) -> set[str]:
+        """Return the name of `child`, and the names in the aliases that the program gives it."""
         return await names_in(self._setup.child_aliases.get(child, ()), child)
 
     def _name_of(self, table: TableLayout) -> str:

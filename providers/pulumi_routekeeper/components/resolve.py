@@ -1,7 +1,8 @@
-"""Looking into a layout's Outputs."""
+"""Waits for the Outputs of a layout, in a way that also works in a preview."""
 
+import asyncio
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any
 
 from pulumi import Output
 
@@ -10,22 +11,24 @@ from pulumi_routekeeper.layout.spec import Value
 from pulumi_routekeeper.layout.tables import Layout
 
 
-class Known(NamedTuple):
-    texts: dict[Value, str]  # without those that are unknown
-    secrets: list[Value]
+class LayoutResolver:
+    """Resolves the Outputs of one component's layout. An unknown Output is left without a text."""
 
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+        self._all = asyncio.ensure_future(self.only(layout.outputs()))
 
-async def look_into(values: Iterable[Value]) -> Known:
-    known = Known({}, [])
-    for value in values:
-        output: Output[Any] = Output.from_input(value)
-        if await output.is_secret():
-            known.secrets.append(value)
-        if await output.is_known():
-            known.texts[value] = str(await output.future() or "")
-    return known
+    async def all(self) -> ResolvedLayout:
+        """Wait for every Output of the layout."""
+        return await self._all
 
-
-async def forecast(layout: Layout, values: Iterable[Value]) -> ResolvedLayout:
-    """One that waits only for `values`."""
-    return ResolvedLayout(layout, (await look_into(values)).texts)
+    async def only(self, values: Iterable[Value]) -> ResolvedLayout:
+        """Wait for `values` alone, so that one slow resource does not hold up every child."""
+        texts, secrets = {}, []
+        for value in values:
+            output: Output[Any] = Output.from_input(value)
+            if await output.is_secret():
+                secrets.append(value)
+            if await output.is_known():
+                texts[value] = str(await output.future() or "")
+        return ResolvedLayout(self.layout, texts, secrets=secrets)

@@ -1,4 +1,4 @@
-"""Many routes in one table that already exists."""
+"""The components that put many routes into one existing table."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, Unpack
@@ -20,7 +20,7 @@ TRANSIT_TARGETS = ("transit_gateway_attachment_id", "blackhole")
 
 
 class Routes(Component):
-    """Routes by destination. `routes` gives each one back, under its canonical key."""
+    """Routes in one VPC table. The attribute `routes` has each one under its canonical key."""
 
     def __init__(
         self,
@@ -34,12 +34,12 @@ class Routes(Component):
     ) -> None:
         reader = ArgumentReader(f"Routes {resource_name!r}")
         table_id = reader.required("route_table_id", route_table_id, id_of("rtb"))
-        laid = _lay_out(reader, routes, VPC)
-        children = Children({resource_name: laid}, reader.flag("packed", packed))
+        route_layouts = _lay_out(reader, routes, VPC)
+        children = Children({resource_name: route_layouts}, reader.flag("packed", packed))
         super().__init__("routekeeper:index:Routes", resource_name, opts, options, reader, children)
 
         in_table = self._slot_options | {"route_table_id": table_id}
-        self.routes = self._routes(resource_name, laid, in_table, vpc_route)
+        self.routes = self._routes(resource_name, route_layouts, in_table, vpc_route)
         self.register_outputs({})
 
 
@@ -61,13 +61,13 @@ class TransitGatewayRoutes(Component):
         reader = ArgumentReader(f"TransitGatewayRoutes {resource_name!r}")
         argument = "transit_gateway_route_table_id"
         table_id = reader.required(argument, transit_gateway_route_table_id, id_of("tgw-rtb"))
-        laid = _lay_out(reader, routes, TRANSIT)
-        children = Children({resource_name: laid}, reader.flag("packed", packed))
+        route_layouts = _lay_out(reader, routes, TRANSIT)
+        children = Children({resource_name: route_layouts}, reader.flag("packed", packed))
         type_ = "routekeeper:index:TransitGatewayRoutes"
         super().__init__(type_, resource_name, opts, options, reader, children)
 
         in_table = self._slot_options | {argument: table_id}
-        self.routes = self._routes(resource_name, laid, in_table, transit_route)
+        self.routes = self._routes(resource_name, route_layouts, in_table, transit_route)
         self.register_outputs({})
 
 
@@ -80,9 +80,10 @@ def vpc_route(
 def transit_route(
     name: str, route: RouteLayout, shared: dict[str, Any], opts: ResourceOptions
 ) -> TransitGatewayRoute | TransitGatewayPrefixListReference:
-    arguments, destination = shared | _target(route.target), route.destination
+    """Declare a static route, or a reference if the destination is plainly a prefix list."""
+    arguments, destination = shared | _target_arguments(route.target), route.destination
     if not isinstance(destination, str):
-        return TransitGatewayRoute(name, arguments | _destination(destination), opts)
+        return TransitGatewayRoute(name, arguments | _destination_arguments(destination), opts)
     if is_prefix_list(destination):
         return TransitGatewayPrefixListReference(
             name, arguments | {"prefix_list_id": destination}, opts
@@ -90,31 +91,31 @@ def transit_route(
     return TransitGatewayRoute(name, arguments | {"destination_cidr_block": destination}, opts)
 
 
-def _lay_out(reader: ArgumentReader, routes: object, allowed: RouteSyntax) -> list[RouteLayout]:
-    # More likely a missing setting than a wish, but release 1 took it, so it cannot be refused.
+def _lay_out(reader: ArgumentReader, routes: object, syntax: RouteSyntax) -> list[RouteLayout]:
+    # This is likely a missing setting. Programs that rely on it exist, so it only warns.
     if is_unset(routes):
         pulumi.log.warn(
             f"{reader.label}: routes is unset, so any routes that it had are deleted. If you "
             "mean that, write routes={}."
         )
-    return lay_out_routes(reader, "routes", routes, allowed)
+    return lay_out_routes(reader, "routes", routes, syntax)
 
 
-def _destination(destination: Value) -> dict[str, Any]:
-    prefix_list, block = _either(destination, lambda known: known.startswith("pl-"))
+def _destination_arguments(destination: Value) -> dict[str, Any]:
+    prefix_list, block = _split(destination, lambda known: known.startswith("pl-"))
     return {"prefix_list_id": prefix_list, "destination_cidr_block": block}
 
 
-def _target(target: Value) -> dict[str, Any]:
-    blackhole, attachment = _either(target, lambda known: known == BLACKHOLE)
+def _target_arguments(target: Value) -> dict[str, Any]:
+    blackhole, attachment = _split(target, lambda known: known == BLACKHOLE)
     is_blackhole = blackhole.apply(lambda known: known and True)
     return {"blackhole": is_blackhole, "transit_gateway_attachment_id": attachment}
 
 
-def _either(value: Value, is_first: Callable[[str], bool]) -> tuple[Output[Any], Output[Any]]:
-    """An Output may turn out to be of either kind, so it feeds two arguments."""
-    resolved: Output[Any] = Output.from_input(value)
-    first = resolved.apply(lambda known: is_first(str(known).strip().lower()))
-    return first.apply(lambda yes: resolved if yes else None), first.apply(
-        lambda yes: None if yes else resolved
-    )
+def _split(value: Value, is_first: Callable[[str], bool]) -> tuple[Output[Any], Output[Any]]:
+    """Split `value` for two arguments that exclude each other. One of the results is None."""
+    output: Output[Any] = Output.from_input(value)
+    goes_first = output.apply(lambda known: is_first(str(known).strip().lower()))
+    first = goes_first.apply(lambda yes: output if yes else None)
+    second = goes_first.apply(lambda yes: None if yes else output)
+    return first, second

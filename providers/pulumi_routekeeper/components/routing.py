@@ -1,4 +1,4 @@
-"""What `VpcRouting` and `TransitGatewayRouting` share: a layout, held against state and EC2."""
+"""The base class of `VpcRouting` and `TransitGatewayRouting`."""
 
 from typing import Any
 
@@ -8,15 +8,17 @@ from pulumi_routekeeper.components import names
 from pulumi_routekeeper.components.component import Children, Component, ComponentOptions
 from pulumi_routekeeper.components.loss_check import LossCheck
 from pulumi_routekeeper.components.renames import Renames
-from pulumi_routekeeper.components.resolve import look_into
+from pulumi_routekeeper.components.resolve import LayoutResolver
 from pulumi_routekeeper.layout.arguments import ArgumentReader
 from pulumi_routekeeper.layout.diagram import mermaid
 from pulumi_routekeeper.layout.tables import Layout
-from pulumi_routekeeper.resources.options import listed as options_listed
+from pulumi_routekeeper.resources.options import listed
 from routekeeper.model import values
 
 
 class Routing(Component):
+    """A component that declares a whole layout, follows its renames and checks it for losses."""
+
     diagram: Output[str]
 
     def __init__(
@@ -31,12 +33,8 @@ class Routing(Component):
         accepted_losses: object,
         packed: object,
     ) -> None:
-        is_given = not values.is_unset(on_loss)
-        stops = is_given and reader.plain("on_loss", on_loss, values.on_loss) == "fail"
-        listed = (each for each in options_listed(accepted_losses) if not values.is_unset(each))
-        accepted = [
-            reader.plain("accepted_losses", each, values.destination) or "" for each in listed
-        ]
+        fails_on_loss = _read_on_loss(reader, on_loss) == "fail"
+        accepted = _read_accepted_losses(reader, accepted_losses)
         is_packed, tables = reader.flag("packed", packed), layout.tables
         children = Children(
             {names.part(name, *table.path): table.routes for table in tables},
@@ -49,19 +47,36 @@ class Routing(Component):
             for child, previous in names.previous(name, table, packed=is_packed).items():
                 if previous not in children.all:
                     self._child_aliases.setdefault(child, []).append(Alias(name=previous))
-        self._layout, self._lineage = layout, Renames(self, self._setup, layout, children.all)
-        self._lookout = LossCheck(
-            self, self._setup, layout, self._lineage, stops=stops, accepted=accepted
+        self._layout, self._resolver = layout, LayoutResolver(layout)
+        self._renames = Renames(self, self._setup, self._resolver, children.all)
+        self._loss_check = LossCheck(
+            self,
+            self._setup,
+            self._resolver,
+            self._renames,
+            fails_on_loss=fails_on_loss,
+            accepted_losses=accepted,
         )
-        self.diagram = Output.from_input(_diagram(layout))
+        self.diagram = Output.from_input(self._draw())
+
+    async def _draw(self) -> str:
+        """Draw the layout with placeholders, so that the diagram is never unknown or secret."""
+        resolved = await self._resolver.all()
+        hidden = {value: f"(secret {number})" for number, value in enumerate(resolved.secrets, 1)}
+        return mermaid(self._layout, {**resolved.texts, **hidden})
 
 
-def also_known_as(alias: Output[Any], opts: ResourceOptions) -> ResourceOptions:
+def with_alias(opts: ResourceOptions, alias: Output[Any]) -> ResourceOptions:
     return opts.merge(ResourceOptions(aliases=[alias]))
 
 
-async def _diagram(layout: Layout) -> str:
-    """Known in a preview too, and never secret: such values are left out, not waited for."""
-    known = await look_into(layout.deferred())
-    hidden = {value: f"(secret {number})" for number, value in enumerate(known.secrets, 1)}
-    return mermaid(layout, known.texts | hidden)
+def _read_on_loss(reader: ArgumentReader, given: object) -> str | None:
+    return None if values.is_unset(given) else reader.plain("on_loss", given, values.on_loss)
+
+
+def _read_accepted_losses(reader: ArgumentReader, given: object) -> list[str]:
+    return [
+        reader.plain("accepted_losses", destination, values.destination) or ""
+        for destination in listed(given)
+        if not values.is_unset(destination)
+    ]

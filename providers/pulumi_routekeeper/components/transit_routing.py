@@ -1,4 +1,4 @@
-"""All the routing of one transit gateway."""
+"""The component that declares all the routing of one transit gateway."""
 
 import asyncio
 from collections import defaultdict
@@ -11,11 +11,10 @@ from pulumi import Input, Output, ResourceOptions
 
 from pulumi_routekeeper.components import names
 from pulumi_routekeeper.components.component import ComponentOptions
-from pulumi_routekeeper.components.resolve import forecast
 from pulumi_routekeeper.components.route_sets import TRANSIT_TARGETS, transit_route
-from pulumi_routekeeper.components.routing import Routing, also_known_as
+from pulumi_routekeeper.components.routing import Routing, with_alias
 from pulumi_routekeeper.layout.arguments import ArgumentReader
-from pulumi_routekeeper.layout.route_order import awaited
+from pulumi_routekeeper.layout.route_order import Waits, associations_to_wait_for
 from pulumi_routekeeper.layout.spec import Segment, Value
 from pulumi_routekeeper.layout.tables import Path, TableLayout
 from pulumi_routekeeper.layout.transit_layout import lay_out_hub
@@ -57,74 +56,102 @@ class TransitGatewayRouting(Routing):
             type_, resource_name, opts, options, reader, layout, on_loss, accepted_losses, packed
         )
 
-        self._associations: dict[Path, pulumi.Resource] = {}
-        self._awaited = asyncio.ensure_future(self._find_awaited())
-        # By segment, what its table holds; and by attachment, its propagations.
-        self._filling: dict[Path, list[pulumi.Resource]] = defaultdict(list)
-        self.route_table_ids = {table.path[0]: self._declare(table) for table in layout.tables}
+        self._associations: dict[Path, SegmentAssociation] = {}
+        self._waits = asyncio.ensure_future(self._find_waits())
+        # An association waits for the entries of its table, and for its attachment's propagations.
+        self._entries: dict[Path, list[pulumi.Resource]] = defaultdict(list)
+        self._propagations: dict[Path, list[pulumi.Resource]] = defaultdict(list)
+        self.route_table_ids = {t.path[0]: self._declare_table(t) for t in layout.tables}
         for table in layout.tables:
-            self._associate(table)
+            self._declare_associations(table)
         self.register_outputs({"routeTableIds": self.route_table_ids})
 
-    def _declare(self, laid: TableLayout) -> Output[str]:
-        name, lineage = names.part(self.pulumi_resource_name, *laid.path), self._lineage
+    def _declare_table(self, table: TableLayout) -> Output[str]:
+        """Declare a table with its routes and propagations. Return the table's ID."""
+        name, renames = names.part(self.pulumi_resource_name, *table.path), self._renames
         gateway = {"transit_gateway_id": self._layout.parent_id}
-        arguments = self._placement | gateway | {"tags": laid.tags, "adopt_id": laid.adopt_id}
-        opts = also_known_as(lineage.of_table(laid), self._child(name, self._lookout.clearance))
+        arguments = self._placement | gateway | {"tags": table.tags, "adopt_id": table.adopt_id}
+        opts = with_alias(self._child(name, self._loss_check.passed), renames.table_alias(table))
         table_id = TransitGatewayRouteTable(name, arguments, opts).id
         in_table = self._slot_options | {_TABLE: table_id}
 
-        self._filling[laid.path] += self._declare_routes(name, laid, in_table)
-        for path, attachment in laid.sources.items():
+        self._entries[table.path] += self._declare_routes(name, table, in_table)
+        for path, attachment in table.sources.items():
             child = names.source(name, path)
-            opts = also_known_as(lineage.of_entry(child, laid, attachment), self._child(child))
-            made = TransitGatewayRouteTablePropagation(
+            opts = with_alias(self._child(child), renames.entry_alias(child, table, attachment))
+            propagation = TransitGatewayRouteTablePropagation(
                 child, in_table | {_ATTACHMENT: attachment}, opts
             )
-            self._filling[laid.path].append(made)
-            self._filling[path].append(made)
+            self._entries[table.path].append(propagation)
+            self._propagations[path].append(propagation)
         return table_id
 
     def _declare_routes(
-        self, name: str, laid: TableLayout, in_table: dict[str, Any]
+        self, name: str, table: TableLayout, in_table: dict[str, Any]
     ) -> Iterator[pulumi.Resource]:
-        if self._is_packed and laid.routes:
-            joined = self._once_joined(laid, {route.target for route in laid.routes})
-            alias = partial(self._lineage.of_table, laid)
-            yield self._pack(name, laid.routes, in_table, joined, alias)
+        if self._is_packed and table.routes:
+            wait = self._wait_for_targets(table, {route.target for route in table.routes})
+            alias = partial(self._renames.table_alias, table)
+            yield self._pack(name, table.routes, in_table, wait, alias)
             return
-        for route in laid.routes:
+        for route in table.routes:
             child = names.route(name, route)
-            former = self._lineage.of_entry(child, laid, route.destination)
-            opts = also_known_as(former, self._route(child, route.depends_on))
-            opts = opts.merge(self._once_joined(laid, {route.target}))
+            opts = with_alias(
+                self._route(child, route.depends_on),
+                self._renames.entry_alias(child, table, route.destination),
+            )
+            opts = opts.merge(self._wait_for_targets(table, {route.target}))
             yield transit_route(child, route, in_table, opts)
 
-    def _associate(self, laid: TableLayout) -> None:
-        in_table = self._slot_options | {_TABLE: self.route_table_ids[laid.path[0]]}
-        for path, attachment in laid.serves.items():
+    def _declare_associations(self, table: TableLayout) -> None:
+        in_table = self._slot_options | {_TABLE: self.route_table_ids[table.path[0]]}
+        for path, attachment in table.serves.items():
             name = names.association(self.pulumi_resource_name, path)
-            after = self._child(name, [*self._filling[laid.path], *self._filling[path]])
-            opts = also_known_as(self._lineage.of_user(name, attachment), after)
+            opts = with_alias(
+                self._child(name, [*self._entries[table.path], *self._propagations[path]]),
+                self._renames.association_alias(name, attachment),
+            )
             arguments = in_table | {_ATTACHMENT: attachment}
             self._associations[path] = SegmentAssociation(
-                name, arguments, opts, self._lookout.former(attachment)
+                name, arguments, opts, self._loss_check.former(attachment)
             )
 
-    async def _find_awaited(self) -> dict[tuple[Path, str], Path]:
-        layout, lineage = self._layout, self._lineage
-        plan = await forecast(layout, layout.deferred())
-        deployed = {table.path: await lineage.members_of(table) for table in layout.tables}
-        live = [t.path for t in layout.tables if deployed[t.path] or t.adopt_id is not None]
-        return awaited(plan, live, [p for p, user in plan.users() if user in deployed[p[:1]]])
+    async def _find_waits(self) -> Waits:
+        resolved, tables = await self._resolver.all(), self._layout.tables
+        stored = {table.path: await self._renames.stored_members(table) for table in tables}
+        in_use = [t.path for t in tables if stored[t.path] or t.adopt_id is not None]
+        associated = [
+            path
+            for table in tables
+            for path, attachment in table.serves.items()
+            if resolved.id(attachment) in stored[table.path]
+        ]
+        return associations_to_wait_for(resolved, in_use, associated)
 
-    def _once_joined(self, table: TableLayout, targets: set[Value]) -> ResourceOptions:
-        async def associations(attachments: set[Value]) -> list[pulumi.Resource]:
-            plan, awaited = await forecast(self._layout, attachments), await self._awaited
-            members = {awaited.get((table.path, plan.id(each) or "")) for each in attachments}
-            return [self._associations[member] for member in members if member]
+    def _wait_for_targets(self, table: TableLayout, targets: set[Value]) -> ResourceOptions:
+        """Return options that hold back routes of `table` until their targets are associated.
 
-        if not (attachments := targets - {BLACKHOLE}):
+        Which associations to wait for depends on IDs that a preview may not know, and `up --plan`
+        refuses a resource whose dependencies differ from the preview's. So the program does the
+        waiting. It names an association as a dependency only if that failed or was skipped, which
+        makes the engine skip the routes too.
+        """
+        attachments = targets - {BLACKHOLE}
+        if not attachments or pulumi.runtime.is_dry_run():
             return ResourceOptions()
-        joined: Output[Any] = Output.from_input(associations(attachments))
-        return ResourceOptions(depends_on=joined)
+        failed: Output[Any] = Output.from_input(self._await_associations(table, attachments))
+        return ResourceOptions(depends_on=failed)
+
+    async def _await_associations(
+        self, table: TableLayout, attachments: set[Value]
+    ) -> list[pulumi.Resource]:
+        """Wait until `attachments` are associated. Return the associations that were not made."""
+        resolved, waits = await self._resolver.all(), await self._waits
+        members = {waits.get((table.path, resolved.id(each) or "")) for each in attachments}
+        associations = [self._associations[member] for member in members if member]
+        # In an update, only a resource that failed or was skipped has unknown outputs.
+        return [
+            association
+            for association in associations
+            if not await association.transit_gateway_attachment_id.is_known()
+        ]

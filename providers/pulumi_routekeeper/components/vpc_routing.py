@@ -1,4 +1,4 @@
-"""All the routing of one VPC."""
+"""The component that declares all the routing of one VPC."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -10,12 +10,12 @@ from pulumi import Input, Output, ResourceOptions
 from pulumi_routekeeper.components import names
 from pulumi_routekeeper.components.component import ComponentOptions
 from pulumi_routekeeper.components.route_sets import vpc_route
-from pulumi_routekeeper.components.routing import Routing, also_known_as
+from pulumi_routekeeper.components.routing import Routing, with_alias
 from pulumi_routekeeper.components.topology import Topology
 from pulumi_routekeeper.layout.arguments import ArgumentReader
 from pulumi_routekeeper.layout.routes import RouteLayout
 from pulumi_routekeeper.layout.spec import Tier, Value, Via, Vpc
-from pulumi_routekeeper.layout.tables import INGRESS, MAIN, VPN, Layout, Path, TableLayout
+from pulumi_routekeeper.layout.tables import INGRESS, MAIN, VPN, Path, TableLayout
 from pulumi_routekeeper.layout.vpc_layout import lay_out_vpc
 from pulumi_routekeeper.resources.associations import (
     MainRouteTableAssociation,
@@ -88,14 +88,15 @@ class VpcRouting(Routing):
 
         self._slots: list[pulumi.Resource] = []
         self._associations: dict[Path, pulumi.Resource] = {}
+        # A route to a NAT gateway depends on the associations of the public tables.
         public_first = sorted(layout.tables, key=lambda table: not table.is_public)
-        table_ids = {table.path: self._declare(layout, table) for table in public_first}
+        table_ids = {table.path: self._declare_table(table) for table in public_first}
         # Workloads depend on this one resource, which is never replaced. If they depended on all
         # slots, a delete-before-replace of one subnet would replace the workloads of all.
-        gate_name = names.part(resource_name, "ready")
-        gate = RoutesReady(
-            gate_name,
-            self._child(gate_name, self._slots),
+        ready_name = names.part(resource_name, "ready")
+        ready = RoutesReady(
+            ready_name,
+            self._child(ready_name, self._slots),
             routes=self._slots if waits else (),
             timeout_seconds=ready_timeout_seconds,
         )
@@ -106,8 +107,8 @@ class VpcRouting(Routing):
         for table in (table for table in layout.tables if table.path not in (MAIN, INGRESS)):
             for (tier, zone), subnet in table.serves.items():
                 self.route_table_ids.setdefault(tier, {})[zone] = table_ids[table.path]
-                # The gate outlives a zone that is removed, so it cannot order that zone's deletes.
-                subnet_id = _after([gate, self._associations[tier, zone]], subnet)
+                # `ready` outlives a zone that is removed, so it cannot order that zone's deletes.
+                subnet_id = _after([ready, self._associations[tier, zone]], subnet)
                 self.subnet_ids_by_zone.setdefault(tier, {})[zone] = subnet_id
         self.subnet_ids = {tier: [*ids.values()] for tier, ids in self.subnet_ids_by_zone.items()}
         self.register_outputs({"routeTableIds": self.route_table_ids})
@@ -121,7 +122,7 @@ class VpcRouting(Routing):
         prefix_lists: Mapping[Any, Sequence[Input[str]]] | None = None,
         gateway_subnets: Mapping[Any, Input[str] | tuple[str, str]] | None = None,
     ) -> Output[Trace]:
-        """The way to the address `to` by this layout alone, from a subnet or a (tier, zone).
+        """Follow a packet from a subnet or a (tier, zone) to `to`, by this layout alone.
 
         The layout does not know the VPC's own blocks, the blocks in a prefix list, or the subnet
         that a NAT gateway or a firewall is in. Give those that should count.
@@ -133,61 +134,70 @@ class VpcRouting(Routing):
             gateway_subnets=gateway_subnets or {},
         ).trace(source, to)
 
-    def _declare(self, layout: Layout, laid: TableLayout) -> Output[str]:
-        name = names.part(self.pulumi_resource_name, *laid.path)
-        arguments = {"vpc_id": layout.parent_id, "tags": laid.tags, "adopt_id": laid.adopt_id}
-        once_cleared = self._child(name, self._lookout.clearance)
-        table_id = RouteTable(name, self._placement | arguments, once_cleared).id
+    def _declare_table(self, table: TableLayout) -> Output[str]:
+        """Declare a table, then its entries, then its associations. Return the table's ID."""
+        name = names.part(self.pulumi_resource_name, *table.path)
+        arguments = {
+            "vpc_id": self._layout.parent_id,
+            "tags": table.tags,
+            "adopt_id": table.adopt_id,
+        }
+        after_check = self._child(name, self._loss_check.passed)
+        table_id = RouteTable(name, self._placement | arguments, after_check).id
         in_table = self._slot_options | {"route_table_id": table_id}
 
-        filling = self._declare_routes(name, laid, in_table)
-        for path, source in laid.sources.items():
+        entries = self._declare_routes(name, table, in_table)
+        for path, source in table.sources.items():
             child = names.source(name, path)
             if path == VPN:
                 gateway = in_table | {"gateway_id": source}
-                filling.append(Propagation(child, None, self._child(child), gateway))
+                entries.append(Propagation(child, None, self._child(child), gateway))
             else:
                 endpoint = in_table | {"vpc_endpoint_id": source}
-                filling.append(
+                entries.append(
                     VpcEndpointRouteTableAssociation(child, endpoint, self._child(child))
                 )
 
-        self._slots += filling
-        for path, user in laid.serves.items():
-            self._associations[path] = self._associate(path, user, in_table, filling)
+        self._slots += entries
+        for path, user in table.serves.items():
+            self._associations[path] = self._associate(path, user, in_table, entries)
             self._slots.append(self._associations[path])
         return table_id
 
     def _declare_routes(
-        self, name: str, laid: TableLayout, in_table: dict[str, Any]
+        self, name: str, table: TableLayout, in_table: dict[str, Any]
     ) -> list[pulumi.Resource]:
-        routes = [self._after_its_way_out(route, laid) for route in laid.routes]
+        routes = [self._after_public_subnets(route, table) for route in table.routes]
         if self._is_packed and routes:
             return [self._pack(name, routes, in_table)]
         return list(self._routes(name, routes, in_table, vpc_route).values())
 
-    def _after_its_way_out(self, route: RouteLayout, laid: TableLayout) -> RouteLayout:
-        """A NAT gateway drops traffic until its own subnet is routed."""
-        if laid.is_public or not self._layout.is_nat(route.target):
+    def _after_public_subnets(self, route: RouteLayout, table: TableLayout) -> RouteLayout:
+        """Make a route to a NAT gateway wait, as the gateway drops traffic until it is routed."""
+        if table.is_public or not self._layout.is_nat(route.target):
             return route
-        public = (path for t in self._layout.tables if t.is_public for path in t.serves)
-        return replace(route, depends_on=[*route.depends_on, *map(self._associations.get, public)])
+        public_tables = [each for each in self._layout.tables if each.is_public]
+        associations = [self._associations[path] for each in public_tables for path in each.serves]
+        return replace(route, depends_on=[*route.depends_on, *associations])
 
     def _associate(
         self, path: Path, user: Value, shared: dict[str, Any], routes: Sequence[pulumi.Resource]
     ) -> pulumi.Resource:
         name = names.association(self.pulumi_resource_name, path)
         if path == MAIN:
-            # Last of all: until a subnet has its own table, the old main one is its way out.
+            # This goes last, because a subnet uses the old main table until it has its own.
             after_all = self._child(name, self._slots)
             return MainRouteTableAssociation(name, shared | {"vpc_id": user}, after_all)
         opts = self._child(name, routes)
         if path == INGRESS:
             return RouteTableAssociation(name, shared | {"gateway_id": user}, opts)
-        opts = also_known_as(self._lineage.of_user(name, user), opts)
-        return TierAssociation(name, shared | {"subnet_id": user}, opts, self._lookout.former(user))
+        opts = with_alias(opts, self._renames.association_alias(name, user))
+        return TierAssociation(
+            name, shared | {"subnet_id": user}, opts, self._loss_check.former(user)
+        )
 
 
 def _after(resources: Sequence[pulumi.Resource], value: Value) -> Output[str]:
-    """A URN carries the dependency and, unlike an ID, is known in every preview."""
+    """Return `value` as an Output that depends on `resources`."""
+    # A URN carries the dependency and, unlike an ID, is known in every preview.
     return Output.all(value, *(each.urn for each in resources)).apply(lambda known: known[0])

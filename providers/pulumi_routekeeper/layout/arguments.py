@@ -1,4 +1,4 @@
-"""Reading a layout's nested arguments, with each problem under its path."""
+"""Reads the nested arguments of a component, and notes each problem under its path."""
 
 import asyncio
 import re
@@ -11,7 +11,7 @@ from routekeeper.model.arguments import Problems, at
 
 T = TypeVar("T")
 
-# What stands in for a bad value, so that reading can go on to the next problem.
+# This stands in for an invalid value, so that reading can go on to the next problem.
 INVALID = ""
 # Three names and the component's own must fit in a 256-character Name tag.
 _LONGEST_NAME = 63
@@ -19,8 +19,10 @@ _NAME = re.compile(r"[a-z0-9][a-z0-9._-]*")
 
 
 class ArgumentReader(Problems):
+    """Parses arguments and collects their problems, so that all are reported at once."""
+
     def plain(self, path: str, given: object, parse: Callable[[Any], T]) -> T | None:
-        """A value that decides which resources exist, and so cannot wait for one."""
+        """Parse a value that decides which resources exist, and so cannot be an Output."""
         if is_deferred(given):
             self.complain(path, "must be a plain value, not an Output: it decides what to declare")
             return None
@@ -30,7 +32,7 @@ class ArgumentReader(Problems):
         return not values.is_unset(given) and bool(self.plain(path, given, values.flag))
 
     def optional(self, path: str, given: object, parse: values.Parser) -> Value | None:
-        """Canonical text, or an Output, which the resource that takes it will check."""
+        """Return canonical text, or None if unset. An Output is left for its resource to check."""
         if values.is_unset(given):
             return None
         if not is_deferred(given):
@@ -45,6 +47,7 @@ class ArgumentReader(Problems):
         return INVALID if value is None else value
 
     def mapping(self, path: str, given: object, most: int) -> Mapping[Any, Any]:
+        """Return a plain dict of at most `most` entries. An unset or invalid one is empty."""
         if values.is_unset(given):
             return {}
         if is_deferred(given):
@@ -58,33 +61,20 @@ class ArgumentReader(Problems):
         return {}
 
     def named(self, path: str, given: object, most: int) -> dict[str, Any]:
-        """A dict by tier or zone, sorted, so that its order never matters."""
+        """Return a dict whose keys are names, sorted so that the user's order never matters."""
         entries = self.mapping(path, given, most)
         for key in entries:
-            self.plain(at(path, key), key, name)
+            self.plain(at(path, key), key, parse_name)
         return {str(key): entries[key] for key in sorted(entries, key=str)}
 
 
 def is_deferred(value: object) -> TypeGuard[OutputLike | Awaitable[Any]]:
+    """Tell whether `value` is an Output or an awaitable, whose text comes later."""
     return not isinstance(value, str) and isinstance(value, OutputLike | Awaitable)
 
 
-def once_known(value: Value, choose: Callable[[str], Value]) -> Value:
-    """What `choose` makes of `value`, which stays deferred if it is."""
-    if isinstance(value, str):
-        return choose(value)
-    if isinstance(value, OutputLike):
-        chosen: Value = value.apply(choose)
-        return chosen
-
-    async def later() -> Any:
-        return once_known(await value, choose)
-
-    return asyncio.ensure_future(later())
-
-
-def name(value: object) -> str:
-    """Strict rather than tidied, because a name is also a key of the component's outputs."""
+def parse_name(value: object) -> str:
+    """Check the name of a tier, zone or key. It is not tidied, as outputs use it as a key."""
     if not isinstance(value, str):
         raise ValueError("a name must be text. Put it in quotes")
     if len(value) > _LONGEST_NAME:

@@ -1,9 +1,9 @@
-"""What the layouts of a VPC and of a transit gateway read alike: names, IDs and tags."""
+"""Reads the arguments that tiers and segments have in common: names, IDs and tags."""
 
 from collections.abc import Mapping
 from typing import Any
 
-from pulumi_routekeeper.layout.arguments import INVALID, ArgumentReader, is_deferred, name
+from pulumi_routekeeper.layout.arguments import INVALID, ArgumentReader, is_deferred, parse_name
 from pulumi_routekeeper.layout.routes import MOST_ZONES
 from pulumi_routekeeper.layout.spec import Value
 from pulumi_routekeeper.layout.tables import Path
@@ -14,31 +14,34 @@ from routekeeper.model.values import id_of
 
 
 class LayoutBuilder:
-    def __init__(self, reader: ArgumentReader, component: str, tags: object) -> None:
-        self._reader, self._name = reader, component
-        self._tags = self._read_tags("tags", tags)
-        self._claims: dict[Value, str] = {}
-        self._group_names: dict[str, str] = {}  # present and previous, to the argument that has it
+    """The base of the builders for a VPC and for a hub. A group is a tier or a segment."""
 
-    def _groups(self, path: str, given: object, most: int, noun: str) -> dict[str, Any]:
-        """The tiers or the segments."""
+    def __init__(self, reader: ArgumentReader, component_name: str, tags: object) -> None:
+        self._reader, self._component_name = reader, component_name
+        self._tags = self._read_tags("tags", tags)
+        # The argument that first used each ID, and each present or previous name of a group.
+        self._used_ids: dict[Value, str] = {}
+        self._used_names: dict[str, str] = {}
+
+    def _read_groups(self, path: str, given: object, most: int, noun: str) -> dict[str, Any]:
         if is_empty(given):
             self._reader.complain(path, f"is empty. Give at least one {noun}")
         groups = self._reader.named(path, given, most)
-        self._group_names = {each: at(path, each) for each in groups}
+        self._used_names = {name: at(path, name) for name in groups}
         return groups
 
-    def _previous_name(self, path: str, given: object, present: str) -> str | None:
-        previous = None if values.is_unset(given) else self._reader.plain(path, given, name)
+    def _read_previous_name(self, path: str, given: object, present: str) -> str | None:
+        previous = None if values.is_unset(given) else self._reader.plain(path, given, parse_name)
         if previous is None or previous == present:
             return None
-        if (first := self._group_names.setdefault(previous, path)) != path:
+        first = self._used_names.setdefault(previous, path)
+        if first != path:
             self._reader.complain(
                 path, f"is also {first}. Rename that one first, and reuse its name in a later run"
             )
         return previous
 
-    def _claim(
+    def _read_unique_ids(
         self,
         path: str,
         given: object,
@@ -47,22 +50,22 @@ class LayoutBuilder:
         optional: bool = False,
         most: int = MOST_ZONES,
     ) -> dict[str, Value]:
-        """IDs by zone or key, each of which the whole layout may use once."""
-        claimed = {}
-        for zone, each in self._reader.named(path, given, most).items():
-            if optional and values.is_unset(each):
+        """Read a dict of IDs by zone or key. The whole layout may use each ID only once."""
+        ids = {}
+        for key, given_id in self._reader.named(path, given, most).items():
+            if optional and values.is_unset(given_id):
                 continue
-            here = at(path, zone)
-            claimed[zone] = self._once(here, self._reader.required(here, each, id_of(prefix)))
-        return claimed
+            ids[key] = self._reader.required(at(path, key), given_id, id_of(prefix))
+            self._require_unique(at(path, key), ids[key])
+        return ids
 
-    def _once(self, path: str, identifier: Value) -> Value:
-        first = self._claims.setdefault(identifier, path)
+    def _require_unique(self, path: str, identifier: Value) -> None:
+        """Note a problem if another argument has used `identifier` already."""
+        first = self._used_ids.setdefault(identifier, path)
         if first != path and identifier != INVALID:
             is_table = path.rpartition("[")[0].endswith(".adopt_ids")
             hint = ", or shared_table=True for a tier's one table" if is_table else ""
             self._reader.complain(path, f"is also {first}. Use each ID once{hint}")
-        return identifier
 
     def _read_tags(self, path: str, given: object) -> dict[str, Value]:
         tags = self._reader.mapping(path, given, MOST_TAGS)
@@ -70,18 +73,21 @@ class LayoutBuilder:
             self._reader.complain(path, "a key must be text. Put it in quotes")
             return {}
         deferred = {
-            key: self._reader.required(path, tag, str)
-            for key, tag in tags.items()
-            if is_deferred(tag)
+            key: self._reader.required(path, value, str)
+            for key, value in tags.items()
+            if is_deferred(value)
         }
+        # A blank stands in for each Output, so that its key is checked too.
         plain = self._reader.plain(path, {**tags, **dict.fromkeys(deferred, "")}, parse_tags)
         return {**(plain or {}), **deferred}
 
-    def _tags_of(self, path: Path, own: Mapping[str, Value]) -> dict[str, Value]:
-        tags = {"Name": "-".join([self._name, *path]), **self._tags, **own}
+    def _table_tags(self, table: Path, group_tags: Mapping[str, Value]) -> dict[str, Value]:
+        """Merge a default Name, the component's tags and the group's tags. Later ones win."""
+        tags = {"Name": "-".join([self._component_name, *table]), **self._tags, **group_tags}
         if len(tags) > MOST_TAGS:
             self._reader.complain(
-                "tags", f"with Name, {path[0]} has {len(tags)}; the limit is {MOST_TAGS}. Drop some"
+                "tags",
+                f"with Name, {table[0]} has {len(tags)}; the limit is {MOST_TAGS}. Drop some",
             )
         return tags
 

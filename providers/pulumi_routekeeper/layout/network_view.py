@@ -1,136 +1,150 @@
-"""Some layouts as a whole world, for tests that have no EC2."""
+"""Answers a trace's questions from layouts alone, for tests that have no EC2."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import replace
+from typing import Any, TypedDict
 
 from pulumi_routekeeper.layout.resolved import ResolvedLayout, any_id
 from routekeeper.model import values
 from routekeeper.model.arguments import Problems
-from routekeeper.model.snapshot import (
-    LOCAL,
-    Attachment,
-    Origin,
-    Route,
-    Snapshot,
-    Subnet,
-)
+from routekeeper.model.snapshot import LOCAL, Attachment, Origin, Route, Snapshot, Subnet
 from routekeeper.network.trace import Trace, trace
 from routekeeper.network.view import Place
 
 
-@dataclass(frozen=True)
-class Surroundings:
-    """What bears on a trace, and a layout does not say. Each value is one item or a list."""
+class Facts(TypedDict, total=False):
+    """What a trace needs to know and a layout does not say.
 
-    vpc_blocks: Mapping[str, Any] = field(default_factory=dict)
-    subnet_blocks: Mapping[str, Any] = field(default_factory=dict)
-    prefix_lists: Mapping[str, Any] = field(default_factory=dict)
-    gateway_subnets: Mapping[str, Any] = field(default_factory=dict)
-    attachment_subnets: Mapping[str, Any] = field(default_factory=dict)
-    peerings: Mapping[str, Any] = field(default_factory=dict)
+    Each fact is a dict by ID. A key may be an Output, and a value is one item or a list.
+    """
+
+    vpc_blocks: Mapping[Any, Any]
+    subnet_blocks: Mapping[Any, Any]
+    prefix_lists: Mapping[Any, Any]  # the blocks of each list
+    gateway_subnets: Mapping[Any, Any]  # the subnet of a NAT gateway or of a firewall's endpoint
+    attachment_subnets: Mapping[Any, Any]
+    peerings: Mapping[Any, Any]  # the two VPCs, or the two transit gateways
 
 
 class LayoutView:
-    def __init__(self, plans: Sequence[ResolvedLayout], around: Surroundings) -> None:
-        self._problems, self._around = Problems("trace"), around
-        self._hubs = [plan for plan in plans if plan.layout.is_transit]
-        self._vpcs = [plan for plan in plans if not plan.layout.is_transit]
-        self._vpc_of = {user: plan.parent_id for plan in self._vpcs for _, user in plan.users()}
-        self._vpc_blocks = self._read("vpc_blocks", values.cidr)
-        self._lists = self._read("prefix_lists", values.cidr)
-        self._peerings = self._read("peerings", any_id)
-        self._attached = self._read("attachment_subnets", self._subnet)
-        self._homes = self._read("gateway_subnets", self._subnet) | self._attached
-        subnet_blocks = self._read("subnet_blocks", values.cidr)
+    """A `NetworkView` of the networks that some layouts describe."""
+
+    def __init__(self, layouts: Sequence[ResolvedLayout], facts: Facts) -> None:
+        self._problems = Problems("trace")
+        self._facts: Mapping[str, Any] = facts
+        self._hubs = [each for each in layouts if each.layout.is_transit]
+        self._vpcs = [each for each in layouts if not each.layout.is_transit]
+        self._subnets = [member for vpc in self._vpcs for member in vpc.member_ids()]
+        self._vpc_of_subnet = {
+            subnet_id: vpc.parent_id for vpc in self._vpcs for _, subnet_id in vpc.member_ids()
+        }
+
+        self._vpc_blocks = self._read_fact("vpc_blocks", values.cidr)
+        self._prefix_lists = self._read_fact("prefix_lists", values.cidr)
+        self._peerings = self._read_fact("peerings", any_id)
+        self._attachment_subnets = self._read_fact("attachment_subnets", self._parse_subnet)
+        gateway_subnets = self._read_fact("gateway_subnets", self._parse_subnet)
+        self._target_subnets = gateway_subnets | self._attachment_subnets
+        self._subnet_blocks = self._read_fact("subnet_blocks", values.cidr)
+
         self._networks: dict[str, Snapshot] = {}
-        for plan in plans:
-            blank = self._hub(plan) if plan.layout.is_transit else self._vpc(plan, subnet_blocks)
+        for resolved in layouts:
+            network_id = resolved.parent_id
+            without_tables = self._hub if resolved.layout.is_transit else self._vpc
+            empty = without_tables(network_id)
             # Two components may route one VPC, or one gateway.
-            tables = self._networks.get(plan.parent_id, blank).tables
-            self._networks[plan.parent_id] = plan.over(replace(blank, tables=tables))
+            tables = self._networks.get(network_id, empty).tables
+            self._networks[network_id] = resolved.applied_to(replace(empty, tables=tables))
 
     def trace(self, source: object, to: object) -> Trace:
-        """`source` is a subnet's ID, or its tier and zone."""
+        """Trace to the address `to` from a subnet, given as its ID or as (tier, zone)."""
         problems = Problems(self._problems.label)
         problems.problems += self._problems.problems
-        subnet_id = problems.parsed("source", source, self._subnet) or ""
+        subnet_id = problems.parsed("source", source, self._parse_subnet) or ""
         address = problems.parsed("to", to, values.address) or ""
         problems.raise_problems()
-        return trace(self, Place(self._vpc_of[subnet_id], subnet_id), address)
+        return trace(self, Place(self._vpc_of_subnet[subnet_id], subnet_id), address)
 
     def network(self, network_id: str) -> Snapshot | None:
         return self._networks.get(network_id)
 
-    def blocks(self, list_id: str) -> Sequence[str] | None:
-        return self._lists.get(list_id)
+    def prefix_list_blocks(self, list_id: str) -> Sequence[str] | None:
+        return self._prefix_lists.get(list_id)
 
-    def homes(self, target: str, vpc_id: str) -> Sequence[str]:
-        return self._homes.get(target, ())
+    def subnets_of(self, target: str, vpc_id: str) -> Sequence[str]:
+        return self._target_subnets.get(target, ())
 
     def nat_type(self, target: str, vpc_id: str) -> str:
-        listed = (plan.id(each) for plan in self._vpcs for each in plan.layout.nat_gateways)
+        listed = (vpc.id(nat) for vpc in self._vpcs for nat in vpc.layout.nat_gateways)
         return "public" if values.prefix_of(target) == "nat" or target in listed else ""
 
     def far_end(self, peering_id: str, near_id: str) -> Place | None:
-        far = (end for end in self._peerings.get(peering_id, ()) if end != near_id)
-        hubs = [hub.parent_id for hub in self._hubs]
-        return next((Place(end, peering_id if end in hubs else "") for end in far), None)
+        for end in self._peerings.get(peering_id, ()):
+            if end != near_id:
+                is_hub = any(hub.parent_id == end for hub in self._hubs)
+                return Place(end, peering_id if is_hub else "")
+        return None
 
-    def _vpc(self, plan: ResolvedLayout, blocks: Mapping[str, Sequence[str]]) -> Snapshot:
-        vpc_id = plan.parent_id
+    def _vpc(self, vpc_id: str) -> Snapshot:
+        """Return the VPC with its subnets and local routes, but no tables."""
         local = [Route(block, LOCAL, Origin.LOCAL) for block in self._vpc_blocks.get(vpc_id, ())]
         subnets = {
-            user: Subnet(user, vpc_id, zone, blocks.get(user, ()))
-            for each in self._vpcs
-            for (_, zone), user in each.users()
-            if each.parent_id == vpc_id
+            subnet_id: Subnet(subnet_id, vpc_id, zone, self._subnet_blocks.get(subnet_id, ()))
+            for vpc in self._vpcs
+            if vpc.parent_id == vpc_id
+            for (_, zone), subnet_id in vpc.member_ids()
         }
         return Snapshot(subnets=subnets, latent=local)
 
-    def _hub(self, plan: ResolvedLayout) -> Snapshot:
-        parts = (each for each in self._hubs if each.parent_id == plan.parent_id)
-        attachments = {each.id: each for part in parts for each in self._attachments(part)}
+    def _hub(self, gateway_id: str) -> Snapshot:
+        """Return the transit gateway with its attachments and their blocks, but no tables."""
+        attachments = {
+            attachment.id: attachment
+            for hub in self._hubs
+            if hub.parent_id == gateway_id
+            for attachment in self._attachments(hub)
+        }
         advertised = [
-            Route(block, each.id, Origin.PROPAGATED)
-            for each in attachments.values()
-            for block in self._vpc_blocks.get(each.resource_id, ())
+            Route(block, attachment.id, Origin.PROPAGATED)
+            for attachment in attachments.values()
+            for block in self._vpc_blocks.get(attachment.resource_id, ())
         ]
         return Snapshot(attachments=attachments, latent=advertised)
 
-    def _attachments(self, plan: ResolvedLayout) -> Iterator[Attachment]:
-        targets = (plan.id(route.target) for table in plan.layout.tables for route in table.routes)
-        for user in filter(None, [*(user for _, user in plan.users()), *targets]):
-            if subnets := self._attached.get(user):
-                yield Attachment(user, "vpc", self._vpc_of[subnets[0]])
-            elif user in self._peerings:
-                yield Attachment(user, "peering", "")
+    def _attachments(self, hub: ResolvedLayout) -> Iterator[Attachment]:
+        """Yield each attachment that is in a segment of `hub`, or is the target of a route."""
+        members = [member_id for _, member_id in hub.member_ids()]
+        targets = [hub.id(route.target) for table in hub.layout.tables for route in table.routes]
+        for attachment_id in filter(None, [*members, *targets]):
+            if subnets := self._attachment_subnets.get(attachment_id):
+                yield Attachment(attachment_id, "vpc", self._vpc_of_subnet[subnets[0]])
+            elif attachment_id in self._peerings:
+                yield Attachment(attachment_id, "peering", "")
             else:
-                yield Attachment(user, "other", "")
+                yield Attachment(attachment_id, "other", "")
 
-    def _subnet(self, given: object) -> str:
+    def _parse_subnet(self, given: object) -> str:
+        """Return the ID of a subnet of the layouts, given as its ID or as (tier, zone)."""
         if isinstance(given, list | tuple):
-            users = (each for plan in self._vpcs for each in plan.users())
-            found = [user for path, user in users if path == tuple(given)]
+            found = [subnet_id for path, subnet_id in self._subnets if path == tuple(given)]
         else:
-            found = [user for user in self._vpc_of if user == any_id(given)]
+            found = [subnet_id for subnet_id in self._vpc_of_subnet if subnet_id == any_id(given)]
         if len(found) != 1:
             where = "several tiers. Give its ID" if found else "no tier. Give a listed subnet"
             raise ValueError(f"{given!r} is in {where}")
         return found[0]
 
-    def _read(self, name: str, parse: values.Parser) -> dict[str, list[str]]:
-        def items(given: Any) -> list[Any]:
-            is_path = parse == self._subnet and len(given) == 2 and given[0] in self._tier_names
-            return [given] if isinstance(given, str) or is_path else list(given)
+    def _read_fact(self, name: str, parse: values.Parser) -> dict[str, list[str]]:
+        """Return one fact with a list of parsed items for each ID, and note the invalid items."""
+        takes_subnets = parse == self._parse_subnet
+        fact = {}
+        for key, given in self._facts.get(name, {}).items():
+            is_one_item = isinstance(given, str) or (takes_subnets and self._is_path(given))
+            items = [given] if is_one_item else given
+            parsed = [self._problems.parsed(name, item, parse) for item in items]
+            fact[any_id(key)] = [item for item in parsed if item]
+        return fact
 
-        return {
-            any_id(key): [
-                x for each in items(given) if (x := self._problems.parsed(name, each, parse))
-            ]
-            for key, given in getattr(self._around, name).items()
-        }
-
-    @property
-    def _tier_names(self) -> list[str]:
-        return [path[0] for plan in self._vpcs for path, _ in plan.users()]
+    def _is_path(self, given: Sequence[Any]) -> bool:
+        """Tell a (tier, zone) from a list of two subnets. Pulumi turns each tuple into a list."""
+        return len(given) == 2 and any(given[0] == tier for (tier, _), _id in self._subnets)

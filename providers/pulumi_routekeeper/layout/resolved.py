@@ -1,6 +1,6 @@
-"""A layout as a snapshot: what its network's routing will be once it is deployed."""
+"""A layout together with the values of its Outputs, as far as those are known."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from pulumi_routekeeper.layout.spec import Value
@@ -11,78 +11,94 @@ from routekeeper.model.signatures import PROPAGATING
 from routekeeper.model.slots import Slot
 from routekeeper.model.snapshot import Snapshot
 
-NOT_KNOWN = "a target that is not known yet"
+UNKNOWN_TARGET = "a target that is not known yet"
 
 
 @dataclass(frozen=True)
 class ResolvedLayout:
+    """A layout whose IDs and destinations can be read as text."""
+
     layout: Layout
-    known: Mapping[Value, str]  # the text of each Output that has one by now
-    table_ids: Mapping[Path, str] = field(default_factory=dict)  # for a new table, any name
+    texts: Mapping[Value, str]  # the value of each Output that is known
+    table_ids: Mapping[Path, str] = field(default_factory=dict)  # a new table goes by its name
+    secrets: Sequence[Value] = ()  # the Outputs that are secret
 
     @property
     def parent_id(self) -> str:
         return self.id(self.layout.parent_id) or ""
 
-    def over(self, snapshot: Snapshot) -> Snapshot:
-        """What is not known is left out, except that a route may lead to NOT_KNOWN."""
-        entries = (entry for table in self.layout.tables for entry in self._entries(table))
-        return snapshot.with_entries(self.parent_id, dict(entries))
-
-    def users(self) -> Iterator[tuple[Path, str]]:
-        """The subnets or attachments that are known."""
-        return ((path, user) for path, given in self.layout.members() if (user := self.id(given)))
-
-    def refuse_repeats(self, label: str) -> None:
-        """Two Outputs may turn out to be one ID."""
-        problems, first = Problems(label), dict[str, Path]()
-        for path, user in self.users():
-            if first.setdefault(user, path) != path:
-                problems.complain(
-                    " ".join(path), f"is also {' '.join(first[user])}. Use each ID once"
-                )
-        problems.raise_problems()
-
     def text(self, value: Value | None, parse: values.Parser) -> str | None:
-        """None if it is unset or unknown. One that is bad is for its resource to refuse."""
-        given = value if isinstance(value, str | None) else self.known.get(value)
+        """Return the parsed text of `value`, or None if it is unset, unknown or invalid."""
+        given = value if isinstance(value, str | None) else self.texts.get(value)
         try:
             return None if values.is_unset(given) else parse(given)
         except ValueError:
+            # The resource that takes the value reports the problem.
             return None
 
     def id(self, value: Value | None) -> str | None:
+        """Return the ID that `value` stands for, or None if that is not known."""
         return self.text(value, any_id)
 
+    def member_ids(self) -> Iterator[tuple[Path, str]]:
+        """Yield the path and the ID of each subnet or attachment whose ID is known."""
+        for path, member in self.layout.members():
+            if member_id := self.id(member):
+                yield path, member_id
+
+    def applied_to(self, snapshot: Snapshot) -> Snapshot:
+        """Return `snapshot` as it will be once this layout is deployed.
+
+        An entry that is not known yet is left out. A route whose target alone is unknown leads to
+        UNKNOWN_TARGET.
+        """
+        entries: dict[Slot, str] = {}
+        for table in self.layout.tables:
+            entries.update(self._entries(table))
+        return snapshot.with_entries(self.parent_id, entries)
+
+    def refuse_repeated_members(self, label: str) -> None:
+        """Raise BadInput if two Outputs have turned out to be one subnet or attachment."""
+        problems = Problems(label)
+        first_paths: dict[str, Path] = {}
+        for path, member_id in self.member_ids():
+            first = first_paths.setdefault(member_id, path)
+            if first != path:
+                problems.complain(" ".join(path), f"is also {' '.join(first)}. Use each ID once")
+        problems.raise_problems()
+
     def unknowns(self, table: TableLayout) -> Iterator[str]:
-        """What stands in the way of comparing `table`, other than its targets."""
+        """Describe each unknown value that keeps `table` from being compared, targets aside."""
         needed = {
             "the table to adopt": table.adopt_id,
-            **{_called(path): each for path, each in table.sources.items()},
+            **{_describe_source(path): source for path, source in table.sources.items()},
             **{f"the destination of {route.name}": route.destination for route in table.routes},
         }
-        for what, value in needed.items():
-            if not isinstance(value, str | None) and value not in self.known:
-                yield what
+        for description, value in needed.items():
+            if not isinstance(value, str | None) and value not in self.texts:
+                yield description
 
     def _entries(self, table: TableLayout) -> Iterator[tuple[Slot, str]]:
         table_id = self.table_ids[table.path]
         for route in table.routes:
             if destination := self.text(route.destination, values.destination):
-                yield Slot("route", table_id, destination), self.id(route.target) or NOT_KNOWN
-        for source in filter(None, map(self.id, table.sources.values())):
-            yield Slot("propagation", table_id, source), PROPAGATING
-        for user in filter(None, map(self.id, table.serves.values())):
-            yield Slot("association", user), table_id
-
-
-def _called(source: Path) -> str:
-    if source == VPN:
-        return "the VPN gateway"
-    return f"the {'endpoint' if len(source) == 1 else 'attachment'} of {' '.join(source)}"
+                yield Slot("route", table_id, destination), self.id(route.target) or UNKNOWN_TARGET
+        for source in table.sources.values():
+            if source_id := self.id(source):
+                yield Slot("propagation", table_id, source_id), PROPAGATING
+        for served in table.serves.values():
+            if served_id := self.id(served):
+                yield Slot("association", served_id), table_id
 
 
 def any_id(value: object) -> str:
-    """Any text will do, since mocks make up their IDs."""
-    typed = values.text(value)
-    return typed if typed.startswith("arn:") else typed.lower()
+    """Parse an ID of any kind. Any text passes, because Pulumi's mocks make up their IDs."""
+    text = values.text(value)
+    return text if text.startswith("arn:") else text.lower()
+
+
+def _describe_source(path: Path) -> str:
+    if path == VPN:
+        return "the VPN gateway"
+    noun = "endpoint" if len(path) == 1 else "attachment"
+    return f"the {noun} of {' '.join(path)}"

@@ -1,33 +1,39 @@
-"""Which deployed table each segment keeps. No attachment can move to another without a gap."""
+"""Recognises a renamed segment by its attachments, so that the segment keeps its table.
+
+EC2 cannot move an attachment to another table without a gap in its traffic.
+"""
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Set
 
 from routekeeper.errors import RoutekeeperError
 
-# The attachments of each table, by its name.
+# The attachments of each table, by the table's name.
 Members = Mapping[str, Set[str]]
 
 
-def renamed(new: Members, left: Members) -> dict[str, str]:
-    """For each `new` name, the one that is `left` with which it shares the most attachments."""
-    shared = Counter({(now, was): len(new[now] & left[was]) for now in new for was in sorted(left)})
-    found: dict[str, str] = {}
-    for (now, was), count in shared.most_common():
-        if count and now not in found and was not in found.values():
-            found[now] = was
-    return found
+def match_renamed_tables(added: Members, removed: Members) -> dict[str, str]:
+    """Map each `added` name to the `removed` one with which it shares the most attachments."""
+    shared = Counter(
+        {(new, old): len(added[new] & removed[old]) for new in added for old in sorted(removed)}
+    )
+    old_names: dict[str, str] = {}
+    for (new, old), count in shared.most_common():
+        if count and new not in old_names and old not in old_names.values():
+            old_names[new] = old
+    return old_names
 
 
-def refuse_relabelling(declared: Members, deployed: Members, kept: Collection[str]) -> None:
-    """A name that passes from one segment to another keeps its table, and not its members.
+def refuse_reused_names(declared: Members, deployed: Members, names: Collection[str]) -> None:
+    """Raise an error if one of `names` passes from one segment to another in a single run.
 
-    Until those had moved, they would share that table, and its routes, with the newcomers.
+    The name would keep its table. Until the old attachments had moved out, they would share that
+    table, and its routes, with the new ones.
     """
-    everyone = set().union(*declared.values())
-    for name in sorted(declared.keys() & deployed.keys() & set(kept)):
+    still_declared = set().union(*declared.values())
+    for name in sorted(declared.keys() & deployed.keys() & set(names)):
         old, new = deployed[name], declared[name]
-        if new and old.isdisjoint(new) and not old.isdisjoint(everyone):
+        if new and old.isdisjoint(new) and not old.isdisjoint(still_declared):
             raise RoutekeeperError(
                 f"{name} keeps none of its attachments and takes others, which would meet them in "
                 "its table. Nothing was written. Rename that segment, or move its attachments, in "

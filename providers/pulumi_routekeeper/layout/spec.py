@@ -1,4 +1,4 @@
-"""What a user writes to describe a network."""
+"""The classes with which a user describes a network."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
@@ -16,7 +16,7 @@ class OutputLike(Protocol):
 
 @runtime_checkable
 class ResourceLike(Protocol):
-    """A `pulumi.Resource`."""
+    """A `pulumi.Resource`, which a route may depend on."""
 
     @property
     def urn(self) -> OutputLike: ...
@@ -24,13 +24,16 @@ class ResourceLike(Protocol):
 
 Value: TypeAlias = str | OutputLike | Awaitable[str]
 ByZone: TypeAlias = Mapping[str, Value]
-# None leaves that zone out.
+# A zone whose value is None is left out.
 SomeZones: TypeAlias = Mapping[str, Value | None]
 
 
 @dataclass(frozen=True)
 class Via:
-    """A target with more to say. Given a `destination`, the route's key is only its name."""
+    """A route's target, with options.
+
+    Set `destination` if the destination is an Output. The route's key is then only its name.
+    """
 
     target: Value | SomeZones
     _: KW_ONLY

@@ -1,4 +1,4 @@
-"""A layout: the tables that a component asks for, and what each holds and serves."""
+"""The layout of a component: its tables, with the routes and the associations of each."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -8,46 +8,61 @@ from pulumi_routekeeper.layout.routes import RouteLayout
 from pulumi_routekeeper.layout.spec import Value
 from routekeeper.model import values
 
-# A table's: (tier, zone), (tier, SHARED), MAIN, INGRESS or (segment,). A user's: its table's, or
-# (tier, zone) or (segment, key). A source's: VPN, (an endpoint's key,) or (segment, key).
+# A path says where something is in a layout. The names of children are built from paths.
+#   A table:                  (tier, zone), (tier, SHARED), (segment,), MAIN or INGRESS
+#   What a table serves:      (tier, zone), (segment, key), MAIN or INGRESS
+#   A source of routes:       (endpoint's key,), (segment, key) or VPN
 Path = tuple[str, ...]
 
-MAIN, INGRESS, SHARED = ("main",), ("ingress",), "shared"
+MAIN: Path = ("main",)
+INGRESS: Path = ("ingress",)
 VPN: Path = ()
+SHARED = "shared"
 
 
 @dataclass(frozen=True)
 class TableLayout:
+    """One route table that a component declares, with all that belongs to the table."""
+
     path: Path
-    serves: Mapping[Path, Value]  # subnets or attachments, or the VPC, or the internet gateway
+    # The subnets or attachments to associate. MAIN has the VPC, and INGRESS the internet gateway.
+    serves: Mapping[Path, Value]
     tags: Mapping[str, Value]
     routes: Sequence[RouteLayout] = ()
-    sources: Mapping[Path, Value] = field(default_factory=dict)  # these write their own routes
+    # The endpoints, VPN gateway or attachments that put their own routes into the table.
+    sources: Mapping[Path, Value] = field(default_factory=dict)
     adopt_id: Value | None = None
-    is_public: bool = False  # it leaves by the internet gateway, so NAT gateways may live here
+    is_public: bool = False  # whether its default route leads to the internet gateway
     previous_name: str | None = None  # of its tier or segment
 
 
 @dataclass(frozen=True)
 class Layout:
+    """All the tables that a component declares in one VPC or transit gateway."""
+
     parent_id: Value  # the VPC or the transit gateway
     tables: Sequence[TableLayout]
     nat_gateways: frozenset[Value] = frozenset()
     is_transit: bool = False
 
     def is_nat(self, target: Value) -> bool:
+        """Tell whether `target` is a NAT gateway. An Output is one only if it was listed as one."""
         if isinstance(target, str):
             return values.prefix_of(target) == "nat"
         return target in self.nat_gateways
 
     def members(self) -> Iterator[tuple[Path, Value]]:
-        """The subnets of its tiers, or the attachments of its segments."""
-        return (each for t in self.tables for each in t.serves.items() if len(each[0]) == 2)
+        """Yield each subnet of a tier, or each attachment of a segment, with its path."""
+        for table in self.tables:
+            for path, member in table.serves.items():
+                if path not in (MAIN, INGRESS):
+                    yield path, member
 
-    def deferred(self) -> list[Value]:
-        """The Outputs that say what it routes where."""
+    def outputs(self) -> list[Value]:
+        """Return each Output that bears on routing, once. Tags do not."""
         given: list[Value | None] = [self.parent_id]
         for table in self.tables:
             given += [*table.serves.values(), *table.sources.values(), table.adopt_id]
-            given += [each for route in table.routes for each in (route.destination, route.target)]
-        return list(dict.fromkeys(v for v in given if v is not None and is_deferred(v)))
+            for route in table.routes:
+                given += [route.destination, route.target]
+        return list(dict.fromkeys(each for each in given if each is not None and is_deferred(each)))

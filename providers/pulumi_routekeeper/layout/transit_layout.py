@@ -1,4 +1,4 @@
-"""From segments to a transit gateway's tables."""
+"""Turns the segments of a transit gateway into tables."""
 
 from collections.abc import Collection, Mapping
 from difflib import get_close_matches
@@ -18,38 +18,57 @@ MOST_SEGMENTS, MOST_ATTACHMENTS, MOST_ENTRIES = 200, 5_000, 20_000
 
 
 def lay_out_hub(
-    reader: ArgumentReader, component: str, gateway_id: object, segments: object, tags: object
+    reader: ArgumentReader, component_name: str, gateway_id: object, segments: object, tags: object
 ) -> Layout:
-    """It means nothing until `reader` has raised its problems."""
-    return _Planner(reader, component, tags).layout(gateway_id, segments)
+    """Return the layout of a hub. It is valid only if `reader` has noted no problems."""
+    return _HubBuilder(reader, component_name, tags).build(gateway_id, segments)
 
 
-class _Planner(LayoutBuilder):
-    def layout(self, gateway_id: object, given: object) -> Layout:
-        reader, segments = self._reader, dict[str, Segment]()
-        parent_id = reader.required("transit_gateway_id", gateway_id, id_of("tgw"))
-        for name, segment in self._groups("segments", given, MOST_SEGMENTS, "Segment").items():
-            if not isinstance(segment, Segment):
-                reader.complain(at("segments", name), "expected Segment(attachments=...)")
-            segments[name] = segment if isinstance(segment, Segment) else Segment()
+class _HubBuilder(LayoutBuilder):
+    """Builds the layout of one transit gateway."""
+
+    def build(self, gateway_id: object, given_segments: object) -> Layout:
+        parent_id = self._reader.required("transit_gateway_id", gateway_id, id_of("tgw"))
+        segments = self._read_segments(given_segments)
+        # By segment: all its attachments, and those whose routes other segments may learn.
         members: dict[str, dict[Path, Value]] = {}
         advertisers: dict[str, dict[Path, Value]] = {}
         for name, segment in segments.items():
-            path = at("segments", name)
-            by_key = self._claim(
-                f"{path}.attachments", segment.attachments, "tgw-attach", most=MOST_ATTACHMENTS
-            )
-            silent = self._choices(f"{path}.static_only", segment.static_only, by_key, "attachment")
-            members[name] = {(name, key): each for key, each in by_key.items()}
-            advertisers[name] = {(name, k): v for k, v in by_key.items() if k not in silent}
-        tables = [self._table(n, each, members[n], advertisers) for n, each in segments.items()]
-        if (count := sum(len(t.routes) + len(t.sources) for t in tables)) > MOST_ENTRIES:
-            reader.complain(
+            members[name], advertisers[name] = self._read_attachments(name, segment)
+        tables = [
+            self._table(name, segment, members[name], advertisers)
+            for name, segment in segments.items()
+        ]
+        count = sum(len(table.routes) + len(table.sources) for table in tables)
+        if count > MOST_ENTRIES:
+            self._reader.complain(
                 "segments",
                 f"make {count} routes and propagations; the limit is {MOST_ENTRIES}. Use wider "
                 "static routes",
             )
         return Layout(parent_id, tables, is_transit=True)
+
+    def _read_segments(self, given: object) -> dict[str, Segment]:
+        segments = self._read_groups("segments", given, MOST_SEGMENTS, "Segment")
+        for name, segment in segments.items():
+            if not isinstance(segment, Segment):
+                self._reader.complain(at("segments", name), "expected Segment(attachments=...)")
+                segments[name] = Segment()
+        return segments
+
+    def _read_attachments(
+        self, name: str, segment: Segment
+    ) -> tuple[dict[Path, Value], dict[Path, Value]]:
+        """Return all the attachments of a segment, and those that are not `static_only`."""
+        path = at("segments", name)
+        by_key = self._read_unique_ids(
+            f"{path}.attachments", segment.attachments, "tgw-attach", most=MOST_ATTACHMENTS
+        )
+        static = self._read_choices(
+            f"{path}.static_only", segment.static_only, by_key, "attachment"
+        )
+        members: dict[Path, Value] = {(name, key): each for key, each in by_key.items()}
+        return members, {(name, key): each for key, each in by_key.items() if key not in static}
 
     def _table(
         self,
@@ -59,28 +78,37 @@ class _Planner(LayoutBuilder):
         advertisers: Mapping[str, Mapping[Path, Value]],
     ) -> TableLayout:
         reader, path = self._reader, at("segments", name)
-        heard = self._choices(
+        reachable = self._read_choices(
             f"{path}.propagate_from", segment.propagate_from, advertisers, "segment"
         )
         adopt_id = reader.optional(f"{path}.adopt_id", segment.adopt_id, id_of("tgw-rtb"))
+        if adopt_id is not None:
+            self._require_unique(f"{path}.adopt_id", adopt_id)
         return TableLayout(
-            (name,),
-            members,
-            self._tags_of((name,), self._read_tags(f"{path}.tags", segment.tags)),
-            lay_out_routes(reader, f"{path}.routes", segment.routes, TRANSIT),
-            {key: each for other in heard for key, each in advertisers[other].items()},
-            None if adopt_id is None else self._once(f"{path}.adopt_id", adopt_id),
-            previous_name=self._previous_name(f"{path}.previous_name", segment.previous_name, name),
+            path=(name,),
+            serves=members,
+            tags=self._table_tags((name,), self._read_tags(f"{path}.tags", segment.tags)),
+            routes=lay_out_routes(reader, f"{path}.routes", segment.routes, TRANSIT),
+            sources={key: each for other in reachable for key, each in advertisers[other].items()},
+            adopt_id=adopt_id,
+            previous_name=self._read_previous_name(
+                f"{path}.previous_name", segment.previous_name, name
+            ),
         )
 
-    def _choices(self, path: str, given: object, names: Collection[str], noun: str) -> list[str]:
-        def choice(value: object) -> str:
-            if (chosen := values.text(value).lower()) in names:
-                return chosen
-            guess = get_close_matches(chosen, names, n=1)
+    def _read_choices(
+        self, path: str, given: object, names: Collection[str], noun: str
+    ) -> list[str]:
+        """Read one name or a list of names, each of which must be among `names`."""
+
+        def parse(value: object) -> str:
+            name = values.text(value).lower()
+            if name in names:
+                return name
+            guess = get_close_matches(name, names, n=1)
             hint = f"Did you mean {guess[0]!r}?" if guess else f"Give one of {sorted(names)!s:.200}"
             raise ValueError(f"there is no {noun} {value!r}. {hint}")
 
         listed = given if isinstance(given, list | tuple | set) else [given]
-        chosen = (self._reader.plain(path, e, choice) for e in listed if not values.is_unset(e))
-        return sorted(set(filter(None, chosen)))
+        chosen = [self._reader.plain(path, e, parse) for e in listed if not values.is_unset(e)]
+        return sorted({name for name in chosen if name})

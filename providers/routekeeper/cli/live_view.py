@@ -56,14 +56,14 @@ class LiveView:
             self._regions.setdefault(identifier, self._regions.get(network_id, ""))
         return snapshot if snapshot.tables else None
 
-    def blocks(self, list_id: str) -> Sequence[str]:
+    def prefix_list_blocks(self, list_id: str) -> Sequence[str]:
         if list_id not in self._lists:
             self._lists[list_id] = self._ec2(list_id).prefix_list(
                 list_id, self._console.operation()
             )
         return self._lists[list_id]
 
-    def homes(self, target: str, vpc_id: str) -> Sequence[str]:
+    def subnets_of(self, target: str, vpc_id: str) -> Sequence[str]:
         if prefix_of(vpc_id) != "vpc":
             return []
         if target not in self._homes:

@@ -15,9 +15,9 @@ class NetworkView(Protocol):
     def network(self, network_id: str) -> Snapshot | None:
         """None if it is no VPC or transit gateway, or one that cannot be seen from here."""
 
-    def blocks(self, list_id: str) -> Sequence[str] | None: ...
+    def prefix_list_blocks(self, list_id: str) -> Sequence[str] | None: ...
 
-    def homes(self, target: str, vpc_id: str) -> Sequence[str]:
+    def subnets_of(self, target: str, vpc_id: str) -> Sequence[str]:
         """The subnets of a NAT gateway, a firewall's endpoint or a VPC's attachment."""
 
     def nat_type(self, target: str, vpc_id: str) -> str:

@@ -102,7 +102,10 @@ class Walk:
         return self._follow(route.target, place, snapshot)
 
     def _match(self, table: RouteTable, snapshot: Snapshot) -> Route | None:
-        lists = {key: self._atlas.blocks(key) for key in filter(is_prefix_list, table.preferred)}
+        lists = {
+            key: self._atlas.prefix_list_blocks(key)
+            for key in filter(is_prefix_list, table.preferred)
+        }
         for list_id in (key for key in lists if lists[key] is None):
             self.notes.append(
                 f"The blocks of {list_id} are not known, so its route is passed over."
@@ -127,7 +130,7 @@ class Walk:
                 step = self._peer(target, here)
         elif gateway := atlas.network(target):
             step = self._cross(target, gateway, place, snapshot)
-        elif atlas.homes(target, here):
+        elif atlas.subnets_of(target, here):
             step = self._enter(target, here)
         else:
             step = self._peer(target, here)
@@ -159,7 +162,7 @@ class Walk:
         """The subnet in which `target` puts it down: in the same zone, if there is one."""
         if not (snapshot := self._atlas.network(vpc_id)):
             return None
-        if not (homes := self._atlas.homes(target, vpc_id)):
+        if not (homes := self._atlas.subnets_of(target, vpc_id)):
             return None
         place = Place(vpc_id, min(homes, key=lambda home: _zone(snapshot, home) != self._zone))
         if nat_type := self._atlas.nat_type(target, vpc_id):
@@ -176,7 +179,9 @@ class Walk:
         own = (a.id for a in gateway.attachments.values() if a.resource_id == place.network_id)
         if (attachment_id := next(own, None)) is None:
             return _Stop(End.DROPPED, f"{place.network_id} is not attached to {gateway_id}")
-        zones = {_zone(vpc, home) for home in self._atlas.homes(attachment_id, place.network_id)}
+        zones = {
+            _zone(vpc, home) for home in self._atlas.subnets_of(attachment_id, place.network_id)
+        }
         if self._zone and all(zones) and zones and self._zone not in zones:
             return _Stop(End.DROPPED, f"{attachment_id} has no subnet in zone {self._zone}")
         return Place(gateway_id, attachment_id)
