@@ -1,3 +1,5 @@
+"""Provide a sandbox with virtual time, and networks that the tests share."""
+
 import boto3
 import pytest
 from botocore.config import Config
@@ -26,7 +28,7 @@ def sandbox():
 
 @pytest.fixture
 def ec2(session, sandbox):
-    """Without retries, so that each answer shows."""
+    """Return a client that does not retry, so that a test sees each answer."""
     config = Config(retries={"total_max_attempts": 1})
     return session.client("ec2", sandbox.region, endpoint_url=sandbox.url, config=config)
 
@@ -55,7 +57,7 @@ def call(sandbox):
 
 @pytest.fixture(scope="package")
 def hub():
-    """Without default tables."""
+    """Create a transit gateway with two attachments and no default tables."""
     with Sandbox() as maker:
         return new_hub(maker, default_tables=False)
 

@@ -1,4 +1,4 @@
-"""A transit gateway with two spokes, and a caller that meets the weather without HTTP."""
+"""Build a transit gateway with two spokes, and call the sandbox without HTTP."""
 
 from types import SimpleNamespace
 
@@ -14,6 +14,8 @@ DISABLE = "DisableTransitGatewayRouteTablePropagation"
 
 
 class Caller:
+    """A Caller makes routing calls that meet the weather, without HTTP."""
+
     def __init__(self, sandbox):
         self._send = sandbox.connect(sandbox).send
 
@@ -28,7 +30,7 @@ class Caller:
         return {}
 
     def code(self, action, **params):
-        """EC2's error code, or None for success."""
+        """Return EC2's error code, or None for success."""
         return self.error(action, **params).get("Code")
 
 

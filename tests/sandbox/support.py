@@ -1,3 +1,5 @@
+"""Read routing through a boto3 client."""
+
 from botocore.exceptions import ClientError
 
 BLOCK = "10.9.0.0/16"
@@ -5,7 +7,7 @@ STATIC = [{"Name": "type", "Values": ["static"]}]
 
 
 def code_of(call, **params):
-    """EC2's error code, or None for success."""
+    """Return EC2's error code, or None for success."""
     try:
         call(**params)
     except ClientError as error:

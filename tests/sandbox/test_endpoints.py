@@ -1,3 +1,5 @@
+"""Test the tables of gateway endpoints, and targets in another VPC."""
+
 import pytest
 
 from routekeeper.sandbox import Weather
@@ -17,7 +19,7 @@ def adding(endpoint, *tables):
     return {"VpcEndpointId": endpoint, "AddRouteTableIds": list(tables)}
 
 
-def test_f10_an_endpoints_route_appears_and_no_route_call_touches_it(
+def test_an_endpoints_route_appears_and_no_route_call_touches_it(
     sandbox, ec2, call, network, table, endpoint
 ):
     for _ in range(2):
@@ -41,7 +43,7 @@ def test_f10_an_endpoints_route_appears_and_no_route_call_touches_it(
     ]
 
 
-def test_f10_a_route_to_another_vpcs_nat_gateway_is_refused(sandbox, call, route):
+def test_a_route_to_another_vpcs_nat_gateway_is_refused(sandbox, call, route):
     foreign = {"NatGatewayId": sandbox.network("10.1").nat_gateway_id}
     assert call.code("CreateRoute", **route | foreign) == "InvalidParameterValue"
 

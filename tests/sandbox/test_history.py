@@ -1,4 +1,4 @@
-"""The sandbox's own record of what changed."""
+"""Test the sandbox's record of what changed."""
 
 from math import inf
 

@@ -1,3 +1,5 @@
+"""Test how the local route is retargeted and restored."""
+
 import pytest
 
 from routekeeper.sandbox import Weather

@@ -1,4 +1,4 @@
-"""EC2's replies and other people's, which read alike with and without HTTP."""
+"""Test that EC2's replies and a proxy's read alike with and without HTTP."""
 
 from types import SimpleNamespace
 

@@ -1,4 +1,4 @@
-"""The sandbox over HTTP on a clear day: where it corrects moto."""
+"""Test where the sandbox corrects moto, over HTTP and in clear weather."""
 
 import pytest
 from botocore.exceptions import ClientError

@@ -1,4 +1,4 @@
-"""The sandbox as an HTTP server, and what keeps its own time out of a caller's."""
+"""Test the sandbox as an HTTP server, and that its own work does not add to the latency."""
 
 from contextlib import closing
 from http.client import HTTPConnection

@@ -1,3 +1,5 @@
+"""Test how an attachment joins and leaves a transit table."""
+
 import pytest
 
 from routekeeper.sandbox import Weather

@@ -1,4 +1,4 @@
-"""Propagations and prefix list references."""
+"""Test propagations and prefix list references."""
 
 import pytest
 

@@ -1,3 +1,5 @@
+"""Test how transit tables are created, read and deleted."""
+
 import pytest
 from botocore.exceptions import ConnectionClosedError
 

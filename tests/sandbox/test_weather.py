@@ -1,4 +1,4 @@
-"""Each kind of weather, over HTTP."""
+"""Test each kind of weather, over HTTP."""
 
 import pytest
 from botocore.exceptions import ClientError, ConnectionClosedError

@@ -1,4 +1,4 @@
-"""A local EC2 with weather, for testing routing. Needs the `sandbox` extra."""
+"""The sandbox is a local EC2 with weather, for testing routing. It needs the `sandbox` extra."""
 
 from routekeeper.sandbox.clock import VirtualClock
 from routekeeper.sandbox.log import Call, Change

@@ -1,7 +1,9 @@
-"""Time that passes only when something sleeps."""
+"""Provide a clock that lets tests wait without spending real time."""
 
 
 class VirtualClock:
+    """A VirtualClock advances only when something sleeps."""
+
     def __init__(self, start: float = 1_000_000.0) -> None:
         self._now = start
 

@@ -1,4 +1,4 @@
-"""pytest fixtures. Load them with `pytest_plugins = ["routekeeper.sandbox.fixtures"]`."""
+"""Provide pytest fixtures. Load them with `pytest_plugins = ["routekeeper.sandbox.fixtures"]`."""
 
 from collections.abc import Iterator
 
@@ -9,11 +9,12 @@ from routekeeper.sandbox import Network, Sandbox
 
 @pytest.fixture
 def sandbox() -> Iterator[Sandbox]:
-    """A local EC2 in clear weather. Assign to its `weather` to change that."""
+    """Start a local EC2 in clear weather. Assign to its `weather` to change that."""
     with Sandbox() as started:
         yield started
 
 
 @pytest.fixture
 def network(sandbox: Sandbox) -> Network:
+    """Create a VPC in the sandbox."""
     return sandbox.network()

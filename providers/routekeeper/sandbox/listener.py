@@ -1,4 +1,4 @@
-"""A WSGI app on loopback. werkzeug closes each connection; this keeps them alive, as EC2 does."""
+"""Serve a WSGI app on loopback."""
 
 import socket
 from collections.abc import Callable, Iterable
@@ -11,11 +11,13 @@ from werkzeug.exceptions import InternalServerError
 from werkzeug.serving import ThreadedWSGIServer, WSGIRequestHandler
 from werkzeug.test import run_wsgi_app
 
-# It must read each request's whole body, and raises ConnectionClosedError to hang up.
+# An app must read each request's whole body. It raises ConnectionClosedError to hang up.
 App = Callable[[dict[str, Any], Any], Iterable[bytes]]
 
 
 class Listener(ThreadedWSGIServer):
+    """A Listener serves from a thread, and keeps connections alive as EC2 does."""
+
     request_queue_size = 1024
 
     def __init__(self, app: App, date: Callable[[], str]) -> None:
@@ -26,6 +28,7 @@ class Listener(ThreadedWSGIServer):
         Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
 
     def stop(self) -> None:
+        """Stop listening, and hang up on each connection once its call has been answered."""
         # On Linux this wakes the serving thread, which otherwise waits for its next poll.
         with suppress(OSError):
             self.socket.shutdown(socket.SHUT_RDWR)
@@ -46,6 +49,8 @@ class Listener(ThreadedWSGIServer):
 
 
 class _Handler(WSGIRequestHandler):
+    """This handler replaces werkzeug's, which closes the connection after each reply."""
+
     server: Listener
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True

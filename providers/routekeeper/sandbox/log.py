@@ -1,4 +1,4 @@
-"""What the sandbox remembers: each call that it was sent, and each change that it made."""
+"""Define the sandbox's records: each call that it was sent, and each change that it made."""
 
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -23,7 +23,10 @@ _READS = ("Describe", "Get", "Search")
 
 @dataclass
 class Call:
-    """Not frozen, because a late write learns its `error` or `applied` when it lands."""
+    """A Call records one routing call and its outcome.
+
+    It is not frozen, because a late write gets its `error` or `applied` only when it lands.
+    """
 
     action: str
     params: dict[str, Any]
@@ -32,7 +35,7 @@ class Call:
     reply_lost: bool = False
     reply_garbled: bool = False
     applied: bool = False  # EC2 has accepted this write
-    lands_at: float | None = None  # of a late write
+    lands_at: float | None = None  # when a late write reaches EC2
 
     @property
     def is_write(self) -> bool:
@@ -41,7 +44,7 @@ class Call:
 
 @dataclass(frozen=True, slots=True)
 class Change:
-    """One true change.
+    """A Change records one real change to routing, whatever the replicas show.
 
     kind                      place               key              before and after
     route, transit route      table               destination      target
@@ -54,15 +57,15 @@ class Change:
     (transit) table           table               ""               VPC or gateway
     tag                       table               key              value
 
-    A table's deletion follows the removal of all that it holds. An association replaced with the
-    same table counts, as its ID changes. What a thing starts with does not, nor does a propagated
-    route. A table from `new_table` dates from -inf.
+    A table's deletion is recorded after the removal of all that it holds. Replacing an association
+    with the same table is recorded, because its ID changes. Defaults, such as a VPC's main table,
+    and propagated routes are not recorded. A table from `new_table` has `at` set to -inf.
     """
 
     at: float
     kind: Kind
     place: str
     key: str
-    before: str | None  # None is absent
+    before: str | None  # None means that there was no entry
     after: str | None
-    call: Call | None  # None for someone else's, and for what goes with a deleted thing
+    call: Call | None  # None if `act` made the change, or if it followed from a deletion in moto

@@ -1,7 +1,4 @@
-"""A VPC in the sandbox, with things to route to, each made when first asked for.
-
-None of them lags, or adds to the sandbox's `calls`.
-"""
+"""Create a VPC in the sandbox, and targets to route to."""
 
 from functools import cached_property
 from typing import Any
@@ -10,8 +7,14 @@ from routekeeper.sandbox.inventory import Inventory
 
 
 class Network:
+    """A Network is one VPC. Each `new_` method creates a resource and returns its ID.
+
+    Each property creates its resource on first use. None of these resources lags, or adds to the
+    sandbox's `calls`.
+    """
+
     def __init__(self, ec2: Any, block: str = "10.0") -> None:
-        """`ec2` is a boto3 client for the sandbox, and `block` the VPC's first two octets."""
+        """Create the VPC through the boto3 client `ec2`. `block` gives its first two octets."""
         self._ec2, self._block = ec2, block
         self._subnets_made = 0
         self.cidr = f"{block}.0.0/16"
@@ -34,6 +37,7 @@ class Network:
         return str(made["NatGateway"]["NatGatewayId"])
 
     def new_peering(self) -> str:
+        """Create another VPC, and a peering with it."""
         peer = Network(self._ec2, "172.20")
         made = self._ec2.create_vpc_peering_connection(VpcId=self.vpc_id, PeerVpcId=peer.vpc_id)
         return str(made["VpcPeeringConnection"]["VpcPeeringConnectionId"])
@@ -47,6 +51,7 @@ class Network:
         return str(made["Instances"][0]["InstanceId"])
 
     def new_endpoint(self) -> str:
+        """Create a Gateway Load Balancer endpoint, such as a firewall has."""
         made = self._ec2.create_vpc_endpoint(
             VpcId=self.vpc_id, VpcEndpointType="GatewayLoadBalancer", ServiceName="firewall"
         )
@@ -75,15 +80,16 @@ class Network:
         return str(made["TransitGateway"]["TransitGatewayId"])
 
     def new_transit_table(self) -> str:
-        """A table made long ago. It is moto's, so that every sandbox and replica shows it."""
+        """Create a transit table in moto, so that every sandbox and replica shows it at once."""
         inventory = Inventory(self._account_id, self._ec2.meta.region_name)
         return inventory.add_transit_table(self.transit_gateway_id)
 
     def new_attachment(self) -> str:
-        """Of a new VPC, to this network's transit gateway."""
+        """Create another VPC, and attach it to this network's transit gateway."""
         return Network(self._ec2, "172.21").attach(self.transit_gateway_id)
 
     def attach(self, gateway_id: str) -> str:
+        """Attach this VPC to a transit gateway, and return the attachment's ID."""
         made = self._ec2.create_transit_gateway_vpc_attachment(
             TransitGatewayId=gateway_id, VpcId=self.vpc_id, SubnetIds=[self.subnet_id]
         )
@@ -103,9 +109,8 @@ class Network:
 
     @cached_property
     def internet_gateway_id(self) -> str:
-        gateway_id: str = self._ec2.create_internet_gateway()["InternetGateway"][
-            "InternetGatewayId"
-        ]
+        made = self._ec2.create_internet_gateway()
+        gateway_id: str = made["InternetGateway"]["InternetGatewayId"]
         self._ec2.attach_internet_gateway(InternetGatewayId=gateway_id, VpcId=self.vpc_id)
         return gateway_id
 

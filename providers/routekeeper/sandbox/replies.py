@@ -1,4 +1,4 @@
-"""Replies as bytes: EC2's own, those of whatever stands in between, and botocore's reading."""
+"""Convert replies between bytes and the dictionaries that botocore returns."""
 
 from functools import lru_cache
 from random import Random
@@ -9,7 +9,7 @@ from botocore.exceptions import ClientError
 from botocore.parsers import EC2QueryParser
 from moto.core.utils import get_service_model
 
-from routekeeper.sandbox.request import Json
+from routekeeper.sandbox.formats import Json
 
 _STATUSES = {
     "AuthFailure": 401,
@@ -29,24 +29,29 @@ _PROXY_PAGES = (
 
 
 class RawReply(NamedTuple):
+    """A RawReply is an HTTP status and a body, from EC2 or from a proxy in front of it."""
+
     status: int
     body: bytes
 
 
 def metadata(request_id: str, error_code: str | None = None) -> Json:
+    """Return a reply's ResponseMetadata, with the HTTP status that suits the error code."""
     status = 200 if error_code is None else _STATUSES.get(error_code, 400)
     return {"ResponseMetadata": {"RequestId": request_id, "HTTPStatusCode": status}}
 
 
 def foreign_reply(random: Random, request_id: str) -> RawReply:
+    """Return a random server error or proxy's page, to send in place of the real reply."""
     status = random.choice((500, 502, 503, 504))
     if status != 500:
         return RawReply(status, random.choice(_PROXY_PAGES))
     error = {"Code": "ServerInternal", "Message": "An internal error has occurred"}
-    return write_error({"Error": error} | metadata(request_id, error["Code"]))
+    return error_as_bytes({"Error": error} | metadata(request_id, error["Code"]))
 
 
-def write_error(response: Json) -> RawReply:
+def error_as_bytes(response: Json) -> RawReply:
+    """Write an error response as EC2's XML."""
     error, about = response["Error"], response["ResponseMetadata"]
     body = (
         f"<Response><Errors><Error><Code>{escape(error['Code'])}</Code>"
@@ -57,9 +62,10 @@ def write_error(response: Json) -> RawReply:
 
 
 def as_bytes(action: str, reply: Json | RawReply) -> RawReply:
+    """Write a successful reply as EC2's XML. A raw reply is returned as it is."""
     if isinstance(reply, RawReply):
         return reply
-    result, shape = dict(reply), operation(action).output_shape
+    result, shape = dict(reply), action_model(action).output_shape
     content = f"<requestId>{result.pop('ResponseMetadata')['RequestId']}</requestId>"
     content += _xml(shape, result) if shape else ""
     return RawReply(200, f"<{action}Response>{content}</{action}Response>".encode())
@@ -70,19 +76,20 @@ def as_result(action: str, reply: Json | RawReply) -> Json:
     if not isinstance(reply, RawReply):
         return reply
     response = {"status_code": reply.status, "headers": {}, "body": reply.body}
-    parsed: Any = EC2QueryParser().parse(response, operation(action).output_shape)
+    parsed: Any = EC2QueryParser().parse(response, action_model(action).output_shape)
     parsed["ResponseMetadata"]["RetryAttempts"] = 0
     if reply.status >= 300:
         raise ClientError(parsed, action)
     return dict(parsed)
 
 
-def operation(action: str) -> Any:
+def action_model(action: str) -> Any:
+    """Return botocore's model of an action's input and output."""
     return get_service_model("ec2").operation_model(action)
 
 
 def _xml(shape: Any, value: Any) -> str:
-    """moto's own serializer is slow enough on a full table to be what a benchmark measures."""
+    """Write a structure or a list. moto's serializer is so slow that it would skew benchmarks."""
     if shape.type_name == "list":
         return "".join([_element(shape.member, item) for item in value])
     members = shape.members

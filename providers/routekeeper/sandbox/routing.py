@@ -1,61 +1,73 @@
-"""The routing of one account in one region: which service answers each action."""
+"""Pass each routing action to the class that answers it."""
 
 from collections.abc import Callable
 from dataclasses import replace
 
 from botocore import xform_name
 
-from routekeeper.sandbox.endpoints import Endpoints
+from routekeeper.sandbox.formats import Json
 from routekeeper.sandbox.inventory import Inventory
-from routekeeper.sandbox.request import Json, Request
-from routekeeper.sandbox.tagging import Tagging
-from routekeeper.sandbox.transit.associations import TransitAssociations
+from routekeeper.sandbox.request import Request
+from routekeeper.sandbox.tagging import TagActions
+from routekeeper.sandbox.transit.associations import TransitAssociationActions
 from routekeeper.sandbox.transit.gateways import Gateways
-from routekeeper.sandbox.transit.propagations import TransitPropagations
-from routekeeper.sandbox.transit.references import TransitReferences
-from routekeeper.sandbox.transit.routes import TransitRoutes
-from routekeeper.sandbox.transit.tables import TransitTables
-from routekeeper.sandbox.vpc_routing import VpcRouting
-from routekeeper.sandbox.vpcs import Vpcs
+from routekeeper.sandbox.transit.propagations import TransitPropagationActions
+from routekeeper.sandbox.transit.references import TransitReferenceActions
+from routekeeper.sandbox.transit.routes import TransitRouteActions
+from routekeeper.sandbox.transit.tables import TransitTableActions
+from routekeeper.sandbox.vpc.associations import AssociationActions
+from routekeeper.sandbox.vpc.endpoints import EndpointActions
+from routekeeper.sandbox.vpc.propagations import PropagationActions
+from routekeeper.sandbox.vpc.routes import RouteActions
+from routekeeper.sandbox.vpc.tables import TableActions
+from routekeeper.sandbox.vpc.vpcs import Vpcs
 
-_SERVICES = (
-    *(VpcRouting, Endpoints, Tagging, TransitTables, TransitRoutes),
-    *(TransitAssociations, TransitPropagations, TransitReferences),
+# Each public method of these classes answers the action of that name.
+_VPC_ACTIONS = (TableActions, RouteActions, AssociationActions, PropagationActions, EndpointActions)
+_TRANSIT_ACTIONS = (
+    TransitTableActions,
+    TransitRouteActions,
+    TransitAssociationActions,
+    TransitPropagationActions,
+    TransitReferenceActions,
 )
+# This maps an action, such as "CreateRoute", to the class that answers it.
 ACTIONS = {
-    name.title().replace("_", ""): service
-    for service in _SERVICES
-    for name in vars(service)
-    if not name.startswith("_") and name != "notice"
+    method.title().replace("_", ""): action_class
+    for action_class in (*_VPC_ACTIONS, *_TRANSIT_ACTIONS, TagActions)
+    for method in vars(action_class)
+    if not method.startswith("_")
 }
 
 
 class Routing:
+    """A Routing holds the VPC tables and transit tables of one account in one region."""
+
     def __init__(self, inventory: Inventory, new_id: Callable[[str], str]) -> None:
-        vpcs, gateways = Vpcs(inventory, new_id), Gateways(inventory)
-        self._vpcs, self._gateways, self._endpoints = vpcs, gateways, Endpoints(vpcs)
-        services = (
-            VpcRouting(vpcs, new_id),
-            self._endpoints,
-            Tagging(vpcs, gateways),
-            TransitTables(gateways, new_id),
-            TransitRoutes(gateways),
-            TransitAssociations(gateways, new_id),
-            TransitPropagations(gateways),
-            TransitReferences(gateways),
+        self._vpcs, self._gateways = Vpcs(inventory, new_id), Gateways(inventory, new_id)
+        handlers = (
+            *(action_class(self._vpcs) for action_class in _VPC_ACTIONS),
+            *(action_class(self._gateways) for action_class in _TRANSIT_ACTIONS),
+            TagActions(self._vpcs, self._gateways),
         )
-        self._services = {type(service): service for service in services}
+        self._handlers = {type(handler): handler for handler in handlers}
 
     def apply(self, action: str, request: Request) -> Json:
-        service, unasked = ACTIONS[action], replace(request, call=None)
-        self._endpoints.notice(unasked)
-        # It looks at every gateway in the process, which a VPC's calls need not wait for.
-        if service is not VpcRouting:
-            self._gateways.notice(unasked)
-        handler: Callable[[Request], Json] = getattr(self._services[service], xform_name(action))
-        return handler(request)
+        """Run one action and return its reply, or raise EC2's error."""
+        action_class = ACTIONS[action]
+        # The history must not blame this call for what moto has deleted.
+        without_call = replace(request, call=None)
+        self._vpcs.drop_deleted_endpoints(without_call)
+        # This looks at every gateway in the process, which a VPC's calls need not wait for.
+        if action_class not in _VPC_ACTIONS:
+            self._gateways.sync_with_moto(without_call)
+        method: Callable[[Request], Json] = getattr(
+            self._handlers[action_class], xform_name(action)
+        )
+        return method(request)
 
-    def notice(self, request: Request) -> None:
-        self._endpoints.notice(request)
-        self._vpcs.notice_deletions(request)
-        self._gateways.notice(request)
+    def sync_with_moto(self, request: Request) -> None:
+        """Bring the tables in line with what moto has created and deleted."""
+        self._vpcs.drop_deleted_endpoints(request)
+        self._vpcs.drop_deleted_associations(request)
+        self._gateways.sync_with_moto(request)

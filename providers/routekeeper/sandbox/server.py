@@ -1,4 +1,4 @@
-"""moto's server on loopback, with the routing actions answered by the sandbox instead."""
+"""Serve EC2 over HTTP on loopback."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -14,11 +14,11 @@ from moto.iam.models import get_account_id_from
 from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
 from werkzeug.wsgi import get_input_stream
 
+from routekeeper.sandbox.formats import Json
 from routekeeper.sandbox.listener import App, Listener
-from routekeeper.sandbox.replies import RawReply, operation, write_error
-from routekeeper.sandbox.request import Json
+from routekeeper.sandbox.replies import RawReply, action_model, error_as_bytes
 
-# Takes the action, its parameters, the account and the region.
+# An Answer takes the action, its parameters, the account and the region.
 Answer = Callable[[str, Json, str, str], RawReply]
 
 _CREDENTIAL = re.compile(r"Credential=([^/]+)/\d+/([^/]+)/ec2/")
@@ -32,19 +32,22 @@ def _moto_ec2() -> App:
 
 
 class Server:
+    """A Server gives routing actions to the sandbox, and every other request to moto."""
+
     def __init__(
         self,
         actions: Iterable[str],
         answer: Answer,
-        before: Callable[[], object],
-        after: Callable[[str, str], object],
+        before_request: Callable[[], object],
+        after_moto: Callable[[str, str], object],
         date: Callable[[], str],
     ) -> None:
-        """`before` runs ahead of every request, moto's too.
+        """Start serving, with `answer` for the routing `actions`.
 
-        `after` takes the account and the region of each EC2 request that moto has answered.
+        `before_request` runs ahead of every request. `after_moto` gets the account and the region
+        of each EC2 request that moto has answered. `date` gives each reply's Date header.
         """
-        self._before, self._after = before, after
+        self._before_request, self._after_moto = before_request, after_moto
         self._actions, self._answer = frozenset(actions), answer
         self._moto = DomainDispatcherApplication(create_backend_app)
         self._http = Listener(self._serve, date)
@@ -54,23 +57,24 @@ class Server:
         self._http.stop()
 
     def _serve(self, environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:
-        self._before()
+        self._before_request()
         body = get_input_stream(environ).read()
         form = dict(parse_qsl(body.decode(errors="replace"), keep_blank_values=True))
         caller = _CREDENTIAL.search(environ.get("HTTP_AUTHORIZATION", ""))
-        home = (get_account_id_from(caller[1]), caller[2]) if caller else None
-        if home and self._is_routing(form):
-            reply = self._respond(form, *home)
+        account_region = (get_account_id_from(caller[1]), caller[2]) if caller else None
+        if account_region and self._is_routing(form):
+            reply = self._respond(form, *account_region)
             start_response(f"{reply.status} {responses.get(reply.status, 'Unknown')}", _XML)
             return [reply.body]
         environ["wsgi.input"] = BytesIO(body)
-        moto = _moto_ec2() if home else self._moto
+        moto = _moto_ec2() if account_region else self._moto
         content: Iterable[bytes] = moto(environ, start_response)
-        if home:
-            self._after(*home)
+        if account_region:
+            self._after_moto(*account_region)
         return content
 
     def _is_routing(self, form: dict[str, str]) -> bool:
+        """Tell whether the sandbox answers this request, rather than moto."""
         match action := form.get("Action"):
             case "CreateTags" | "DeleteTags":
                 return form.get("ResourceId.1", "").startswith(("rtb-", "tgw-rtb-"))
@@ -81,8 +85,8 @@ class Server:
     def _respond(self, form: dict[str, str], account_id: str, region: str) -> RawReply:
         action = form["Action"]
         request: Any = {"values": form}
-        params = EC2QueryParser(operation(action)).parse(request)
+        params = EC2QueryParser(action_model(action)).parse(request)
         try:
             return self._answer(action, params, account_id, region)
-        except ClientError as refusal:
-            return write_error(dict(refusal.response))
+        except ClientError as error:
+            return error_as_bytes(dict(error.response))

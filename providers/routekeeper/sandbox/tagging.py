@@ -1,13 +1,16 @@
-"""The tags of both kinds of table. Each public method is the action of that name."""
+"""Answer the actions that tag VPC tables and transit tables."""
 
-from routekeeper.sandbox.request import Json, Request
-from routekeeper.sandbox.table import Table
+from routekeeper.sandbox.formats import Json
+from routekeeper.sandbox.request import Request
 from routekeeper.sandbox.transit.gateways import Gateways
 from routekeeper.sandbox.transit.table import TransitTable
-from routekeeper.sandbox.vpcs import Vpcs
+from routekeeper.sandbox.vpc.table import Table
+from routekeeper.sandbox.vpc.vpcs import Vpcs
 
 
-class Tagging:
+class TagActions:
+    """Each public method answers the EC2 action of that name."""
+
     def __init__(self, vpcs: Vpcs, gateways: Gateways) -> None:
         self._vpcs, self._gateways = vpcs, gateways
 
@@ -26,8 +29,8 @@ class Tagging:
 
     def _tables(self, request: Request) -> list[Table | TransitTable]:
         return [
-            self._gateways.to_tag(request, table_id)
+            self._gateways.require_table(request, table_id)
             if table_id.startswith("tgw-")
-            else self._vpcs.to_write(request, table_id)
+            else self._vpcs.require_table(request, table_id)
             for table_id in request.params["Resources"]
         ]

@@ -1,4 +1,4 @@
-"""Mappings that remember their past, so that a replica can be any distance behind."""
+"""Keep past values, so that a replica can lag by any amount."""
 
 from itertools import pairwise, takewhile
 from math import inf
@@ -8,13 +8,15 @@ T = TypeVar("T")
 
 
 class Timeline(Generic[T]):
+    """A Timeline is a mapping that remembers its past. `now` holds its current contents."""
+
     def __init__(self) -> None:
         self._versions: dict[str, list[tuple[float, T | None]]] = {}
         self._changed_at = -inf
         self.now: dict[str, T] = {}
 
     def put(self, key: str, value: T | None, time: float) -> T | None:
-        """Set `key`, or with None remove it. Gives the former value."""
+        """Set `key`, or remove it if `value` is None. Return the former value."""
         former = self.now.get(key)
         self._versions.setdefault(key, []).append((time, value))
         self._changed_at = max(self._changed_at, time)
@@ -25,12 +27,12 @@ class Timeline(Generic[T]):
         return former
 
     def added_at(self, key: str) -> float:
-        """When a key that is present last ceased to be absent."""
+        """Return when a present key was last added. Changes to its value do not count."""
         present = takewhile(lambda version: version[1] is not None, reversed(self._versions[key]))
         return min(when for when, _ in present)
 
     def recent(self, time: float, seconds: float) -> list[tuple[str, T | None]]:
-        """The key and the former value of each put in the `seconds` up to `time`."""
+        """Return the key and the former value of each put in the `seconds` up to `time`."""
         if not seconds:
             return []
         return [
@@ -41,10 +43,12 @@ class Timeline(Generic[T]):
         ]
 
     def at(self, time: float) -> dict[str, T]:
+        """Return the contents as they were at `time`."""
         if time >= self._changed_at:
             return dict(self.now)
-        latest = (
-            (key, next((value for when, value in reversed(versions) if when <= time), None))
-            for key, versions in self._versions.items()
-        )
-        return {key: value for key, value in latest if value is not None}
+        found = {}
+        for key, versions in self._versions.items():
+            latest = next((value for when, value in reversed(versions) if when <= time), None)
+            if latest is not None:
+                found[key] = latest
+        return found

@@ -1,27 +1,29 @@
-"""What is really in the sandbox, whatever its replicas say."""
+"""Let a test read what is really in the sandbox, whatever its replicas show."""
 
 from collections.abc import Callable
 
-from routekeeper.sandbox.request import Json, masked
-from routekeeper.sandbox.table import DESTINATIONS, LOCAL, LOCAL_ORIGIN, target_of
+from routekeeper.sandbox.formats import Json, without_host_bits
 from routekeeper.sandbox.transit.table import BLACKHOLE
+from routekeeper.sandbox.vpc.table import DESTINATIONS, LOCAL, LOCAL_ORIGIN, target_of
 
-_ALL = 1_000_000
+_MAX_RESULTS = 1_000_000
 
 
 class Truth:
+    """Truth reads the sandbox's routing with no lag, and without adding to its `calls`."""
+
     def __init__(self, act: Callable[..., Json], vpc_of: Callable[[str], str]) -> None:
-        # `act` reads in clear weather, where nothing lingers after its removal.
+        # `act` reads in clear weather, so a removed entry is never still listed as deleting.
         self._act, self._vpc_of = act, vpc_of
 
     def tables(self, vpc_id: str) -> list[str]:
-        """The VPC's tables, its main one included."""
+        """Return the VPC's tables, including its main table."""
         return [table["RouteTableId"] for table in self._tables_of(vpc_id)]
 
     def routes(self, table_id: str) -> dict[str, str]:
-        """The target of each static route in a VPC or transit gateway table.
+        """Return the target of each static route in a VPC table or a transit table.
 
-        A gateway endpoint's route counts, and a local route while it is retargeted.
+        A gateway endpoint's route is included, and so is a local route while it is retargeted.
         """
         if table_id.startswith("tgw-"):
             static = self._search(table_id, "static").items()
@@ -34,12 +36,12 @@ class Truth:
         }
 
     def subnet_routes(self, subnet_id: str) -> dict[str, str]:
-        """The static routes that a subnet uses: its own table's, or else the main table's."""
+        """Return the static routes of a subnet's own table, or else of the main table."""
         vpc_id = self._vpc_of(subnet_id)
         return self.routes(self.associations(vpc_id).get(subnet_id) or self.main_table(vpc_id))
 
     def associations(self, vpc_id: str) -> dict[str, str]:
-        """The table of each explicitly associated subnet and gateway."""
+        """Return the table of each explicitly associated subnet and gateway."""
         return {
             each[name]: each["RouteTableId"]
             for each in self._associations(vpc_id)
@@ -56,34 +58,35 @@ class Truth:
         return {tag["Key"]: tag["Value"] for tag in self._table(table_id)["Tags"]}
 
     def propagating(self, table_id: str) -> set[str]:
-        """A VPC table's VPN gateways, or a transit table's attachments."""
+        """Return the VPN gateways or the attachments that propagate to a table."""
         if not table_id.startswith("tgw-"):
             return {each["GatewayId"] for each in self._table(table_id)["PropagatingVgws"]}
         found = self._act(
             "GetTransitGatewayRouteTablePropagations",
             TransitGatewayRouteTableId=table_id,
-            MaxResults=_ALL,
+            MaxResults=_MAX_RESULTS,
         )
         rows = found["TransitGatewayRouteTablePropagations"]
         return {each["TransitGatewayAttachmentId"] for each in rows}
 
     def endpoint_tables(self, endpoint_id: str) -> set[str]:
+        """Return the tables that route to a gateway endpoint."""
         found = self._act("DescribeVpcEndpoints", VpcEndpointIds=[endpoint_id])
         return set(found["VpcEndpoints"][0]["RouteTableIds"])
 
     def transit_tables(self, gateway_id: str) -> list[str]:
-        """The gateway's tables, its default one included."""
+        """Return the gateway's tables, including its default table."""
         return [each["TransitGatewayRouteTableId"] for each in self._transit_tables(gateway_id)]
 
     def default_transit_table(self, gateway_id: str) -> str | None:
-        """The one that new attachments join, or else the one that they propagate to."""
+        """Return the table that new attachments join, or else the one they propagate to."""
         tables = self._transit_tables(gateway_id)
         flags = ("DefaultAssociationRouteTable", "DefaultPropagationRouteTable")
         defaults = (each for flag in flags for each in tables if each[flag])
         return next((each["TransitGatewayRouteTableId"] for each in defaults), None)
 
     def transit_table_of(self, attachment_id: str) -> str | None:
-        """The route table that its traffic uses: none once a disassociation has begun."""
+        """Return the attachment's route table, or None once a disassociation has begun."""
         named = _filter("transit-gateway-attachment-id", attachment_id)
         found = self._act("DescribeTransitGatewayAttachments", Filters=named)
         for attachment in found["TransitGatewayAttachments"]:
@@ -93,12 +96,12 @@ class Truth:
         return None
 
     def references(self, table_id: str) -> dict[str, str]:
-        """The target of each prefix list in a transit table."""
+        """Return the target of each prefix list in a transit table."""
         static = self._search(table_id, "static").items()
         return {list_id: target for list_id, target in static if list_id.startswith("pl-")}
 
     def attachment_routes(self, attachment_id: str) -> dict[str, str]:
-        """All that an attachment's table uses: static routes, references and propagated routes."""
+        """Return the static routes, references and propagated routes of an attachment's table."""
         table_id = self.transit_table_of(attachment_id)
         return self._search(table_id, "static", "propagated") if table_id else {}
 
@@ -123,10 +126,11 @@ class Truth:
             "SearchTransitGatewayRoutes",
             TransitGatewayRouteTableId=table_id,
             Filters=_filter("type", *types),
-            MaxResults=_ALL,
+            MaxResults=_MAX_RESULTS,
         )
         return {
-            route.get("PrefixListId") or masked(route["DestinationCidrBlock"]): _attachment(route)
+            route.get("PrefixListId")
+            or without_host_bits(route["DestinationCidrBlock"]): _transit_target(route)
             for route in found["Routes"]
         }
 
@@ -139,6 +143,6 @@ def _is_static(route: Json) -> bool:
     return route["Origin"] in ("CreateRoute", LOCAL_ORIGIN) and target_of(route) != LOCAL
 
 
-def _attachment(route: Json) -> str:
+def _transit_target(route: Json) -> str:
     attachments = route.get("TransitGatewayAttachments")
     return attachments[0]["TransitGatewayAttachmentId"] if attachments else BLACKHOLE

@@ -1,4 +1,4 @@
-"""The ways in which EC2 can be difficult. The default is a clear day."""
+"""Define the ways in which the sandbox can be as difficult as EC2."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -6,6 +6,8 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class Weather:
+    """Weather sets the sandbox's lag, faults and quotas. The default has no lag or faults."""
+
     # Each read goes to one replica, picked at random.
     replica_lag_seconds: tuple[float, ...] = (0,)
     latency_seconds: float = 0
@@ -16,37 +18,23 @@ class Weather:
     lost_reply_chance: float = 0
     # How long writes answer "no such table" for a new one.
     new_table_seconds: float = 0
-    # EC2 gives both answers to a create that repeats what is there.
+    # Real EC2 sometimes accepts a create that repeats an existing entry, and sometimes refuses.
     identical_create: Literal["refused", "accepted"] = "refused"
     routes_per_table: int = 500
-    # How long writes cannot see a new route or association, though a repeated create can.
+    # How long writes miss a new route or association. A repeated create still sees it.
     new_entry_seconds: float = 0
     # The connection drops first, and the write reaches EC2 that many seconds later.
     late_write_chance: float = 0
     late_write_seconds: float = 0
     # How long reads show an association, a transit table or its entries as coming or going.
-    # A pending table refuses all writes but tags, and an associating attachment a disassociate.
+    # A pending table takes only tags, and an associating attachment cannot be disassociated.
     pending_seconds: float = 0
     # A call, applied or not, is answered by a server error or by a proxy's page.
     foreign_reply_chance: float = 0
     # The most routes that a transit search gives, with no next page for the rest.
     search_cut_off: int | None = None
-    # How long an attachment really takes to leave a transit table, and can join no other.
-    # Meanwhile that table cannot be deleted.
+    # How long an attachment takes to leave a transit table. Meanwhile it can join no other
+    # table, and the table that it is leaving cannot be deleted.
     disassociating_seconds: float = 0
     # Where nobody knows what EC2 answers, give the second of two likely answers.
     other_answers: bool = False
-
-
-class TokenBucket:
-    def __init__(self, size: float, refill: float, now: float) -> None:
-        self._size, self._refill = size, refill
-        self._tokens, self._counted_at = size, now
-
-    def take(self, now: float) -> bool:
-        self._tokens = min(self._size, self._tokens + (now - self._counted_at) * self._refill)
-        self._counted_at = now
-        if self._tokens < 1:
-            return False
-        self._tokens -= 1
-        return True

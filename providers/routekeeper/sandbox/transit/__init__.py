@@ -1,1 +1,5 @@
-"""Transit gateway tables and what they hold. A service's public methods are its actions."""
+"""Model transit gateway route tables.
+
+`gateways`, `table`, `association`, `attachments` and `defaults` hold state. The other modules
+answer actions.
+"""

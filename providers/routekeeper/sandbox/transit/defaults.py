@@ -1,4 +1,4 @@
-"""The tables that a gateway gives to a new attachment."""
+"""Work out which tables a gateway gives to a new attachment."""
 
 from typing import Any, NamedTuple
 
@@ -9,12 +9,14 @@ _OPTIONS = {
 
 
 class Defaults(NamedTuple):
+    """Defaults names the table that a new attachment joins, and the one it propagates to."""
+
     association: str | None
     propagation: str | None
 
 
-def settle_defaults(gateway: Any) -> Defaults:
-    """Also corrects moto's gateway, which names a default table even where that is disabled."""
+def correct_defaults(gateway: Any) -> Defaults:
+    """Make moto's gateway name a default table only where that is enabled, and return both."""
     options = gateway.options
     for switch, table in _OPTIONS.items():
         if options[switch] == "enable":

@@ -1,7 +1,9 @@
-"""The actions that route a whole prefix list in a transit gateway table."""
+"""Answer the actions that route a whole prefix list in a transit table."""
 
-from routekeeper.sandbox.filters import field, listing
-from routekeeper.sandbox.request import Json, Request, not_found, refusal
+from routekeeper.sandbox.errors import not_found, refusal
+from routekeeper.sandbox.filters import field, filtered_page
+from routekeeper.sandbox.formats import Json
+from routekeeper.sandbox.request import Request
 from routekeeper.sandbox.transit.gateways import Gateways
 from routekeeper.sandbox.transit.table import BLACKHOLE, TransitTable
 
@@ -17,45 +19,48 @@ _FILTERS = {
 }
 
 
-class TransitReferences:
+class TransitReferenceActions:
+    """Each public method answers the EC2 action of that name."""
+
     def __init__(self, gateways: Gateways) -> None:
         self._gateways = gateways
 
     def create_transit_gateway_prefix_list_reference(self, request: Request) -> Json:
-        table, list_id = self._gateways.to_write(request), request.params["PrefixListId"]
+        table, list_id = self._gateways.table_to_write(request), request.params["PrefixListId"]
         self._gateways.inventory.get("pl", list_id)
         target = self._target(request, table)
         if list_id in table.references.now:
-            code = request.either("RouteAlreadyExists", "InvalidParameterValue")
+            code = request.usual_or_other("RouteAlreadyExists", "InvalidParameterValue")
             raise refusal(code, f"{table.id} already has a reference to {list_id}")
         table.set_reference(request, list_id, target)
         state = "pending" if request.weather.pending_seconds else "available"
-        return self._written(table, list_id, target, state)
+        return self._write_reply(table, list_id, target, state)
 
     def modify_transit_gateway_prefix_list_reference(self, request: Request) -> Json:
-        table, list_id = self._occupied(request)
+        table, list_id = self._existing_entry(request)
         target = self._target(request, table)
         table.set_reference(request, list_id, target)
         state = "modifying" if request.weather.pending_seconds else "available"
-        return self._written(table, list_id, target, state)
+        return self._write_reply(table, list_id, target, state)
 
     def delete_transit_gateway_prefix_list_reference(self, request: Request) -> Json:
-        table, list_id = self._occupied(request)
+        table, list_id = self._existing_entry(request)
         former = table.references.now[list_id]
         table.set_reference(request, list_id, None)
-        return self._written(table, list_id, former, "deleting")
+        return self._write_reply(table, list_id, former, "deleting")
 
     def get_transit_gateway_prefix_list_references(self, request: Request) -> Json:
-        table = self._gateways.to_read(request)
+        table = self._gateways.table_to_read(request)
         rows = [
             self._describe(table, list_id, target, state or "available")
-            for list_id, (target, state) in request.listed(table.references).items()
+            for list_id, (target, state) in request.entries_with_states(table.references).items()
         ]
-        return listing(request, "TransitGatewayPrefixListReferences", rows, _FILTERS)
+        return filtered_page(request, "TransitGatewayPrefixListReferences", rows, _FILTERS)
 
-    def _occupied(self, request: Request) -> tuple[TransitTable, str]:
-        table, list_id = self._gateways.to_write(request), request.params["PrefixListId"]
-        if not request.sees(table.references, list_id):
+    def _existing_entry(self, request: Request) -> tuple[TransitTable, str]:
+        """Return the table and the prefix list that a write names, if it finds that reference."""
+        table, list_id = self._gateways.table_to_write(request), request.params["PrefixListId"]
+        if not request.can_see_entry(table.references, list_id):
             raise not_found("InvalidPrefixListID.NotFound", list_id)
         return table, list_id
 
@@ -63,7 +68,7 @@ class TransitReferences:
         target = self._gateways.target_for(request)
         return target if target == BLACKHOLE else self._gateways.attachment_for(request, table).id
 
-    def _written(self, table: TransitTable, list_id: str, target: str, state: str) -> Json:
+    def _write_reply(self, table: TransitTable, list_id: str, target: str, state: str) -> Json:
         return {"TransitGatewayPrefixListReference": self._describe(table, list_id, target, state)}
 
     def _describe(self, table: TransitTable, list_id: str, target: str, state: str) -> Json:

@@ -1,4 +1,4 @@
-"""One transit gateway table. Its contents change through these methods, which keep the history."""
+"""Hold the contents of one transit gateway route table."""
 
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -13,6 +13,8 @@ ENABLED = "enabled"
 
 @dataclass
 class TransitTable:
+    """A TransitTable changes through its methods, which record each change in the history."""
+
     id: str
     gateway_id: str
     created_at: float
@@ -50,6 +52,7 @@ class TransitTable:
         request.record("tag", self.id, key, self.tags.put(key, value, request.now), value)
 
     def delete(self, request: Request) -> None:
+        """Remove each entry, so that the history shows its loss, and mark the table deleted."""
         for block in list(self.routes.now):
             self.set_route(request, block, None)
         for list_id in list(self.references.now):

@@ -1,9 +1,9 @@
-"""The actions on transit gateway tables themselves."""
+"""Answer the actions that create, delete and describe transit tables."""
 
-from collections.abc import Callable
-
-from routekeeper.sandbox.filters import field, listing
-from routekeeper.sandbox.request import Json, Request, not_found, refusal, tag_list
+from routekeeper.sandbox.errors import not_found, refusal
+from routekeeper.sandbox.filters import field, filtered_page
+from routekeeper.sandbox.formats import Json, tag_list
+from routekeeper.sandbox.request import Request
 from routekeeper.sandbox.transit.defaults import Defaults
 from routekeeper.sandbox.transit.gateways import Gateways
 from routekeeper.sandbox.transit.table import TransitTable
@@ -18,16 +18,18 @@ _FILTERS = {
 }
 
 
-class TransitTables:
-    def __init__(self, gateways: Gateways, new_id: Callable[[str], str]) -> None:
-        self._gateways, self._new_id = gateways, new_id
+class TransitTableActions:
+    """Each public method answers the EC2 action of that name."""
+
+    def __init__(self, gateways: Gateways) -> None:
+        self._gateways, self._new_id = gateways, gateways.new_id
 
     def create_transit_gateway_route_table(self, request: Request) -> Json:
         gateway_id, tables = request.params["TransitGatewayId"], self._gateways.tables
         if gateway_id not in self._gateways.defaults:
             raise not_found("InvalidTransitGatewayID.NotFound", gateway_id)
-        held = sum(t.gateway_id == gateway_id and not t.is_deleted for t in tables.values())
-        if held >= _TABLES_PER_GATEWAY:
+        table_count = sum(t.gateway_id == gateway_id and not t.is_deleted for t in tables.values())
+        if table_count >= _TABLES_PER_GATEWAY:
             message = f"{gateway_id} has reached the maximum number of route tables"
             raise refusal("TransitGatewayRouteTableLimitExceeded", message)
         table = TransitTable(self._new_id("tgw-rtb"), gateway_id, request.now)
@@ -38,11 +40,12 @@ class TransitTables:
         return {"TransitGatewayRouteTable": self._describe(table, request)}
 
     def delete_transit_gateway_route_table(self, request: Request) -> Json:
-        table = self._gateways.to_write(request)
+        table = self._gateways.table_to_write(request)
         if table.id in self._gateways.defaults[table.gateway_id]:
             raise refusal("IncorrectState", f"{table.id} is a default route table of its gateway")
         if any(
-            link.table_id == table.id for link in self._gateways.links.seen_by(request).values()
+            association.table_id == table.id
+            for association in self._gateways.associations.seen_by(request).values()
         ):
             raise refusal("IncorrectState", f"{table.id} has associations")
         table.delete(request)
@@ -55,7 +58,7 @@ class TransitTables:
         if missing := set(wanted) - set(seen):
             raise not_found("InvalidRouteTableID.NotFound", min(missing))
         rows = [self._describe(tables[table_id], request) for table_id in wanted]
-        return listing(request, "TransitGatewayRouteTables", rows, _FILTERS)
+        return filtered_page(request, "TransitGatewayRouteTables", rows, _FILTERS)
 
     def _describe(self, table: TransitTable, request: Request) -> Json:
         defaults = self._gateways.defaults.get(table.gateway_id, Defaults(None, None))

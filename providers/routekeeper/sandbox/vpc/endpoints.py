@@ -1,12 +1,14 @@
-"""The tables of gateway endpoints. moto keeps the rest of an endpoint, and no tables."""
+"""Answer the actions on a gateway endpoint's tables. moto keeps the rest of an endpoint."""
 
 from datetime import UTC
 from typing import Any
 
-from routekeeper.sandbox.filters import TAG_FILTERS, field, listing
-from routekeeper.sandbox.request import Json, Request, not_found, refusal
-from routekeeper.sandbox.table import Table
-from routekeeper.sandbox.vpcs import Vpcs
+from routekeeper.sandbox.errors import not_found, refusal
+from routekeeper.sandbox.filters import TAG_FILTERS, field, filtered_page
+from routekeeper.sandbox.formats import Json
+from routekeeper.sandbox.request import Request
+from routekeeper.sandbox.vpc.table import Table
+from routekeeper.sandbox.vpc.vpcs import Vpcs
 
 _NO_ENDPOINT, _NO_TABLE = "InvalidVpcEndpointId.NotFound", "InvalidRouteTableId.NotFound"
 _INVALID = "InvalidParameter"
@@ -20,87 +22,90 @@ _FILTERS = {
 }
 
 
-class Endpoints:
-    """Each public method but `notice` is the action of that name."""
+class EndpointActions:
+    """Each public method answers the EC2 action of that name."""
 
     def __init__(self, vpcs: Vpcs) -> None:
         self._vpcs, self._inventory = vpcs, vpcs.inventory
-        self._in_use: dict[str, Any] = {}
-
-    def notice(self, request: Request) -> None:
-        """An endpoint that moto has deleted leaves its tables."""
-        for endpoint in [each for each in self._in_use.values() if each.state == "deleted"]:
-            del self._in_use[endpoint.id]
-            for table in self._vpcs.tables.now.values():
-                if endpoint.id in table.endpoints.now:
-                    table.set_endpoint(request, endpoint.id, None)
 
     def create_vpc_endpoint(self, request: Request) -> Json:
         params = request.params
         token, vpc_id = params.get("ClientToken"), params["VpcId"]
-        earlier = (each for each in self._in_use.values() if token and each.client_token == token)
-        if (endpoint := next(earlier, None)) is None:
+        endpoint = self._created_with(token) if token else None
+        if endpoint is None:
             self._inventory.require(vpc_id)
             kind, service = params.get("VpcEndpointType", "Gateway"), params["ServiceName"]
-            list_id = self._inventory.service_list(service) if kind == "Gateway" else None
+            list_id = self._inventory.service_prefix_list(service) if kind == "Gateway" else None
             table_ids = params.get("RouteTableIds", ())
-            tables = [self._vacant(request, each, vpc_id, list_id) for each in table_ids]
+            tables = [self._table_to_add(request, each, vpc_id, list_id) for each in table_ids]
             endpoint = self._inventory.add_endpoint(params, kind, request.specified_tags)
-            self._join(request, endpoint, tables)
+            self._add_tables(request, endpoint, tables)
         return {"VpcEndpoint": self._describe(endpoint, request)}
 
     def modify_vpc_endpoint(self, request: Request) -> Json:
         params = request.params
         endpoint = self._inventory.find(params["VpcEndpointId"])
         if endpoint is None:
-            raise not_found(request.either(_NO_ENDPOINT, _INVALID), params["VpcEndpointId"])
+            raise not_found(request.usual_or_other(_NO_ENDPOINT, _INVALID), params["VpcEndpointId"])
         list_id = endpoint.destination_prefix_list_id if _kind(endpoint) == "Gateway" else None
         joining = [
-            self._vacant(request, table_id, endpoint.vpc_id, list_id)
+            self._table_to_add(request, table_id, endpoint.vpc_id, list_id)
             for table_id in params.get("AddRouteTableIds", ())
             if endpoint.id not in self._table(request, table_id).endpoints.now
         ]
         leaving = [
-            self._used(request, table_id, endpoint.id)
+            self._table_to_remove(request, table_id, endpoint.id)
             for table_id in params.get("RemoveRouteTableIds", ())
         ]
         self._inventory.modify_endpoint(endpoint, params)
-        self._join(request, endpoint, joining)
+        self._add_tables(request, endpoint, joining)
         for table in leaving:
             table.set_endpoint(request, endpoint.id, None)
         return {"Return": True}
 
     def describe_vpc_endpoints(self, request: Request) -> Json:
-        endpoints = {each.id: each for each in self._inventory.own("vpce")}
+        endpoints = {each.id: each for each in self._inventory.list_all("vpce")}
         wanted = request.params.get("VpcEndpointIds") or list(endpoints)
         if missing := set(wanted) - set(endpoints):
             raise not_found(_NO_ENDPOINT, min(missing))
         rows = [self._describe(endpoints[each], request) for each in wanted]
-        return listing(request, "VpcEndpoints", rows, _FILTERS)
+        return filtered_page(request, "VpcEndpoints", rows, _FILTERS)
 
-    def _join(self, request: Request, endpoint: Any, tables: list[Table]) -> None:
-        self._in_use[endpoint.id] = endpoint
+    def _created_with(self, token: str) -> Any:
+        endpoints = self._vpcs.endpoints.values()
+        return next((each for each in endpoints if each.client_token == token), None)
+
+    def _add_tables(self, request: Request, endpoint: Any, tables: list[Table]) -> None:
+        self._vpcs.endpoints[endpoint.id] = endpoint
         for table in tables:
             table.set_endpoint(request, endpoint.id, endpoint.destination_prefix_list_id)
 
     def _table(self, request: Request, table_id: str) -> Table:
-        return self._vpcs.to_write(request, table_id, request.either(_NO_TABLE, _INVALID))
+        return self._vpcs.require_table(
+            request, table_id, request.usual_or_other(_NO_TABLE, _INVALID)
+        )
 
-    def _vacant(self, request: Request, table_id: str, vpc_id: str, list_id: str | None) -> Table:
+    def _table_to_add(
+        self, request: Request, table_id: str, vpc_id: str, list_id: str | None
+    ) -> Table:
+        """Return a table that the endpoint can be added to, or raise EC2's error."""
         table = self._table(request, table_id)
         if list_id is None:
             raise refusal(_INVALID, "Only a gateway endpoint of S3 or DynamoDB has route tables")
         if table.vpc_id != vpc_id:
             raise refusal(_INVALID, f"{table_id} and the endpoint belong to different networks")
         if list_id in table.routes.now or table.has_endpoint_for(list_id):
-            code = request.either("RouteAlreadyExists", "InvalidParameterValue")
+            code = request.usual_or_other("RouteAlreadyExists", "InvalidParameterValue")
             raise refusal(code, f"{table_id} already has a route to {list_id}")
         return table
 
-    def _used(self, request: Request, table_id: str, endpoint_id: str) -> Table:
+    def _table_to_remove(self, request: Request, table_id: str, endpoint_id: str) -> Table:
+        """Return a table that has the endpoint, or raise EC2's error."""
         table = self._table(request, table_id)
-        if not request.sees(table.endpoints, endpoint_id):
-            raise refusal(request.either(_INVALID, _NO_TABLE), f"{endpoint_id} lacks {table_id}")
+        if not request.can_see_entry(table.endpoints, endpoint_id):
+            raise refusal(
+                request.usual_or_other(_INVALID, _NO_TABLE), f"{endpoint_id} lacks {table_id}"
+            )
         return table
 
     def _describe(self, endpoint: Any, request: Request) -> Json:

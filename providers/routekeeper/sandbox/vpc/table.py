@@ -1,8 +1,9 @@
-"""One VPC route table. Its contents change through these methods, which keep the history."""
+"""Hold the contents of one VPC route table."""
 
 from dataclasses import dataclass, field
 
-from routekeeper.sandbox.request import Json, Request
+from routekeeper.sandbox.formats import Json
+from routekeeper.sandbox.request import Request
 from routekeeper.sandbox.timeline import Timeline
 
 DESTINATIONS = ("DestinationCidrBlock", "DestinationIpv6CidrBlock", "DestinationPrefixListId")
@@ -16,19 +17,27 @@ LOCAL_ORIGIN = "CreateRouteTable"
 
 
 def local_route(block: str) -> Json:
-    return {DESTINATIONS[":" in block]: block, "GatewayId": LOCAL, "Origin": LOCAL_ORIGIN}
+    name = "DestinationIpv6CidrBlock" if ":" in block else "DestinationCidrBlock"
+    return {name: block, "GatewayId": LOCAL, "Origin": LOCAL_ORIGIN}
 
 
 def target_of(route: Json) -> str:
-    return str(route[next(filter(route.__contains__, TARGETS))])
+    return str(next(route[name] for name in TARGETS if name in route))
 
 
 def _is_static(route: Json | None) -> bool:
     return route is not None and route["Origin"] == "CreateRoute"
 
 
+def _recorded_target(route: Json | None) -> str | None:
+    """Return the target for the history, in which a plain local route counts as absent."""
+    return target_of(route) if route and target_of(route) != LOCAL else None
+
+
 @dataclass
 class Table:
+    """A Table changes through its `set_` methods, which record each change in the history."""
+
     id: str
     vpc_id: str
     created_at: float
@@ -36,10 +45,11 @@ class Table:
     learned: Timeline[Json] = field(default_factory=Timeline)
     tags: Timeline[str] = field(default_factory=Timeline)
     propagating: Timeline[str] = field(default_factory=Timeline)
-    endpoints: Timeline[str] = field(default_factory=Timeline)  # each one's prefix list
-    static_count: int = 0  # of the routes that count against the quota
+    endpoints: Timeline[str] = field(default_factory=Timeline)  # prefix lists, by endpoint
+    static_count: int = 0  # how many routes count against the quota
 
     def listed_routes(self, as_of: float) -> list[Json]:
+        """Return the local, static, endpoint and learned routes as they were at `as_of`."""
         of_endpoints = (
             {"DestinationPrefixListId": list_id, "GatewayId": endpoint_id, "Origin": "CreateRoute"}
             for endpoint_id, list_id in self.endpoints.at(as_of).items()
@@ -47,7 +57,7 @@ class Table:
         return [*self.routes.at(as_of).values(), *of_endpoints, *self.learned.at(as_of).values()]
 
     def is_local(self, destination: str) -> bool:
-        """Whether this is one of the VPC's own blocks, wherever it is sent."""
+        """Tell whether the destination is one of the VPC's own blocks, whatever its target."""
         return self.routes.now.get(destination, {}).get("Origin") == LOCAL_ORIGIN
 
     def has_endpoint_for(self, destination: str) -> bool:
@@ -56,11 +66,9 @@ class Table:
     def set_route(self, request: Request, destination: str, route: Json | None) -> None:
         former = self.routes.put(destination, route, request.now)
         self.static_count += _is_static(route) - _is_static(former)
-        before, after = (
-            target_of(each) if each and target_of(each) != LOCAL else None
-            for each in (former, route)
+        request.record(
+            "route", self.id, destination, _recorded_target(former), _recorded_target(route)
         )
-        request.record("route", self.id, destination, before, after)
 
     def set_tag(self, request: Request, key: str, value: str | None) -> None:
         request.record("tag", self.id, key, self.tags.put(key, value, request.now), value)
@@ -76,6 +84,7 @@ class Table:
         request.record("endpoint", self.id, endpoint_id, before, after)
 
     def empty(self, request: Request) -> None:
+        """Remove everything but the plain local routes, so that the history shows each loss."""
         for destination, route in list(self.routes.now.items()):
             if target_of(route) != LOCAL:
                 self.set_route(request, destination, None)
