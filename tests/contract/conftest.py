@@ -1,3 +1,5 @@
+"""Provide an account in the sandbox for check-aws to run on."""
+
 import pytest
 
 from routekeeper.sandbox import Sandbox, VirtualClock

@@ -1,4 +1,4 @@
-"""Running check-aws over HTTP, and looking at the account without the check's own code."""
+"""Run check-aws over HTTP, and look at the account without the check's own code."""
 
 import io
 import json
@@ -33,7 +33,7 @@ def refusal(code):
 
 
 def contents(ec2):
-    """The full description of all that is alive."""
+    """Return the full description of every resource that has not been deleted."""
     rows = []
     for name in _LISTS:
         rows += getattr(ec2, xform_name(f"Describe{name}"))()[name.removeprefix("Managed")]
@@ -44,6 +44,8 @@ def contents(ec2):
 
 
 class Account:
+    """An Account runs the command against the sandbox, and records each call that it sends."""
+
     def __init__(self, sandbox, capsys):
         self.sandbox, self._capsys = sandbox, capsys
         self.environment = sandbox.environment

@@ -9,7 +9,7 @@ import pytest
 from moto.server import ThreadedMotoServer
 
 from routekeeper.contract.assumptions import ASSUMPTIONS
-from routekeeper.contract.sorts import SORTS
+from routekeeper.contract.resource_types import RESOURCE_TYPES
 from routekeeper.sandbox import Weather
 from tests.contract.support import contents, refusal
 from tests.docs.pages import ROOT, runs
@@ -38,7 +38,8 @@ def test_all_hold_with_just_what_the_plan_and_the_policy_name(account, policy):
     assert list(results) == [each.name for each in ASSUMPTIONS]
     assert failures(results) == {}
     made = Counter(call.action for call in account.writes if call.reply)
-    assert {s.name: made[s.create] for s in SORTS} == {s.name: s.most for s in SORTS}
+    planned = {each.create_action: each.max_count for each in RESOURCE_TYPES}
+    assert {action: made[action] for action in planned} == planned
     allowed = [action for each in json.loads(policy)["Statement"] for action in each["Action"]]
     used = {f"ec2:{call.action}" for call in account.sent}
     assert sorted(allowed) == sorted(used)

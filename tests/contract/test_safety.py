@@ -1,4 +1,4 @@
-"""What check-aws promises to the owner of the account."""
+"""Test what check-aws promises to the owner of the account."""
 
 import re
 import shlex
@@ -32,7 +32,7 @@ def tags_of(call):
 
 
 def clean_up_options(err):
-    """From the command that the run printed."""
+    """Return the options of the clean-up command that the run printed."""
     words = shlex.split(re.findall("routekeeper check-aws .*", err)[-1])
     assert words[2] == ACCOUNT
     return words[3:]
@@ -247,7 +247,7 @@ def test_a_whole_run_under_lag_can_end_anywhere(account, sandbox, writes, ending
 
 
 def run_until(sandbox, signals):
-    """The real process, which is sent a signal as each of these actions is about to reply."""
+    """Run the real process, and send it a signal just before each given action replies."""
     # A test run in the background hands down an ignored Ctrl-C.
     code = (
         "import runpy, signal; signal.signal(signal.SIGINT, signal.default_int_handler);"

@@ -1,4 +1,4 @@
-"""What the check's clean-up showed the sandbox to lack."""
+"""Test the deletions in the sandbox that the cleanup of check-aws depends on."""
 
 
 def test_a_deleted_subnet_no_longer_holds_its_table(sandbox, network, table):

@@ -1,10 +1,11 @@
-"""The reads that several assumptions make, in the form in which Routekeeper makes them."""
+"""Make the reads that several checks need, in the same form as Routekeeper makes them."""
 
 from ipaddress import ip_network
 
-from routekeeper.contract.calls import Json, filters
-from routekeeper.contract.probe import Probe
-from routekeeper.contract.sorts import TABLE
+from routekeeper.contract.checker import Checker
+from routekeeper.contract.client import Json, filters
+from routekeeper.contract.resource_types import TABLE
+from routekeeper.contract.rows import if_matching
 
 _DESTINATIONS = ("DestinationCidrBlock", "DestinationIpv6CidrBlock", "DestinationPrefixListId")
 _LISTS = {
@@ -15,36 +16,38 @@ _LISTS = {
 
 
 def route_in(table: Json, slot: Json) -> Json:
-    """However its destination is spelled. Empty if there is none."""
+    """Return the slot's route, however its destination is spelled, or an empty row."""
     wanted = _destination(slot)
     return next((each for each in table.get("Routes", ()) if _destination(each) == wanted), {})
 
 
-def route(ec2: Probe, slot: Json, **fields: str) -> Json:
-    return having(route_in(TABLE.read(ec2.calls, slot["RouteTableId"]), slot), **fields)
+def route(ec2: Checker, slot: Json, **fields: str) -> Json:
+    """Read the slot's route from a VPC table. Return an empty row unless it has `fields`."""
+    return if_matching(route_in(TABLE.read(ec2.client, slot["RouteTableId"]), slot), **fields)
 
 
-def search(ec2: Probe, table_id: str, wanted: dict[str, str]) -> list[Json]:
+def search(ec2: Checker, table_id: str, wanted: dict[str, str]) -> list[Json]:
+    """Return the routes of a transit table that match the `wanted` filters."""
     params = {"TransitGatewayRouteTableId": table_id, "Filters": filters(wanted)}
-    return ec2.calls.rows("SearchTransitGatewayRoutes", "Routes", params | {"MaxResults": 1000})
+    return ec2.client.rows("SearchTransitGatewayRoutes", "Routes", params | {"MaxResults": 1000})
 
 
-def transit_route(ec2: Probe, slot: Json, **fields: str) -> Json:
+def transit_route(ec2: Checker, slot: Json, **fields: str) -> Json:
+    """Read the slot's static transit route. Return an empty row unless it has `fields`."""
     wanted = {"type": "static", "route-search.exact-match": slot["DestinationCidrBlock"]}
     found = search(ec2, slot["TransitGatewayRouteTableId"], wanted)
-    return having(route_in({"Routes": found}, slot), **fields)
+    return if_matching(route_in({"Routes": found}, slot), **fields)
 
 
-def entry(ec2: Probe, action: str, pair: Json, **fields: str) -> Json:
-    """The row that a Get call lists for a transit table and an attachment or a prefix list."""
+def entry(ec2: Checker, action: str, pair: Json, **fields: str) -> Json:
+    """Return the row that a Get action lists for `pair`, or an empty row.
+
+    `pair` names a transit table, and an attachment or a prefix list.
+    """
     named = dict(pair)
     table = {"TransitGatewayRouteTableId": named.pop("TransitGatewayRouteTableId")}
-    rows = ec2.calls.rows(action, _LISTS[action], table | {"MaxResults": 1000})
-    return next((row for row in rows if having(row, **named, **fields)), {})
-
-
-def having(row: Json, **fields: object) -> Json:
-    return row if fields.items() <= row.items() else {}
+    rows = ec2.client.rows(action, _LISTS[action], table | {"MaxResults": 1000})
+    return next((row for row in rows if if_matching(row, **named, **fields)), {})
 
 
 def _destination(row: Json) -> str:

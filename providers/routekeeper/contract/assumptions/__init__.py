@@ -1,7 +1,7 @@
-"""Each assumption lists the answers that Routekeeper handles, which may be more than EC2 gives.
+"""List the assumptions in the order in which they are tried.
 
-They are tried in this order, and each can be tried alone. One that spoils a shared part of the
-lab comes after all that use it.
+Each one accepts every answer that Routekeeper handles, which may be more than EC2 gives. Each can
+be tried alone. One that spoils a shared part of the network comes after all that use it.
 """
 
 from routekeeper.contract.assumption import Assumption
@@ -18,14 +18,20 @@ from routekeeper.contract.assumptions import (
     transit_table,
 )
 
+_SUBJECTS = (
+    table,
+    route,
+    local_route,
+    association,
+    propagation,
+    endpoint,
+    transit_table,
+    transit_route,
+    reference,
+    attachment,
+)
 ASSUMPTIONS = tuple(
-    each
-    for subject in (
-        *(table, route, local_route, association, propagation, endpoint),
-        *(transit_table, transit_route, reference, attachment),
-    )
-    for each in vars(subject).values()
-    if isinstance(each, Assumption)
+    each for subject in _SUBJECTS for each in vars(subject).values() if isinstance(each, Assumption)
 )
 
 NEVER_TRIED = (

@@ -1,18 +1,23 @@
-"""An attachment's association and propagations. AWS charges for the attachment."""
+"""Check an attachment's association and propagations. AWS charges for the attachment."""
 
-from routekeeper.contract import reads, sorts
+from routekeeper.contract import reads
 from routekeeper.contract.assumption import assumes
 from routekeeper.contract.assumptions.association import TAKEN
 from routekeeper.contract.assumptions.transit_table import BUSY
-from routekeeper.contract.calls import ACCEPTED, Json, filters
-from routekeeper.contract.lab import VPC_BLOCK, Lab
-from routekeeper.contract.probe import Probe
+from routekeeper.contract.checker import Checker
+from routekeeper.contract.client import ACCEPTED, Json, filters
+from routekeeper.contract.resource_types import ATTACHMENT
+from routekeeper.contract.rows import if_matching
+from routekeeper.contract.scratch_network import VPC_BLOCK, ScratchNetwork
 
 NO_ASSOCIATION = "InvalidAssociation.NotFound"
 NO_ATTACHMENT = "InvalidTransitGatewayAttachmentID.NotFound"
 DUPLICATE = "TransitGatewayRouteTablePropagation.Duplicate"
 NO_PROPAGATION = "TransitGatewayRouteTablePropagation.NotFound"
-_JOIN, _LEAVE = "AssociateTransitGatewayRouteTable", "DisassociateTransitGatewayRouteTable"
+_ASSOCIATE, _DISASSOCIATE = (
+    "AssociateTransitGatewayRouteTable",
+    "DisassociateTransitGatewayRouteTable",
+)
 _ENABLE = "EnableTransitGatewayRouteTablePropagation"
 _DISABLE = "DisableTransitGatewayRouteTablePropagation"
 _PROPAGATIONS = "GetTransitGatewayRouteTablePropagations"
@@ -20,31 +25,31 @@ _TABLE, _ID = "TransitGatewayRouteTableId", "TransitGatewayAttachmentId"
 
 
 @assumes("A new attachment joins its gateway's default table, and propagates to it.", paid=True)
-def arrival(ec2: Probe, lab: Lab) -> None:
-    table_id = lab.default_transit_table
-    pair = _pair(lab, table_id)
-    ec2.first("the association", lambda: _is_associated(ec2, pair))
-    ec2.first("the propagation", lambda: reads.entry(ec2, _PROPAGATIONS, pair, State="enabled"))
-    found = ec2.first("its route", lambda: reads.search(ec2, table_id, {"type": "propagated"}))
+def arrival(ec2: Checker, network: ScratchNetwork) -> None:
+    table_id = network.default_transit_table
+    pair = _pair(network, table_id)
+    ec2.wait_for("the association", lambda: _is_associated(ec2, pair))
+    ec2.wait_for("the propagation", lambda: reads.entry(ec2, _PROPAGATIONS, pair, State="enabled"))
+    found = ec2.wait_for("its route", lambda: reads.search(ec2, table_id, {"type": "propagated"}))
     blocks = [route.get("DestinationCidrBlock") for route in found]
     ec2.require("the VPC's block", "propagated" if VPC_BLOCK in blocks else "absent", "propagated")
 
 
 @assumes(f"Associating it with the same table again is accepted, or gives {TAKEN}.", paid=True)
-def identical(ec2: Probe, lab: Lab) -> None:
-    ec2.expect(f"{ACCEPTED}|{TAKEN}", _JOIN, **_held(ec2, lab))
+def identical(ec2: Checker, network: ScratchNetwork) -> None:
+    ec2.expect(f"{ACCEPTED}|{TAKEN}", _ASSOCIATE, **_current_association(ec2, network))
 
 
 @assumes(f"It is refused a second table with {TAKEN}.", paid=True)
-def taken(ec2: Probe, lab: Lab) -> None:
-    _held(ec2, lab)
-    ec2.expect(TAKEN, _JOIN, **_pair(lab, lab.transit_table))
+def taken(ec2: Checker, network: ScratchNetwork) -> None:
+    _current_association(ec2, network)
+    ec2.expect(TAKEN, _ASSOCIATE, **_pair(network, network.transit_table))
 
 
 @assumes(f"Disassociating it from a table that it lacks gives {NO_ASSOCIATION}.", paid=True)
-def disassociate_is_conditional(ec2: Probe, lab: Lab) -> None:
-    _held(ec2, lab)
-    ec2.expect(NO_ASSOCIATION, _LEAVE, **_pair(lab, lab.new_transit_table()))
+def disassociate_is_conditional(ec2: Checker, network: ScratchNetwork) -> None:
+    _current_association(ec2, network)
+    ec2.expect(NO_ASSOCIATION, _DISASSOCIATE, **_pair(network, network.new_transit_table()))
 
 
 @assumes(
@@ -52,15 +57,15 @@ def disassociate_is_conditional(ec2: Probe, lab: Lab) -> None:
     "join one.",
     paid=True,
 )
-def move(ec2: Probe, lab: Lab) -> None:
-    new = _pair(lab, lab.transit_table)
-    ec2.expect(ACCEPTED, _LEAVE, **_held(ec2, lab))
-    began = ec2.calls.clock.now()
-    ec2.repeat(_JOIN, new, during=f"{TAKEN}|{BUSY}", until=ACCEPTED)
-    ec2.notes.append(f"no table for {ec2.calls.clock.now() - began:.0f} s")
-    lab.moved_to = lab.transit_table
-    ec2.shows(
-        "the association", lambda: _association(ec2, lab.attachment).get(_TABLE) == new[_TABLE]
+def move(ec2: Checker, network: ScratchNetwork) -> None:
+    new = _pair(network, network.transit_table)
+    ec2.expect(ACCEPTED, _DISASSOCIATE, **_current_association(ec2, network))
+    began = ec2.client.clock.now()
+    ec2.expect_eventually(_ASSOCIATE, new, during=f"{TAKEN}|{BUSY}", until=ACCEPTED)
+    ec2.notes.append(f"no table for {ec2.client.clock.now() - began:.0f} s")
+    network.attachment_table = network.transit_table
+    ec2.wait_until_steady(
+        "the association", lambda: _association(ec2, network.attachment).get(_TABLE) == new[_TABLE]
     )
 
 
@@ -69,13 +74,15 @@ def move(ec2: Probe, lab: Lab) -> None:
     f"{NO_ASSOCIATION}. Its new table is refused a delete with {BUSY}.",
     paid=True,
 )
-def leave_again(ec2: Probe, lab: Lab) -> None:
-    table_id, old = lab.new_transit_table(), _held(ec2, lab)
-    ec2.expect(ACCEPTED, _LEAVE, **old)
-    ec2.repeat(_LEAVE, old, during=f"{ACCEPTED}|{BUSY}", until=NO_ASSOCIATION)
-    ec2.repeat(_JOIN, _pair(lab, table_id), during=f"{TAKEN}|{BUSY}", until=ACCEPTED)
-    lab.moved_to = table_id
-    _held(ec2, lab)
+def leave_again(ec2: Checker, network: ScratchNetwork) -> None:
+    table_id, old = network.new_transit_table(), _current_association(ec2, network)
+    ec2.expect(ACCEPTED, _DISASSOCIATE, **old)
+    ec2.expect_eventually(_DISASSOCIATE, old, during=f"{ACCEPTED}|{BUSY}", until=NO_ASSOCIATION)
+    ec2.expect_eventually(
+        _ASSOCIATE, _pair(network, table_id), during=f"{TAKEN}|{BUSY}", until=ACCEPTED
+    )
+    network.attachment_table = table_id
+    _current_association(ec2, network)
     ec2.expect(BUSY, "DeleteTransitGatewayRouteTable", **{_TABLE: table_id})
 
 
@@ -84,20 +91,22 @@ def leave_again(ec2: Probe, lab: Lab) -> None:
     f"accepted or gives {NO_PROPAGATION}.",
     paid=True,
 )
-def propagation(ec2: Probe, lab: Lab) -> None:
-    pair = _pair(lab, lab.transit_table)
+def propagation(ec2: Checker, network: ScratchNetwork) -> None:
+    pair = _pair(network, network.transit_table)
     ec2.expect(ACCEPTED, _ENABLE, **pair)
-    ec2.shows("the propagation", lambda: reads.entry(ec2, _PROPAGATIONS, pair))
+    ec2.wait_until_steady("the propagation", lambda: reads.entry(ec2, _PROPAGATIONS, pair))
     ec2.expect(f"{ACCEPTED}|{DUPLICATE}", _ENABLE, **pair)
     ec2.expect(ACCEPTED, _DISABLE, **pair)
     gone = (None, "disabling", "disabled")
-    ec2.shows("its end", lambda: reads.entry(ec2, _PROPAGATIONS, pair).get("State") in gone)
+    ec2.wait_until_steady(
+        "its end", lambda: reads.entry(ec2, _PROPAGATIONS, pair).get("State") in gone
+    )
     ec2.expect(f"{ACCEPTED}|{NO_PROPAGATION}", _DISABLE, **pair)
 
 
 @assumes("A propagation goes with its table.", paid=True)
-def propagation_goes_with_its_table(ec2: Probe, lab: Lab) -> None:
-    pair = _pair(lab, lab.new_transit_table())
+def propagation_goes_with_its_table(ec2: Checker, network: ScratchNetwork) -> None:
+    pair = _pair(network, network.new_transit_table())
     ec2.prepare(_ENABLE, **pair)
     ec2.expect(ACCEPTED, "DeleteTransitGatewayRouteTable", **{_TABLE: pair[_TABLE]})
 
@@ -107,37 +116,38 @@ def propagation_goes_with_its_table(ec2: Probe, lab: Lab) -> None:
     "association or propagation then finds none.",
     paid=True,
 )
-def deleted(ec2: Probe, lab: Lab) -> None:
-    slot, pair = lab.new_transit_slot(), _pair(lab, lab.transit_table)
-    ec2.prepare("CreateTransitGatewayRoute", **slot, **{_ID: lab.attachment})
-    lab.delete(sorts.ATTACHMENT, lab.attachment)
-    ec2.shows("a blackhole", lambda: reads.transit_route(ec2, slot, State="blackhole"))
-    ec2.expect(f"{ACCEPTED}|{NO_ATTACHMENT}|{NO_ASSOCIATION}", _LEAVE, **pair)
+def deleted(ec2: Checker, network: ScratchNetwork) -> None:
+    slot, pair = network.new_transit_slot(), _pair(network, network.transit_table)
+    ec2.prepare("CreateTransitGatewayRoute", **slot, **{_ID: network.attachment})
+    network.delete(ATTACHMENT, network.attachment)
+    ec2.wait_until_steady("a blackhole", lambda: reads.transit_route(ec2, slot, State="blackhole"))
+    ec2.expect(f"{ACCEPTED}|{NO_ATTACHMENT}|{NO_ASSOCIATION}", _DISASSOCIATE, **pair)
     ec2.expect(f"{ACCEPTED}|{NO_ATTACHMENT}|{NO_PROPAGATION}", _DISABLE, **pair)
 
 
-def _pair(lab: Lab, table_id: str) -> Json:
-    return {_TABLE: table_id, _ID: lab.attachment}
+def _pair(network: ScratchNetwork, table_id: str) -> Json:
+    """Return the parameters that name the attachment and a table."""
+    return {_TABLE: table_id, _ID: network.attachment}
 
 
-def _held(ec2: Probe, lab: Lab) -> Json:
-    """The attachment and its table, once their association has finished."""
-    pair = _pair(lab, lab.moved_to or lab.default_transit_table)
+def _current_association(ec2: Checker, network: ScratchNetwork) -> Json:
+    """Wait until the attachment is associated, and return the pair of it and its table."""
+    pair = _pair(network, network.attachment_table or network.default_transit_table)
     with ec2.preparing():
-        ec2.first("the association", lambda: _is_associated(ec2, pair))
+        ec2.wait_for("the association", lambda: _is_associated(ec2, pair))
     return pair
 
 
-def _is_associated(ec2: Probe, pair: Json) -> bool:
-    """Routekeeper reads it from both sides."""
+def _is_associated(ec2: Checker, pair: Json) -> bool:
+    """Tell whether both the attachment and the table show it, as Routekeeper reads both."""
     state = {"State": "associated"}
     return bool(
-        reads.having(_association(ec2, pair[_ID]), **{_TABLE: pair[_TABLE]}, **state)
+        if_matching(_association(ec2, pair[_ID]), **{_TABLE: pair[_TABLE]}, **state)
         and reads.entry(ec2, "GetTransitGatewayRouteTableAssociations", pair, **state)
     )
 
 
-def _association(ec2: Probe, attachment_id: str) -> Json:
+def _association(ec2: Checker, attachment_id: str) -> Json:
     params = {"Filters": filters({"transit-gateway-attachment-id": attachment_id})}
-    rows = ec2.calls.rows("DescribeTransitGatewayAttachments", "TransitGatewayAttachments", params)
+    rows = ec2.client.rows("DescribeTransitGatewayAttachments", "TransitGatewayAttachments", params)
     return next((row.get("Association", {}) for row in rows if row[_ID] == attachment_id), {})
