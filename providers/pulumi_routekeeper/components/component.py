@@ -1,74 +1,51 @@
-"""What all components share: checking first, and passing options and aliases down."""
+"""Holds what all components share: checking first, and passing options and aliases down."""
 
-from asyncio import ensure_future
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
-from functools import cached_property
-from typing import Any, ClassVar, TypeAlias, TypeVar, cast
+from typing import Any, ClassVar, TypeVar, cast
 
 import pulumi
 from pulumi import Alias, Output, ResourceOptions
 
-from pulumi_routekeeper.components import names
+from pulumi_routekeeper.components import names, stored_routes
+from pulumi_routekeeper.components.child_aliases import ChildAlias, names_in, read_child_aliases
+from pulumi_routekeeper.components.names import Children
 from pulumi_routekeeper.layout.arguments import ArgumentReader
 from pulumi_routekeeper.layout.routes import RouteLayout
-from pulumi_routekeeper.plugin.pack_state import VPC_PACK, PackForm, Way
-from pulumi_routekeeper.resources import briefing, paths
+from pulumi_routekeeper.plugin.pack_state import VPC_PACK, DeclaredRoute, PackKind
+from pulumi_routekeeper.plugin.report import Report
+from pulumi_routekeeper.plugin.stack_state import MARKERS_DUE
+from pulumi_routekeeper.resources import engine, parents, paths, tasks
 from pulumi_routekeeper.resources.arguments import SlotOptions, gather
-from pulumi_routekeeper.resources.options import is_urn
+from pulumi_routekeeper.resources.errors import without_traceback
 from pulumi_routekeeper.resources.packs import PackedRoutes, RoutesWritten
 from routekeeper.model import values
 from routekeeper.model.arguments import at
 
 R = TypeVar("R")
-# A URN, the name of a resource that had no parent, or an Alias.
-Former: TypeAlias = str | Alias
-
-# More than any component has children.
-_MOST_ALIASES = 20_000
-# Each guess compares a name with every child's.
-_MOST_GUESSES = 5
-_PACKED_AWAY = (
-    "a packed route is no resource of its own, so it can take no other's place. Run once with "
-    "packed=False. Then remove this alias, and set packed=True"
-)
 
 
 class ComponentOptions(SlotOptions, total=False):
-    child_aliases: Mapping[str, Former | Sequence[Former]] | None
+    """Lists the keyword arguments that every component takes."""
+
+    child_aliases: Mapping[str, ChildAlias | Sequence[ChildAlias]] | None
 
 
 @dataclass(frozen=True)
 class Setup:
-    """The options that decide where a component's children are, and what they used to be."""
+    """Holds the options that decide where a component's children are, and what they used to be."""
 
     placement: Mapping[str, Any]  # region, access and on_conflict
     aliases: Sequence[Any]
-    child_aliases: Mapping[str, Sequence[Former]]
-
-
-@dataclass(frozen=True)
-class Children:
-    routes: Mapping[str, Sequence[RouteLayout]]  # by the name that theirs begin with
-    is_packed: bool
-    others: Collection[str] = ()
-
-    def names_of_routes(self, *, packed: bool) -> set[str]:
-        tables = self.routes.items()
-        return {name for owner, laid in tables for name in names.routes(owner, laid, packed=packed)}
-
-    @cached_property
-    def all(self) -> set[str]:
-        return {*self.others, *self.names_of_routes(packed=self.is_packed)}
+    child_aliases: Mapping[str, Sequence[ChildAlias]]
 
 
 class Component(pulumi.ComponentResource):
-    """Every child is a direct one, since `depends_on` a component reaches no deeper."""
+    """Declares routing as direct children, since `depends_on` a component reaches no deeper."""
 
     _target_arguments: ClassVar[Sequence[str]] = ("target",)
-    _pack_form: ClassVar[PackForm] = VPC_PACK
+    _pack_kind: ClassVar[PackKind] = VPC_PACK
 
     def __init__(
         self,
@@ -79,7 +56,29 @@ class Component(pulumi.ComponentResource):
         reader: ArgumentReader,
         children: Children,
     ) -> None:
-        """Raises the problems in `reader`, and in `options`, before anything is registered."""
+        """Register the component, unless `reader` or `options` has a problem."""
+        with without_traceback():
+            opts = self._read_options(name, opts, options, reader, children)
+        self._setup = Setup(self._slot_options, opts.aliases or (), self._child_aliases)
+        self._inherited = ResourceOptions(
+            custom_timeouts=opts.custom_timeouts, retain_on_delete=opts.retain_on_delete
+        )
+        opts.custom_timeouts = None  # the engine warns of it on a component
+        super().__init__(type_, name, None, opts)
+        self._is_packed = children.is_packed
+        self._packs: list[PackedRoutes] = []
+        has_reported = tasks.start(self._compare_with_state(children))
+        tasks.require(has_reported)
+        parents.FACTS[self] = parents.ParentFacts(has_reported, children.of_layout)
+
+    def _read_options(
+        self,
+        name: str,
+        opts: ResourceOptions | None,
+        options: ComponentOptions,
+        reader: ArgumentReader,
+        children: Children,
+    ) -> ResourceOptions:
         if opts and not isinstance(opts, ResourceOptions):
             reader.complain("opts", f"expected ResourceOptions(...), not a {type(opts).__name__}")
             opts = None
@@ -91,28 +90,19 @@ class Component(pulumi.ComponentResource):
         }
         on_conflict = reader.optional("on_conflict", given.get("on_conflict"), values.on_conflict)
         self._slot_options = self._placement | {"on_conflict": on_conflict}
-        self._child_aliases = _read_aliases(reader, given.get("child_aliases"), children)
+        self._child_aliases = read_child_aliases(reader, given.get("child_aliases"), children)
         self._ignores_targets = bool(opts.ignore_changes)
         if any(paths.steps(path) != ["target"] for path in opts.ignore_changes or ()):
             reader.complain("ignore_changes", 'takes only ["target"], which covers every route')
         if children.is_packed:
             _refuse_shared_keys(reader, children)
         reader.raise_problems()
-
-        self._setup = Setup(self._slot_options, opts.aliases or (), self._child_aliases)
-        self._inherited = ResourceOptions(
-            custom_timeouts=opts.custom_timeouts, retain_on_delete=opts.retain_on_delete
-        )
-        opts.custom_timeouts = None  # the engine warns of it on a component
-        super().__init__(type_, name, None, opts)
-        self._is_packed = children.is_packed
-        self._former_names = ensure_future(self._formers(name, children))
-        heirs = children.names_of_routes(packed=self._is_packed)
-        briefing.brief(self, self._former_names, heirs)
+        return opts
 
     def _child(
         self, name: str, after: Sequence[pulumi.Resource] | Output[Any] = ()
     ) -> ResourceOptions:
+        """Return the options for the child `name`, which depends on `after`."""
         depends_on = after if isinstance(after, Output) else list(after)
         own = ResourceOptions(
             parent=self, aliases=self._child_aliases.get(name), depends_on=depends_on
@@ -130,6 +120,7 @@ class Component(pulumi.ComponentResource):
         in_table: dict[str, Any],
         single: Callable[[str, RouteLayout, dict[str, Any], ResourceOptions], R],
     ) -> dict[str, R]:
+        """Declare one table's routes, in a pack or else each through `single`."""
         if self._is_packed and routes:
             return cast(dict[str, R], self._pack(owner, routes, in_table).routes)
         named = {names.route(owner, route): route for route in routes}
@@ -146,7 +137,10 @@ class Component(pulumi.ComponentResource):
         after: ResourceOptions | None = None,
         alias: Callable[[Callable[[str], str]], Output[Alias]] | None = None,
     ) -> RoutesWritten:
-        """It waits for all that any of its routes would. `alias` is given how a child is named."""
+        """Declare a pack, which waits for all that any of its routes would, and return its marker.
+
+        `alias` gives the alias of a child, from the function that names that child after its table.
+        """
 
         def child(name_for: Callable[[str], str], needs: Sequence[Any]) -> ResourceOptions:
             aliases = [alias(name_for)] if alias else None
@@ -155,36 +149,50 @@ class Component(pulumi.ComponentResource):
         needs = {id(each): each for route in routes for each in route.depends_on}
         pack = PackedRoutes(
             names.pack(owner),
-            self._pack_form,
-            [Way(route.key, route.destination, route.target) for route in routes],
+            self._pack_kind,
+            [DeclaredRoute(route.key, route.destination, route.target) for route in routes],
             in_table,
             child(names.pack, list(needs.values())).merge(after or ResourceOptions()),
             ignores_targets=self._ignores_targets,
-            formers=self._former_names,
         )
-        opts = child(names.seal, [pack])
+        self._packs.append(pack)
+        opts = child(names.marker, [pack])
         opts.custom_timeouts = None
-        return RoutesWritten(names.seal(owner), pack, opts)
+        return RoutesWritten(names.marker(owner), pack, opts)
 
-    async def _formers(self, name: str, children: Children) -> set[str]:
-        """Its routes' names with `packed` the other way. To ignore targets, a pack's own too."""
-        formers = children.names_of_routes(packed=not children.is_packed)
-        if children.is_packed and self._ignores_targets:
-            formers |= children.names_of_routes(packed=True)
-        owners = await names_in(self._setup.aliases, name)
-        # A table may be renamed in the same run.
-        parts = tuple(f"{owner}[" for owner in owners)
-        renamed = await briefing.names_in_state(parts, packed=not children.is_packed)
-        return renamed | {owner + each.removeprefix(name) for owner in owners for each in formers}
+    def _finish(self, outputs: Mapping[str, Any]) -> None:
+        """Register the component's outputs, once it has declared all its children."""
+        if engine.is_writing():
+            tasks.require(self._register_outputs_and_markers(outputs))
+        else:
+            self.register_outputs(outputs)
 
+    async def _register_outputs_and_markers(self, outputs: Mapping[str, Any]) -> None:
+        """Note in state, if this run gets as far as its deletes, which old markers they take.
 
-async def names_in(aliases: Sequence[Any], present: str) -> set[str]:
-    found = {present}
-    for each in aliases:
-        alias = await Output.from_input(each).future()
-        name = alias.name if isinstance(alias, Alias) else str(alias).split("::", 3)[-1]
-        found |= {name} if isinstance(name, str) else set()
-    return found
+        Without that note, the next run drops the same routes again. A `destroy` in between may
+        have deleted the old marker, without knowing which routes to remove.
+        """
+        stack, urn = await engine.stack_state(), str(await self.urn.future())
+        listed = [each for pack in self._packs for each in await pack.marker_ids()]
+        due = stored_routes.markers_due(stack, urn, listed)
+        outputs = {**outputs, MARKERS_DUE: due} if due else outputs
+        if stack.markers_due.issuperset(due):
+            self.register_outputs(outputs)
+        else:
+            tasks.call_before_the_deletes(lambda: self.register_outputs(outputs))
+
+    async def _compare_with_state(self, children: Children) -> None:
+        """Tell the provider which records pass to the children, and warn of emptied packs."""
+        stack, name = await engine.stack_state(), self.pulumi_resource_name
+        all_names = await names_in(self._setup.aliases, name)
+        transfer = stored_routes.find_transfer(
+            stack, name, all_names, children, ignores_targets=self._ignores_targets
+        )
+        if transfer:
+            await engine.send(Report(transfers=[transfer]))
+        urn, is_retained = str(await self.urn.future()), bool(self._inherited.retain_on_delete)
+        stored_routes.warn_of_emptied_packs(stack, self, urn, children, is_retained=is_retained)
 
 
 def _refuse_shared_keys(reader: ArgumentReader, children: Children) -> None:
@@ -192,36 +200,3 @@ def _refuse_shared_keys(reader: ArgumentReader, children: Children) -> None:
         for key, count in Counter(route.key for route in routes).items():
             if key and count > 1 and any(route.name == key for route in routes):
                 reader.complain(at("routes", key), "is a name and a destination. Change the name")
-
-
-def _read_aliases(
-    reader: ArgumentReader, given: object, children: Children
-) -> dict[str, list[Former]]:
-    entries = reader.mapping("child_aliases", given, _MOST_ALIASES)
-    singles = children.names_of_routes(packed=False) if entries else ()
-    # An alias that applies to nothing would let the old resource be deleted.
-    for count, stranger in enumerate(key for key in entries if key not in children.all):
-        if stranger in singles:
-            reader.complain(at("child_aliases", stranger), _PACKED_AWAY)
-            continue
-        candidates = children.all if count < _MOST_GUESSES else ()
-        guess = get_close_matches(str(stranger)[:256], candidates, n=1)
-        hint = f"Did you mean {guess[0]!r}?" if guess else "See the names in pulumi preview"
-        reader.complain(at("child_aliases", stranger), f"there is no such child. {hint}")
-    aliases = {}
-    for child, formers in entries.items():
-        path = at("child_aliases", child)
-        listed = formers if isinstance(formers, list | tuple) else [formers]
-        aliases[child] = [a for each in listed if (a := reader.plain(path, each, _alias))]
-    return aliases
-
-
-def _alias(former: object) -> Former:
-    if isinstance(former, Alias):
-        return former
-    text = values.text(former) if isinstance(former, str) else ""
-    if is_urn(text):
-        return text
-    if not text or text.lower().startswith("urn:"):
-        raise ValueError("expected a whole URN, a name or an Alias. See pulumi stack --show-urns")
-    return Alias(name=text, parent=pulumi.ROOT_STACK_RESOURCE)

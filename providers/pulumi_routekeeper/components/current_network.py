@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import pulumi
 from pulumi import Output
 
+from pulumi_routekeeper.resources import tasks
 from pulumi_routekeeper.components.deployed import Deployed
 from pulumi_routekeeper.plugin.access import access_props, parse_access
 from pulumi_routekeeper.plugin.config import StackConfig, read_config
@@ -21,7 +22,8 @@ from routekeeper.errors import RoutekeeperError
 from routekeeper.model import values
 from routekeeper.model.slots import Record
 from routekeeper.model.snapshot import Snapshot
-from routekeeper.rules.membership import believed
+from routekeeper.rules.membership import with_recent_writes
+from routekeeper.rules.driver import Driver
 from routekeeper.run import Run
 from routekeeper.timing.operation import Operation
 
@@ -72,23 +74,25 @@ class CurrentNetwork:
 
     async def subnet_ids(self) -> Sequence[str]:
         """Read all the VPC's subnets. Its tables do not list those that use the main table."""
-        return list(await self._call(lambda ec2, op: ec2.subnets("vpc-id", self.parent_id, op)))
+        return list(await self._call(lambda driver, op: driver.observer.subnets("vpc-id", self.parent_id, op)))
 
     async def _take_snapshot(self, read: Callable[[Observer, str, Operation], Snapshot]) -> None:
+        def read_with_young_records(driver: Driver, op: Operation) -> tuple[Snapshot, list[Record]]:
+            seen = read(driver.observer, self.parent_id, op)
+            return seen, [each for each in self.records if not driver.slots.is_settled(each, op)]
+
         try:
-            seen = await self._call(lambda ec2, op: read(ec2, self.parent_id, op))
-            config, _ = await _config_and_run()
-            settle_seconds = config.settings.settle_seconds
+            seen, young = await self._call(read_with_young_records)
         except RoutekeeperError as error:
             self.failure, self.lacks_routes = str(error), False
             # With no read to go by, every record counts as recent, and so is believed.
-            seen, settle_seconds = Snapshot(), inf
+            seen, young = Snapshot(), self.records
         if self.lacks_routes:
             entries = {each.slot: each.target for each in self.records if each.slot.key}
             seen = seen.with_entries(self.parent_id, entries)
-        self.snapshot = believed(seen, self.parent_id, self.records, settle_seconds, time.time())
+        self.snapshot = with_recent_writes(seen, self.parent_id, young)
 
-    async def _call(self, read: Callable[[Observer, Operation], T]) -> T:
+    async def _call(self, read: Callable[[Driver, Operation], T]) -> T:
         """Run `read` in a thread, against the component's region and account."""
         config, run = await _config_and_run()
         given = self.placement.get("access")
@@ -104,10 +108,10 @@ class CurrentNetwork:
         op = run.operation(
             lambda _: None, config.settings.timeout_seconds if self.uses_full_timeout else None
         )
-        return await asyncio.to_thread(lambda: read(run.driver(aws).observer, op))
+        return await asyncio.to_thread(lambda: read(run.driver(aws), op))
 
 
-@engine.once_a_run
+@tasks.once_a_run
 async def _config_and_run() -> tuple[StackConfig, Run]:
     """Return the stack's config, and a run with the short timeout that all components share."""
     config = read_config(pulumi.runtime.get_config)

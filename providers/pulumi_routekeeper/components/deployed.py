@@ -1,13 +1,13 @@
-"""What this stack's state holds of one component, as the run begins."""
+"""Finds what the stack's state holds of one component as the run begins."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property
 
 from pulumi_routekeeper.plugin import pack_state, state
 from pulumi_routekeeper.plugin.inline import child_name
+from pulumi_routekeeper.plugin.stack_state import StackState
 from pulumi_routekeeper.plugin.state import METADATA, Props
-from pulumi_routekeeper.resources import engine
 from routekeeper.ec2.kinds import SIGNATURES
 from routekeeper.model.slots import Record
 from routekeeper.model.snapshot import Snapshot
@@ -16,87 +16,85 @@ from routekeeper.model.tags import OWNER_TAG
 
 @dataclass(frozen=True)
 class Deployed:
-    children: dict[str, Props]  # by name, as if the component had always had its present one
-    tables: list[tuple[str, Props]]  # the whole stack's, with their names
-    associations: set[str]  # the names of the whole stack's
+    """Holds the outputs of a component's children, and of what an alias may make its child."""
+
+    children: dict[str, Props]  # by name, as if the component had always had its present name
+    tables: list[tuple[str, Props]]  # all the stack's tables, with their names
+    associations: set[str]  # the names of all the stack's associations
+    secrets: set[str]  # the secret values of the children
 
     @cached_property
     def records(self) -> dict[str, Record]:
-        """Of the children that are one slot."""
-        slots = {
-            name: each
-            for name, each in self.children.items()
-            if each[METADATA]["kind"] in SIGNATURES
+        """Return the record of each child that is one slot, by name."""
+        return {
+            name: state.load_record(outputs)
+            for name, outputs in self.children.items()
+            if outputs[METADATA]["kind"] in SIGNATURES
         }
-        return {name: state.load_record(each) for name, each in slots.items()}
 
     @cached_property
     def names_by_slot(self) -> dict[tuple[str | None, str], str]:
-        """By place and key. After a failed run two may have one slot, and the later holds it."""
+        """Return each child's name by its slot's place and key. Of two, the later write counts."""
         oldest_first = sorted(self.records.items(), key=lambda each: each[1].written_at)
         return {(record.slot.place, record.slot.key): name for name, record in oldest_first}
 
     @cached_property
     def members(self) -> dict[str, set[str]]:
-        """By the name of each table, the subnets or attachments that were last written into it."""
+        """Return the subnets or attachments that were last put in each table, by table name."""
         latest = (self.records[name] for (_, key), name in self.names_by_slot.items() if not key)
-        tables = {record.slot.place: record.target for record in latest}
+        table_ids = {record.slot.place: record.target for record in latest}
         return {
-            name: {user for user in tables if tables[user] == id_of_table(props)}
-            for name, props in self.children.items()
-            if state.table_signature(props)
+            name: {member for member in table_ids if table_ids[member] == id_of_table(outputs)}
+            for name, outputs in self.children.items()
+            if state.table_signature(outputs)
         }
 
     def records_in(self, parent_id: str) -> list[Record]:
-        """None of them, if the component is leaving another VPC or gateway."""
-        tables = (
-            (each, signature)
-            for each in self.children.values()
-            if (signature := state.table_signature(each))
-        )
-        parents = {each[state.camel(signature.parent)] for each, signature in tables}
+        """Return all the records, or none if they are in another VPC or transit gateway."""
+        for outputs in self.children.values():
+            table = state.table_signature(outputs)
+            if table and outputs[state.camel(table.parent)] != parent_id:
+                return []
         packs = filter(pack_state.is_pack, self.children.values())
         packed = [record for pack in packs for record in pack_state.records_of(pack)]
-        return [*self.records.values(), *packed] if parents <= {parent_id} else []
+        return [*self.records.values(), *packed]
 
     @property
     def region(self) -> str | None:
-        return next((state.pinned(child).region for child in self.children.values()), None)
+        return next((state.stored_location(each).region for each in self.children.values()), None)
 
-    def table_id(self, names: Collection[str], seen: Snapshot) -> str | None:
-        """Of the table in `seen` that state has under one of `names`."""
-        # Release 1 kept no ID among a table's outputs, so it is known by its subnet or its tag.
-        served = (self.records.get(child_name(name, "association")) for name in names)
-        by_tag = {table.tags.get(OWNER_TAG): table.id for table in seen.tables.values()}
-        stored = [props for name, props in self.tables if name in names]
+    def table_id(self, names: Collection[str], snapshot: Snapshot) -> str | None:
+        """Return the ID of the table in `snapshot` that state has under one of `names`."""
+        # Older state has no ID among a table's outputs. Its association or its tag gives that.
+        associations = (self.records.get(child_name(name, "association")) for name in names)
+        by_tag = {table.tags.get(OWNER_TAG): table.id for table in snapshot.tables.values()}
+        stored = [outputs for name, outputs in self.tables if name in names]
         ids = [
             *map(id_of_table, stored),
-            *(record.target for record in served if record),
-            *(by_tag.get(state.stored(props)["written"]) for props in stored if METADATA in props),
+            *(record.target for record in associations if record),
+            *(by_tag.get(state.stored(each)["written"]) for each in stored if METADATA in each),
         ]
-        return next((each for each in ids if each in seen.tables), None)
-
-    def redacted(self, message: str) -> str:
-        return reduce(state.redacted, self.children.values(), message)
+        return next((each for each in ids if each in snapshot.tables), None)
 
 
-def id_of_table(props: Props) -> str | None:
-    found: str | None = (state.stored(props)["details"] if METADATA in props else props).get("id")
-    return found
+def id_of_table(outputs: Props) -> str | None:
+    """Return the ID in the outputs of a table, which may be pulumi-aws's."""
+    details = outputs if state.is_from_pulumi_aws(outputs) else state.stored(outputs)["details"]
+    table_id: str | None = details.get("id")
+    return table_id
 
 
-async def read_deployed(urn: str, names: Collection[str]) -> Deployed:
-    """`names` are all that the component has had. A state that cannot be read counts as empty."""
-    lineage, present = urn.split("::", 3)[2:]
-    children, tables, associations = {}, [], set()
-    for stored_urn, outputs in (await engine.stored_outputs() or {}).items():
-        types, name = stored_urn.split("::", 3)[2:]
-        is_ours = "record" in engine.plain(outputs.get(METADATA, {}))
-        if types.endswith("RouteTable") and (is_ours or "id" in outputs):
-            tables.append((name, engine.plain(outputs)))
-        if types.endswith("RouteTableAssociation"):
-            associations.add(name)
-        owner = next((each for each in names if name.startswith(f"{each}[")), None)
-        if is_ours and owner is not None and types.rpartition("$")[0] == lineage:
-            children[present + name.removeprefix(owner)] = engine.plain(outputs)
-    return Deployed(children, tables, associations)
+def find_deployed(stack: StackState, urn: str, names: Collection[str]) -> Deployed:
+    """Find the children of the component at `urn`, which has had each of `names`."""
+    types, present_name = urn.split("::", 3)[2:]
+    deployed = Deployed({}, [], set(), set())
+    for each in stack.resources.values():
+        if each.type.endswith("RouteTable") and (each.has_record or "id" in each.outputs):
+            deployed.tables.append((each.name, each.outputs))
+        if each.type.endswith("RouteTableAssociation"):
+            deployed.associations.add(each.name)
+        owner = next((name for name in names if each.name.startswith(f"{name}[")), None)
+        if owner is not None and each.has_record and each.parent_types == types:
+            deployed.children[present_name + each.name.removeprefix(owner)] = each.outputs
+            deployed.secrets.update(each.secrets)
+    return deployed

@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 import pulumi
 from pulumi import Output
 
+from pulumi_routekeeper.resources import tasks
+from pulumi_routekeeper import sdk
 from pulumi_routekeeper.components import names
 from pulumi_routekeeper.components.component import Setup
 from pulumi_routekeeper.components.current_network import CurrentNetwork
@@ -21,12 +23,14 @@ from pulumi_routekeeper.layout.spec import Value
 from pulumi_routekeeper.resources import engine
 from routekeeper.ec2.kinds.transit_association import TRANSIT_ASSOCIATION
 from routekeeper.errors import RoutekeeperError
+from routekeeper.model import secrets
+from routekeeper.model.secrets import shown
 from routekeeper.model.tables import owner_tag
 from routekeeper.model.tags import OWNER_TAG
 from routekeeper.model.values import id_of
 from routekeeper.network.compare import Move
 from routekeeper.rules import records
-from routekeeper.rules.membership import former, is_ours
+from routekeeper.rules.membership import is_own_table, previous_association
 
 _NOT_COMPARED = "Could not compare what traffic can reach before and after"
 _TRANSIT_TABLE = "pulumi-python:dynamic/routekeeper:TransitGatewayRouteTable"
@@ -57,36 +61,38 @@ class LossCheck:
         self._setup, self._renames = setup, renames
         self._resolver, self._layout = resolver, resolver.layout
         self._fails_on_loss, self._accepted_losses = fails_on_loss, accepted_losses
-        self._network = asyncio.ensure_future(self._read_network())
-        checked = engine.see_through(self._check())
+        self._network = tasks.start(self._read_network())
+        checked = tasks.require(self._check())
         # Each table has `passed` as its depends_on, and every other write follows a table's. It
         # delays the table but lists no resource, so a preview and an update agree on dependencies.
         can_stop_the_run = fails_on_loss or self._layout.is_transit
         must_wait = engine.is_writing() and can_stop_the_run
         self.passed: Output[Any] | tuple[()] = checked if must_wait else ()
 
-    async def former(self, user: Value) -> str | None:
+    async def previous_association(self, user: Value) -> str | None:
         """Return the record that lets an association take `user` from another of our tables."""
         if (network := await self._network) is None:
             return None
         adopted = [table.adopt_id for table in self._layout.tables if table.adopt_id is not None]
         resolved = await self._resolver.only([user, *adopted])
         adopted_ids = [resolved.id(each) for each in adopted]
-        record = former(resolved.id(user) or "", network.snapshot, network.records, adopted_ids)
+        record = previous_association(resolved.id(user) or "", network.snapshot, network.records, adopted_ids)
         return records.to_text(record) if record else None
 
     async def _read_network(self) -> CurrentNetwork | None:
         """Read the component's VPC or transit gateway. Return None if there is none to read."""
-        if engine.is_mocked():
+        if sdk.is_mocked():
             return None
         parent = self._layout.parent_id
-        parent_id = (await self._resolver.only([parent])).text(parent, id_of("vpc", "tgw"))
+        resolved = await self._resolver.only([parent])
+        parent_id = resolved.text(parent, id_of("vpc", "tgw"))
         if parent_id is None:
             pulumi.log.info(f"{_NOT_COMPARED}: its network's ID is not known yet.", self._component)
             return None
         deployed = await self._renames.deployed
         network = CurrentNetwork(parent_id, deployed, self._setup.placement, self._fails_on_loss)
-        await network.read()
+        with secrets.hiding([parent_id] if resolved.secrets else ()):
+            await network.read()
         return network
 
     async def _check(self) -> list[pulumi.Resource]:
@@ -95,16 +101,15 @@ class LossCheck:
             return []
         resolved = await self._resolver.all()
         label = f"{type(self._component).__name__} {self._name!r}"
-        resolved.refuse_repeated_members(label)
-        secrets = [resolved.texts.get(each, "").strip() for each in resolved.secrets]
+        declared_secrets = (resolved.texts.get(each, "") for each in resolved.secrets)
         reasons = []
-        async for message, is_serious in self._findings(network, resolved):
-            for secret in filter(None, [*secrets, *map(str.lower, secrets)]):
-                message = message.replace(secret, "[secret]")
-            if is_serious and self._fails_on_loss:
-                reasons.append(network.deployed.redacted(message))
-            else:
-                pulumi.log.warn(network.deployed.redacted(message), self._component)
+        with secrets.hiding([*declared_secrets, *network.deployed.secrets]):
+            resolved.refuse_repeated_members(label)
+            async for message, is_serious in self._findings(network, resolved):
+                if is_serious and self._fails_on_loss:
+                    reasons.append(message)
+                else:
+                    pulumi.log.warn(message, self._component)
         if reasons:
             stopped = f'{label} wrote nothing, as it has on_loss="fail".'
             raise pulumi.RunError("\n".join([stopped, *reasons, _HOW_TO_GO_AHEAD]))
@@ -125,7 +130,7 @@ class LossCheck:
         ]
         if moves_in and self._layout.is_transit:
             await self._refuse_foreign_attachments(moves_in, network, resolved, table_names)
-            attachments = ", ".join(move.user for move in moves_in)
+            attachments = ", ".join(shown(move.user) for move in moves_in)
             yield _Finding(f"Changing table: {attachments}. {TRANSIT_ASSOCIATION.gap}")
         for finding in _drifted_associations(moves_in, network):
             yield finding
@@ -176,12 +181,13 @@ class LossCheck:
         for move in moves:
             table, name = move.before, names.association(self._name, paths[move.user])
             has_own_tag = table.tags.get(OWNER_TAG) in own_tags
-            is_own = has_own_tag or is_ours(table.id, network.records, table_names)
+            is_own = has_own_tag or is_own_table(table.id, network.records, table_names)
             is_stored = move.user in stored or await self._renames.has_association(name)
             if not (table.is_default or is_own or is_stored or await network.may_replace()):
                 raise pulumi.RunError(
-                    f"{name}: its attachment is in {table.id}, which is not this component's. "
-                    'Nothing was written. Adopt that table, or set on_conflict="replace". If it '
+                    f"{name}: its attachment is in {shown(table.id)}, which is not this "
+                    "component's. Nothing was written. Adopt that table, or set "
+                    'on_conflict="replace". If it '
                     "has only just left, run again once EC2's reads have caught up."
                 )
 
@@ -195,7 +201,8 @@ def _drifted_associations(moves: Sequence[Move], network: CurrentNetwork) -> Ite
     stored = {(record.slot.place, record.target) for record in network.records}
     for move in moves:
         if (move.user, move.after.id) in stored and (move.user, move.before.id) not in stored:
-            drift = f"{move.user} is on {move.before.id}, though state says {move.after.id}."
+            user, live, declared = map(shown, (move.user, move.before.id, move.after.id))
+            drift = f"{user} is on {live}, though state says {declared}."
             yield _Finding(f"{drift} Only a run with --refresh moves it back.")
 
 

@@ -10,9 +10,12 @@ from collections.abc import Callable, Collection
 import pulumi
 from pulumi import Alias, Output
 
+from pulumi_routekeeper.resources import tasks
+from pulumi_routekeeper import sdk
 from pulumi_routekeeper.components import names
-from pulumi_routekeeper.components.component import Setup, names_in
-from pulumi_routekeeper.components.deployed import Deployed, id_of_table, read_deployed
+from pulumi_routekeeper.components.component import Setup
+from pulumi_routekeeper.components.child_aliases import names_in
+from pulumi_routekeeper.components.deployed import Deployed, id_of_table, find_deployed
 from pulumi_routekeeper.components.resolve import LayoutResolver
 from pulumi_routekeeper.layout.segment_renames import match_renamed_tables, refuse_reused_names
 from pulumi_routekeeper.layout.spec import Value
@@ -37,9 +40,9 @@ class Renames:
     ) -> None:
         self._component, self._setup, self._resolver = component, setup, resolver
         self._name, self._children = component.pulumi_resource_name, children
-        self.deployed = asyncio.ensure_future(self._read_state())
-        self._removed = asyncio.ensure_future(self._find_removed_children())
-        self._old_table_names = asyncio.ensure_future(self._find_renamed_tables())
+        self.deployed = tasks.start(self._read_state())
+        self._removed = tasks.start(self._find_removed_children())
+        self._old_table_names = tasks.start(self._find_renamed_tables())
 
     def table_alias(
         self, table: TableLayout, child_name: Callable[[str], str] = str
@@ -82,10 +85,8 @@ class Renames:
         return (await self.deployed).table_id(table_names | under_aliases, snapshot)
 
     async def _read_state(self) -> Deployed:
-        if engine.is_mocked():
-            return Deployed({}, [], set())
-        urn = str(await self._component.urn.future())
-        return await read_deployed(urn, await names_in(self._setup.aliases, self._name))
+        stack, urn = await engine.stack_state(), str(await self._component.urn.future())
+        return find_deployed(stack, urn, await names_in(self._setup.aliases, self._name))
 
     async def _find_removed_children(self) -> set[str]:
         """Return the children in state that the program names neither directly nor by an alias."""

@@ -6,6 +6,7 @@ from typing import Any
 
 from pulumi import Output
 
+from pulumi_routekeeper.resources import tasks
 from pulumi_routekeeper.layout.resolved import ResolvedLayout
 from pulumi_routekeeper.layout.spec import Value
 from pulumi_routekeeper.layout.tables import Layout
@@ -16,7 +17,7 @@ class LayoutResolver:
 
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
-        self._all = asyncio.ensure_future(self.only(layout.outputs()))
+        self._all = tasks.start(self.only(layout.outputs()))
 
     async def all(self) -> ResolvedLayout:
         """Wait for every Output of the layout."""

@@ -6,7 +6,9 @@ from typing import Any, Unpack
 import pulumi
 from pulumi import Input, Output, ResourceOptions
 
-from pulumi_routekeeper.components.component import Children, Component, ComponentOptions
+from pulumi_routekeeper.components.names import Children
+from pulumi_routekeeper.components.component import Component
+from pulumi_routekeeper.components.component import ComponentOptions
 from pulumi_routekeeper.layout.arguments import ArgumentReader
 from pulumi_routekeeper.layout.routes import RouteLayout, lay_out_routes
 from pulumi_routekeeper.layout.spec import Value, Via
@@ -40,13 +42,13 @@ class Routes(Component):
 
         in_table = self._slot_options | {"route_table_id": table_id}
         self.routes = self._routes(resource_name, route_layouts, in_table, vpc_route)
-        self.register_outputs({})
+        self._finish({})
 
 
 class TransitGatewayRoutes(Component):
     """Static routes by block or prefix list, each to an attachment or to "blackhole"."""
 
-    _target_arguments, _pack_form = TRANSIT_TARGETS, TRANSIT_PACK
+    _target_arguments, _pack_kind = TRANSIT_TARGETS, TRANSIT_PACK
 
     def __init__(
         self,
@@ -68,7 +70,7 @@ class TransitGatewayRoutes(Component):
 
         in_table = self._slot_options | {argument: table_id}
         self.routes = self._routes(resource_name, route_layouts, in_table, transit_route)
-        self.register_outputs({})
+        self._finish({})
 
 
 def vpc_route(

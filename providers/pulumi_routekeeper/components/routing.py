@@ -5,7 +5,9 @@ from typing import Any
 from pulumi import Alias, Output, ResourceOptions
 
 from pulumi_routekeeper.components import names
-from pulumi_routekeeper.components.component import Children, Component, ComponentOptions
+from pulumi_routekeeper.components.names import Children
+from pulumi_routekeeper.components.component import Component
+from pulumi_routekeeper.components.component import ComponentOptions
 from pulumi_routekeeper.components.loss_check import LossCheck
 from pulumi_routekeeper.components.renames import Renames
 from pulumi_routekeeper.components.resolve import LayoutResolver

@@ -9,6 +9,7 @@ from pulumi_routekeeper.components import names
 from pulumi_routekeeper.components.routing import Routing
 from pulumi_routekeeper.layout.network_view import Facts, LayoutView
 from pulumi_routekeeper.layout.resolved import ResolvedLayout
+from pulumi_routekeeper.resources.errors import without_traceback
 from routekeeper.model.arguments import Problems
 from routekeeper.network.trace import Trace
 
@@ -24,7 +25,8 @@ class Topology:
             problems.complain(name, "expected a dict by ID")
         if not all(isinstance(each, Routing) for each in components):
             problems.complain("components", "give VpcRouting and TransitGatewayRouting, one by one")
-        problems.raise_problems()
+        with without_traceback():
+            problems.raise_problems()
         known: Output[Any] = Output.all(dict(facts), *map(_resolved, components))
         self._view = known.apply(lambda given: LayoutView(given[1:], given[0]))
 

@@ -9,6 +9,7 @@ from typing import Any, Unpack
 import pulumi
 from pulumi import Input, Output, ResourceOptions
 
+from pulumi_routekeeper.resources import tasks
 from pulumi_routekeeper.components import names
 from pulumi_routekeeper.components.component import ComponentOptions
 from pulumi_routekeeper.components.route_sets import TRANSIT_TARGETS, transit_route
@@ -32,7 +33,7 @@ _TABLE, _ATTACHMENT = "transit_gateway_route_table_id", "transit_gateway_attachm
 class TransitGatewayRouting(Routing):
     """A table for each segment, with its routes, its propagations and its attachments."""
 
-    _target_arguments, _pack_form = TRANSIT_TARGETS, TRANSIT_PACK
+    _target_arguments, _pack_kind = TRANSIT_TARGETS, TRANSIT_PACK
 
     route_table_ids: dict[str, Output[str]]
 
@@ -57,14 +58,14 @@ class TransitGatewayRouting(Routing):
         )
 
         self._associations: dict[Path, SegmentAssociation] = {}
-        self._waits = asyncio.ensure_future(self._find_waits())
+        self._waits = tasks.start(self._find_waits())
         # An association waits for the entries of its table, and for its attachment's propagations.
         self._entries: dict[Path, list[pulumi.Resource]] = defaultdict(list)
         self._propagations: dict[Path, list[pulumi.Resource]] = defaultdict(list)
         self.route_table_ids = {t.path[0]: self._declare_table(t) for t in layout.tables}
         for table in layout.tables:
             self._declare_associations(table)
-        self.register_outputs({"routeTableIds": self.route_table_ids})
+        self._finish({"routeTableIds": self.route_table_ids})
 
     def _declare_table(self, table: TableLayout) -> Output[str]:
         """Declare a table with its routes and propagations. Return the table's ID."""
@@ -113,7 +114,7 @@ class TransitGatewayRouting(Routing):
             )
             arguments = in_table | {_ATTACHMENT: attachment}
             self._associations[path] = SegmentAssociation(
-                name, arguments, opts, self._loss_check.former(attachment)
+                name, arguments, opts, self._loss_check.previous_association(attachment)
             )
 
     async def _find_waits(self) -> Waits:

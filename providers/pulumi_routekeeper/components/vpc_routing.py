@@ -111,7 +111,7 @@ class VpcRouting(Routing):
                 subnet_id = _after([ready, self._associations[tier, zone]], subnet)
                 self.subnet_ids_by_zone.setdefault(tier, {})[zone] = subnet_id
         self.subnet_ids = {tier: [*ids.values()] for tier, ids in self.subnet_ids_by_zone.items()}
-        self.register_outputs({"routeTableIds": self.route_table_ids})
+        self._finish({"routeTableIds": self.route_table_ids})
 
     def trace(
         self,
@@ -151,7 +151,7 @@ class VpcRouting(Routing):
             child = names.source(name, path)
             if path == VPN:
                 gateway = in_table | {"gateway_id": source}
-                entries.append(Propagation(child, None, self._child(child), gateway))
+                entries.append(Propagation(child, gateway, self._child(child)))
             else:
                 endpoint = in_table | {"vpc_endpoint_id": source}
                 entries.append(
@@ -193,7 +193,7 @@ class VpcRouting(Routing):
             return RouteTableAssociation(name, shared | {"gateway_id": user}, opts)
         opts = with_alias(opts, self._renames.association_alias(name, user))
         return TierAssociation(
-            name, shared | {"subnet_id": user}, opts, self._loss_check.former(user)
+            name, shared | {"subnet_id": user}, opts, self._loss_check.previous_association(user)
         )
 
 

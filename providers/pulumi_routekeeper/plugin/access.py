@@ -1,4 +1,4 @@
-"""Whose credentials one resource uses, when they are not the stack's."""
+"""Says whose credentials one resource uses, when they are not the stack's."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from routekeeper.model import values
 
 @dataclass(frozen=True, kw_only=True)
 class Access:
-    """`profile` stands in for the stack's credentials; `role_arn` is assumed on top of either."""
+    """Names a profile to use in place of the stack's credentials, a role to assume, or both."""
 
     profile: Input[str] | None = None
     role_arn: Input[str] | None = None

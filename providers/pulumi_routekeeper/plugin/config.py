@@ -1,4 +1,4 @@
-"""Stack config: our own keys, and the `aws:*` keys that say where pulumi-aws would go."""
+"""Reads stack config: Routekeeper's own keys, and the `aws:*` keys that pulumi-aws reads."""
 
 import os
 from collections.abc import Callable, Mapping
@@ -30,12 +30,14 @@ _REPLAYED = (
 
 @dataclass(frozen=True)
 class StackConfig:
+    """Holds the settings that apply to every resource of the stack."""
+
     settings: Settings
     aws: AwsConfig
     ignored_tags: IgnoredTags
 
     def aws_for(self, region: str | None, access: Mapping[str, str] | None) -> AwsConfig:
-        """A profile stands in for the stack's identity; a role is assumed on top of either."""
+        """Return the stack's AWS settings, with one resource's `region` and `access` over them."""
         aws, access = replace(self.aws, region=region or self.aws.region), access or {}
         if profile := access.get("profile"):
             aws = replace(aws, profile=profile, keys=None, web_identity=None, roles=())

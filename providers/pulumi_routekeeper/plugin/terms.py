@@ -1,13 +1,11 @@
-"""Advice in Pulumi's words."""
+"""Words the rules' advice for a user of Pulumi."""
 
 from routekeeper.model.terms import EngineTerms
 
 TERMS = EngineTerms(
     if_ours=(
         "If it is yours under an old name, add that name to aliases (in a component, to "
-        "child_aliases), or keep the old target for one run. If this run replaces the resource, "
-        "the rival may be the resource itself: change the target in a run without --replace, after "
-        "`pulumi state untaint` if it is tainted."
+        "child_aliases), or keep the old target for one run."
     ),
     warning="warning: ",
     take_over='set on_conflict="replace"',

@@ -1,1 +1,1 @@
-"""The program's side: one typed class for each kind."""
+"""Holds the resource classes, which run in the user's program. Start at `base.py`."""

@@ -1,4 +1,4 @@
-"""Reading a resource's arguments in the program, before the provider sees their values."""
+"""Reads a resource's arguments in the program, before the provider sees their values."""
 
 from collections.abc import Awaitable, Collection, Mapping
 from difflib import get_close_matches
@@ -16,18 +16,22 @@ from routekeeper.model.values import is_unset
 
 
 class Placement(TypedDict, total=False):
+    """Lists the arguments that say in which region and account a resource is."""
+
     region: Input[str] | None
     access: Access | None
 
 
 class SlotOptions(Placement, total=False):
+    """Lists the arguments that every slot takes."""
+
     on_conflict: Input[str] | None
 
 
 def gather(
     resource: str, args: object, opts: object, keywords: Mapping[str, Any], names: Collection[str]
 ) -> tuple[Props, ResourceOptions]:
-    """The set arguments and the options, from any of the ways to call a pulumi-aws class."""
+    """Return the arguments and the options, from any of the ways to call a pulumi-aws class."""
     if isinstance(args, ResourceOptions):
         args, opts = None, args
     if args is not None and not has_fields(args):
@@ -49,7 +53,7 @@ def gather(
 
 
 def tidied(resource: str, given: Mapping[str, Any]) -> Props:
-    """The set arguments, in a form that Pulumi can send."""
+    """Return the arguments that are set, in a form that Pulumi can send."""
     arguments = {name: reusable(value) for name, value in given.items() if not is_unset(value)}
     if "access" in arguments:
         arguments["access"] = _access(resource, arguments["access"])
@@ -61,7 +65,7 @@ def tidied(resource: str, given: Mapping[str, Any]) -> Props:
 
 
 def reusable(value: object) -> object:
-    """A coroutine can be awaited only once."""
+    """Turn a coroutine, which can be awaited only once, into an Output."""
     return Output.from_input(value) if isinstance(value, Awaitable) else value
 
 
@@ -70,7 +74,7 @@ def has_fields(args: object) -> bool:
 
 
 def fields_of(args: object) -> dict[str, Any]:
-    """The fields of a dict, or of one of pulumi-aws's argument classes."""
+    """Return the fields of a dict, or of one of pulumi-aws's argument classes."""
     fields = args if isinstance(args, Mapping) else vars(args)
     return {snake(str(name)): value for name, value in fields.items()}
 

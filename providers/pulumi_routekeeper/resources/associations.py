@@ -1,4 +1,4 @@
-"""Which table a subnet, a gateway or a whole VPC uses."""
+"""Declares which table a subnet, a gateway or a whole VPC uses."""
 
 from collections.abc import Sequence
 from typing import Any, Unpack
@@ -9,12 +9,14 @@ from pulumi import Input, Output, ResourceOptions
 from pulumi_routekeeper.resources.arguments import SlotOptions
 from pulumi_routekeeper.resources.base import Draft, output
 from pulumi_routekeeper.resources.route_table import RouteTable
-from pulumi_routekeeper.resources.slot import Moving, SlotResource
+from pulumi_routekeeper.resources.slot import ComponentAssociation, SlotResource
 from routekeeper.ec2.kinds.association import ASSOCIATION
 from routekeeper.ec2.kinds.main_association import MAIN_ASSOCIATION
 
 
 class _Association(SlotResource):
+    """Waits for the inline routes of its table."""
+
     route_table_id = output[str]()
     association_id = output[str]()
 
@@ -39,10 +41,9 @@ class RouteTableAssociationArguments(SlotOptions, total=False):
 
 
 class RouteTableAssociation(_Association, module="routekeeper", name="RouteTableAssociation"):
-    """A subnet's or a gateway's table. A change of table is one atomic call."""
+    """Sets a subnet's or a gateway's table. A change of table is one atomic call."""
 
     _signature = ASSOCIATION
-    _aws_type = "aws:ec2/routeTableAssociation:RouteTableAssociation"
 
     subnet_id = output[str | None]()
     gateway_id = output[str | None]()
@@ -54,13 +55,13 @@ class RouteTableAssociation(_Association, module="routekeeper", name="RouteTable
         opts: ResourceOptions | None = None,
         **arguments: Unpack[RouteTableAssociationArguments],
     ) -> None:
-        super().__init__(resource_name, args, opts, arguments)
+        self._register_slot(resource_name, args, opts, arguments)
 
 
 class TierAssociation(
-    Moving, RouteTableAssociation, module="routekeeper", name="RouteTableAssociation"
+    ComponentAssociation, RouteTableAssociation, module="routekeeper", name="RouteTableAssociation"
 ):
-    pass
+    """Associates a subnet of a `VpcRouting`."""
 
 
 class MainRouteTableAssociationArguments(SlotOptions, total=False):
@@ -71,10 +72,9 @@ class MainRouteTableAssociationArguments(SlotOptions, total=False):
 class MainRouteTableAssociation(
     _Association, module="routekeeper", name="MainRouteTableAssociation"
 ):
-    """A VPC's main table. Deleting this restores the one that it had before."""
+    """Sets a VPC's main table. Deleting this restores the one that it had before."""
 
     _signature = MAIN_ASSOCIATION
-    _aws_type = "aws:ec2/mainRouteTableAssociation:MainRouteTableAssociation"
 
     vpc_id = output[str]()
     original_route_table_id = output[str]()
@@ -86,4 +86,4 @@ class MainRouteTableAssociation(
         opts: ResourceOptions | None = None,
         **arguments: Unpack[MainRouteTableAssociationArguments],
     ) -> None:
-        super().__init__(resource_name, args, opts, arguments)
+        self._register_slot(resource_name, args, opts, arguments)

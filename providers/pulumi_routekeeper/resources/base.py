@@ -1,35 +1,37 @@
-"""What all our resources share in the program: arguments in, outputs out."""
+"""Holds what all of Routekeeper's resources share in the program: arguments in, outputs out."""
 
 from asyncio import ensure_future
-from collections.abc import Awaitable, Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar, Generic, TypeVar, cast
 
 import pulumi
-from pulumi import Input, Output, ResourceOptions, dynamic
-from pulumi.dynamic.dynamic import PROVIDER_KEY
-from pulumi.output import Unknown
+from pulumi import Output, ResourceOptions, dynamic
 
+from pulumi_routekeeper import sdk
 from pulumi_routekeeper.plugin import state
 from pulumi_routekeeper.plugin.access import access_props
-from pulumi_routekeeper.plugin.state import METADATA, Props, camel
+from pulumi_routekeeper.plugin.state import IN_LAYOUT, METADATA, Props, camel
 from pulumi_routekeeper.provider import Provider
 from pulumi_routekeeper.resources import (
-    briefing,
     engine,
     options,
+    parents,
     paths,
-    roll_call,
+    reporting,
+    tasks,
     transformations,
 )
 from pulumi_routekeeper.resources.arguments import gather, tidied
+from pulumi_routekeeper.resources.errors import without_traceback
+from routekeeper.model.type_names import TypeNames
 
 T = TypeVar("T")
 
 
 class output(Generic[T]):
-    """An output, worked out when first used, so that state need not store what it implies."""
+    """Declares an output that is worked out on first use, so that state need not store it."""
 
     def __set_name__(self, owner: type, name: str) -> None:
         self._name = name
@@ -52,17 +54,18 @@ class output(Generic[T]):
 
 @dataclass
 class Draft:
-    """What a resource will register, once the user's transformations have had their say."""
+    """Holds what a resource will register, after the user's transformations have run."""
 
     arguments: Props
     opts: ResourceOptions
-    ours: Props = field(default_factory=dict)  # for the `routekeeper` property
+    metadata: Props = field(default_factory=dict)  # for the `routekeeper` property
     hints: Props = field(default_factory=dict)  # inputs for the provider, which are not outputs
-    keeps_secrets: Awaitable[bool] | None = None  # that are no longer among its arguments
 
 
 class Resource(dynamic.Resource):
-    _aws_type: ClassVar[str | None] = None
+    """Registers a slot, a table or a pack. A subclass's constructor calls `_register`."""
+
+    _signature: ClassVar[TypeNames | None] = None
     # Outputs to listen for even if they were no argument, as one of `transforms` may set them.
     _optional: ClassVar[Collection[str]] = ()
 
@@ -70,7 +73,7 @@ class Resource(dynamic.Resource):
     state = output[str]()
     adopted = output[bool]()
 
-    def __init__(
+    def _register(
         self,
         name: str,
         args: object,
@@ -78,13 +81,14 @@ class Resource(dynamic.Resource):
         keywords: Mapping[str, Any],
         names: Collection[str],
     ) -> None:
-        """`names` are the arguments that this class takes."""
+        """Check the arguments against `names`, and register the resource.
+
+        This is no `__init__`, and skips the one of `dynamic.Resource`. Pulumi stores a stack trace
+        with each resource, from the third `__init__` up, and rewrites all of state at each step.
+        """
         self._label = label = f"{type(self).__name__} {name!r}"
-        given, opts = gather(label, args, opts, keywords, names)
-        for path in paths.strangers(opts.ignore_changes, names):
-            pulumi.log.warn(f"{label}: ignore_changes has {path}, which is no argument. Remove it.")
-        offered = transformations.offered(given)
-        optional = _output_names(type(self)) if engine.is_mocked() else self._optional
+        optional = _output_names(type(self)) if sdk.is_mocked() else self._optional
+        provider = {sdk.PROVIDER_KEY: sdk.pickled(Provider)}
         registered: Props = {}
         hints: set[str] = set()
 
@@ -97,16 +101,24 @@ class Resource(dynamic.Resource):
             self._complete(draft)
             registered.update(self._inputs(name, draft, names))
             hints.update(draft.hints)
-            provider = {PROVIDER_KEY: offered[PROVIDER_KEY]}
             return dict.fromkeys(optional) | registered | draft.hints | provider, draft.opts
 
-        super().__init__(Provider(), name, offered, transformations.ending_with(finish, self, opts))
+        with without_traceback():
+            given, opts = gather(label, args, opts, keywords, names)
+            for path in paths.not_arguments(opts.ignore_changes, names):
+                pulumi.log.warn(
+                    f"{label}: ignore_changes has {path}, which is no argument. Remove it."
+                )
+            offered = transformations.offered(given | provider)
+            opts = transformations.ending_with(finish, self, opts)
+            pulumi.CustomResource.__init__(self, sdk.type_token(self), name, offered, opts)
         for hint in hints.difference(optional):
             del vars(self)[hint]
         self._outputs = {"id": self.id} | {name: vars(self)[name] for name in registered}
         for each in set(optional) - registered.keys():
             self._outputs[each] = vars(self).pop(each).apply(_or_none, run_with_unknowns=True)
-        roll_call.attend(label, self, registered, self._outputs)
+        if engine.is_writing():
+            tasks.require(reporting.report(label, self, registered, self._outputs))
 
     def _complete(self, draft: Draft) -> None:
         """Add what this kind of resource works out from its arguments and options."""
@@ -115,37 +127,31 @@ class Resource(dynamic.Resource):
         props, opts = {camel(key): value for key, value in draft.arguments.items()}, draft.opts
         if "access" in props:
             props["access"] = access_props(props["access"])
-        # Adoption makes it needless, and its deletes come before the ledger has seen the program.
+        # Adoption makes it needless, and its deletes come before the program has been seen.
         opts.delete_before_replace = False
         opts.additional_secret_outputs = paths.stored(opts.additional_secret_outputs, names)
-        if self._aws_type:
-            opts.aliases = options.with_aws_aliases(opts.aliases or (), self._aws_type)
-        urn = pulumi.create_urn(name, f"pulumi-python:{self._resource_type_name}", opts.parent)
-        # Only the value: as an output it would make us depend on all of a parent's children.
-        ours = {"urn": ensure_future(urn.future()), "timeouts": options.timeouts(opts)} | draft.ours
-        bookkeeping = ensure_future(_bookkeeping(ours, props, draft))
-        return props | {METADATA: bookkeeping, "state": None, "adopted": None}
+        if self._signature and self._signature.pulumi_aws_type:
+            aws_type = self._signature.pulumi_aws_type
+            opts.aliases = options.with_aws_aliases(opts.aliases or (), aws_type)
+        metadata = ensure_future(_metadata(name, props, draft))
+        return props | {METADATA: metadata, "state": None, "adopted": None}
 
     @property
     def is_registered(self) -> bool:
-        """Until then a transformation finds None in each output, as it does in pulumi-aws."""
+        """Tell whether outputs exist yet. A transformation finds None in each, as in pulumi-aws."""
         return "_outputs" in vars(self)
 
     @property
     def props(self) -> Output[Props]:
-        """All that state holds for this resource."""
+        """Return all that state holds for this resource."""
         return self._props
-
-    @property
-    def bookkeeping(self) -> Output[Props]:
-        """As `props`, with only our own property."""
-        return self._outputs[METADATA].apply(lambda ours: {METADATA: ours})
 
     @cached_property
     def _props(self) -> Output[Props]:
         return Output.all(**self._outputs)
 
     def implied(self, props: Props) -> Mapping[str, Any]:
+        """Return the outputs that state does not store, as they follow from `props`."""
         if state.is_mocked(props):
             return {}
         record = state.stored(props)
@@ -153,30 +159,34 @@ class Resource(dynamic.Resource):
 
 
 def _output_names(kind: type) -> list[str]:
-    """So that mocks can give any of them, as they can for pulumi-aws."""
+    """List every output of a class, so that mocks can give any, as they can for pulumi-aws."""
     return [camel(name) for name in dir(kind) if isinstance(getattr(kind, name), output)]
 
 
 def _or_none(value: object) -> object:
-    """A preview takes an absent output for an unknown one."""
-    return None if isinstance(value, Unknown) else value
+    # A preview takes an absent output for an unknown one.
+    return None if sdk.is_unknown(value) else value
 
 
-async def _bookkeeping(ours: Mapping[str, Any], props: Props, draft: Draft) -> Input[Props]:
-    """Secret if an argument is, because the record that we keep there repeats the target."""
+async def _metadata(name: str, props: Props, draft: Draft) -> Props:
+    """Return the `routekeeper` property, once the provider knows all that it needs to check."""
     opts = draft.opts
-    await briefing.heard(opts.parent)
-    secrets = [name for name in props for each in _outputs(props[name]) if await each.is_secret()]
-    secrets = sorted({*secrets, *(opts.additional_secret_outputs or ())} - {"access"})
-    kept = {k: v for k, v in {**ours, "secrets": secrets}.items() if isinstance(v, Output) or v}
-    keeps_secrets = draft.keeps_secrets and await draft.keeps_secrets
-    return Output.secret(kept) if secrets or keeps_secrets else kept
+    await engine.stack_state()
+    if parent := parents.FACTS.get(opts.parent) if opts.parent else None:
+        await parent.has_reported
+    secrets = {key for key in props for each in _outputs_in(props[key]) if await each.is_secret()}
+    metadata = draft.metadata | {
+        "timeouts": options.timeouts(opts),
+        "secrets": sorted(secrets.union(opts.additional_secret_outputs or ()) - {"access"}),
+        IN_LAYOUT: parent is not None and name in parent.layout_children,
+    }
+    return {key: value for key, value in metadata.items() if isinstance(value, Output) or value}
 
 
-def _outputs(value: object) -> Iterator[Output[Any]]:
-    """None for plain text, of which a pack has thousands."""
+def _outputs_in(value: object) -> Iterator[Output[Any]]:
+    """Yield each part of `value` that may be secret. Plain text is not, and a pack has much."""
     if isinstance(value, dict):
         for each in value.values():
-            yield from _outputs(each)
+            yield from _outputs_in(each)
     elif not isinstance(value, str):
         yield Output.from_input(value)

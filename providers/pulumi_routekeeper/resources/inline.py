@@ -1,4 +1,4 @@
-"""A table's `routes` and `propagating_vgws`, read into one entry for each child."""
+"""Reads a table's `routes` and `propagating_vgws` into one entry for each child."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -14,6 +14,7 @@ from routekeeper.ec2.kinds.propagation import PROPAGATION
 from routekeeper.ec2.kinds.route import INLINE_ROUTE_NAMES, ROUTE
 from routekeeper.errors import RoutekeeperError
 from routekeeper.model import values
+from routekeeper.model.secrets import SECRET
 from routekeeper.model.signatures import Signature
 
 ROUTES, GATEWAYS = "routes", "propagating_vgws"
@@ -24,6 +25,8 @@ Sources = tuple[Output[Any], ...]
 
 @dataclass(frozen=True)
 class Entry:
+    """Holds one item of a table's lists."""
+
     signature: Signature
     key: str  # the destination or the gateway
     arguments: Props
@@ -31,8 +34,13 @@ class Entry:
     is_deferred: bool  # if an output of its own gave the key
 
     @property
+    def keys(self) -> list[object]:
+        """Return the arguments that may give its destination or its gateway."""
+        return [self.arguments.get(name) for name in self.signature.keys]
+
+    @property
     def is_retained(self) -> bool:
-        """Dropping it from the list is a change, and all changes to it are ignored."""
+        """Tell whether all changes to it are ignored, which includes dropping it from the list."""
         return paths.EVERY in self.ignored
 
     @property
@@ -43,6 +51,8 @@ class Entry:
 
 @dataclass
 class Inline:
+    """Collects the entries of one table, waiting for the Outputs that they come from."""
+
     label: str
     ignore_changes: Sequence[str]
     entries: list[Entry] = field(default_factory=list)
@@ -50,7 +60,7 @@ class Inline:
 
     @property
     def retains(self) -> bool:
-        """Whether ignore_changes covers a whole entry, even one that is no longer listed."""
+        """Tell whether ignore_changes covers a whole entry, even one that is no longer listed."""
         steps = map(_padded, self.ignore_changes)
         return any(s[0] in (ROUTES, camel(GATEWAYS)) and s[2] == paths.EVERY for s in steps)
 
@@ -85,7 +95,10 @@ class Inline:
             return
         key = _canonical(str(next((d for d in destinations if not values.is_unset(d)), "route")))
         if any(entry.key == key for entry in self.entries):
-            raise RoutekeeperError(f"{self.label}: routes has {key} twice. Keep one.")
+            # The first of the two may have been the secret one.
+            both = [*given, *sources, *(v for e in self.entries if e.key == key for v in e.keys)]
+            named = SECRET if await Output.all(*both).is_secret() else key
+            raise RoutekeeperError(f"{self.label}: routes has {named} twice. Keep one.")
         route = {name: _from(sources, value) for name, value in fields.items()}
         is_deferred |= any(isinstance(each, Output) for each in given)
         self.entries.append(Entry(ROUTE, key, route, ignored, is_deferred))
@@ -104,7 +117,7 @@ class Inline:
             self.entries.append(Entry(PROPAGATION, gateway, arguments, ignored, is_deferred))
 
     async def _opened(self, value: object, sources: Sources) -> tuple[Any, Sources]:
-        """The value, or None if it is unknown, and the outputs that it came out of."""
+        """Return the value, or None if it is unknown, and the Outputs that it came out of."""
         if not isinstance(value := reusable(value), Output):
             return value, sources
         source = Output.from_input(value)
@@ -115,7 +128,7 @@ class Inline:
 
 
 def _canonical(key: str) -> str:
-    """One that is no destination is left for the provider to explain."""
+    """Return a destination in canonical form. The provider explains one that is not valid."""
     with suppress(ValueError):
         return values.destination(key)
     return key.strip()
@@ -127,8 +140,8 @@ def as_list(label: str, name: str, given: object) -> list[Any]:
     return list(given or ())
 
 
-def beyond_reach(ignore_changes: Iterable[str]) -> Iterator[str]:
-    """The paths into the lists that no child can honour: a child is known by its destination."""
+def unsupported_paths(ignore_changes: Iterable[str]) -> Iterator[str]:
+    """Yield the paths into the lists that no child can honour, such as one to a destination."""
     for path in ignore_changes:
         head, index, name, *deeper = _padded(path)
         fields = {ROUTES: _TARGETS, camel(GATEWAYS): []}.get(head)
@@ -146,11 +159,11 @@ def _ignored(ignore_changes: Iterable[str], name: str, index: int) -> list[str]:
 
 
 def _padded(path: str) -> list[str]:
-    """`routes` and `routes[0]` cover everything below them."""
+    """Return a path's first three steps, with "*" for those that it leaves out."""
     steps = paths.steps(path)
     return steps + [paths.EVERY] * (3 - len(steps))
 
 
 def _from(sources: Sources, value: object) -> object:
-    """`value` with the dependencies and the secrecy of the outputs that it came out of."""
+    """Give `value` the dependencies and the secrecy of the Outputs that it came out of."""
     return Output.all(*sources).apply(lambda _: value) if sources else value

@@ -1,4 +1,4 @@
-"""A user's resource options, made to mean for us what they mean for pulumi-aws."""
+"""Checks a user's resource options, and makes them mean what they mean for pulumi-aws."""
 
 import copy
 from collections.abc import Awaitable, Iterator, Mapping, Sequence
@@ -14,9 +14,9 @@ _VERBS = tuple(vars(CustomTimeouts()))
 
 
 def checked(resource: str, opts: object, others: Sequence[str] = ()) -> ResourceOptions:
-    """A copy of `opts` whose lists are its own, or an error that names each bad option.
+    """Return a copy of `opts` with lists of its own, or raise an error that names each bad option.
 
-    That error names the `others` too, which are the call's other problems.
+    That error also names `others`, which are the call's other problems.
     """
     opts = opts or ResourceOptions()
     if not isinstance(opts, ResourceOptions):
@@ -28,13 +28,15 @@ def checked(resource: str, opts: object, others: Sequence[str] = ()) -> Resource
     own.ignore_changes = listed(opts.ignore_changes)
     own.additional_secret_outputs = list(opts.additional_secret_outputs or ())
     own.aliases = listed(opts.aliases)
+    # These are left over from pulumi-aws. Each would start a second provider, with its own ledger.
+    own.version = own.plugin_download_url = None
     if problems := list(_problems(own)):
         raise RoutekeeperError(f"{resource}: {'; '.join([*others, *problems])}.")
     return own
 
 
 def listed(given: Any) -> list[Any]:
-    """One thing, or any collection of them."""
+    """Return a list, from one thing or from any collection."""
     is_one = isinstance(given, str | Output) or not hasattr(given, "__iter__")
     return [] if not given else [given] if is_one else list(given)
 
@@ -44,6 +46,11 @@ def _problems(opts: ResourceOptions) -> Iterator[str]:
         yield "parent takes the resource itself, not its ID or URN"
     if not all(isinstance(each, pulumi.ProviderResource) for each in _providers(opts)):
         yield "provider and providers take the providers themselves, not their names"
+    elif _has_provider(opts, "pulumi-python", "pulumi-python:dynamic:Resource"):
+        yield (
+            "a provider for pulumi-python would run apart from the one that guards deletes. "
+            "Remove it from provider or providers"
+        )
     for name in ("ignore_changes", "additional_secret_outputs"):
         if not all(isinstance(path, str) for path in getattr(opts, name)):
             yield f'{name} takes a list of names, as in ["target"]'
@@ -61,14 +68,14 @@ def is_urn(value: object) -> bool:
 
 
 def with_aws_aliases(aliases: Sequence[Input[str | Alias]], aws_type: str) -> list[Any]:
-    """Without these, a swap from pulumi-aws makes pulumi-aws delete the live resource.
+    """Add aliases to pulumi-aws's type, without which a swap makes pulumi-aws delete the resource.
 
-    Aliases do not combine, so each of the user's needs a twin of the old type.
+    Aliases do not combine, so each of the user's needs a copy that has the old type.
     """
-    twins = [
+    copies = [
         Output.from_input(alias).apply(lambda known: _as_type(known, aws_type)) for alias in aliases
     ]
-    return [*aliases, Alias(type_=aws_type), *twins]
+    return [*aliases, Alias(type_=aws_type), *copies]
 
 
 def _as_type(alias: Any, aws_type: str) -> str | Alias:
@@ -77,13 +84,13 @@ def _as_type(alias: Any, aws_type: str) -> str | Alias:
         return "::".join([stack, project, "$".join([*types.split("$")[:-1], aws_type]), name])
     if not isinstance(alias, Alias):
         raise RoutekeeperError("An Output in aliases must give an Alias or a whole URN.")
-    twin = copy.copy(alias)
-    twin.type_ = aws_type
-    return twin
+    retyped = copy.copy(alias)
+    retyped.type_ = aws_type
+    return retyped
 
 
 def timeouts(opts: ResourceOptions) -> dict[str, float]:
-    """The engine does not pass `custom_timeouts` to a dynamic provider, so we do."""
+    """Return `custom_timeouts` in seconds. The engine's request cannot tell 0 from unset."""
     given: object = opts.custom_timeouts or {}
     fields = vars(given) if isinstance(given, CustomTimeouts) else given
     if not isinstance(fields, dict) or fields.keys() - _VERBS:
@@ -94,8 +101,13 @@ def timeouts(opts: ResourceOptions) -> dict[str, float]:
 
 
 def has_aws_provider(opts: ResourceOptions) -> bool:
-    inherited = opts.parent and opts.parent.get_provider("aws:ec2/route:Route")
-    return bool(inherited) or any(provider.package == "aws" for provider in _providers(opts))
+    return _has_provider(opts, "aws", "aws:ec2/route:Route")
+
+
+def _has_provider(opts: ResourceOptions, package: str, type_token: str) -> bool:
+    """Tell whether the options or the parent give an explicit provider for `package`."""
+    inherited = isinstance(opts.parent, pulumi.Resource) and opts.parent.get_provider(type_token)
+    return bool(inherited) or any(provider.package == package for provider in _providers(opts))
 
 
 def _providers(opts: ResourceOptions) -> list[Any]:

@@ -1,4 +1,4 @@
-"""Property paths, as in `ignore_changes`, in any of Pulumi's spellings and either case."""
+"""Reads property paths, as in `ignore_changes`, in any of Pulumi's spellings and either case."""
 
 import re
 from collections.abc import Collection, Iterable
@@ -16,7 +16,7 @@ def steps(path: str) -> list[str]:
 
 
 def stored(paths: Iterable[str] | None, names: Iterable[str]) -> list[str]:
-    """In state's spelling. "*" covers the user's arguments, not our own."""
+    """Spell paths as state does. A "*" covers the user's arguments, and not the metadata."""
     spelled: list[str] = []
     for path in paths or ():
         if first := _STEP.match(path):
@@ -28,7 +28,7 @@ def stored(paths: Iterable[str] | None, names: Iterable[str]) -> list[str]:
 
 
 def ignored(paths: Iterable[str] | None, names: Iterable[str]) -> list[str]:
-    """As `stored`, and leading to where the engine will find the input."""
+    """Spell paths as `stored` does, but so that each leads to where the engine finds the input."""
     split = ((steps(path)[0], path) for path in stored(paths, names))
     return [_ELSEWHERE.get(head, head) + path[len(head) :] for head, path in split]
 
@@ -36,13 +36,16 @@ def ignored(paths: Iterable[str] | None, names: Iterable[str]) -> list[str]:
 def ignores_value(
     ignored: Iterable[str], given: Iterable[str], names: Iterable[str], short: str
 ) -> bool:
-    """`names` are all names for one value, and `short` is the one that stands for any of them."""
+    """Tell whether a value is ignored that can be given under any of `names`.
+
+    `short` is the name that stands for all of them, such as "target".
+    """
     group = set(map(camel, names))
     named, used = group.intersection(ignored), group.intersection(map(camel, given))
     return bool(named & used or (named and used and short in named | used))
 
 
-def strangers(paths: Iterable[str] | None, names: Collection[str]) -> list[str]:
-    """Those that lead into no argument."""
+def not_arguments(paths: Iterable[str] | None, names: Collection[str]) -> list[str]:
+    """Return the paths that lead into no argument."""
     known = {*map(camel, names), *(_ELSEWHERE if "tags" in names else ())}
     return [path for path in stored(paths, names) if steps(path)[0] not in known]

@@ -1,4 +1,4 @@
-"""A route table. Its inline routes and propagations are children, each a slot of its own."""
+"""Declares a route table. Its inline routes and propagations are children, each a slot of its own."""
 
 from asyncio import ensure_future
 from collections.abc import Callable, Mapping, Sequence
@@ -7,9 +7,11 @@ from typing import Any, TypeVar, Unpack, cast
 import pulumi
 from pulumi import Alias, Input, Output, ResourceOptions
 
-from pulumi_routekeeper.plugin.inline import child_name, secret_child_name
+from pulumi_routekeeper.resources import tasks
+from pulumi_routekeeper.plugin.inline import child_name, secret_gateway_name, secret_route_name
+from pulumi_routekeeper.plugin.report import Report
 from pulumi_routekeeper.plugin.state import camel
-from pulumi_routekeeper.resources import engine, inline, paths, roll_call
+from pulumi_routekeeper.resources import engine, inline, paths
 from pulumi_routekeeper.resources.arguments import SlotOptions
 from pulumi_routekeeper.resources.base import Draft, output
 from pulumi_routekeeper.resources.inline import GATEWAYS, ROUTES, Entry, Inline
@@ -35,15 +37,19 @@ class RouteTableArguments(SlotOptions, total=False):
 
 
 class Propagation(SlotResource, module="routekeeper", name="Propagation"):
+    """Gives a table the routes of a gateway in its `propagating_vgws`, or of a component's."""
+
     _signature = PROPAGATION
 
     gateway_id = output[str]()
 
+    def __init__(self, name: str, arguments: Mapping[str, Any], opts: ResourceOptions) -> None:
+        self._register_slot(name, None, opts, arguments)
+
 
 class RouteTable(TableResource, module="routekeeper", name="RouteTable"):
-    """A table that manages the routes it lists, and never touches any other."""
+    """Manages a table and the routes that it lists, and never touches any other route."""
 
-    _aws_type = "aws:ec2/routeTable:RouteTable"
     _signature = VPC_TABLE
 
     vpc_id = output[str]()
@@ -56,11 +62,11 @@ class RouteTable(TableResource, module="routekeeper", name="RouteTable"):
         **arguments: Unpack[RouteTableArguments],
     ) -> None:
         names = tuple(RouteTableArguments.__annotations__)
-        super().__init__(resource_name, args, opts, arguments, names)
-        self._inline_children = ensure_future(self._declare_children())
-        engine.see_through(self._inline_children)
+        self._register(resource_name, args, opts, arguments, names)
+        self._inline_children = tasks.start(self._declare_children())
+        tasks.require(self._inline_children)
         if engine.is_writing():
-            engine.see_through(self._succeed())
+            tasks.require(self._report_adoption())
 
     def _complete(self, draft: Draft) -> None:
         given, ignored = draft.arguments, draft.opts.ignore_changes or []
@@ -69,12 +75,12 @@ class RouteTable(TableResource, module="routekeeper", name="RouteTable"):
             if not isinstance(listed, Output):
                 lists[name] = inline.as_list(self._label, name, listed)
         self._secret_lists = set(map(snake, draft.opts.additional_secret_outputs or ()))
-        for path in inline.beyond_reach(ignored):
+        for path in inline.unsupported_paths(ignored):
             pulumi.log.warn(
                 f"{self._label}: ignore_changes cannot honour {path}. Name a list, an entry as in "
                 "routes[0], or a target as in routes[0].natGatewayId."
             )
-        self._inline = ensure_future(Inline(self._label, ignored).read(lists))
+        self._inline = tasks.start(Inline(self._label, ignored).read(lists))
         self._shared = {name: given[name] for name in _SHARED if name in given}
         self._child_opts = ResourceOptions(
             parent=self,
@@ -87,15 +93,15 @@ class RouteTable(TableResource, module="routekeeper", name="RouteTable"):
 
     @property
     def routes(self) -> Output[list[RouteTableRoute]]:
-        """The inline routes, with the names that `routes=` takes."""
-        return self._of_each(Route, Route.both_ways, RouteTableRoute)
+        """Return the inline routes, with the names that `routes=` takes."""
+        return self._of_each(Route, Route.under_both_names, RouteTableRoute)
 
     @property
     def propagating_vgws(self) -> Output[list[str]]:
         return self._of_each(Propagation, lambda propagation: propagation.gateway_id, str)
 
     async def children(self) -> list[SlotResource]:
-        """Once all are declared: one whose name is an output is declared when that resolves."""
+        """Return the inline entries. One that an Output names is declared when that resolves."""
         return await self._inline_children
 
     def _of_each(
@@ -110,37 +116,43 @@ class RouteTable(TableResource, module="routekeeper", name="RouteTable"):
         found: Output[Any] = Output.from_input(gathered())
         return found.apply(lambda known: [as_type(each) for each in known])
 
-    async def _succeed(self) -> None:
-        """If this adopted a table that is leaving state, what its lists drop must leave EC2."""
+    async def _report_adoption(self) -> None:
+        """Tell the provider of an adopted table, whose old resource may list routes that must go."""
         children = await self.children()
         retains = (await self._inline).retains or any(child.is_retained for child in children)
         if await self.adopted.future() and not retains:
-            await roll_call.show_children(str(await self.id.future()))
+            await engine.send(Report(adopted_tables=[str(await self.id.future())]))
 
     async def _declare_children(self) -> list[SlotResource]:
         read = await self._inline
-        children = [await self._declare(entry) for entry in read.entries]
+        children = [await self._declare(each, position) for position, each in enumerate(read.entries)]
         if not read.is_whole:
-            self._guard_children()
+            self._refuse_unknown_entries()
         return children
 
-    async def _declare(self, entry: Entry) -> SlotResource:
+    async def _declare(self, entry: Entry, position: int) -> SlotResource:
         name = child_name(self.pulumi_resource_name, entry.key)
         own = entry.arguments
         if (GATEWAYS if entry.signature is PROPAGATION else ROUTES) in self._secret_lists:
             own = {k: v if k in ROUTE.keys else Output.secret(v) for k, v in own.items()}
         arguments = own | self._shared | {"route_table_id": self.id}
         opts = self._child_opts.merge(ResourceOptions(retain_on_delete=entry.is_retained))
-        if entry.signature is not PROPAGATION:
-            ignoring = ResourceOptions(ignore_changes=["target"] if entry.ignores_target else None)
-            return Route(name, arguments, opts.merge(ignoring))
-        if await Output.from_input(arguments["gateway_id"]).is_secret():
+        is_route, table_name = entry.signature is not PROPAGATION, self.pulumi_resource_name
+        # Pulumi never encrypts a name.
+        if await Output.all(*map(arguments.get, entry.signature.keys)).is_secret():
             opts = opts.merge(ResourceOptions(aliases=[Alias(name=name)]))
-            name = secret_child_name(self.pulumi_resource_name, entry.key)
-        return Propagation(name, None, opts, arguments)
+            name = (
+                secret_route_name(table_name, position)
+                if is_route
+                else secret_gateway_name(table_name, entry.key)
+            )
+        if not is_route:
+            return Propagation(name, arguments, opts)
+        ignoring = ResourceOptions(ignore_changes=["target"] if entry.ignores_target else None)
+        return Route(name, arguments, opts.merge(ignoring))
 
-    def _guard_children(self) -> None:
-        """Unless the program fails now, a subnet may move onto a table that lacks a route."""
+    def _refuse_unknown_entries(self) -> None:
+        """Fail an update now, or a subnet may move onto a table that lacks a route."""
         unknown = f"{self._label}: some routes or propagating_vgws are not known"
         if not pulumi.runtime.is_dry_run():
             raise pulumi.RunError(f"{unknown}, as what they come from failed or was left out.")

@@ -1,4 +1,4 @@
-"""Routes in VPC and transit gateway tables."""
+"""Declares routes in VPC and transit gateway tables."""
 
 from collections.abc import Mapping
 from typing import Any, Unpack
@@ -38,10 +38,9 @@ class RouteArguments(SlotOptions, total=False):
 
 
 class Route(SlotResource, module="routekeeper", name="Route"):
-    """One destination and one target, by pulumi-aws's names or as `destination` and `target`."""
+    """Routes a destination to a target, given by pulumi-aws's names or by those two short ones."""
 
     _signature = ROUTE
-    _aws_type = "aws:ec2/route:Route"
 
     route_table_id = output[str]()
     destination = output[str]()
@@ -71,38 +70,38 @@ class Route(SlotResource, module="routekeeper", name="Route"):
         opts: ResourceOptions | None = None,
         **arguments: Unpack[RouteArguments],
     ) -> None:
-        super().__init__(resource_name, args, opts, arguments)
+        self._register_slot(resource_name, args, opts, arguments)
 
     def implied(self, props: Props) -> Mapping[str, Any]:
         origin = None if state.is_mocked(props) else "CreateRoute"
-        return {**super().implied(props), "origin": origin, **_both_ways(props)}
+        return {**super().implied(props), "origin": origin, **_under_both_names(props)}
 
-    def both_ways(self) -> Output[Props]:
-        """Its destination and target, each under the short name and under pulumi-aws's."""
+    def under_both_names(self) -> Output[Props]:
+        """Return its destination and target, each under the short name and under pulumi-aws's."""
         names = map(state.camel, (*ROUTE.keys, *ROUTE.targets))
         given = {name: self._outputs[name] for name in names if name in vars(self)}
-        return Output.all(routeTableId=self.route_table_id, **given).apply(_both_ways)
+        return Output.all(routeTableId=self.route_table_id, **given).apply(_under_both_names)
 
 
-def _both_ways(props: Props) -> Props:
-    """It refuses nothing, since mocks make up their IDs."""
+def _under_both_names(props: Props) -> Props:
+    """Spell a route both ways. This refuses nothing, since mocks make up their IDs."""
     given = {name: value for name, value in state.arguments_of(props).items() if value}
-    way = {name: given[name] for name in (*ROUTE.keys, *ROUTE.targets) if name in given}
-    destination = next((way[name] for name in ROUTE.keys if name in way), "")
-    target = next((way[name] for name in ROUTE.targets if name in way), "")
-    if "destination" in way:
-        way[values.destination_argument(destination)] = destination
-    if "target" in way and values.prefix_of(target) in values.TARGET_ARGUMENTS:
-        way[values.target_argument(target)] = target
-    return way | {"destination": destination, "target": target}
+    route = {name: given[name] for name in (*ROUTE.keys, *ROUTE.targets) if name in given}
+    destination = next((route[name] for name in ROUTE.keys if name in route), "")
+    target = next((route[name] for name in ROUTE.targets if name in route), "")
+    if "destination" in route:
+        route[values.destination_argument(destination)] = destination
+    if "target" in route and values.prefix_of(target) in values.TARGET_ARGUMENTS:
+        route[values.target_argument(target)] = target
+    return route | {"destination": destination, "target": target}
 
 
 class RouteTableRoute(dict[str, Any]):
-    """An inline route, read by key or by attribute. A field that does not apply is None."""
+    """Gives an inline route's fields by key or by attribute. A field that does not apply is None."""
 
-    def __init__(self, way: Props) -> None:
+    def __init__(self, route: Props) -> None:
         inline = {name: inline for inline, name in INLINE_ROUTE_NAMES.items()}
-        fields = {inline.get(name, name): value for name, value in way.items()}
+        fields = {inline.get(name, name): value for name, value in route.items()}
         self._fields = {inline.get(n, n): None for n in (*ROUTE.keys, *ROUTE.targets)} | fields
         super().__init__({k: v for k, v in fields.items() if k not in ("destination", "target")})
 
@@ -124,10 +123,9 @@ class TransitGatewayRouteArguments(SlotOptions, total=False):
 
 
 class TransitGatewayRoute(SlotResource, module="routekeeper", name="TransitGatewayRoute"):
-    """A static IPv4 or IPv6 route to an attachment, or a blackhole."""
+    """Routes an IPv4 or IPv6 block to an attachment, or to a blackhole."""
 
     _signature = TRANSIT_ROUTE
-    _aws_type = "aws:ec2transitgateway/route:Route"
 
     transit_gateway_route_table_id = output[str]()
     destination_cidr_block = output[str]()
@@ -142,7 +140,7 @@ class TransitGatewayRoute(SlotResource, module="routekeeper", name="TransitGatew
         opts: ResourceOptions | None = None,
         **arguments: Unpack[TransitGatewayRouteArguments],
     ) -> None:
-        super().__init__(resource_name, args, opts, arguments)
+        self._register_slot(resource_name, args, opts, arguments)
 
     def implied(self, props: Props) -> Mapping[str, Any]:
         return {**super().implied(props), "blackhole": False}

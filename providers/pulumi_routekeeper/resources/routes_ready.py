@@ -1,4 +1,4 @@
-"""An opt-in gate that holds back its dependents until routes carry traffic."""
+"""Declares a gate that holds back its dependents until routes carry traffic."""
 
 import asyncio
 from collections.abc import Iterable, Mapping
@@ -10,7 +10,13 @@ from pulumi_routekeeper.plugin.config import read_config
 from pulumi_routekeeper.plugin.gate import GATE, wait
 from pulumi_routekeeper.plugin.state import METADATA, Props, is_mocked
 from pulumi_routekeeper.provider import Provider
-from pulumi_routekeeper.resources import options, roll_call
+from pulumi_routekeeper.resources import engine, options
+from pulumi_routekeeper import sdk
+from pulumi_routekeeper.plugin.context import Context
+from pulumi_routekeeper.plugin.report import Report, declaration_of
+from pulumi_routekeeper.plugin.terms import TERMS
+from pulumi_routekeeper.resources.errors import without_traceback
+from routekeeper.run import Run
 from pulumi_routekeeper.resources.packs import RoutesWritten
 from pulumi_routekeeper.resources.route_table import RouteTable
 from pulumi_routekeeper.resources.slot import SlotResource
@@ -41,10 +47,14 @@ class RoutesReady(dynamic.Resource, module="routekeeper", name="RoutesReady"):
         access: object = None,
     ) -> None:
         label = f"RoutesReady {resource_name!r}"
-        if opts and isinstance(opts, (list, tuple, *_WATCHABLE)):
-            raise RoutekeeperError(f"{label}: give what it waits for by keyword, as in routes=...")
-        opts = options.checked(label, opts)
-        watched = _listed(label, "routes", routes) + _listed(label, "associations", associations)
+        with without_traceback():
+            if opts and isinstance(opts, (list, tuple, *_WATCHABLE)):
+                raise RoutekeeperError(
+                    f"{label}: give what it waits for by keyword, as in routes=..."
+                )
+            opts = options.checked(label, opts)
+            watched = _listed(label, "routes", routes)
+            watched += _listed(label, "associations", associations)
         if values.is_unset(timeout_seconds):
             timeout_seconds = options.timeouts(opts).get("create")
         slots = asyncio.ensure_future(_slots_in(watched))
@@ -56,6 +66,7 @@ class RoutesReady(dynamic.Resource, module="routekeeper", name="RoutesReady"):
     async def _verdict(
         self, slots: "asyncio.Future[list[SlotResource]]", timeout: Input[float] | None
     ) -> Input[Props] | None:
+        """Wait for the slots. Return None if they are ready, or else what the provider must do."""
         given = await Output.from_input(timeout).future()
         try:
             seconds = None if values.is_unset(given) else values.seconds(given)
@@ -69,7 +80,8 @@ class RoutesReady(dynamic.Resource, module="routekeeper", name="RoutesReady"):
         if all(map(is_mocked, stored)):
             return None
         # A destroy or a refresh that runs the program checks nothing, so it never meets this.
-        if await roll_call.none_was_checked(stored):
+        asked = [slot for each in stored if (slot := declaration_of(each).slot)]
+        if not await engine.send(Report(were_checked=asked)):
             return Output.secret({"unwaited": stored, "seconds": seconds})
         loop = asyncio.get_running_loop()
 
@@ -77,10 +89,11 @@ class RoutesReady(dynamic.Resource, module="routekeeper", name="RoutesReady"):
             # Not on this resource: its URN does not exist until the wait is over.
             loop.call_soon_threadsafe(pulumi.log.info, f"{self.pulumi_resource_name}: {progress}")
 
-        # In the program, because a waiting provider call would stall the whole stack.
+        # The program waits, because a waiting provider call would stall the whole stack.
         try:
             config = read_config(pulumi.runtime.get_config)
-            await asyncio.to_thread(wait, config, stored, seconds, say)
+            context = Context(config, Run(config.settings, terms=TERMS), say)
+            await asyncio.to_thread(wait, context, stored, seconds)
         except RoutekeeperError as error:
             return {"failure": str(error)}
         return None
@@ -88,10 +101,10 @@ class RoutesReady(dynamic.Resource, module="routekeeper", name="RoutesReady"):
 
 def _listed(label: str, argument: str, watched: Watched) -> list[pulumi.Resource]:
     listed = options.listed(watched.values() if isinstance(watched, Mapping) else watched)
-    if strangers := [each for each in listed if not isinstance(each, _WATCHABLE)]:
+    if wrong := [each for each in listed if not isinstance(each, _WATCHABLE)]:
         raise RoutekeeperError(
             f"{label}: {argument} takes Routekeeper's resources and components, not a "
-            f"{type(strangers[0]).__name__}. Pass the resource itself, not its ID."
+            f"{type(wrong[0]).__name__}. Pass the resource itself, not its ID."
         )
     return listed
 
@@ -106,11 +119,11 @@ async def _slots_in(resources: Iterable[pulumi.Resource]) -> list[SlotResource]:
         elif isinstance(resource, RouteTable):
             slots += await resource.children()
         elif isinstance(resource, pulumi.ComponentResource):
-            slots += await _slots_in(list(resource._childResources))
+            slots += await _slots_in(sdk.children_of(resource))
     return list(dict.fromkeys(slots))
 
 
 def _as_declared(slot: SlotResource) -> Output[Props]:
-    """State learns that a target is ignored only at the resource's next update."""
+    """Return a slot's outputs, with the ignore_changes that state gets only at its next update."""
     ignoring = {"ignoreTarget": slot.ignores_target}
     return slot.props.apply(lambda props: props | {METADATA: (props[METADATA] or {}) | ignoring})

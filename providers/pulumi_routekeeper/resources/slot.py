@@ -1,4 +1,4 @@
-"""A resource that is one slot: a route, an association or a propagation."""
+"""Declares a resource that is one slot: a route, an association or a propagation."""
 
 from asyncio import ensure_future
 from collections.abc import Awaitable, Mapping
@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import pulumi
 from pulumi import Output, ResourceOptions
 
-from pulumi_routekeeper.plugin.state import FORMER, RETAINED, TABLE_REGION, Props, camel
+from pulumi_routekeeper.plugin.state import PREVIOUS_RECORD, RETAINED, TABLE_REGION, Props, camel
 from pulumi_routekeeper.resources import paths
 from pulumi_routekeeper.resources.arguments import SlotOptions
 from pulumi_routekeeper.resources.base import Draft, Resource
@@ -17,48 +17,52 @@ _TABLE_ARGUMENTS = ("route_table_id", "transit_gateway_route_table_id")
 
 
 class SlotResource(Resource):
+    """Takes the arguments that its kind's signature lists."""
+
     _signature: ClassVar[Signature]
 
-    def __init__(
+    def _register_slot(
         self, name: str, args: object, opts: ResourceOptions | None, keywords: Mapping[str, Any]
     ) -> None:
         names = (*self._signature.names, *SlotOptions.__annotations__)
-        super().__init__(name, args, opts, keywords, names)
+        self._register(name, args, opts, keywords, names)
 
     @property
     def ignores_target(self) -> bool:
         return self._ignores_target
 
     def _complete(self, draft: Draft) -> None:
-        self.is_retained = draft.ours[RETAINED] = bool(draft.opts.retain_on_delete)
+        self.is_retained = draft.metadata[RETAINED] = bool(draft.opts.retain_on_delete)
         _ignore_together(draft, self._signature.keys, short="destination")
         self._ignores_target = _ignore_together(draft, self._signature.targets, short="target")
-        draft.ours |= {"kind": self._signature.kind, "ignoreTarget": self._ignores_target}
+        draft.metadata |= {"kind": self._signature.kind, "ignoreTarget": self._ignores_target}
         hint_region(draft)
 
 
-class Moving(SlotResource):
-    """A component's association. `former` gives the one that it may take over, if there is one."""
+class ComponentAssociation(SlotResource):
+    """Associates a component's member, and may take it from another of that component's tables."""
 
     def __init__(
-        self, name: str, arguments: Props, opts: ResourceOptions, former: Awaitable[str | None]
+        self, name: str, arguments: Props, opts: ResourceOptions, previous: Awaitable[str | None]
     ) -> None:
-        self._former = ensure_future(former)
-        super().__init__(name, arguments, opts)  # type: ignore[call-arg]
+        """Take the record of the member's present association from `previous`, if it has one."""
+        self._previous = ensure_future(previous)
+        self._register_slot(name, arguments, opts, {})
 
     def _complete(self, draft: Draft) -> None:
         super()._complete(draft)
-        draft.hints[FORMER] = self._former
+        draft.hints[PREVIOUS_RECORD] = self._previous
 
 
 def hint_region(draft: Draft) -> None:
+    """Let a resource with no region of its own follow its table."""
     table_id = next(filter(None, map(draft.arguments.get, _TABLE_ARGUMENTS)), None)
     if isinstance(table_id, Output) and "region" not in draft.arguments:
         draft.hints[TABLE_REGION] = ensure_future(_region_of(table_id))
 
 
 def _ignore_together(draft: Draft, names: Mapping[str, object], short: str) -> bool:
-    """A failover can move the value from one of these names to another."""
+    """Ignore all of `names` if one is ignored, as a failover can move the value between them."""
     ignored = draft.opts.ignore_changes or []
     if not paths.ignores_value(ignored, draft.arguments, names, short):
         return False
@@ -67,7 +71,7 @@ def _ignore_together(draft: Draft, names: Mapping[str, object], short: str) -> b
 
 
 async def _region_of(table_id: Output[str]) -> object:
-    """If it comes from a resource of ours, which stays put when the stack's region changes."""
+    """Return the region of the Routekeeper resource that a table's ID comes from, if any."""
     for source in await table_id.resources():
         if not isinstance(source, Resource):
             continue

@@ -1,4 +1,4 @@
-"""What writes its own routes into a VPC's table: a gateway endpoint, and a VPN gateway."""
+"""Declares what writes its own routes into a VPC's table: a gateway endpoint or a VPN gateway."""
 
 from typing import Unpack
 
@@ -22,7 +22,6 @@ class VpcEndpointRouteTableAssociation(
     """Gives a table the route of an S3 or DynamoDB gateway endpoint."""
 
     _signature = ENDPOINT_ASSOCIATION
-    _aws_type = "aws:ec2/vpcEndpointRouteTableAssociation:VpcEndpointRouteTableAssociation"
 
     route_table_id = output[str]()
     vpc_endpoint_id = output[str]()
@@ -34,7 +33,7 @@ class VpcEndpointRouteTableAssociation(
         opts: ResourceOptions | None = None,
         **arguments: Unpack[VpcEndpointRouteTableAssociationArguments],
     ) -> None:
-        super().__init__(resource_name, args, opts, arguments)
+        self._register_slot(resource_name, args, opts, arguments)
 
 
 class VpnGatewayRoutePropagationArguments(SlotOptions, total=False):
@@ -48,7 +47,6 @@ class VpnGatewayRoutePropagation(
     """Gives a table the routes that a virtual private gateway learns."""
 
     _signature = VPN_PROPAGATION
-    _aws_type = "aws:ec2/vpnGatewayRoutePropagation:VpnGatewayRoutePropagation"
 
     route_table_id = output[str]()
     vpn_gateway_id = output[str]()
@@ -60,4 +58,4 @@ class VpnGatewayRoutePropagation(
         opts: ResourceOptions | None = None,
         **arguments: Unpack[VpnGatewayRoutePropagationArguments],
     ) -> None:
-        super().__init__(resource_name, args, opts, arguments)
+        self._register_slot(resource_name, args, opts, arguments)

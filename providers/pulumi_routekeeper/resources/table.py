@@ -1,4 +1,4 @@
-"""What a VPC's table and a transit gateway's share."""
+"""Holds what a VPC's table and a transit gateway's share."""
 
 from collections.abc import Mapping
 from typing import Any, ClassVar
@@ -15,6 +15,8 @@ from routekeeper.model.tables import TableSignature
 
 
 class TableResource(Resource):
+    """Adds the stack's default tags to a table, and works out its ARN."""
+
     _signature: ClassVar[TableSignature]
     _optional = ("tags",)
 
@@ -30,7 +32,7 @@ class TableResource(Resource):
         # The engine keeps an ignored tag only if there is a mapping to keep it in.
         if "tags" not in draft.arguments and any(paths.steps(p)[0] == "tags" for p in ignored):
             draft.hints["tags"] = {}
-        draft.ours |= {"kind": self._signature.kind, "defaultTags": _default_tags()}
+        draft.metadata |= {"kind": self._signature.kind, "defaultTags": _default_tags()}
 
     def implied(self, props: Props) -> Mapping[str, Any]:
         known = {**super().implied(props), "tags": {}, "tags_all": all_tags(props)}

@@ -1,4 +1,4 @@
-"""Legacy `transformations`, which rewrite a resource's arguments inside its constructor."""
+"""Supports the `transformations` option, which rewrites a resource's arguments inside its constructor."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
@@ -7,21 +7,22 @@ from typing import Any
 import pulumi
 from pulumi import ResourceOptions, ResourceTransformationArgs, ResourceTransformationResult
 
+from pulumi_routekeeper import sdk
 from pulumi_routekeeper.plugin.state import Props, camel
 
 Finish = Callable[[Mapping[str, Any], ResourceOptions], tuple[Props, ResourceOptions]]
 
 
 def offered(arguments: Props) -> Props:
-    """Under pulumi-aws's names and under state's. As in pulumi-aws, an unset one reads as None.
+    """Return the arguments for a transformation to see, in snake case and in camel case.
 
-    It is not a key, though: programs written for release 1 count on `get`'s default.
+    As in pulumi-aws, an unset one reads as None.
     """
     return defaultdict(lambda: None, arguments | {camel(k): v for k, v in arguments.items()})
 
 
 def taken_back(props: Mapping[str, Any], arguments: Props, names: Collection[str]) -> Props:
-    """The arguments after the transformations, under whichever name they changed each."""
+    """Return the arguments after the transformations, under whichever name each was changed."""
 
     def latest(name: str) -> object:
         value = props.get(name)
@@ -33,12 +34,12 @@ def taken_back(props: Mapping[str, Any], arguments: Props, names: Collection[str
 def ending_with(
     finish: Finish, resource: pulumi.Resource, opts: ResourceOptions
 ) -> ResourceOptions:
-    """`opts`, with `finish` to run on `resource` after every transformation."""
+    """Return `opts` with `finish` set to run on `resource` after every transformation."""
 
     def queue(args: ResourceTransformationArgs) -> None:
         # The stack's own run last, so the only place after them is in the list being run.
         if args.resource is resource:
-            resource._transformations.append(last)
+            sdk.append_transformation(resource, last)
 
     def last(args: ResourceTransformationArgs) -> ResourceTransformationResult | None:
         if args.resource is not resource:  # children inherit both

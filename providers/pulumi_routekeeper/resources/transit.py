@@ -1,4 +1,4 @@
-"""A transit gateway's tables, and what joins attachments and prefix lists to them."""
+"""Declares a transit gateway's tables, and what joins attachments and prefix lists to them."""
 
 from collections.abc import Mapping
 from typing import Any, Unpack
@@ -8,7 +8,7 @@ from pulumi import Input, ResourceOptions
 from pulumi_routekeeper.plugin.state import Props
 from pulumi_routekeeper.resources.arguments import Placement, SlotOptions
 from pulumi_routekeeper.resources.base import output
-from pulumi_routekeeper.resources.slot import Moving, SlotResource
+from pulumi_routekeeper.resources.slot import ComponentAssociation, SlotResource
 from pulumi_routekeeper.resources.table import TableResource
 from routekeeper.ec2.kinds.prefix_list_reference import PREFIX_LIST_REFERENCE
 from routekeeper.ec2.kinds.transit_association import TRANSIT_ASSOCIATION
@@ -25,10 +25,9 @@ class TransitGatewayRouteTableArguments(Placement, total=False):
 class TransitGatewayRouteTable(
     TableResource, module="routekeeper", name="TransitGatewayRouteTable"
 ):
-    """A table of a transit gateway's. Its routes and attachments are resources of their own."""
+    """Manages a transit gateway's table. Its routes and attachments are resources of their own."""
 
     _signature = TRANSIT_TABLE
-    _aws_type = "aws:ec2transitgateway/routeTable:RouteTable"
 
     transit_gateway_id = output[str]()
     default_association_route_table = output[bool]()
@@ -42,7 +41,7 @@ class TransitGatewayRouteTable(
         **arguments: Unpack[TransitGatewayRouteTableArguments],
     ) -> None:
         names = tuple(TransitGatewayRouteTableArguments.__annotations__)
-        super().__init__(resource_name, args, opts, arguments, names)
+        self._register(resource_name, args, opts, arguments, names)
 
     def implied(self, props: Props) -> Mapping[str, Any]:
         return {**dict.fromkeys(FLAGS, False), **super().implied(props)}
@@ -57,10 +56,9 @@ class TransitGatewayRouteTableAssociationArguments(SlotOptions, total=False):
 class TransitGatewayRouteTableAssociation(
     SlotResource, module="routekeeper", name="TransitGatewayRouteTableAssociation"
 ):
-    """An attachment's table. A change of table interrupts its traffic, as briefly as EC2 allows."""
+    """Sets an attachment's table. A change interrupts its traffic, as briefly as EC2 allows."""
 
     _signature = TRANSIT_ASSOCIATION
-    _aws_type = "aws:ec2transitgateway/routeTableAssociation:RouteTableAssociation"
 
     transit_gateway_route_table_id = output[str]()
     transit_gateway_attachment_id = output[str]()
@@ -75,19 +73,19 @@ class TransitGatewayRouteTableAssociation(
         opts: ResourceOptions | None = None,
         **arguments: Unpack[TransitGatewayRouteTableAssociationArguments],
     ) -> None:
-        super().__init__(resource_name, args, opts, arguments)
+        self._register_slot(resource_name, args, opts, arguments)
 
     def implied(self, props: Props) -> Mapping[str, Any]:
         return {**super().implied(props), "replace_existing_association": False}
 
 
 class SegmentAssociation(
-    Moving,
+    ComponentAssociation,
     TransitGatewayRouteTableAssociation,
     module="routekeeper",
     name="TransitGatewayRouteTableAssociation",
 ):
-    pass
+    """Associates an attachment of a `TransitGatewayRouting`."""
 
 
 class TransitGatewayRouteTablePropagationArguments(SlotOptions, total=False):
@@ -101,7 +99,6 @@ class TransitGatewayRouteTablePropagation(
     """Gives a table the routes that an attachment advertises."""
 
     _signature = TRANSIT_PROPAGATION
-    _aws_type = "aws:ec2transitgateway/routeTablePropagation:RouteTablePropagation"
 
     transit_gateway_route_table_id = output[str]()
     transit_gateway_attachment_id = output[str]()
@@ -115,7 +112,7 @@ class TransitGatewayRouteTablePropagation(
         opts: ResourceOptions | None = None,
         **arguments: Unpack[TransitGatewayRouteTablePropagationArguments],
     ) -> None:
-        super().__init__(resource_name, args, opts, arguments)
+        self._register_slot(resource_name, args, opts, arguments)
 
 
 class TransitGatewayPrefixListReferenceArguments(SlotOptions, total=False):
@@ -131,7 +128,6 @@ class TransitGatewayPrefixListReference(
     """Routes each block of a prefix list to an attachment, or to a blackhole."""
 
     _signature = PREFIX_LIST_REFERENCE
-    _aws_type = "aws:ec2transitgateway/prefixListReference:PrefixListReference"
 
     transit_gateway_route_table_id = output[str]()
     transit_gateway_attachment_id = output[str | None]()
@@ -146,7 +142,7 @@ class TransitGatewayPrefixListReference(
         opts: ResourceOptions | None = None,
         **arguments: Unpack[TransitGatewayPrefixListReferenceArguments],
     ) -> None:
-        super().__init__(resource_name, args, opts, arguments)
+        self._register_slot(resource_name, args, opts, arguments)
 
     def implied(self, props: Props) -> Mapping[str, Any]:
         return {**super().implied(props), "blackhole": False}

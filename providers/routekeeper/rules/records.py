@@ -1,4 +1,4 @@
-"""The stored form of a record, for both engines. Names and meanings here are permanent."""
+"""Encodes records for both engines' state. Every later release must still open these forms."""
 
 import json
 from collections.abc import Mapping
@@ -11,11 +11,14 @@ from routekeeper.model.outcome import Ending
 from routekeeper.model.slots import Record, Slot
 from routekeeper.model.tables import TableRecord
 
-FORMAT = 1
-GROUP = "#"  # begins the key of a part of a large pack's routes, as no name or destination can
+FORMAT = 1  # of a record as text, as Terraform stores it
+PULUMI_FORMAT = 2
+# A large pack's routes are in groups. A group's key begins with this, as no route's key can.
+GROUP = "#"
 
 
 def encode(record: Record | TableRecord) -> dict[str, Any]:
+    """Return a record's fields. An empty `written` says that its write went unanswered."""
     fields = asdict(record)
     if fields.pop("ending", None) is Ending.UNKNOWN:
         fields["written"] = ""
@@ -50,7 +53,7 @@ def table_from_text(text: str) -> TableRecord:
 
 
 def to_line(record: Record) -> str:
-    """A route among thousands of one table: four words, and then whatever is unusual."""
+    """Encode one route of a pack compactly: four words, and then JSON for anything unusual."""
     written = record.written if record.ending is Ending.DONE else ""
     unusual = {"written": written} if written != record.target else {}
     rest = unusual | {k: v for k in ("adopted", "details") if (v := getattr(record, k))}
@@ -67,10 +70,10 @@ def from_line(table_id: str, line: str) -> Record:
 
 def _fields(text: str) -> dict[str, Any]:
     version, _, fields = text.partition(" ")
-    check_format(int(version.removeprefix("v")))
+    check_format(int(version.removeprefix("v")), FORMAT)
     return dict(json.loads(fields))
 
 
-def check_format(version: float) -> None:
-    if version > FORMAT:
+def check_format(version: float, newest: int) -> None:
+    if version > newest:
         raise RoutekeeperError("A newer Routekeeper wrote this state. Upgrade the package.")
