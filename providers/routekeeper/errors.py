@@ -1,20 +1,22 @@
-"""Everything that a user can be told went wrong."""
+"""Defines the errors that a user is shown. Any other exception is a bug in Routekeeper."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
 
 
 class RoutekeeperError(Exception):
-    """A failure whose message names the cause and the fix."""
+    """Reports a failure, with a message that names the cause and the fix."""
 
 
 class Problem(NamedTuple):
+    """Says what is wrong with one argument."""
+
     argument: str
     message: str
 
 
 class BadInput(RoutekeeperError):
-    """Every problem in one declaration, found before any write."""
+    """Reports every problem in one declaration, before any write."""
 
     def __init__(self, problems: Iterable[Problem]) -> None:
         self.problems = tuple(problems)
@@ -32,5 +34,5 @@ class Ec2Error(RoutekeeperError):
         super().__init__(message)
         self.code = code
         self.detail = detail
-        # An earlier attempt lost its reply, so EC2 may be refusing a repeat of our own write.
+        # An earlier attempt lost its reply, so EC2 may be refusing a repeat of that write.
         self.resent = resent

@@ -7,6 +7,7 @@ from botocore.exceptions import ClientError, ReadTimeoutError
 
 from routekeeper.ec2.connection import AwsConfig
 from routekeeper.errors import RoutekeeperError
+from routekeeper.model.secrets import hiding
 from routekeeper.model.settings import Settings
 from routekeeper.run import Run
 from tests.identity.aws import DENIED, EXPIRED, SILENCE, THROTTLED, UNAVAILABLE
@@ -136,3 +137,12 @@ def test_no_credential_is_shown(aws, keys, script):
 
     assert "classified" not in str(raised.value) + repr(config(**keys))
     assert raised.value.__cause__ is None
+
+
+def test_a_refusal_of_a_secret_role_keeps_only_its_code(aws):
+    aws.script = [DENIED]
+
+    with hiding([arn("top")]), pytest.raises(RoutekeeperError) as raised:
+        connection(**ROLE)
+
+    assert "AccessDenied. The message is left out" in str(raised.value)

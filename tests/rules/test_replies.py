@@ -1,5 +1,7 @@
 """Replies that are lost, late or not EC2's, and errors that waiting cures."""
 
+from dataclasses import replace
+
 import pytest
 from botocore.exceptions import EndpointConnectionError
 from botocore.retries.standard import ThrottledRetryableChecker, TransientRetryableChecker
@@ -206,3 +208,12 @@ def test_an_association_that_writes_cannot_see_yet_is_moved_once_they_can(bench,
     bench.update(record, other)
     assert bench.truth.associations(bench.vpc) == {network.subnet_id: other}
     assert bench.seconds < 26
+
+
+def test_routes_dated_in_the_future_are_refreshed_with_one_read_and_no_wait(bench, nat):
+    records = [bench.create(each, nat) for each in many(bench, 25)]
+    bench.next_run()
+    for record in records:
+        assert bench.read(replace(record, written_at=record.written_at + 240)).state == "active"
+    assert bench.actions == ["DescribeRouteTables"]
+    assert bench.seconds < 1

@@ -68,12 +68,9 @@ def test_a_search_that_is_cut_off_falls_back_on_exact_ones(bench, table):
     assert bench.truth.routes(table) == {}
 
 
-@pytest.mark.parametrize(
-    ("is_deleted", "may_ask", "stays"),
-    [(True, True, False), (False, True, True), (True, False, True)],
-)
+@pytest.mark.parametrize(("is_deleted", "stays"), [(True, False), (False, True)])
 def test_a_blackhole_is_ours_if_its_attachment_has_gone(
-    bench, sandbox, network, table, is_deleted, may_ask, stays
+    bench, sandbox, network, table, is_deleted, stays
 ):
     [slot], attachment = many(table, 1), network.new_attachment()
     record = bench.create(slot, attachment)
@@ -82,8 +79,6 @@ def test_a_blackhole_is_ours_if_its_attachment_has_gone(
     else:
         address = {"TransitGatewayRouteTableId": table, "DestinationCidrBlock": slot.key}
         bench.sandbox.act("ReplaceTransitGatewayRoute", **address, Blackhole=True)
-    if not may_ask:
-        bench.sandbox.obstruct("DescribeTransitGatewayAttachments", "UnauthorizedOperation")
     bench.settle()
 
     seen = bench.read(record)

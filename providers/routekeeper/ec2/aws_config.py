@@ -1,4 +1,4 @@
-"""What an engine's configuration says about who calls AWS, and where."""
+"""Holds what an engine's configuration says about who calls AWS, and where."""
 
 import json
 from dataclasses import dataclass, field
@@ -6,18 +6,21 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True)
 class Role:
+    """Names a role to assume."""
+
     arn: str
-    # More parameters of the STS call, as JSON so that a role can be a key.
+    # The STS call's further parameters are kept as JSON, so that a role is hashable.
     parameters: str = field(default="{}", repr=False)
 
     @classmethod
     def of(cls, arn: str, **parameters: object) -> "Role":
+        """Return a role with those of the STS parameters that are set."""
         return cls(arn, json.dumps({name: value for name, value in parameters.items() if value}))
 
 
 @dataclass(frozen=True)
 class WebIdentity:
-    """The web identity variables give whatever is left empty."""
+    """Names a role to assume with a token. The environment gives whatever is left empty."""
 
     role: Role = Role("")
     token: str | None = field(default=None, repr=False)
@@ -26,7 +29,7 @@ class WebIdentity:
 
 @dataclass(frozen=True)
 class AwsConfig:
-    """What is unset here comes from the environment, as it does for the AWS provider."""
+    """Says who calls AWS, and where. The environment gives whatever is left unset."""
 
     region: str | None = None
     profile: str | None = None

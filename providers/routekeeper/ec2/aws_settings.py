@@ -1,4 +1,4 @@
-"""The AWS providers' settings, which a Pulumi stack and a Terraform provider block both have."""
+"""Reads the AWS providers' settings, from a Pulumi stack or from a Terraform provider block."""
 
 import os
 from collections.abc import Callable
@@ -13,15 +13,21 @@ from routekeeper.model.tags import IgnoredTags
 
 
 class AwsSettings(Arguments):
-    """Names here are Terraform's. `prefix` and `spell` give another engine's."""
+    """Reads settings through `lookup`, and collects their problems.
+
+    The names in this class are Terraform's. `prefix` and `spell` turn them into another engine's.
+    """
 
     def __init__(
         self, lookup: Callable[[str], Any], prefix: str = "", spell: aws_values.Spelling = str
     ) -> None:
         super().__init__({})
-        self._lookup, self._prefix, self._spell = lookup, prefix, spell
+        self._lookup = lookup
+        self._prefix = prefix
+        self._spell = spell
 
     def get(self, key: str, parse: Callable[[Any], Any]) -> Any:
+        """Return the setting whose full name is `key`, or None if it is unset, unknown or bad."""
         if not values.is_unset(value := self._lookup(key)):
             self.given[key] = value
         return self.optional(key, parse)
@@ -31,6 +37,7 @@ class AwsSettings(Arguments):
         return (configured or IgnoredTags()).with_environment(os.environ)
 
     def aws(self) -> AwsConfig:
+        """Return the settings that say who calls AWS, and where."""
         get, key = self._get, self._key
         endpoints = get("endpoints", aws_values.endpoints) or {}
         roles = partial(aws_values.roles, spell=self._spell)
@@ -82,7 +89,9 @@ class AwsSettings(Arguments):
         access_name, secret_name = self._key("access_key"), self._key("secret_key")
         if (access_name in self.given) != (secret_name in self.given):
             self.complain(access_name, f"and {secret_name} go together. Set both or neither")
-        return (access, secret, self._get("token", aws_values.token)) if access and secret else None
+        if not (access and secret):
+            return None
+        return access, secret, self._get("token", aws_values.token)
 
     def _get(self, name: str, parse: Callable[[Any], Any] = values.text) -> Any:
         return self.get(self._key(name), parse)

@@ -1,4 +1,4 @@
-"""The values of the AWS providers' settings. Each parser understands one or raises ValueError.
+"""Parses the values of the AWS providers' settings. A parser raises ValueError for a bad value.
 
 Pulumi's `refresh` and `destroy` replay the config of the last `up`, where the user cannot correct
 it, so a slip whose meaning is plain is understood.
@@ -11,18 +11,20 @@ from typing import Any
 
 from routekeeper.ec2.aws_config import Role, WebIdentity
 from routekeeper.model import values
+from routekeeper.model.secrets import SECRET, is_secret, shown
 from routekeeper.model.tags import IgnoredTags, as_text, parse_tags
 
-# From a name as Terraform has it to the engine's own.
+# Turns a setting's name, as Terraform spells it, into the engine's own spelling.
 Spelling = Callable[[str], str]
 
 
 def token(value: object) -> str:
-    """Unlike other text, it has no limit on its length."""
+    """Parse a token, which unlike other text has no limit on its length."""
     return str(value).strip()
 
 
 def only_file(value: object) -> str | None:
+    """Parse a list of files that may hold at most one."""
     files = _list(value)
     if len(files) > 1:
         raise ValueError("botocore reads one such file, not several. Merge them")
@@ -30,10 +32,12 @@ def only_file(value: object) -> str | None:
 
 
 def endpoints(value: object) -> dict[str, str]:
-    return {_folded(name): values.text(url) for name, url in _fields(value) if url}
+    """Parse the endpoints into a URL for each service."""
+    return {_normalized(name): values.text(url) for name, url in _fields(value) if url}
 
 
 def accounts(value: object) -> tuple[str, ...]:
+    """Parse a list of account IDs. An entry may hold several, with commas between them."""
     return tuple(_account(part) for entry in _texts(value) for part in entry.split(","))
 
 
@@ -41,7 +45,8 @@ def forbidden_accounts(value: object) -> tuple[str, ...]:
     # An entry that matches no account would let in the one that it was meant to keep out.
     listed = accounts(value)
     if wrong := [account for account in listed if not re.fullmatch("[0-9]{12}", account)]:
-        raise ValueError(f"an account ID has 12 digits, unlike {wrong[0]!r}. Correct it")
+        example = SECRET if is_secret(value) else repr(wrong[0])
+        raise ValueError(f"an account ID has 12 digits, unlike {example}. Correct it")
     return listed
 
 
@@ -54,22 +59,24 @@ def _account(entry: str) -> str:
 
 
 def default_tags(value: object) -> dict[str, str]:
+    """Parse {"tags": {...}}, or the bare tags."""
     given = dict(_fields(value))
-    if [_folded(name) for name in given] == ["tags"]:
-        return parse_tags(_structured(given.popitem()[1] or {}))
+    if [_normalized(name) for name in given] == ["tags"]:
+        return parse_tags(_decoded(given.popitem()[1] or {}))
     return parse_tags(given)
 
 
 def ignored_tags(value: object) -> IgnoredTags:
     lists: dict[str, list[str]] = {"keys": [], "keyprefixes": []}
     for name, entries in _fields(value):
-        if _folded(name) not in lists:
-            raise ValueError(f"has no setting {name}. Use keys or keyPrefixes")
-        lists[_folded(name)] += _texts(entries or [])
+        if _normalized(name) not in lists:
+            raise ValueError(f"has no setting {shown(name)}. Use keys or keyPrefixes")
+        lists[_normalized(name)] += _texts(entries or [])
     return IgnoredTags(tuple(lists["keys"]), tuple(lists["keyprefixes"]))
 
 
 def roles(value: object, spell: Spelling) -> list[Role]:
+    """Parse one role or a list of them, in the order in which they are assumed."""
     listed = [_role(each, _ROLE_SETTINGS, spell) for each in _objects(value) if each]
     if not all(role.arn for role in listed):
         raise ValueError(f"a role needs a {spell('role_arn')}")
@@ -92,7 +99,7 @@ def web_identity(value: object, spell: Spelling) -> WebIdentity | None:
 
 def _role(given: Mapping[str, Any], known: "_Settings", spell: Spelling) -> Role:
     settings = {spell(name): setting for name, setting in known.items()}
-    if unknown := [name for name in given if name not in settings]:
+    if unknown := [shown(name) for name in given if name not in settings]:
         raise ValueError(f"a role has no setting {', '.join(unknown)}. Use {', '.join(settings)}")
     parameters = {}
     for name, (parameter, parse) in settings.items():
@@ -107,8 +114,8 @@ def _session_tags(value: object) -> list[dict[str, str]]:
     return [{"Key": key, "Value": _scalar(tag)} for key, tag in _fields(value)]
 
 
-def _structured(value: object) -> Any:
-    """Lists and objects reach us as JSON text. Errors never quote it: it may be a secret."""
+def _decoded(value: object) -> Any:
+    """Decode a list or an object that came as JSON text. The error never quotes that text."""
     try:
         return json.loads(value) if isinstance(value, str) else value
     except ValueError:
@@ -116,7 +123,7 @@ def _structured(value: object) -> Any:
 
 
 def _objects(value: object) -> list[dict[str, Any]]:
-    parsed = _structured(value)
+    parsed = _decoded(value)
     objects = parsed if isinstance(parsed, list) else [parsed]
     if not all(isinstance(each, dict) for each in objects):
         raise ValueError("expected an object, or a list of them. Set it with --path")
@@ -124,11 +131,12 @@ def _objects(value: object) -> list[dict[str, Any]]:
 
 
 def _fields(value: object) -> list[tuple[str, Any]]:
+    """Return the names and values of an object, or of every object in a list."""
     return [field for each in _objects(value) for field in each.items()]
 
 
 def _list(value: object) -> list[Any]:
-    if not isinstance(parsed := _structured(value), list):
+    if not isinstance(parsed := _decoded(value), list):
         raise ValueError("expected a list. Set it with --path")
     return parsed
 
@@ -138,17 +146,18 @@ def _texts(value: object) -> list[str]:
 
 
 def _scalar(value: object) -> str:
-    """The text that YAML read as a number or a flag."""
+    """Return the value as text, even if YAML read it as a number or a flag."""
     if not isinstance(value, str | int | float):
         raise ValueError(f"expected text, not a {type(value).__name__}")
     return as_text(value)
 
 
-def _folded(name: str) -> str:
+def _normalized(name: str) -> str:
+    """Give camelCase, snake_case and kebab-case names one spelling."""
     return re.sub("[-_]", "", name).lower()
 
 
-# A role's settings, each with its STS parameter and its parser.
+# Each of a role's settings has an STS parameter and a parser.
 _Settings = Mapping[str, tuple[str, Callable[[Any], Any]]]
 _WEB_IDENTITY_SETTINGS: _Settings = {
     "role_arn": ("RoleArn", values.text),

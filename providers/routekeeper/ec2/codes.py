@@ -1,14 +1,18 @@
-"""What EC2's errors mean for a call, and what to tell the user."""
+"""Says what EC2's errors mean for a call, and what to advise the user."""
 
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
-from routekeeper.ec2.faults import Fault
 from routekeeper.model.outcome import Occupancy
 
 NO_TABLE = "InvalidRouteTableID.NotFound"
 NO_ATTACHMENT = "InvalidTransitGatewayAttachmentID.NotFound"
+# Routekeeper uses these three codes when EC2 gave none.
+NO_CONNECTION = "NoConnection"
+NO_REPLY = "NoReply"
+NOT_EC2 = "NotEc2"
 
 _ADVICE = {
     r"\w+LimitExceeded": (
@@ -23,23 +27,63 @@ _ADVICE = {
 
 
 @dataclass(frozen=True)
-class Codes:
-    """What one call's errors mean. Each is a pattern for the start of "Code: message"."""
+class Fault:
+    """Says why one attempt at a call failed."""
 
-    taken: str = ""
-    empty: str = ""
+    code: str
+    detail: str
+    is_throttle: bool = False
+    is_transient: bool = False
+    may_have_applied: bool = False
+    is_expired_token: bool = False
+    date: str = ""  # the reply's Date header, if the reply was EC2's own
+
+    @property
+    def is_from_ec2(self) -> bool:
+        return self.code not in (NO_CONNECTION, NO_REPLY, NOT_EC2)
+
+    def __str__(self) -> str:
+        return f"{self.code}: {self.detail}"
+
+
+def foreign_reply(endpoint: str, *, is_transient: bool) -> Fault:
+    """Return the fault for a reply that came from something other than EC2, such as a proxy."""
+    detail = f"{endpoint} gave a reply that is not EC2's"
+    return Fault(NOT_EC2, detail, is_transient=is_transient, may_have_applied=True)
+
+
+def date_in(metadata: Mapping[str, Any]) -> str:
+    """Return the Date header in botocore's metadata of a reply, or "" if there is none."""
+    return str(metadata.get("HTTPHeaders", {}).get("date", ""))
+
+
+@dataclass(frozen=True)
+class Codes:
+    """Says what one call's errors mean. Each pattern matches the start of "Code: message"."""
+
+    taken: str = ""  # the slot is occupied
+    empty: str = ""  # the slot is empty
     not_yet: str = ""  # waiting can cure these
     advice: Mapping[str, str] = field(default_factory=dict)
     is_repeatable: bool = True  # whether an attempt that may have been applied can be sent again
+    # These may name only a gateway, but mean that it is not attached to this table's VPC.
+    unattached: str = ""
 
     def occupancy(self, fault: Fault) -> Occupancy | None:
-        meanings = {Occupancy.TAKEN: self.taken, Occupancy.EMPTY: self.empty}
-        return next((found for found, codes in meanings.items() if _matches(codes, fault)), None)
+        """Return what the fault tells of the slot, if anything."""
+        if _matches(self.taken, fault):
+            return Occupancy.TAKEN
+        return Occupancy.EMPTY if _matches(self.empty, fault) else None
 
     def is_early(self, fault: Fault) -> bool:
+        """Tell whether the call came too early, so that waiting can cure the fault."""
         return _matches(self.not_yet, fault)
 
+    def is_unattached(self, fault: Fault) -> bool:
+        return _matches(self.unattached, fault)
+
     def advise(self, fault: Fault) -> str:
+        """Return what the user can do. The text has places for `action` and `terms`."""
         if not fault.is_from_ec2:
             return "Check the network, the endpoint and any proxy, then run again."
         if fault.is_throttle:

@@ -1,4 +1,4 @@
-"""Who calls: botocore's credential providers, ranked as the AWS provider ranks them."""
+"""Finds credentials with botocore's providers, ranked as the AWS provider ranks them."""
 
 import json
 from typing import Any
@@ -7,7 +7,7 @@ from botocore import credentials as boto
 from botocore.exceptions import NoCredentialsError
 
 from routekeeper.ec2.aws_config import AwsConfig, Role, WebIdentity
-from routekeeper.ec2.session import Session, expanded
+from routekeeper.ec2.boto_session import Session, expanded
 from routekeeper.errors import RoutekeeperError
 
 # A profile's keys outrank its single sign-on and its process, whichever file they are in.
@@ -15,7 +15,8 @@ _FIRST_IN_A_PROFILE = ("assume-role-with-web-identity", "shared-credentials-file
 
 
 def find_credentials(session: Session, aws: AwsConfig) -> boto.Credentials:
-    credentials = _source(session, aws)
+    """Return the credentials of the last role in the chain, or the first source's if none."""
+    credentials = _first_source(session, aws)
     for role in aws.roles:
         fetcher = boto.AssumeRoleCredentialFetcher(
             session.create_client, credentials, role.arn, _parameters(role)
@@ -24,7 +25,7 @@ def find_credentials(session: Session, aws: AwsConfig) -> boto.Credentials:
     return credentials
 
 
-def _source(session: Session, aws: AwsConfig) -> boto.Credentials:
+def _first_source(session: Session, aws: AwsConfig) -> boto.Credentials:
     if aws.keys:
         return boto.Credentials(*aws.keys)
     if aws.web_identity:
@@ -40,20 +41,20 @@ def _source(session: Session, aws: AwsConfig) -> boto.Credentials:
 
 
 def _environment_keys(session: Session) -> boto.EnvProvider:
-    given = session.environment
-    key = "AWS_ACCESS_KEY_ID" if "AWS_ACCESS_KEY_ID" in given else "AWS_ACCESS_KEY"
-    secret = "AWS_SECRET_ACCESS_KEY" if "AWS_SECRET_ACCESS_KEY" in given else "AWS_SECRET_KEY"
+    environment = session.environment
+    key = "AWS_ACCESS_KEY_ID" if "AWS_ACCESS_KEY_ID" in environment else "AWS_ACCESS_KEY"
+    secret = "AWS_SECRET_ACCESS_KEY" if "AWS_SECRET_ACCESS_KEY" in environment else "AWS_SECRET_KEY"
     names: dict[str, Any] = {
         "access_key": key,
         "secret_key": secret,
         "token": ["AWS_SESSION_TOKEN", "AWS_SECURITY_TOKEN"],
     }
     # The AWS provider passes over half a pair.
-    return boto.EnvProvider(given if secret in given else {}, names)
+    return boto.EnvProvider(environment if secret in environment else {}, names)
 
 
 def _profile_chain(session: Session, aws: AwsConfig) -> boto.CredentialResolver:
-    """The profile's credentials, or else the container's or the instance's."""
+    """Return a resolver that tries the profile, then the container, then the instance."""
     profile = session.profile or "default"
     machine: list[boto.CredentialProvider] = [boto.ContainerProvider(session.environment)]
     if not aws.skip_instance_metadata:
@@ -75,6 +76,8 @@ def _profile_chain(session: Session, aws: AwsConfig) -> boto.CredentialResolver:
 
 
 class _ProfileProviders(boto.ProfileProviderBuilder):
+    """Ranks the sources of credentials within one profile."""
+
     def providers(self, profile_name: str, disable_env_vars: bool = True) -> list[Any]:
         # With the variables on, a stray AWS_ROLE_ARN would take the place of the profile's role.
         providers = super().providers(profile_name, disable_env_vars=True)
@@ -82,9 +85,9 @@ class _ProfileProviders(boto.ProfileProviderBuilder):
 
 
 def _web_identity(session: Session, identity: WebIdentity) -> boto.Credentials:
-    given = session.environment
-    arn = identity.role.arn or given.get("AWS_ROLE_ARN")
-    token_file = identity.token_file or given.get("AWS_WEB_IDENTITY_TOKEN_FILE", "")
+    environment = session.environment
+    arn = identity.role.arn or environment.get("AWS_ROLE_ARN")
+    token_file = identity.token_file or environment.get("AWS_WEB_IDENTITY_TOKEN_FILE", "")
     if not arn:
         raise RoutekeeperError("The web identity has no role. Configure one, or set AWS_ROLE_ARN.")
     if not (identity.token or token_file):
@@ -95,7 +98,7 @@ def _web_identity(session: Session, identity: WebIdentity) -> boto.Credentials:
         session.create_client,
         lambda: identity.token or expanded(token_file).read_text().strip(),
         arn,
-        _parameters(identity.role, given.get("AWS_ROLE_SESSION_NAME")),
+        _parameters(identity.role, environment.get("AWS_ROLE_SESSION_NAME")),
     )
     return _renewed_by(fetcher)
 

@@ -1,4 +1,4 @@
-"""Reading a whole network into a snapshot. Nothing here writes."""
+"""Reads a whole network into a snapshot. Nothing here writes."""
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
@@ -13,6 +13,7 @@ from routekeeper.ec2.tables import Tables
 from routekeeper.ec2.tables.base import PAGE_SIZE, tags_in
 from routekeeper.ec2.tables.transit import ASSOCIATED
 from routekeeper.ec2.tables.vpc import VpcTable
+from routekeeper.model.secrets import shown
 from routekeeper.model.snapshot import Attachment, Origin, Route, RouteTable, Snapshot, Subnet
 from routekeeper.model.values import BLACKHOLE, as_sent, prefix_of
 from routekeeper.timing.operation import Operation
@@ -23,56 +24,71 @@ _GONE = ("deleting", "deleted", "failed", "failing", "rejected", "rejecting")
 
 
 class Observer:
+    """Reads all the routing of a VPC or a transit gateway, whoever made it."""
+
     def __init__(self, ec2: Ec2, tables: Tables) -> None:
-        self._ec2, self._transit_tables = ec2, tables.transit
-        self._routes, self._references = TransitRoute(ec2, tables), PrefixListReference(ec2, tables)
+        self._ec2 = ec2
+        self._transit_tables = tables.transit
+        self._routes = TransitRoute(ec2, tables)
+        self._references = PrefixListReference(ec2, tables)
         self._propagations = TransitPropagation(ec2, tables)
 
     def vpc(self, vpc_id: str, op: Operation) -> Snapshot:
-        """Its tables, in one paged read."""
+        """Read a VPC's tables, in one paged call."""
         return Snapshot({table.id: table for table in self.tables("vpc-id", [vpc_id], op)})
 
     def tables(self, name: str, values: Collection[str], op: Operation) -> Iterator[RouteTable]:
-        """The VPC tables that match the filter `name` with any of `values`."""
+        """Yield the VPC tables that match the filter `name` with any of `values`."""
         for each in self._describe("DescribeRouteTables", name, values, op):
             table = VpcTable(each)
             # A filtered route is one that EC2 lists and does not use.
-            routes = [seen_route(r) for r in each.get("Routes", ()) if r["State"] != "filtered"]
-            users, sources = frozenset(table.users), frozenset(table.propagating | table.endpoints)
+            routes = [
+                seen_route(route)
+                for route in each.get("Routes", ())
+                if route["State"] != "filtered"
+            ]
+            users = frozenset(table.users)
+            sources = frozenset(table.propagating | table.endpoints)
             yield RouteTable(table.id, table.parent_id, routes, users, sources, table.tags)
 
     def gateway_of(self, table_id: str, op: Operation) -> str | None:
+        """Return the transit gateway of a table, or None if the read does not show the table."""
         found = self._transit_tables.find("transit-gateway-route-table-id", table_id, op)
         return found[0].parent_id if found else None
 
     def gateway_outline(self, gateway_id: str, op: Operation) -> Snapshot:
-        """A transit gateway's attachments and tables, as yet with nothing in the tables."""
-        action, name = "DescribeTransitGatewayAttachments", "transit-gateway-id"
-        live = [
-            a for a in self._describe(action, name, [gateway_id], op) if a["State"] not in _GONE
-        ]
-        attachments = {each["TransitGatewayAttachmentId"]: each for each in live}
-        joined = {
-            attachment_id: association.get("TransitGatewayRouteTableId")
-            for attachment_id, each in attachments.items()
-            if (association := each.get("Association", {})).get("State") in ASSOCIATED
-        }
+        """Read a transit gateway's attachments and tables, but not the routes in the tables."""
+        name = "transit-gateway-id"
+        attachments: dict[str, Attachment] = {}
+        users: dict[str, set[str]] = {}
+        for each in self._describe("DescribeTransitGatewayAttachments", name, [gateway_id], op):
+            if each["State"] in _GONE:
+                continue
+            attachment = _attachment(each)
+            attachments[attachment.id] = attachment
+            association = each.get("Association", {})
+            table_id = association.get("TransitGatewayRouteTableId")
+            if table_id and association.get("State") in ASSOCIATED:
+                users.setdefault(table_id, set()).add(attachment.id)
         tables = {
             table.id: RouteTable(
                 table.id,
                 gateway_id,
-                users=frozenset(user for user in joined if joined[user] == table.id),
+                users=frozenset(users.get(table.id, ())),
                 tags=table.tags,
                 is_default=bool(table.flags),
             )
             for table in self._transit_tables.find(name, gateway_id, op)
         }
-        return Snapshot(tables, attachments={k: _attachment(v) for k, v in attachments.items()})
+        return Snapshot(tables, attachments=attachments)
 
     def filled(
         self, table: RouteTable, op: Operation, expected: Collection[str] = ()
     ) -> RouteTable:
-        """A table of an outline. If EC2 will not list all its routes, at least `expected`."""
+        """Return a table from `gateway_outline` with its routes and propagations read.
+
+        If EC2 will not list all the routes, the destinations in `expected` are still read.
+        """
         if (listing := self._routes.listing(table.id, expected, op)) is None:
             return table
         static = listing.routes | self._references.listing(table.id, op)
@@ -85,49 +101,67 @@ class Observer:
         return replace(table, routes=routes, sources=sources, is_partial=listing.is_cut_off)
 
     def gateway(self, gateway_id: str, op: Operation) -> Snapshot:
+        """Read a transit gateway's attachments and tables, with all their routes."""
         outline = self.gateway_outline(gateway_id, op)
-        return replace(outline, tables={k: self.filled(t, op) for k, t in outline.tables.items()})
+        tables = {table.id: self.filled(table, op) for table in outline.tables.values()}
+        return replace(outline, tables=tables)
 
     def subnets(self, name: str, value: str, op: Operation) -> dict[str, Subnet]:
+        """Return the subnets that match the filter `name`, by ID."""
         found = self._describe("DescribeSubnets", name, [value], op)
         return {each["SubnetId"]: _subnet(each) for each in found}
 
     def prefix_list(self, list_id: str, op: Operation) -> list[str]:
+        """Return the blocks in a prefix list."""
         params = {"PrefixListId": list_id, "MaxResults": PAGE_SIZE}
-        pages = self._ec2.pages("GetManagedPrefixListEntries", params, f"list {list_id}", op)
+        about = f"list {shown(list_id)}"
+        pages = self._ec2.pages("GetManagedPrefixListEntries", params, about, op)
         return [as_sent(entry["Cidr"]) for page in pages for entry in page.get("Entries", ())]
 
     def homes(self, target: str, vpc_id: str, op: Operation) -> list[str]:
-        """The subnets whose tables route what `target` passes on, if it is such a target."""
+        """Return the subnets of a NAT gateway, a firewall's endpoint or a VPC attachment.
+
+        Their tables route whatever the target passes on. Any other target has no subnets.
+        """
         match prefix_of(target):
             case "nat":
                 # A regional NAT gateway is in no subnet.
                 return [each["SubnetId"] for each in self._nat(target, op) if "SubnetId" in each]
             case "vpce":
                 found = self._describe("DescribeVpcEndpoints", "vpc-id", [vpc_id], op)
-                wanted = (target, _FIREWALL)
-                own = [e for e in found if (e["VpcEndpointId"], e["VpcEndpointType"]) == wanted]
+                matching = [
+                    each
+                    for each in found
+                    if each["VpcEndpointId"] == target and each["VpcEndpointType"] == _FIREWALL
+                ]
             case "tgw-attach":
                 action = "DescribeTransitGatewayVpcAttachments"
-                own = list(self._describe(action, "transit-gateway-attachment-id", [target], op))
+                matching = list(
+                    self._describe(action, "transit-gateway-attachment-id", [target], op)
+                )
             case _:
                 return []
-        return [subnet for each in own for subnet in each.get("SubnetIds", ())]
+        return [subnet for each in matching for subnet in each.get("SubnetIds", ())]
 
     def nat_type(self, nat_id: str, op: Operation) -> str:
-        return next((str(e.get("ConnectivityType")) for e in self._nat(nat_id, op)), "public")
+        """Return whether a NAT gateway is "public" or "private"."""
+        return next((str(each.get("ConnectivityType")) for each in self._nat(nat_id, op)), "public")
 
     def ends(self, peering_id: str, op: Operation) -> dict[str, str]:
-        """The two VPCs or transit gateways of a peering, each with its region if EC2 says."""
-        action, name, key = "DescribeVpcPeeringConnections", "vpc-peering-connection-id", "VpcId"
-        own, sides = "VpcPeeringConnectionId", ("RequesterVpcInfo", "AccepterVpcInfo")
+        """Return the two VPCs or transit gateways of a peering, with each region that EC2 gives."""
         if prefix_of(peering_id) == "tgw-attach":
             action = "DescribeTransitGatewayPeeringAttachments"
-            name, key = "transit-gateway-attachment-id", "TransitGatewayId"
-            own, sides = "TransitGatewayAttachmentId", ("RequesterTgwInfo", "AccepterTgwInfo")
-        found = (e for e in self._describe(action, name, [peering_id], op) if e[own] == peering_id)
-        ends = (each[side] for each in found for side in sides)
-        return {end[key]: end.get("Region", "") for end in ends if key in end}
+            filter_name = "transit-gateway-attachment-id"
+            peering_key, end_key = "TransitGatewayAttachmentId", "TransitGatewayId"
+            sides = ("RequesterTgwInfo", "AccepterTgwInfo")
+        else:
+            action = "DescribeVpcPeeringConnections"
+            filter_name = "vpc-peering-connection-id"
+            peering_key, end_key = "VpcPeeringConnectionId", "VpcId"
+            sides = ("RequesterVpcInfo", "AccepterVpcInfo")
+        found = self._describe(action, filter_name, [peering_id], op)
+        ends = [each[side] for each in found if each[peering_key] == peering_id for side in sides]
+        return {end[end_key]: end.get("Region", "") for end in ends if end_key in end}
 
     def _nat(self, nat_id: str, op: Operation) -> Iterator[Json]:
         return self._describe("DescribeNatGateways", "nat-gateway-id", [nat_id], op, key="Filter")
@@ -135,11 +169,12 @@ class Observer:
     def _describe(
         self, action: str, name: str, values: Collection[str], op: Operation, key: str = "Filters"
     ) -> Iterator[Json]:
+        """Yield all that a Describe call lists for the filter `name`, with any of `values`."""
         wanted = sorted(values)
         for start in range(0, len(wanted), _MOST_FILTER_VALUES):
             some = wanted[start : start + _MOST_FILTER_VALUES]
             params = {key: [{"Name": name, "Values": some}], "MaxResults": PAGE_SIZE}
-            about = f"{name} {some[0]}" + (" and others" if some[1:] else "")
+            about = f"{name} {shown(some[0])}" + (" and others" if some[1:] else "")
             for page in self._ec2.pages(action, params, about, op):
                 yield from page.get(action.removeprefix("Describe"), ())
 

@@ -1,4 +1,8 @@
-"""Signing in and renewing, each within a deadline. The first failure is final."""
+"""Signs in to AWS and renews the credentials, each within a deadline.
+
+botocore retries the calls to STS, as some of them are made deep inside its credential providers.
+Once it gives up or the deadline passes, the failure is final.
+"""
 
 import re
 from collections.abc import Callable
@@ -8,12 +12,14 @@ from threading import TIMEOUT_MAX, Thread
 from typing import Any, NoReturn, TypeVar
 
 from botocore.credentials import RefreshableCredentials
+from botocore.exceptions import ClientError
 from botocore.parsers import ResponseParserError
 
 from routekeeper.ec2.aws_config import AwsConfig
+from routekeeper.ec2.boto_session import Session
 from routekeeper.ec2.credentials import find_credentials
-from routekeeper.ec2.session import Session
 from routekeeper.errors import RoutekeeperError
+from routekeeper.model.secrets import is_secret
 
 T = TypeVar("T")
 
@@ -24,9 +30,9 @@ _QUOTED_SECRET = re.compile(r"(?<=://)\S+(?=@)|(?<=header value ).*", re.DOTALL)
 
 def sign_in(session: Session, aws: AwsConfig, seconds: float) -> str:
     """Give the session its credentials, and return their account unless told not to ask."""
-    attempts = _Attempts(seconds)
-    session.register("request-created", attempts.stop_if_failed)
-    session.register("before-parse.sts", _drop_foreign_fault)
+    limit = _TimeLimit(seconds, aws)
+    session.register("request-created", limit.stop_if_failed)
+    session.register("before-parse.sts", _drop_proxy_page)
 
     def identify() -> str:
         session.credentials = find_credentials(session, aws)
@@ -35,28 +41,48 @@ def sign_in(session: Session, aws: AwsConfig, seconds: float) -> str:
             return ""
         return str(session.create_client("sts").get_caller_identity()["Account"])
 
-    account_id = attempts.make("sign in to AWS", identify)
+    account_id = limit.run("sign in to AWS", identify)
     # The deadline costs each call a thread, and fixed keys have nothing to wait for.
     if isinstance(session.credentials, RefreshableCredentials):
-        _bound_renewals(session.credentials, attempts)
+        _limit_renewals(session.credentials, limit)
     return account_id
 
 
-def cannot(what: str, error: BaseException) -> RoutekeeperError:
-    # The parser quotes the reply, which may hold credentials.
-    is_garbled = isinstance(error, ResponseParserError | KeyError)
-    cause = "the reply is not AWS's" if is_garbled else _QUOTED_SECRET.sub("***", str(error))
+def explain_failure(what: str, error: BaseException, aws: AwsConfig) -> RoutekeeperError:
+    """Return the error to show when `what`, such as "sign in to AWS", has failed."""
+    if isinstance(error, ResponseParserError | KeyError):
+        # The parser quotes the reply, which may hold credentials.
+        cause = "the reply is not AWS's"
+    elif _has_secret_name(aws):
+        cause = f"{_code_of(error)}. The message is left out, as it may repeat a secret"
+    else:
+        cause = _QUOTED_SECRET.sub("***", str(error))
     return RoutekeeperError(
         f"Cannot {what}: {cause.rstrip('.')}. Check the credentials, the role and the endpoint."
     )
 
 
-class _Attempts:
-    def __init__(self, seconds: float) -> None:
+def _has_secret_name(aws: AwsConfig) -> bool:
+    """Tell whether the profile or a role is secret. Errors in signing in repeat those names."""
+    roles = [*aws.roles, aws.web_identity.role] if aws.web_identity else aws.roles
+    return is_secret([aws.profile, *(role.arn for role in roles)])
+
+
+def _code_of(error: BaseException) -> str:
+    if isinstance(error, ClientError):
+        return error.response.get("Error", {}).get("Code", "ClientError")
+    return type(error).__name__
+
+
+class _TimeLimit:
+    """Runs work that fetches credentials within a time limit, and remembers the first failure."""
+
+    def __init__(self, seconds: float, aws: AwsConfig) -> None:
         self._seconds = seconds
+        self._aws = aws
         self._failure: RoutekeeperError | None = None
 
-    def make(self, what: str, attempt: Callable[[], T]) -> T:
+    def run(self, what: str, attempt: Callable[[], T]) -> T:
         self.stop_if_failed()
         outcome: Future[T] = Future()
 
@@ -77,11 +103,13 @@ class _Attempts:
                 )
             )
         if error := outcome.exception():
-            self._fail(error if isinstance(error, RoutekeeperError) else cannot(what, error))
+            if isinstance(error, RoutekeeperError):
+                self._fail(error)
+            self._fail(explain_failure(what, error, self._aws))
         return outcome.result()
 
     def stop_if_failed(self, **_: object) -> None:
-        """Ends the retries of an abandoned attempt, and spares later calls the same wait."""
+        """Raise the first failure again, to end abandoned retries and spare later calls a wait."""
         if self._failure:
             raise RoutekeeperError(str(self._failure))
 
@@ -90,16 +118,19 @@ class _Attempts:
         raise failure
 
 
-def _bound_renewals(credentials: Any, attempts: _Attempts) -> None:
-    """botocore renews as it signs a call, so a failure means that nothing was sent."""
-    # In place, since botocore goes by their class to drop credentials that EC2 calls expired.
+def _limit_renewals(credentials: Any, limit: _TimeLimit) -> None:
+    """Put each renewal under the time limit.
+
+    botocore renews as it signs a call, so a failure means that nothing was sent.
+    """
+    # A wrapper would not do: botocore goes by the class to drop credentials that EC2 calls expired.
     credentials.get_frozen_credentials = partial(
-        attempts.make, "renew the AWS credentials", credentials.get_frozen_credentials
+        limit.run, "renew the AWS credentials", credentials.get_frozen_credentials
     )
 
 
-def _drop_foreign_fault(**event: Any) -> None:
-    """botocore retries a 5xx reply with no body, but fails to parse a proxy's page."""
+def _drop_proxy_page(**event: Any) -> None:
+    """Empty the body of a proxy's 5xx page, which botocore would fail to parse, and not retry."""
     reply = event["response_dict"]
     if reply["status_code"] >= 500 and b"<ErrorResponse" not in reply["body"]:
         reply["body"] = b""

@@ -1,1 +1,1 @@
-"""What can be said: values, arguments, slots and tags."""
+"""This package defines values, arguments, slots and tags. Nothing here calls AWS."""

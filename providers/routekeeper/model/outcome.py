@@ -1,4 +1,4 @@
-"""How a write ended."""
+"""Describes how a call to EC2 ended."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -9,13 +9,15 @@ from routekeeper.errors import RoutekeeperError
 
 
 class Ending(Enum):
+    """Says whether EC2 applied a write."""
+
     DONE = auto()
     REFUSED = auto()  # no attempt was applied
-    UNKNOWN = auto()  # one may have been, whatever EC2 said to a later one
+    UNKNOWN = auto()  # an attempt may have been applied, whatever EC2 said to a later one
 
 
 class Occupancy(Enum):
-    """What a refusal told of the slot."""
+    """Says what EC2's refusal revealed about the slot."""
 
     TAKEN = auto()
     EMPTY = auto()
@@ -23,13 +25,16 @@ class Occupancy(Enum):
 
 @dataclass(frozen=True)
 class Outcome:
+    """Holds the reply to a call, or its error."""
+
     ending: Ending
     reply: Mapping[str, Any] = field(default_factory=dict)
     error: RoutekeeperError | None = None
     occupancy: Occupancy | None = None
 
     def unless(self, occupancy: Occupancy | None = None) -> "Outcome":
-        """Raise its error, unless that only told us `occupancy`."""
-        if self.error and not (occupancy and occupancy is self.occupancy):
+        """Raise the error, unless it only revealed `occupancy`. Otherwise return this outcome."""
+        is_expected = occupancy is not None and occupancy is self.occupancy
+        if self.error and not is_expected:
             raise self.error
         return self

@@ -8,11 +8,13 @@ blank out every other "a".
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from functools import lru_cache
 from ipaddress import ip_network
 
 SECRET = "[secret]"
 
 _secrets: ContextVar[frozenset[str]] = ContextVar("secrets", default=frozenset())
+_all_is_secret: ContextVar[bool] = ContextVar("all_is_secret", default=False)
 
 
 @contextmanager
@@ -25,8 +27,20 @@ def hiding(secrets: Iterable[str]) -> Iterator[None]:
         _secrets.reset(token)
 
 
+@contextmanager
+def hiding_everything() -> Iterator[None]:
+    """Treat every value as secret until the block ends, for code that takes a secret apart."""
+    token = _all_is_secret.set(True)
+    try:
+        yield
+    finally:
+        _all_is_secret.reset(token)
+
+
 def is_secret(value: object) -> bool:
     """Tell whether `value` is a secret, or is a list or a mapping that holds one."""
+    if _all_is_secret.get():
+        return True
     secrets = _secrets.get()
     return bool(secrets) and any(_canonical(text) in secrets for text in texts_in(value))
 
@@ -34,6 +48,11 @@ def is_secret(value: object) -> bool:
 def shown(value: str) -> str:
     """Return `value` as a message may show it."""
     return SECRET if is_secret(value) else value
+
+
+def quoted(value: object) -> str:
+    """Return `repr(value)` as a message may show it."""
+    return SECRET if is_secret(value) or is_secret(str(value)) else repr(value)
 
 
 def texts_in(value: object) -> Iterator[str]:
@@ -45,6 +64,7 @@ def texts_in(value: object) -> Iterator[str]:
             yield from texts_in(each)
 
 
+@lru_cache(maxsize=4096)
 def _canonical(text: str) -> str:
     if "/" in text:
         with suppress(ValueError):

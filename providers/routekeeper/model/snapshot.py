@@ -1,4 +1,4 @@
-"""All the routing of a VPC or a transit gateway at one moment, whoever made it."""
+"""Describes all the routing of a VPC or a transit gateway at one moment, whoever made it."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -14,7 +14,7 @@ LOCAL = "local"  # the target of a VPC's own blocks
 
 
 class Origin(IntEnum):
-    """In the order that EC2 prefers routes to one destination."""
+    """Says where a route came from. Of two routes to one destination, EC2 uses the lower origin."""
 
     LOCAL = auto()
     STATIC = auto()
@@ -24,6 +24,8 @@ class Origin(IntEnum):
 
 @dataclass(frozen=True, slots=True)
 class Route:
+    """Describes one route in a table."""
+
     destination: str
     target: str
     origin: Origin = Origin.STATIC
@@ -32,7 +34,7 @@ class Route:
 
     @property
     def is_chosen(self) -> bool:
-        """Whether somebody wrote this very route."""
+        """Tell whether somebody wrote this route, as opposed to EC2 or a service adding it."""
         return self.origin <= Origin.STATIC and self.target != LOCAL
 
     def leads_to(self, target: str) -> bool:
@@ -41,11 +43,13 @@ class Route:
 
 @dataclass(frozen=True)
 class RouteTable:
+    """Describes a VPC's or a transit gateway's table, with its routes."""
+
     id: str
     parent_id: str  # its VPC or transit gateway
     routes: Sequence[Route] = ()
     users: frozenset[str] = frozenset()  # what is associated, and for a main table its VPC
-    # What writes its own routes here: VPN gateways, gateway endpoints and attachments.
+    # A source writes its own routes here. It is a VPN gateway, an endpoint or an attachment.
     sources: frozenset[str] = frozenset()
     tags: Tags = field(default_factory=dict)
     is_default: bool = False  # a transit gateway's, for new attachments
@@ -61,13 +65,15 @@ class RouteTable:
 
     @cached_property
     def preferred(self) -> dict[str, Route]:
-        """For each destination, the route that carries its traffic."""
+        """Return the route that carries the traffic, for each destination."""
         worst_first = sorted(self.routes, key=lambda route: route.origin, reverse=True)
         return {route.destination: route for route in worst_first}
 
 
 @dataclass(frozen=True)
 class Subnet:
+    """Describes a subnet."""
+
     id: str
     vpc_id: str
     zone: str = ""
@@ -77,6 +83,8 @@ class Subnet:
 
 @dataclass(frozen=True)
 class Attachment:
+    """Describes a transit gateway's attachment."""
+
     id: str
     type: str  # EC2's word, such as vpc, vpn or peering
     resource_id: str
@@ -85,19 +93,22 @@ class Attachment:
 
 @dataclass(frozen=True)
 class Snapshot:
+    """Holds a network's tables, subnets and attachments, each by its ID."""
+
     tables: Mapping[str, RouteTable] = field(default_factory=dict)
     subnets: Mapping[str, Subnet] = field(default_factory=dict)
     attachments: Mapping[str, Attachment] = field(default_factory=dict)
-    # Local and advertised routes that are known, though no table need have them yet.
+    # These local and advertised routes are known, though no table need have them yet.
     latent: Sequence[Route] = ()
 
     @cached_property
     def associations(self) -> dict[str, RouteTable]:
+        """Return the table of everything that is associated with one."""
         return {user: table for table in self.tables.values() for user in table.users}
 
     @cached_property
     def advertised(self) -> dict[str, list[Route]]:
-        """By source. It writes the same routes to every table that has it."""
+        """Return the routes of each source, which writes the same ones to all its tables."""
         found: dict[str, list[Route]] = {}
         for route in dict.fromkeys(self._all_routes()):
             if route.origin > Origin.STATIC:
@@ -106,41 +117,65 @@ class Snapshot:
 
     @cached_property
     def local_blocks(self) -> list[str]:
-        return sorted({r.destination for r in self._all_routes() if r.origin is Origin.LOCAL})
+        """Return the VPC's own blocks."""
+        return sorted(
+            {route.destination for route in self._all_routes() if route.origin is Origin.LOCAL}
+        )
 
     def table_of(self, user: str, parent_id: str) -> RouteTable | None:
-        """Its own, or else the main one."""
+        """Return the table that `user` is associated with, or else the VPC's main table."""
         return self.associations.get(user) or self.associations.get(parent_id)
 
     def with_entries(self, parent_id: str, entries: Mapping[Slot, str | None]) -> "Snapshot":
-        """After these writes. None empties a slot, and a table that is named appears."""
-        moved = {slot.place: target for slot, target in entries.items() if not slot.key}
-        written: dict[str, dict[str, str | None]] = {}
+        """Return the snapshot as it would be after writing these targets to these slots.
+
+        A target of None empties its slot. A table that the snapshot lacks is added to it.
+        """
+        associations = {slot.place: target for slot, target in entries.items() if not slot.key}
+        writes_by_table: dict[str, dict[str, str | None]] = {}
         for slot, target in entries.items():
             if slot.key:
-                written.setdefault(slot.place, {})[slot.key] = target
-        tables, local = {}, [Route(block, LOCAL, Origin.LOCAL) for block in self.local_blocks]
-        for table_id in dict.fromkeys([*self.tables, *written, *filter(None, moved.values())]):
-            table = self.tables.get(table_id) or RouteTable(table_id, parent_id, local)
-            arrivals = {user for user, target in moved.items() if target == table_id}
-            table = replace(table, users=table.users.difference(moved) | arrivals)
-            tables[table_id] = self._rewritten(table, written.get(table_id, {}))
+                writes_by_table.setdefault(slot.place, {})[slot.key] = target
+        local_routes = [Route(block, LOCAL, Origin.LOCAL) for block in self.local_blocks]
+        table_ids = [*self.tables, *writes_by_table, *filter(None, associations.values())]
+        tables = {}
+        for table_id in dict.fromkeys(table_ids):
+            table = self.tables.get(table_id) or RouteTable(table_id, parent_id, local_routes)
+            arrivals = {user for user, target in associations.items() if target == table_id}
+            table = replace(table, users=table.users.difference(associations) | arrivals)
+            tables[table_id] = self._after_writes(table, writes_by_table.get(table_id, {}))
         return replace(self, tables=tables)
 
     def _all_routes(self) -> Iterator[Route]:
         return chain(self.latent, *(table.routes for table in self.tables.values()))
 
-    def _rewritten(self, table: RouteTable, written: Mapping[str, str | None]) -> RouteTable:
-        sources = {key: target for key, target in written.items() if not is_destination(key)}
+    def _after_writes(self, table: RouteTable, writes: Mapping[str, str | None]) -> RouteTable:
+        """Apply writes to one table. The key of each is a destination or a source."""
+        sources = {key: target for key, target in writes.items() if not is_destination(key)}
         enabled = {source for source, target in sources.items() if target}
-        own = {r.destination: r for r in table.routes if r.origin <= Origin.STATIC}
-        for key in written.keys() - sources.keys():
-            is_local, was = key in self.local_blocks, own.pop(key, None)
-            if target := written[key] or (LOCAL if is_local else None):
-                origin = Origin.LOCAL if is_local else Origin.STATIC
-                new = Route(key, target, origin, is_blackhole=target == BLACKHOLE)
-                own[key] = was if was and was.leads_to(target) else new
-        kept = [r for r in table.routes if r.origin > Origin.STATIC and r.target not in sources]
+        own = {route.destination: route for route in table.routes if route.origin <= Origin.STATIC}
+        for destination in writes.keys() - sources.keys():
+            previous = own.pop(destination, None)
+            if route := self._route_after_write(destination, writes[destination], previous):
+                own[destination] = route
+        kept = [
+            route
+            for route in table.routes
+            if route.origin > Origin.STATIC and route.target not in sources
+        ]
         learned = [route for source in sorted(enabled) for route in self.advertised.get(source, ())]
         sources_after = table.sources.difference(sources) | enabled
         return replace(table, routes=[*own.values(), *kept, *learned], sources=sources_after)
+
+    def _route_after_write(
+        self, destination: str, target: str | None, previous: Route | None
+    ) -> Route | None:
+        is_local = destination in self.local_blocks
+        if not target:
+            if not is_local:
+                return None
+            target = LOCAL  # deleting a retargeted local route restores it
+        if previous and previous.leads_to(target):
+            return previous
+        origin = Origin.LOCAL if is_local else Origin.STATIC
+        return Route(destination, target, origin, is_blackhole=target == BLACKHOLE)

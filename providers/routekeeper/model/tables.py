@@ -1,4 +1,4 @@
-"""A route table, whose ID comes from EC2 and so cannot name a slot in advance."""
+"""Defines a route table's arguments and record. Unlike a slot, a table gets its ID from EC2."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -17,29 +17,30 @@ SOME_TABLE, SOME_TRANSIT_TABLE = "rtb-0", "tgw-rtb-0"
 
 @dataclass(frozen=True)
 class TableSignature(TypeNames):
-    """The arguments of a kind of table."""
+    """Describes the arguments and the type names of a kind of table."""
 
     kind: str
     parent: str  # the argument that names its VPC or transit gateway
-    parent_prefix: str
-    prefix: str
-    # Further types of the AWS providers that hold such a table, and that ours cannot take over.
+    parent_prefix: str  # how the parent's ID begins
+    prefix: str  # how the table's ID begins
+    # These types of the AWS providers also hold such a table, but cannot be moved to Routekeeper.
     other_aws_types: tuple[str, ...] = ()
 
     def arn(self, partition: str, region: str, account_id: str, table_id: str) -> str:
         return f"arn:{partition}:ec2:{region}:{account_id}:{self.kind.replace('_', '-')}/{table_id}"
 
     def read(self, arguments: Arguments) -> tuple[str | None, Tags, str | None]:
-        """The parent, the tags and the table to adopt, as far as they are known."""
-        return (
-            arguments.one_of({self.parent: id_of(self.parent_prefix)})[1],
-            arguments.optional("tags", parse_tags) or {},
-            arguments.optional("adopt_id", id_of(self.prefix)),
-        )
+        """Return the parent, the tags and the table to adopt, as far as they are known."""
+        _name, parent_id = arguments.one_of({self.parent: id_of(self.parent_prefix)})
+        tags = arguments.optional("tags", parse_tags) or {}
+        adopt_id = arguments.optional("adopt_id", id_of(self.prefix))
+        return parent_id, tags, adopt_id
 
 
 @dataclass(frozen=True)
 class DesiredTable:
+    """Says what the user wants a table to be."""
+
     parent_id: str
     tags: Tags
     owner_tag: str
@@ -48,10 +49,12 @@ class DesiredTable:
 
 @dataclass(frozen=True)
 class TableRecord:
+    """Holds what state keeps about a table."""
+
     id: str
     parent_id: str
     tags: Tags
-    owner_tag: str  # as we wrote it
+    owner_tag: str  # as Routekeeper wrote it
     written_at: float
     account_id: str
     state: str = PENDING
@@ -60,9 +63,10 @@ class TableRecord:
 
 
 def table_slot(table_id: str) -> Slot:
+    """Return the slot that stands for a table whose ID is known."""
     return Slot(TABLE, table_id)
 
 
 def owner_tag(name: str, parent_id: str) -> str:
-    """A digest, as an engine's name for a resource can outgrow a tag."""
+    """Return the owner tag's value. It is a digest, as a resource's name can outgrow a tag."""
     return sha256(f"{name}\n{parent_id}".encode()).hexdigest()[:32]

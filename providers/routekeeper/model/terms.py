@@ -1,12 +1,14 @@
-"""The parts of an error's advice that differ between engines. Each front end has its own."""
+"""Holds the parts of an error's advice that differ between engines."""
 
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
 class EngineTerms:
+    """Gives neutral wording, which each front end replaces with its engine's own."""
+
     if_ours: str = "If it is yours under an old name, declare it under that name."
-    warning: str = ""  # what marks a message as one, unless the engine takes them all so
+    warning: str = ""  # goes before a warning, unless the engine shows every message as one
     take_over: str = "ask to replace it"
     timeout: str = "the timeout"
     refresh: str = "A refresh"

@@ -1,4 +1,7 @@
-"""Single values as users type them. Each parser gives canonical text or raises ValueError."""
+"""Parses single values as users type them. A parser returns the canonical form of its value.
+
+A parser raises ValueError for a bad value, with a message that repeats no secret.
+"""
 
 import ipaddress
 import math
@@ -9,12 +12,16 @@ from functools import cache
 from itertools import islice
 from typing import Final
 
+from routekeeper.model.secrets import is_secret, quoted, shown
+
 
 class _Unknown(Enum):
+    """Gives UNKNOWN a type of its own."""
+
     UNKNOWN = "unknown"
 
 
-# A value that the engine will only know after the preview or plan.
+# This stands for a value that the engine will only know after the preview or plan.
 UNKNOWN: Final = _Unknown.UNKNOWN
 BLACKHOLE = "blackhole"
 NAT64 = "64:ff9b::/96"
@@ -26,7 +33,7 @@ _NETWORK_ARN = re.compile(r"arn:[a-z-]+:(networkmanager|odb):\S+/\S+")
 # No ID, CIDR or ARN comes near this, and it keeps a pasted file out of error messages.
 _LONGEST_VALUE = 2048
 
-# What a target's ID starts with (for an ARN, its service), and the argument that takes it.
+# Each key is the prefix of a target's ID, or an ARN's service. The value is its argument.
 TARGET_ARGUMENTS = {
     "igw": "gateway_id",
     "vgw": "gateway_id",
@@ -42,7 +49,7 @@ TARGET_ARGUMENTS = {
     "networkmanager": "core_network_arn",
     "odb": "odb_network_arn",
 }
-# What can take traffic that is bound for the VPC itself. An instance stands for its interface.
+# These can take traffic that is bound for the VPC itself. An instance stands for its interface.
 APPLIANCES = ("eni", "i", "vpce")
 IPV4 = "destination_cidr_block"
 IPV6 = "destination_ipv6_cidr_block"
@@ -67,21 +74,25 @@ def text(value: object) -> str:
     if not isinstance(value, str):
         raise ValueError(f"expected text, not a {type(value).__name__}. For a resource, use its id")
     if len(value) > _LONGEST_VALUE:
-        raise ValueError(f"is {len(value)} characters long; the limit is {_LONGEST_VALUE}")
+        length = "too" if is_secret(value) else f"{len(value)} characters"
+        raise ValueError(f"is {length} long; the limit is {_LONGEST_VALUE}")
     return value.strip()
 
 
 def prefix_of(identifier: str) -> str:
+    """Return "nat" for "nat-0123abcd", the service for a network's ARN, and otherwise nothing."""
     match = _ID.fullmatch(identifier) or _NETWORK_ARN.fullmatch(identifier)
     return match[1] if match else ""
 
 
 def id_of(*prefixes: str) -> Parser:
+    """Return a parser for an ID that has one of these prefixes."""
+
     def parse(value: object) -> str:
         identifier = text(value).lower()
         if prefix_of(identifier) not in prefixes:
             expected = " or ".join(f"{prefix}-0123abcd" for prefix in prefixes)
-            raise ValueError(f"expected an ID like {expected}, not {value!r}")
+            raise ValueError(f"expected an ID like {expected}, not {quoted(value)}")
         return identifier
 
     return parse
@@ -97,28 +108,38 @@ def _network(typed: str) -> str:
     try:
         interface = ipaddress.ip_interface(typed)
     except ValueError:
-        raise ValueError(f"{typed!r} is not a CIDR block like 10.9.0.0/16 or ::/0") from None
+        raise ValueError(f"{quoted(typed)} is not a CIDR block like 10.9.0.0/16 or ::/0") from None
     if "%" in typed:
-        raise ValueError(f"{typed!r} has a scope, which EC2 does not take. Remove it")
+        raise ValueError(f"{quoted(typed)} has a scope, which EC2 does not take. Remove it")
     if "/" not in typed:
-        raise ValueError(f"{typed!r} has no prefix length. For one host, write {interface.network}")
+        fix = "add /32 or /128" if is_secret(typed) else f"write {interface.network}"
+        raise ValueError(f"{quoted(typed)} has no prefix length. For one host, {fix}")
     # EC2 would mask the bits silently, and route far more than a mistyped /32 meant.
     if interface.ip != interface.network.network_address:
-        raise ValueError(f"{typed!r} has host bits set. Did you mean {interface.network}?")
+        fix = (
+            "Give the block's first address"
+            if is_secret(typed)
+            else f"Did you mean {interface.network}?"
+        )
+        raise ValueError(f"{quoted(typed)} has host bits set. {fix}")
     return str(interface.network)
 
 
 def address(value: object) -> str:
+    """Parse one IP address, which may be written as a block of one."""
     typed = text(value)
     try:
         [host] = islice(ipaddress.ip_network(typed.partition("%")[0]), 2)
     except ValueError:
-        raise ValueError(f"{typed!r} is not one IP address, like 192.168.4.7") from None
+        raise ValueError(f"{quoted(typed)} is not one IP address, like 192.168.4.7") from None
     return str(host)
 
 
 def destination(value: object) -> str:
-    return id_of("pl")(value) if text(value).lower().startswith("pl-") else cidr(value)
+    """Parse a CIDR block or the ID of a prefix list."""
+    if text(value).lower().startswith("pl-"):
+        return id_of("pl")(value)
+    return cidr(value)
 
 
 def is_prefix_list(destination: str) -> bool:
@@ -126,24 +147,26 @@ def is_prefix_list(destination: str) -> bool:
 
 
 def is_destination(key: str) -> bool:
-    """A slot's key is that, or else something that writes its own routes."""
+    """Tell whether a slot's key is a destination, and not, say, a gateway that propagates."""
     return "/" in key or prefix_of(key) == "pl"
 
 
 def as_sent(destination: str) -> str:
-    """The canonical form of a destination as EC2 sends it, which may be IPv6 without "::"."""
-    return (
-        str(ipaddress.ip_network(destination, strict=False)) if ":" in destination else destination
-    )
+    """Return the canonical form of a destination from EC2, which may send IPv6 without "::"."""
+    if ":" not in destination:
+        return destination
+    return str(ipaddress.ip_network(destination, strict=False))
 
 
 def destination_argument(canonical: str) -> str:
+    """Return the name of the AWS providers' argument that takes this destination."""
     if canonical.startswith("pl-"):
         return PREFIX_LIST
     return IPV6 if ":" in canonical else IPV4
 
 
 def target(value: object) -> str:
+    """Parse the target of a route in a VPC's table."""
     typed = text(value)
     identifier = typed if typed.startswith("arn:") else typed.lower()
     if identifier == "local":
@@ -152,41 +175,46 @@ def target(value: object) -> str:
         )
     if prefix_of(identifier) == "tgw-attach":
         raise ValueError(
-            f"{identifier} is an attachment. A VPC route takes the gateway itself (tgw-0123abcd) "
-            "in transit_gateway_id; a transit gateway route takes transit_gateway_attachment_id"
+            f"{shown(identifier)} is an attachment. A VPC route takes the gateway itself "
+            "(tgw-0123abcd) in transit_gateway_id; a transit gateway route takes "
+            "transit_gateway_attachment_id"
         )
     if prefix_of(identifier) not in TARGET_ARGUMENTS:
         raise ValueError(
-            f"{typed!r} is not a route target. Give the ID of a gateway, peering connection, "
+            f"{quoted(typed)} is not a route target. Give the ID of a gateway, peering connection, "
             "interface, instance or endpoint, or the ARN of a core or ODB network"
         )
     return identifier
 
 
 def target_argument(canonical: str) -> str:
+    """Return the name of the AWS providers' argument that takes this target."""
     return TARGET_ARGUMENTS[prefix_of(canonical)]
 
 
 def refusal(destination: str, target: str) -> str | None:
-    """Why EC2 would refuse a VPC route from the one to the other."""
+    """Return why EC2 would refuse a VPC route with this destination and target, if it would."""
     return _REFUSED_PAIRS.get((destination_argument(destination), target_argument(target)))
 
 
 def transit_target(value: object) -> str:
+    """Parse the target of a transit gateway's route: an attachment, or "blackhole"."""
     return BLACKHOLE if text(value).lower() == BLACKHOLE else id_of("tgw-attach")(value)
 
 
 def region(value: object) -> str:
     name = text(value).lower()
     if not re.fullmatch(r"[a-z]{2,4}(-[a-z]+)+-\d+", name):
-        raise ValueError(f"expected a region like eu-west-1, not {value!r}")
+        raise ValueError(f"expected a region like eu-west-1, not {quoted(value)}")
     return name
 
 
 def role_arn(value: object) -> str:
     arn = text(value)
     if not re.fullmatch(r"arn:[a-z-]+:iam::\d{12}:role/\S+", arn):
-        raise ValueError(f"expected a role_arn like arn:aws:iam::123456789012:role/x, not {arn!r}")
+        raise ValueError(
+            f"expected a role_arn like arn:aws:iam::123456789012:role/x, not {quoted(arn)}"
+        )
     return arn
 
 
@@ -194,7 +222,7 @@ def _either(first: str, second: str) -> Parser:
     def parse(value: object) -> str:
         choice = text(value).lower()
         if choice not in (first, second):
-            raise ValueError(f'expected "{first}" or "{second}", not {value!r}')
+            raise ValueError(f'expected "{first}" or "{second}", not {quoted(value)}')
         return choice
 
     return parse
@@ -207,7 +235,7 @@ on_loss = _either("warn", "fail")
 def flag(value: object) -> bool:
     spelled = str(value).strip().lower()
     if spelled not in ("true", "false"):
-        raise ValueError(f"expected true or false, not {value!r}")
+        raise ValueError(f"expected true or false, not {quoted(value)}")
     return spelled == "true"
 
 
@@ -217,7 +245,7 @@ def seconds(value: object) -> float:
     except ValueError:
         number = math.nan
     if not 0 <= number < math.inf:
-        raise ValueError(f"expected a number of seconds, 0 or more, not {value!r}")
+        raise ValueError(f"expected a number of seconds, 0 or more, not {quoted(value)}")
     return number
 
 
@@ -226,8 +254,9 @@ _DURATION_PART = r"(\d+(?:\.\d+)?)(ms|[smhd])"
 
 
 def duration(value: object) -> float:
-    """The seconds in a duration as Pulumi and Terraform spell it."""
+    """Return the seconds in a duration as Pulumi and Terraform spell it, such as "1h30m"."""
     typed = text(value).lower()
     if not re.fullmatch(f"(?:{_DURATION_PART})+", typed):
-        raise ValueError(f"expected a duration like 90s, 10m or 1h30m, not {value!r}")
-    return sum(float(n) * _UNIT_SECONDS[unit] for n, unit in re.findall(_DURATION_PART, typed))
+        raise ValueError(f"expected a duration like 90s, 10m or 1h30m, not {quoted(value)}")
+    parts = re.findall(_DURATION_PART, typed)
+    return sum(float(number) * _UNIT_SECONDS[unit] for number, unit in parts)

@@ -1,1 +1,1 @@
-"""Clocks, deadlines, locks, and how long a read is doubted."""
+"""This package holds clocks, deadlines, retries, locks, and how long to doubt a read."""

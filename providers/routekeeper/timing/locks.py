@@ -1,10 +1,12 @@
-"""A lock for each key, so that work on one table or slot never holds up another."""
+"""Gives each key a lock, so that work on one table or slot never holds up another."""
 
 from collections.abc import Hashable
 from threading import Lock
 
 
 class Locks:
+    """Makes a key's lock when it is first asked for."""
+
     def __init__(self) -> None:
         self._locks: dict[Hashable, Lock] = {}
 

@@ -1,4 +1,7 @@
-"""One file for each kind of slot: its arguments, its calls and its error codes."""
+"""Each kind of slot has a file here, with its arguments, its calls and its error codes.
+
+`routekeeper.ec2.kind` says how to add one.
+"""
 
 from routekeeper.ec2.kind import Kind
 from routekeeper.ec2.kinds.association import Association
@@ -13,8 +16,15 @@ from routekeeper.ec2.kinds.transit_route import REFERENCE, TransitRoute
 from routekeeper.model.slots import Slot
 
 KINDS: tuple[type[Kind], ...] = (
-    *(VpcRoute, Association, MainAssociation, Propagation, EndpointAssociation),
-    *(TransitRoute, PrefixListReference, TransitAssociation, TransitPropagation),
+    VpcRoute,
+    Association,
+    MainAssociation,
+    Propagation,
+    EndpointAssociation,
+    TransitRoute,
+    PrefixListReference,
+    TransitAssociation,
+    TransitPropagation,
 )
 SIGNATURES = {kind.signature.kind: kind.signature for kind in KINDS}
 # A VPN propagation can be declared in two ways, so that kind has two resource types.
@@ -22,7 +32,7 @@ RESOURCE_SIGNATURES = (*SIGNATURES.values(), VPN_PROPAGATION)
 
 
 def route_slot(table_id: str, destination: str) -> Slot:
-    """In a table of either kind."""
+    """Return the slot of a route, in a VPC's table or in a transit gateway's."""
     if not table_id.startswith("tgw-"):
         return Slot(VpcRoute.signature.kind, table_id, destination)
     kind = REFERENCE if destination.startswith("pl-") else TransitRoute.signature.kind

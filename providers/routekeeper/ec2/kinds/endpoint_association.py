@@ -1,4 +1,4 @@
-"""A gateway endpoint's route in a table, which only the endpoint's own call can write."""
+"""Writes and reads a gateway endpoint's route, which only a call on the endpoint can write."""
 
 from routekeeper.ec2.codes import Codes
 from routekeeper.ec2.kind import Kind, Reading
@@ -33,6 +33,8 @@ _REMOVE = Codes(empty=f"{_MISSING}|InvalidParameter:")
 
 
 class EndpointAssociation(Kind):
+    """Makes the calls that add a table to a gateway endpoint, or remove it."""
+
     signature = ENDPOINT_ASSOCIATION
 
     def create(self, slot: Slot, target: str, op: Operation) -> Outcome:

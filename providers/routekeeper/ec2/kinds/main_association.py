@@ -1,4 +1,4 @@
-"""A VPC's main table. There always is one, so a create replaces and a delete restores."""
+"""Sets a VPC's main table. A VPC always has one, so a create replaces and a delete restores."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -8,6 +8,7 @@ from routekeeper.ec2.kinds.association import Association
 from routekeeper.ec2.tables.base import TableMissing
 from routekeeper.ec2.tables.vpc import VpcTable
 from routekeeper.model.outcome import Ending, Occupancy, Outcome
+from routekeeper.model.secrets import shown
 from routekeeper.model.signatures import Signature
 from routekeeper.model.slots import ORIGINAL_TABLE, Current, Details, Occupant, Record, Slot
 from routekeeper.model.tags import ORIGINAL_MAIN_TAG
@@ -28,6 +29,8 @@ MAIN_ASSOCIATION = Signature(
 
 
 class MainAssociation(Association):
+    """Makes the calls for a VPC's main association."""
+
     signature = MAIN_ASSOCIATION
     always_occupied = True
 
@@ -43,19 +46,22 @@ class MainAssociation(Association):
         return replace(outcome, reply={**outcome.reply, ORIGINAL_TABLE: original})
 
     def gives_way(self, occupant: Occupant, target: str) -> bool:
-        """Not if another main association chose it: our delete would not bring that back."""
+        """Give way only if the present main table is the VPC's original one, or `target`."""
+        # If another main association chose the present table, a delete would not bring it back.
         return occupant.target in (target, occupant.guesses[ORIGINAL_TABLE])
 
     def _vacate(self, record: Record, details: Details, op: Operation) -> Outcome:
+        """Make the original table the main one again."""
         original = record.details[ORIGINAL_TABLE]
+        vpc = shown(record.slot.place)
         if original == record.written:
-            op.say(f"{original} stays the main table of {record.slot.place}, as it was before.")
+            op.say(f"{shown(original)} stays the main table of {vpc}, as it was before.")
             return Outcome(Ending.DONE)
         try:
-            # Also proves the table alive, so that a deleted one is not waited for.
+            # This also proves that the table exists, so that a deleted one is not waited for.
             self._tables.vpc.untag(original, [ORIGINAL_MAIN_TAG], op)
         except TableMissing:
-            op.say(f"Left the main table of {record.slot.place} as it is: {original} is gone.")
+            op.say(f"Left the main table of {vpc} as it is: {shown(original)} is gone.")
             outcome = Outcome(Ending.DONE)
         else:
             outcome = super().replace(record.slot, original, Current(record.written, details), op)

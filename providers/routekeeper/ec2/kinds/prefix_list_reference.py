@@ -1,4 +1,4 @@
-"""A prefix list's routes in a transit gateway's table."""
+"""Writes and reads a prefix list's routes in a transit gateway's table."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -7,7 +7,12 @@ from typing import Any
 from routekeeper.ec2.client import Ec2, Json
 from routekeeper.ec2.codes import NO_ATTACHMENT, NO_TABLE, Codes
 from routekeeper.ec2.kind import Kind, Reading
-from routekeeper.ec2.kinds.transit_route import REFERENCE, TRANSIT_ROUTE, LostAttachments, way_to
+from routekeeper.ec2.kinds.transit_route import (
+    REFERENCE,
+    TRANSIT_ROUTE,
+    LostAttachments,
+    target_params,
+)
 from routekeeper.ec2.reads import SharedReads
 from routekeeper.ec2.tables import Tables
 from routekeeper.errors import Ec2Error
@@ -38,45 +43,51 @@ _DELETE = Codes(empty=f"{_NO_LIST}|{NO_TABLE}", not_yet="IncorrectState")
 
 
 class PrefixListReference(Kind):
+    """Makes the calls for a prefix list reference."""
+
     signature = PREFIX_LIST_REFERENCE
 
     def __init__(self, ec2: Ec2, tables: Tables) -> None:
         super().__init__(ec2, tables)
-        self._reads, self._lost = SharedReads(self.listing), LostAttachments(ec2)
+        self._reads = SharedReads(self.listing)
+        self._lost = LostAttachments(ec2)
 
     def create(self, slot: Slot, target: str, op: Operation) -> Outcome:
-        params = _address(slot) | way_to(target)
+        params = _slot_params(slot) | target_params(target)
         outcome = self._write("CreateTransitGatewayPrefixListReference", slot, params, _CREATE, op)
         # No source gives the code for a duplicate. So any refusal may be one, if a read agrees.
-        is_unclear = isinstance(outcome.error, Ec2Error) and outcome.error.code.startswith(
-            "Invalid"
-        )
-        if is_unclear and not outcome.occupancy and self.occupant(slot, op):
+        error = outcome.error
+        may_be_duplicate = isinstance(error, Ec2Error) and error.code.startswith("Invalid")
+        if may_be_duplicate and not outcome.occupancy and self.occupant(slot, op):
             return replace(outcome, occupancy=Occupancy.TAKEN)
         return outcome
 
     def replace(self, slot: Slot, target: str, over: Current, op: Operation) -> Outcome:
-        params = _address(slot) | {"Blackhole": False} | way_to(target)
+        params = _slot_params(slot) | {"Blackhole": False} | target_params(target)
         return self._write("ModifyTransitGatewayPrefixListReference", slot, params, _MODIFY, op)
 
     def delete(self, record: Record, op: Operation) -> Outcome:
-        action, slot = "DeleteTransitGatewayPrefixListReference", record.slot
-        return self._write(action, slot, _address(slot), _DELETE, op)
+        action = "DeleteTransitGatewayPrefixListReference"
+        return self._write(action, record.slot, _slot_params(record.slot), _DELETE, op)
 
     def read(self, slot: Slot, target: str, since: float, op: Operation) -> Reading:
         listing, began = self._reads.after(slot.place, since, op)
-        return Reading(self._lost.noted_in(listing.get(slot.key), target, since, op), began)
+        return Reading(self._lost.mark_if_lost(listing.get(slot.key), target, since, op), began)
 
     def listing(self, table_id: str, op: Operation) -> dict[str, Occupant]:
-        action, key = "GetTransitGatewayPrefixListReferences", "TransitGatewayPrefixListReferences"
+        """Read the table's live references, by prefix list."""
+        action = "GetTransitGatewayPrefixListReferences"
+        key = "TransitGatewayPrefixListReferences"
         listed = self._tables.transit.listed(action, key, table_id, op) or ()
-        return {e["PrefixListId"]: _occupant(e) for e in listed if e["State"] != "deleting"}
+        return {
+            each["PrefixListId"]: _occupant(each) for each in listed if each["State"] != "deleting"
+        }
 
     def _details(self, reply: Mapping[str, Any]) -> Details:
         return _details(reply.get("TransitGatewayPrefixListReference", {}))
 
 
-def _address(slot: Slot) -> Json:
+def _slot_params(slot: Slot) -> Json:
     return {"TransitGatewayRouteTableId": slot.place, "PrefixListId": slot.key}
 
 

@@ -1,4 +1,4 @@
-"""A virtual private gateway's propagation into a table, as a slot with one possible target."""
+"""Writes and reads a VPN gateway's propagation into a table. The slot has only one target."""
 
 from dataclasses import replace
 
@@ -11,14 +11,14 @@ from routekeeper.model.slots import Current, Occupant, Record, Slot
 from routekeeper.model.values import id_of
 from routekeeper.timing.operation import Operation
 
-# An item of a table's `propagating_vgws`. Only Pulumi makes a resource of each item.
+# This is an item of a table's `propagating_vgws`. Only Pulumi makes a resource of each item.
 PROPAGATION = Signature(
     "propagation",
     pulumi_type="Propagation",
     places={"route_table_id": id_of("rtb")},
     keys=dict.fromkeys(("gateway_id", "vpn_gateway_id"), id_of("vgw")),
 )
-# The same kind, declared as a resource of its own.
+# This is the same kind, declared as a resource of its own.
 VPN_PROPAGATION = replace(
     PROPAGATION,
     pulumi_type="VpnGatewayRoutePropagation",
@@ -31,22 +31,27 @@ VPN_PROPAGATION = replace(
 
 _MISSING = f"{NO_TABLE}|Gateway.NotAttached|Invalid(Vpn)?GatewayID.NotFound"
 _ENABLE = Codes(
-    not_yet=_MISSING, advice={"Gateway.NotAttached": "Attach the gateway to the table's VPC."}
+    not_yet=_MISSING,
+    unattached="Gateway.NotAttached",
+    advice={"Gateway.NotAttached": "Attach the gateway to the table's VPC."},
 )
+_DISABLE = Codes(empty=_MISSING)
 
 
 class Propagation(Kind):
+    """Makes the calls for a VPN gateway's propagation."""
+
     signature = PROPAGATION
 
     def create(self, slot: Slot, target: str, op: Operation) -> Outcome:
-        return self._write("EnableVgwRoutePropagation", slot, _pair(slot), _ENABLE, op)
+        return self._write("EnableVgwRoutePropagation", slot, _params(slot), _ENABLE, op)
 
     def replace(self, slot: Slot, target: str, over: Current, op: Operation) -> Outcome:
         return self.create(slot, target, op)
 
     def delete(self, record: Record, op: Operation) -> Outcome:
-        slot, codes = record.slot, Codes(empty=_MISSING)
-        return self._write("DisableVgwRoutePropagation", slot, _pair(slot), codes, op)
+        slot = record.slot
+        return self._write("DisableVgwRoutePropagation", slot, _params(slot), _DISABLE, op)
 
     def read(self, slot: Slot, target: str, since: float, op: Operation) -> Reading:
         table, began = self._tables.vpc.read(slot.place, since, op)
@@ -54,5 +59,5 @@ class Propagation(Kind):
         return Reading(Occupant(PROPAGATING, "active") if propagating else None, began)
 
 
-def _pair(slot: Slot) -> Json:
+def _params(slot: Slot) -> Json:
     return {"RouteTableId": slot.place, "GatewayId": slot.key}

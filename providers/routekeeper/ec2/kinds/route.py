@@ -1,6 +1,7 @@
-"""A route in a VPC's table."""
+"""Writes and reads a route in a VPC's table."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from routekeeper.ec2.client import Json
 from routekeeper.ec2.codes import NO_TABLE, Codes
@@ -8,6 +9,7 @@ from routekeeper.ec2.kind import Kind, Reading
 from routekeeper.ec2.tables.vpc import DESTINATION_FIELDS
 from routekeeper.model import values
 from routekeeper.model.outcome import Occupancy, Outcome
+from routekeeper.model.secrets import shown
 from routekeeper.model.signatures import Signature
 from routekeeper.model.slots import Current, Occupant, Record, Slot
 from routekeeper.model.snapshot import LOCAL, Origin, Route
@@ -24,10 +26,12 @@ from routekeeper.timing.operation import Operation
 
 
 def _only_for(name: str, parse: Parser, argument_for: Callable[[str], str]) -> Parser:
+    """Return a parser for the argument `name`, which refuses a value that belongs in another."""
+
     def parse_for_name(value: object) -> str:
         canonical = parse(value)
         if argument_for(canonical) != name:
-            raise ValueError(f"{canonical} belongs in {argument_for(canonical)}")
+            raise ValueError(f"{shown(canonical)} belongs in {argument_for(canonical)}")
         return canonical
 
     return parse_for_name
@@ -59,12 +63,12 @@ INLINE_ROUTE_NAMES = {"cidr_block": IPV4, "ipv6_cidr_block": IPV6}
 
 # A table or a target made moments ago may not be visible to the routing service yet.
 _NOT_VISIBLE = r"Invalid\w+(I[Dd]|Arn).NotFound|InvalidParameterException"
-# By kind of target: how else EC2 refuses one that is not ready, and what to check.
 _DETACHED = (
     "InvalidParameterValue: .*different networks|Gateway.NotAttached",
     "Check that the gateway is attached to the table's VPC, and that the route depends on that "
     "attachment.",
 )
+# EC2 has further ways to refuse these kinds of target until they are ready. Each has its advice.
 _NOT_READY = {
     "igw": _DETACHED,
     "vgw": _DETACHED,
@@ -83,8 +87,13 @@ _NOT_READY = {
         "Check that the endpoint is available, and is a Gateway Load Balancer's or a firewall's.",
     ),
 }
+_WRITE = Codes(
+    taken="RouteAlreadyExists",
+    empty="InvalidRoute.NotFound|InvalidParameterValue: .*no route defined",
+    not_yet=_NOT_VISIBLE,
+)
 _DELETE = Codes(taken="InvalidParameterValue", empty=f"InvalidRoute.NotFound|{NO_TABLE}")
-# No write's reply has these. An origin is left out if it is the usual one.
+# Only a read gives these details. An origin is left out if it is the usual one.
 READ_DETAILS = {
     "instance_id": "InstanceId",
     "instance_owner_id": "InstanceOwnerId",
@@ -94,20 +103,22 @@ STATIC_ORIGIN = "CreateRoute"
 
 
 class VpcRoute(Kind):
+    """Makes the calls for a route in a VPC's table."""
+
     signature = ROUTE
 
     def create(self, slot: Slot, target: str, op: Operation) -> Outcome:
-        return self._write("CreateRoute", slot, _route(slot, target), _codes(target), op)
+        return self._write("CreateRoute", slot, _route_params(slot, target), _codes(target), op)
 
     def replace(self, slot: Slot, target: str, over: Current, op: Operation) -> Outcome:
-        return self._write("ReplaceRoute", slot, _route(slot, target), _codes(target), op)
+        return self._write("ReplaceRoute", slot, _route_params(slot, target), _codes(target), op)
 
     def delete(self, record: Record, op: Operation) -> Outcome:
         slot = record.slot
-        outcome = self._write("DeleteRoute", slot, _address(slot), _DELETE, op)
+        outcome = self._write("DeleteRoute", slot, _slot_params(slot), _DELETE, op)
         # A read may not tell a retargeted local route from any other, but this refusal does.
         if outcome.occupancy is Occupancy.TAKEN and values.prefix_of(record.written) in APPLIANCES:
-            params = _address(slot) | {"LocalTarget": True}
+            params = _slot_params(slot) | {"LocalTarget": True}
             return self._write("ReplaceRoute", slot, params, Codes(empty=NO_TABLE), op)
         return outcome
 
@@ -118,16 +129,20 @@ class VpcRoute(Kind):
 
 
 def _codes(target: str) -> Codes:
-    advice = dict(filter(None, [_NOT_READY.get(values.prefix_of(target))]))
-    return Codes(
-        taken="RouteAlreadyExists",
-        empty="InvalidRoute.NotFound|InvalidParameterValue: .*no route defined",
-        not_yet="|".join([_NOT_VISIBLE, *advice]),
-        advice=advice,
+    """Return what EC2's errors mean for a write of a route to this target."""
+    if values.prefix_of(target) not in _NOT_READY:
+        return _WRITE
+    not_ready, advice = _NOT_READY[values.prefix_of(target)]
+    return replace(
+        _WRITE,
+        not_yet=f"{_NOT_VISIBLE}|{not_ready}",
+        unattached=not_ready,
+        advice={not_ready: advice},
     )
 
 
 def _field(argument: str) -> str:
+    """Return EC2's name for one of a route's arguments."""
     if argument == "egress_only_gateway_id":
         return "EgressOnlyInternetGatewayId"
     return argument.title().replace("_", "")
@@ -137,25 +152,28 @@ def _field(argument: str) -> str:
 _TARGET_FIELDS = [_field(argument) for argument in TARGET_ARGUMENTS.values()]
 
 
-def _address(slot: Slot) -> Json:
+def _slot_params(slot: Slot) -> Json:
     return {"RouteTableId": slot.place, _field(values.destination_argument(slot.key)): slot.key}
 
 
-def _route(slot: Slot, target: str) -> Json:
-    return _address(slot) | {_field(values.target_argument(target)): target}
+def _route_params(slot: Slot, target: str) -> Json:
+    return _slot_params(slot) | {_field(values.target_argument(target)): target}
 
 
 def seen_route(route: Json) -> Route:
+    """Convert EC2's description of a route to a snapshot's."""
     destination = next(route[field] for field in DESTINATION_FIELDS if field in route)
     target = _target(route)
     if route["Origin"] == "EnableVgwRoutePropagation":
         origin = Origin.PROPAGATED
     elif route["Origin"] == "CreateRouteTable" or target == LOCAL:
         origin = Origin.LOCAL
+    elif route["Origin"] == STATIC_ORIGIN and not _manager(route, target):
+        origin = Origin.STATIC
     else:
-        is_static = route["Origin"] == STATIC_ORIGIN and not _manager(route, target)
-        origin = Origin.STATIC if is_static else Origin.SERVICE
-    is_blackhole, instance = route["State"] == BLACKHOLE, route.get("InstanceId", "")
+        origin = Origin.SERVICE
+    is_blackhole = route["State"] == BLACKHOLE
+    instance = route.get("InstanceId", "")
     return Route(values.as_sent(destination), target, origin, is_blackhole, instance)
 
 
@@ -168,10 +186,12 @@ def _occupant(route: Json) -> Occupant:
     # Once an instance is terminated, its route shows only the interface.
     is_bare_interface = "NetworkInterfaceId" in route and "InstanceId" not in route
     details = {name: route.get(field, "") for name, field in READ_DETAILS.items()}
+    if route["Origin"] == STATIC_ORIGIN:
+        details["origin"] = ""
     return Occupant(
         target,
         route["State"],
-        details=details | ({"origin": ""} if route["Origin"] == STATIC_ORIGIN else {}),
+        details=details,
         also_known_as=route.get("InstanceId", ""),
         lost_target="i-" if is_bare_interface and route["State"] == BLACKHOLE else "",
         reserved_for=_manager(route, target),
@@ -180,10 +200,11 @@ def _occupant(route: Json) -> Occupant:
 
 
 def _manager(route: Json, target: str) -> str:
+    """Name who manages the route, for a message. The text is empty for an ordinary route."""
     if target == LOCAL:
         return "the VPC itself, as its local route, which only an interface or a firewall can take"
     if "DestinationPrefixListId" in route and values.prefix_of(target) == "vpce":
-        return f"the gateway endpoint {target}"
+        return f"the gateway endpoint {shown(target)}"
     if values.prefix_of(target) not in TARGET_ARGUMENTS:
-        return f"an AWS service ({target})"
+        return f"an AWS service ({shown(target)})"
     return ""

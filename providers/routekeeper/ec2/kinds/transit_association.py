@@ -1,7 +1,7 @@
-"""Which table routes what a transit gateway attachment sends.
+"""Writes and reads the association that says which table routes an attachment's traffic.
 
-EC2 has no replace for it. A move is a disassociation, which names the table and so is conditional,
-and then an association, which EC2 refuses until the first has finished.
+EC2 has no call that replaces such an association, so a move takes two. The disassociation names the
+old table, and so is conditional. EC2 refuses the new association until the old one has gone.
 """
 
 from collections.abc import Mapping
@@ -14,6 +14,7 @@ from routekeeper.ec2.kind import Kind, Reading
 from routekeeper.ec2.tables.transit import ASSOCIATED, DEFAULT_ASSOCIATION, attached_resource
 from routekeeper.errors import RoutekeeperError
 from routekeeper.model.outcome import Ending, Occupancy, Outcome
+from routekeeper.model.secrets import shown
 from routekeeper.model.signatures import Signature
 from routekeeper.model.slots import UNCONFIRMED, Current, Details, Occupant, Record, Slot
 from routekeeper.model.values import id_of
@@ -39,7 +40,8 @@ TRANSIT_ASSOCIATION = Signature(
     ),
 )
 
-_TAKEN, _BUSY = "Resource.AlreadyAssociated", "IncorrectState"
+_TAKEN = "Resource.AlreadyAssociated"
+_BUSY = "IncorrectState"
 _ASSOCIATE = Codes(
     taken=_TAKEN,
     not_yet=f"{NO_TABLE}|{NO_ATTACHMENT}|{_BUSY}",
@@ -51,12 +53,15 @@ _DISASSOCIATE = Codes(
     empty=f"InvalidAssociation.NotFound|{NO_TABLE}|{NO_ATTACHMENT}", not_yet=_BUSY
 )
 _LEAVE = replace(_DISASSOCIATE, is_repeatable=False)
-_TABLE, _POLICY = "TransitGatewayRouteTableId", "TransitGatewayPolicyTableId"
-# The slot is not as believed, and a write of ours may be why. The rules go on to read it.
+_TABLE = "TransitGatewayRouteTableId"
+_POLICY = "TransitGatewayPolicyTableId"
+# The slot is not as believed, and an unanswered write may be why. The rules go on to read it.
 _UNCLEAR = Outcome(Ending.UNKNOWN, occupancy=Occupancy.EMPTY)
 
 
 class TransitAssociation(Kind):
+    """Makes the calls for an attachment's association."""
+
     signature = TRANSIT_ASSOCIATION
     deletes_by_target = True
 
@@ -77,13 +82,18 @@ class TransitAssociation(Kind):
 
     def delete(self, record: Record, op: Operation) -> Outcome:
         slot, table_id = record.slot, record.written
-        # One that a failed move put back is newer than its record, and EC2 may not see it yet.
-        for _ in replace(op, timeout_seconds=min(NEW_SECONDS, op.seconds_left)).rounds():
-            outcome = self._disassociate(slot, table_id, _DISASSOCIATE, op)
-            is_missed = outcome.occupancy and outcome.ending is Ending.REFUSED
-            if not is_missed or _association(self._attachment(slot, op)).get(_TABLE) != table_id:
-                break
-        return outcome
+
+        def is_final(outcome: Outcome) -> bool:
+            # An association that a failed move put back is newer than its record, so the write may
+            # not find it yet, though a read does.
+            if not _is_refused_for_occupancy(outcome):
+                return True
+            return _association(self._attachment(slot, op)).get(_TABLE) != table_id
+
+        briefly = op.with_timeout(min(NEW_SECONDS, op.seconds_left))
+        return briefly.retry(
+            lambda: self._disassociate(slot, table_id, _DISASSOCIATE, op), until=is_final
+        )
 
     def occupant(self, slot: Slot, op: Operation) -> Occupant | None:
         return self._occupant(self._attachment(slot, op), op)
@@ -102,14 +112,17 @@ class TransitAssociation(Kind):
         return target
 
     def _repeat(self, slot: Slot, target: str, details: Details, op: Operation) -> Outcome:
-        """EC2's refusal names no table, so it is taken to mean ours unless a read says not."""
+        """Finish writing an association again, after EC2 said that the attachment has a table.
+
+        EC2's refusal names no table, so it is taken to mean `target` unless a read shows another.
+        """
         described = self._attachment(slot, op)
-        shown = _association(described)
-        if _POLICY in shown or _is_leaving(described, target):
+        association = _association(described)
+        if _POLICY in association or _is_leaving(described, target):
             return Outcome(Ending.REFUSED, occupancy=Occupancy.EMPTY)
-        if (table_id := shown.get(_TABLE, target)) != target:
+        if (table_id := association.get(_TABLE, target)) != target:
             outcome = self._move(slot, table_id, target, op)
-            if outcome.occupancy and outcome.ending is Ending.REFUSED:
+            if _is_refused_for_occupancy(outcome):
                 # Either that read was stale, or its table has only now let go.
                 outcome = self.create(slot, target, op)
             if outcome.occupancy is not Occupancy.TAKEN:
@@ -117,46 +130,51 @@ class TransitAssociation(Kind):
         return Outcome(Ending.DONE, details)
 
     def _move(self, slot: Slot, old: str, new: str, op: Operation) -> Outcome:
+        """Move the attachment from `old` to `new`. If `new` refuses it, put it back in `old`."""
         left = self._disassociate(slot, old, _LEAVE, op)
         if left.ending is Ending.REFUSED:
             return left
-        has_left = self._see_off(slot, old, op.to_the_end()) or left.ending is Ending.DONE
+        has_left = self._wait_until_left(slot, old, op.to_the_end()) or left.ending is Ending.DONE
         joined = self._rejoin(slot, new, op.to_the_end(), insist=has_left)
         if joined.ending is Ending.DONE:
             return joined
         if joined.occupancy and (joined.ending is Ending.UNKNOWN or not has_left):
             return _UNCLEAR
         back = self._rejoin(slot, old, op.to_the_end(), insist=has_left)
+        attachment, table = shown(slot.place), shown(old)
         if back.ending is Ending.DONE:
-            error = RoutekeeperError(f"{joined.error} {slot.place} was put back in {old}.")
+            error = RoutekeeperError(f"{joined.error} {attachment} was put back in {table}.")
             return Outcome(Ending.REFUSED, error=error)
         error = RoutekeeperError(
-            f"{joined.error} EC2 did not confirm putting {slot.place} back in {old} either, so it "
-            f"may have no table, and drop all that it sends. Run again now. {back.error}"
+            f"{joined.error} EC2 did not confirm putting {attachment} back in {table} either, so "
+            f"it may have no table, and drop all that it sends. Run again now. {back.error}"
         )
         return Outcome(Ending.UNKNOWN, error=error)
 
-    def _see_off(self, slot: Slot, table_id: str, op: Operation) -> bool:
+    def _wait_until_left(self, slot: Slot, table_id: str, op: Operation) -> bool:
         """Repeat a disassociation until EC2 finds none, and tell whether it accepted a repeat.
 
         Unlike a read, that answer cannot be stale.
         """
-        was_accepted = False
-        for _ in op.rounds():
-            if self._disassociate(slot, table_id, _DISASSOCIATE, op).ending is not Ending.DONE:
-                break
-            was_accepted = True
-        return was_accepted
+        endings: list[Ending] = []
+
+        def disassociate() -> Ending:
+            endings.append(self._disassociate(slot, table_id, _DISASSOCIATE, op).ending)
+            return endings[-1]
+
+        op.retry(disassociate, until=lambda ending: ending is not Ending.DONE)
+        return Ending.DONE in endings
 
     def _rejoin(self, slot: Slot, table_id: str, op: Operation, *, insist: bool) -> Outcome:
-        for _ in op.rounds():
-            outcome = self._associate(slot, table_id, _REJOIN, op)
-            # After a lost reply, it may be our own association that is in the way.
-            if not (insist and outcome.occupancy and outcome.ending is Ending.REFUSED):
-                break
-        return outcome
+        """Associate the attachment. With `insist`, retry while its old association remains."""
+        # After a lost reply the new association itself may be in the way, so that is not retried.
+        return op.retry(
+            lambda: self._associate(slot, table_id, _REJOIN, op),
+            until=lambda outcome: not (insist and _is_refused_for_occupancy(outcome)),
+        )
 
     def _attachment(self, slot: Slot, op: Operation) -> Json:
+        """Read the attachment's description, which is empty if the read does not show it."""
         params = {"Filters": filters({"transit-gateway-attachment-id": slot.place})}
         pages = self._ec2.pages("DescribeTransitGatewayAttachments", params, slot, op)
         return next((each for page in pages for each in page["TransitGatewayAttachments"]), {})
@@ -167,7 +185,7 @@ class TransitAssociation(Kind):
             return None
         if not (table_id := association.get(_TABLE)):
             policy = association.get(_POLICY, "")
-            return Occupant(policy, state, reserved_for=f"the policy table {policy}")
+            return Occupant(policy, state, reserved_for=f"the policy table {shown(policy)}")
         if (table := self._tables.transit.sighting(table_id, op)) is None:
             return None
         # A new attachment arrives there unasked, so that is nobody's choice.
@@ -176,14 +194,19 @@ class TransitAssociation(Kind):
 
     def _associate(self, slot: Slot, table_id: str, codes: Codes, op: Operation) -> Outcome:
         action = "AssociateTransitGatewayRouteTable"
-        return self._write(action, slot, _pair(slot, table_id), codes, op)
+        return self._write(action, slot, _params(slot, table_id), codes, op)
 
     def _disassociate(self, slot: Slot, table_id: str, codes: Codes, op: Operation) -> Outcome:
         action = "DisassociateTransitGatewayRouteTable"
-        return self._write(action, slot, _pair(slot, table_id), codes, op)
+        return self._write(action, slot, _params(slot, table_id), codes, op)
 
     def _details(self, reply: Mapping[str, Any]) -> Details:
         return attached_resource(_association(reply))
+
+
+def _is_refused_for_occupancy(outcome: Outcome) -> bool:
+    """Tell whether no attempt was applied, because EC2 found the slot taken or empty."""
+    return outcome.ending is Ending.REFUSED and outcome.occupancy is not None
 
 
 def _association(described: Mapping[str, Any]) -> Json:
@@ -195,5 +218,5 @@ def _is_leaving(described: Json, table_id: str) -> bool:
     return (association.get(_TABLE), association.get("State")) == (table_id, "disassociating")
 
 
-def _pair(slot: Slot, table_id: str) -> Json:
+def _params(slot: Slot, table_id: str) -> Json:
     return {_TABLE: table_id, "TransitGatewayAttachmentId": slot.place}

@@ -1,4 +1,4 @@
-"""An attachment's propagation into a transit gateway's table."""
+"""Writes and reads an attachment's propagation into a transit gateway's table."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -44,6 +44,8 @@ _DISABLE = Codes(
 
 
 class TransitPropagation(Kind):
+    """Makes the calls for an attachment's propagation."""
+
     signature = TRANSIT_PROPAGATION
 
     def __init__(self, ec2: Ec2, tables: Tables) -> None:
@@ -52,8 +54,8 @@ class TransitPropagation(Kind):
 
     def create(self, slot: Slot, target: str, op: Operation) -> Outcome:
         action = "EnableTransitGatewayRouteTablePropagation"
-        outcome = self._write(action, slot, _pair(slot), _ENABLE, op)
-        # It has one possible target, so a duplicate needs no read to say whose it is.
+        outcome = self._write(action, slot, _params(slot), _ENABLE, op)
+        # The slot has only one possible target, so a duplicate needs no read.
         return Outcome(Ending.DONE) if outcome.occupancy is Occupancy.TAKEN else outcome
 
     def replace(self, slot: Slot, target: str, over: Current, op: Operation) -> Outcome:
@@ -62,7 +64,7 @@ class TransitPropagation(Kind):
 
     def delete(self, record: Record, op: Operation) -> Outcome:
         action = "DisableTransitGatewayRouteTablePropagation"
-        return self._write(action, record.slot, _pair(record.slot), _DISABLE, op)
+        return self._write(action, record.slot, _params(record.slot), _DISABLE, op)
 
     def read(self, slot: Slot, target: str, since: float, op: Operation) -> Reading:
         # A search of routes proves nothing: a static route hides a propagated one.
@@ -70,10 +72,9 @@ class TransitPropagation(Kind):
         return Reading(listing.get(slot.key), began)
 
     def listing(self, table_id: str, op: Operation) -> dict[str, Occupant]:
-        action, key = (
-            "GetTransitGatewayRouteTablePropagations",
-            "TransitGatewayRouteTablePropagations",
-        )
+        """Read the table's live propagations, by attachment."""
+        action = "GetTransitGatewayRouteTablePropagations"
+        key = "TransitGatewayRouteTablePropagations"
         return {
             each["TransitGatewayAttachmentId"]: Occupant(
                 PROPAGATING, each["State"], attached_resource(each)
@@ -86,5 +87,5 @@ class TransitPropagation(Kind):
         return attached_resource(reply.get("Propagation", {}))
 
 
-def _pair(slot: Slot) -> Json:
+def _params(slot: Slot) -> Json:
     return {"TransitGatewayRouteTableId": slot.place, "TransitGatewayAttachmentId": slot.key}

@@ -1,4 +1,4 @@
-"""A static route in a transit gateway's table."""
+"""Writes and reads a static route in a transit gateway's table."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
@@ -9,6 +9,7 @@ from routekeeper.ec2.codes import NO_ATTACHMENT, NO_TABLE, Codes
 from routekeeper.ec2.kind import Kind, Reading
 from routekeeper.ec2.reads import SharedReads
 from routekeeper.ec2.tables import Tables
+from routekeeper.ec2.tables.transit import about_table
 from routekeeper.errors import Ec2Error
 from routekeeper.model import values
 from routekeeper.model.outcome import Outcome
@@ -34,7 +35,7 @@ TRANSIT_ROUTE = Signature(
     import_id="tgw-rtb-1_10.9.0.0/16",
     places={"transit_gateway_route_table_id": id_of("tgw-rtb")},
     keys={IPV4: values.cidr, "prefix_list_id": id_of("pl")},
-    # So that one resource can take a destination that may turn out to be either.
+    # One resource then takes a destination that may turn out to be a block or a prefix list.
     kinds={"prefix_list_id": REFERENCE},
     targets={_ATTACHMENT: id_of("tgw-attach"), BLACKHOLE: _blackhole},
     argument_for=lambda target: BLACKHOLE if target == BLACKHOLE else _ATTACHMENT,
@@ -55,12 +56,16 @@ _PAGE_SIZE = 1000
 
 @dataclass(frozen=True)
 class Listing:
+    """Holds the routes that a search of a table found."""
+
     routes: dict[str, Occupant]  # the live static ones, by destination
     propagated: dict[str, Occupant]
-    is_cut_off: bool  # with no next page
+    is_cut_off: bool  # EC2 has more routes, but offers no next page
 
 
 class TransitRoute(Kind):
+    """Makes the calls for a static route in a transit gateway's table."""
+
     signature = TRANSIT_ROUTE
 
     def __init__(self, ec2: Ec2, tables: Tables) -> None:
@@ -69,17 +74,21 @@ class TransitRoute(Kind):
         self._lost = LostAttachments(ec2)
 
     def create(self, slot: Slot, target: str, op: Operation) -> Outcome:
-        return self._write("CreateTransitGatewayRoute", slot, _route(slot, target), _WRITE, op)
+        return self._write(
+            "CreateTransitGatewayRoute", slot, _route_params(slot, target), _WRITE, op
+        )
 
     def replace(self, slot: Slot, target: str, over: Current, op: Operation) -> Outcome:
-        return self._write("ReplaceTransitGatewayRoute", slot, _route(slot, target), _WRITE, op)
+        return self._write(
+            "ReplaceTransitGatewayRoute", slot, _route_params(slot, target), _WRITE, op
+        )
 
     def delete(self, record: Record, op: Operation) -> Outcome:
         slot = record.slot
-        return self._write("DeleteTransitGatewayRoute", slot, _address(slot), _DELETE, op)
+        return self._write("DeleteTransitGatewayRoute", slot, _slot_params(slot), _DELETE, op)
 
     def occupant(self, slot: Slot, op: Operation) -> Occupant | None:
-        # One route, not ten pages of them.
+        # Searching for the one route spares up to ten pages.
         listing = self._search({"route-search.exact-match": slot.key}, slot.place, op)
         return listing.routes.get(slot.key) if listing else None
 
@@ -89,10 +98,13 @@ class TransitRoute(Kind):
         # A route missing from a cut-off answer would be taken for deleted.
         if listing and listing.is_cut_off and not occupant:
             occupant = self.occupant(slot, op)
-        return Reading(self._lost.noted_in(occupant, target, since, op), began)
+        return Reading(self._lost.mark_if_lost(occupant, target, since, op), began)
 
     def listing(self, table_id: str, expected: Collection[str], op: Operation) -> Listing | None:
-        """A new read of all its routes, propagated too. If cut off, at least of `expected`."""
+        """Read the table's static and propagated routes. Return None if there is no such table.
+
+        If EC2 cuts the answer off, each missing destination in `expected` is searched for alone.
+        """
         listing = self._search({}, table_id, op, types=["static", "propagated"])
         if listing and listing.is_cut_off:
             for destination in set(expected) - listing.routes.keys():
@@ -110,13 +122,13 @@ class TransitRoute(Kind):
         op: Operation,
         types: Sequence[str] = ("static",),
     ) -> Listing | None:
-        """None if there is no such table."""
+        """Search the table with the filters `wanted`. Return None if there is no such table."""
         params = {
             "TransitGatewayRouteTableId": table_id,
             "Filters": [{"Name": "type", "Values": list(types)}, *filters(wanted)],
             "MaxResults": _PAGE_SIZE,
         }
-        about = f"transit gateway route table {table_id}"
+        about = about_table(table_id)
         try:
             pages = list(self._ec2.pages("SearchTransitGatewayRoutes", params, about, op))
         except Ec2Error as error:
@@ -125,7 +137,7 @@ class TransitRoute(Kind):
             raise
         listing = Listing({}, {}, bool(pages[-1].get("AdditionalRoutesAvailable")))
         for route in (route for page in pages for route in page["Routes"]):
-            # A prefix list's rows are its reference's.
+            # The rows of a prefix list belong to its reference.
             if "PrefixListId" not in route and route["State"] not in _LEAVING:
                 found = listing.routes if route["Type"] == "static" else listing.propagated
                 found[values.as_sent(route["DestinationCidrBlock"])] = _occupant(route)
@@ -133,41 +145,46 @@ class TransitRoute(Kind):
 
 
 class LostAttachments:
-    """A route whose attachment was deleted reads just like one that somebody blackholed."""
+    """Tells a route whose attachment was deleted from one that somebody made a blackhole.
+
+    The two read just alike, so this asks EC2 about the attachment.
+    """
 
     def __init__(self, ec2: Ec2) -> None:
-        self._ec2, self._gone = ec2, SharedReads(self._is_gone)
+        self._ec2 = ec2
+        self._reads = SharedReads(self._is_gone)
 
-    def noted_in(
+    def mark_if_lost(
         self, occupant: Occupant | None, target: str, since: float, op: Operation
     ) -> Occupant | None:
-        may_be_orphan = target not in ("", BLACKHOLE) and occupant and occupant.target == BLACKHOLE
-        if occupant and may_be_orphan and self._gone.after(target, since, op)[0]:
-            return replace(occupant, lost_target=target)
-        return occupant
+        """Set the occupant's `lost_target` if it is a blackhole and `target` was deleted."""
+        if occupant is None or occupant.target != BLACKHOLE or target in ("", BLACKHOLE):
+            return occupant
+        is_gone, _began = self._reads.after(target, since, op)
+        return replace(occupant, lost_target=target) if is_gone else occupant
 
     def _is_gone(self, attachment_id: str, op: Operation) -> bool:
-        params, about = {"TransitGatewayAttachmentIds": [attachment_id]}, "route's attachment"
+        params = {"TransitGatewayAttachmentIds": [attachment_id]}
+        about = "route's attachment"
         try:
             [page] = self._ec2.pages("DescribeTransitGatewayAttachments", params, about, op)
         except Ec2Error as error:
-            # A policy written for release 1 does not allow this call.
-            if error.code not in (NO_ATTACHMENT, "UnauthorizedOperation"):
-                raise
-            return error.code == NO_ATTACHMENT
+            if error.code == NO_ATTACHMENT:
+                return True
+            raise
         return all(each["State"] in _LEAVING for each in page["TransitGatewayAttachments"])
 
 
-def way_to(target: str) -> Json:
+def target_params(target: str) -> Json:
     return {"Blackhole": True} if target == BLACKHOLE else {"TransitGatewayAttachmentId": target}
 
 
-def _address(slot: Slot) -> Json:
+def _slot_params(slot: Slot) -> Json:
     return {"TransitGatewayRouteTableId": slot.place, "DestinationCidrBlock": slot.key}
 
 
-def _route(slot: Slot, target: str) -> Json:
-    return _address(slot) | way_to(target)
+def _route_params(slot: Slot, target: str) -> Json:
+    return _slot_params(slot) | target_params(target)
 
 
 def _occupant(route: Json) -> Occupant:

@@ -1,4 +1,4 @@
-"""One file for each kind of table: its arguments, its calls and what a read of one shows."""
+"""Each kind of table has a file here, with its arguments, its calls and what a read shows."""
 
 from random import Random
 from typing import Any
@@ -13,9 +13,12 @@ TABLE_SIGNATURES = {each.signature.kind: each.signature for each in (VpcTables, 
 
 
 class Tables:
+    """Holds the calls for both kinds of table."""
+
     def __init__(self, ec2: Ec2, random: Random) -> None:
-        self.vpc, self.transit = VpcTables(ec2, random), TransitTables(ec2, random)
+        self.vpc = VpcTables(ec2, random)
+        self.transit = TransitTables(ec2, random)
 
     def of(self, identifier: str) -> TableCalls[Any]:
-        """The calls for a table, or for the tables of a VPC or a transit gateway."""
+        """Return the calls for a table, or for the tables of a VPC or a transit gateway."""
         return self.transit if prefix_of(identifier).startswith("tgw") else self.vpc

@@ -1,4 +1,4 @@
-"""What a kind of table supplies, and the reads and tags that all kinds share."""
+"""Defines what a kind of table supplies, and the reads and tag calls that all kinds share."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping
@@ -11,6 +11,7 @@ from routekeeper.ec2.codes import NO_TABLE, Codes
 from routekeeper.ec2.reads import SharedReads
 from routekeeper.errors import RoutekeeperError
 from routekeeper.model.outcome import Occupancy, Outcome
+from routekeeper.model.secrets import shown
 from routekeeper.model.tables import TableSignature
 from routekeeper.model.tags import PROBE_TAG, Tags
 from routekeeper.timing.operation import Operation
@@ -20,11 +21,13 @@ PAGE_SIZE = 100
 
 
 class TableMissing(RoutekeeperError):
-    """A write found no such table."""
+    """EC2 has no such table."""
 
 
 @dataclass
 class Table:
+    """Describes a table as one read showed it."""
+
     id: str
     parent_id: str  # its VPC or transit gateway
     account_id: str
@@ -41,10 +44,16 @@ T = TypeVar("T", bound=Table)
 
 
 class TableCalls(ABC, Generic[T]):
+    """Makes the calls for one kind of table.
+
+    A write that finds no such table is retried up to the time `patient_until`, as the table may
+    only be new.
+    """
+
     signature: ClassVar[TableSignature]
     delete_action: ClassVar[str]
-    in_use: ClassVar[str]  # the code with which that is refused
-    # For how long EC2 may still say so after the last association has gone.
+    in_use: ClassVar[str]  # the code with which EC2 refuses to delete a table that is in use
+    # EC2 may still give that code for this long after the last association has gone.
     linger_seconds: ClassVar[float]
 
     def __init__(self, ec2: Ec2, random: Random) -> None:
@@ -54,46 +63,53 @@ class TableCalls(ABC, Generic[T]):
 
     @abstractmethod
     def fetch(self, table_id: str, op: Operation) -> T | None:
-        """With a read that begins now."""
+        """Read the table with a call that begins now. Return None if the read does not show it."""
 
     @abstractmethod
     def owned_by(self, owner_tag: str, parent_id: str, op: Operation) -> list[T]:
-        """Those with that tag. It may leave out any that are in use."""
+        """Return the tables that have this owner tag. Tables that are in use may be left out."""
 
     @abstractmethod
     def create(self, parent_id: str, tags: Tags, op: Operation) -> T:
-        """One table, however many replies are lost."""
+        """Create exactly one table, however many replies are lost."""
 
     @abstractmethod
     def delete(self, table_id: str, op: Operation, patient_until: float) -> bool:
-        """Tell whether it is gone. If not, it is in use."""
+        """Delete the table. Return False if EC2 refuses because the table is in use."""
 
     def read(self, table_id: str, since: float, op: Operation) -> tuple[T | None, float]:
+        """Return the table from a shared read that began after `since`, and when that began."""
         return self._reads.after(table_id, since, op)
 
     def sighting(self, table_id: str, op: Operation) -> T | None:
+        """Return the table from an earlier read of this run. If that missed it, read again."""
         return self._reads.sighting(table_id, op)
 
     def wait_for(self, table_id: str, op: Operation) -> T:
-        if table := op.waits_for(table_id, lambda: self.sighting(table_id, op)):
+        """Read until the table shows, and raise TableMissing if it never does."""
+        obstacle = (self._ec2, table_id)
+        if table := op.waits_for(obstacle, lambda: self.sighting(table_id, op)):
             return table
         raise TableMissing(
-            f"No read showed {table_id} in {self._ec2.region} within {op.timeout_seconds:g} s. "
-            "Check the ID, the region and the account."
+            f"No read showed {shown(table_id)} in {shown(self._ec2.region)} within "
+            f"{op.timeout_seconds:g} s. Check the ID, the region and the account."
         )
 
     def read_for_certain(self, table_id: str, op: Operation) -> T:
-        """The table as it is now: a read that shows a tag just written cannot be stale."""
+        """Return the table as it is now. A read that shows a tag just written cannot be stale."""
         probe = self._random.randbytes(8).hex()
         self.tag(table_id, {PROBE_TAG: probe}, op, patient_until=0)
-        for _ in op.rounds():
+
+        def fetch_if_fresh() -> T | None:
             table = self.fetch(table_id, op)
-            if table and table.tags.get(PROBE_TAG) == probe:
-                self.untag(table_id, [PROBE_TAG], op)
-                return table
+            return table if table and table.tags.get(PROBE_TAG) == probe else None
+
+        if table := op.retry(fetch_if_fresh, until=bool):
+            self.untag(table_id, [PROBE_TAG], op)
+            return table
         raise RoutekeeperError(
-            f"No read of {table_id} within {op.timeout_seconds:g} s was recent enough to tell "
-            f"whether it is in use. Run again once EC2's reads have caught up, or raise "
+            f"No read of {shown(table_id)} within {op.timeout_seconds:g} s was recent enough to "
+            "tell whether it is in use. Run again once EC2's reads have caught up, or raise "
             f"{op.terms.timeout}."
         )
 
@@ -120,9 +136,8 @@ class TableCalls(ABC, Generic[T]):
         self, action: str, table_id: str, params: Json, op: Operation, patient_until: float
     ) -> Outcome:
         codes = Codes(taken=self.in_use, empty=NO_TABLE, not_yet=NO_TABLE)
-        outcome = self._ec2.call(
-            action, params, codes, f"route table {table_id}", op, patient_until
-        )
+        about = f"route table {shown(table_id)}"
+        outcome = self._ec2.call(action, params, codes, about, op, patient_until)
         # If the timeout cut the wait short, the table may only be new.
         if outcome.occupancy is Occupancy.EMPTY and op.clock.now() >= patient_until:
             raise TableMissing(str(outcome.error))
@@ -130,8 +145,10 @@ class TableCalls(ABC, Generic[T]):
 
 
 def tag_list(tags: Tags) -> list[Json]:
+    """Return the tags in the form that EC2 takes."""
     return [{"Key": key, "Value": value} for key, value in tags.items()]
 
 
 def tags_in(described: Mapping[str, Any]) -> Tags:
+    """Return the tags in EC2's description of a resource."""
     return {tag["Key"]: tag.get("Value", "") for tag in described.get("Tags", ())}

@@ -1,12 +1,11 @@
-"""A transit gateway's route table.
+"""Creates, reads and deletes the route tables of a transit gateway.
 
-Its create takes no client token, so a request that is sent again may make a second table.
+The create takes no client token, so a request that is sent again may make a second table.
 """
 
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import partial
 from math import inf
 from typing import Any
 
@@ -14,7 +13,8 @@ from routekeeper.ec2.client import MAY_BE_LIVE, Json, filters
 from routekeeper.ec2.codes import NO_TABLE, Codes
 from routekeeper.ec2.tables.base import PAGE_SIZE, Table, TableCalls, tag_list, tags_in
 from routekeeper.errors import Ec2Error, RoutekeeperError
-from routekeeper.model.outcome import Ending, Occupancy
+from routekeeper.model.outcome import Ending, Occupancy, Outcome
+from routekeeper.model.secrets import shown
 from routekeeper.model.tables import TableSignature
 from routekeeper.model.tags import OWNER_TAG, PROBE_TAG, Tags
 from routekeeper.timing.operation import Operation
@@ -39,22 +39,27 @@ ASSOCIATED = ("associating", "associated")
 
 _CREATE = Codes(not_yet="InvalidTransitGatewayID.NotFound|IncorrectState", is_repeatable=False)
 _GONE = ("deleting", "deleted")
-# Long enough for most lag, so that a second table is seldom made at all.
+# This is long enough for most lag, so that a second table is seldom made at all.
 _LOOK_SECONDS = 60.0
 
 
 @dataclass
 class TransitTable(Table):
+    """Describes a transit gateway's table as one read showed it."""
+
     associations: dict[str, Json] = field(default_factory=dict)  # the live ones, by attachment
 
 
 class TransitTables(TableCalls[TransitTable]):
+    """Makes the calls for a transit gateway's tables."""
+
     signature = TRANSIT_TABLE
-    delete_action, in_use = "DeleteTransitGatewayRouteTable", "IncorrectState"
+    delete_action = "DeleteTransitGatewayRouteTable"
+    in_use = "IncorrectState"
     linger_seconds = inf  # a disassociation has been reported to take over half a minute
 
     def find(self, name: str, value: str, op: Operation) -> list[TransitTable]:
-        """The live tables that match a filter, as yet without their associations."""
+        """Return the live tables that match a filter, without reading their associations."""
         return [_table(each) for each in self._described(name, value, op) if _is_live(each)]
 
     def fetch(self, table_id: str, op: Operation) -> TransitTable | None:
@@ -62,10 +67,10 @@ class TransitTables(TableCalls[TransitTable]):
         return self._with_associations(found[0], op) if found else None
 
     def listed(self, action: str, key: str, table_id: str, op: Operation) -> list[Json] | None:
-        """All that one of the Get calls lists for a table, or None if there is no such table."""
+        """Return what a Get call lists under `key`, or None if there is no such table."""
         params = {"TransitGatewayRouteTableId": table_id, "MaxResults": 1000}
         try:
-            pages = self._ec2.pages(action, params, f"transit gateway route table {table_id}", op)
+            pages = self._ec2.pages(action, params, about_table(table_id), op)
             return [each for page in pages for each in page.get(key, ())]
         except Ec2Error as error:
             if error.code == NO_TABLE:
@@ -79,31 +84,39 @@ class TransitTables(TableCalls[TransitTable]):
         return [table for table in owned if not self._has_routes(table.id, op)]
 
     def create(self, parent_id: str, tags: Tags, op: Operation) -> TransitTable:
-        # In place of a client token. The owner tag would not do: a predecessor has that too.
+        # This stands in for a client token. The owner tag would not do, as a table that this one
+        # replaces has the same.
         token = self._random.randbytes(8).hex()
-        listed = tag_list({**tags, PROBE_TAG: token})
-        specification = {"ResourceType": "transit-gateway-route-table", "Tags": listed}
+        tagged = tag_list({**tags, PROBE_TAG: token})
+        specification = {"ResourceType": "transit-gateway-route-table", "Tags": tagged}
         params = {"TransitGatewayId": parent_id, "TagSpecifications": [specification]}
-        about, tries = f"new route table in {parent_id}", 0
-        table: TransitTable | None = None
-        while not table:
+        about = f"new route table in {shown(parent_id)}"
+        unanswered: list[Outcome] = []
+
+        def create_or_find() -> TransitTable | None:
             outcome = self._ec2.call("CreateTransitGatewayRouteTable", params, _CREATE, about, op)
-            tries += outcome.ending is not Ending.REFUSED
-            if outcome.ending is Ending.DONE or not tries:
+            if outcome.ending is Ending.UNKNOWN:
+                unanswered.append(outcome)
+            if outcome.ending is Ending.DONE or not unanswered:
                 table = _table(outcome.unless().reply["TransitGatewayRouteTable"])
-                break
-            # A refusal now may be of a quota that the unanswered attempt has filled.
-            is_last = outcome.ending is Ending.REFUSED or op.seconds_left < 2 * _LOOK_SECONDS
-            looking = replace(op, timeout_seconds=op.seconds_left if is_last else _LOOK_SECONDS)
-            try:
-                table = looking.waits_for(None, lambda: self._first_with(token, parent_id, op))
-                if not table and is_last:
-                    outcome.unless()
-            except RoutekeeperError as error:
-                doubt = "" if MAY_BE_LIVE in str(error) else f" {MAY_BE_LIVE}"
-                raise RoutekeeperError(f"{error}{doubt}") from None
-        if tries > 1:
-            self._delete_spares(table, token, replace(op))
+                may_have_spares = bool(unanswered)
+            elif found := self._find_after_lost_reply(token, parent_id, outcome, op):
+                table = found
+                may_have_spares = len(unanswered) > 1
+            else:
+                return None
+            if may_have_spares:
+                self._delete_spares(table, token, op.with_timeout(op.timeout_seconds))
+            return table
+
+        try:
+            table = op.retry(create_or_find, until=bool)
+        except RoutekeeperError as error:
+            if unanswered and MAY_BE_LIVE not in str(error):
+                raise RoutekeeperError(f"{error} {MAY_BE_LIVE}") from None
+            raise
+        if table is None:
+            raise RoutekeeperError(str(unanswered[-1].error))
         return table
 
     def delete(self, table_id: str, op: Operation, patient_until: float) -> bool:
@@ -116,32 +129,49 @@ class TransitTables(TableCalls[TransitTable]):
     def _has_routes(self, table_id: str, op: Operation) -> bool:
         any_type = {"Name": "type", "Values": ["static", "propagated"]}
         params = {"TransitGatewayRouteTableId": table_id, "Filters": [any_type]}
-        about, codes = f"transit gateway route table {table_id}", Codes(empty=NO_TABLE)
+        about = about_table(table_id)
+        codes = Codes(empty=NO_TABLE)
         outcome = self._ec2.call("SearchTransitGatewayRoutes", params, codes, about, op)
         return bool(outcome.unless(Occupancy.EMPTY).reply.get("Routes"))
 
-    def _first_with(self, token: str, parent_id: str, op: Operation) -> TransitTable | None:
+    def _find_after_lost_reply(
+        self, token: str, parent_id: str, latest: Outcome, op: Operation
+    ) -> TransitTable | None:
+        """Look for a table that an unanswered create made. Return None to have it sent again."""
+        # A refusal now may be of a quota that the unanswered attempt has filled.
+        is_last_look = latest.ending is Ending.REFUSED or op.seconds_left < 2 * _LOOK_SECONDS
+        looking = op.with_timeout(op.seconds_left if is_last_look else _LOOK_SECONDS)
+        table = looking.retry(lambda: self._find_by_token(token, parent_id, op), until=bool)
+        if table is None and is_last_look:
+            raise RoutekeeperError(str(latest.error))
+        return table
+
+    def _find_by_token(self, token: str, parent_id: str, op: Operation) -> TransitTable | None:
         tables = self.find("transit-gateway-id", parent_id, op)
         return next((each for each in tables if each.tags.get(PROBE_TAG) == token), None)
 
     def _delete_spares(self, kept: TransitTable, token: str, op: Operation) -> None:
-        """Never raises, as state must have `kept`."""
+        """Delete the other tables that have the token. Never raise, as `kept` must reach state."""
         mark = f"{token}-kept"
 
-        def all_tables() -> list[TransitTable]:
-            """A read that shows the mark shows every table that was made before it."""
+        def tables_if_fresh() -> list[TransitTable]:
+            # A read that shows the mark shows every table that was made before it.
             tables = self.find("transit-gateway-id", kept.parent_id, op)
             return tables if any(each.tags.get(PROBE_TAG) == mark for each in tables) else []
 
+        def delete_spare(table_id: str) -> bool:
+            return op.retry(lambda: self.delete(table_id, op, patient_until=0), until=bool)
+
         with suppress(RoutekeeperError):
-            self.tag(kept.id, {PROBE_TAG: mark}, op, inf)
-            if tables := op.waits_for(None, all_tables):
+            self.tag(kept.id, {PROBE_TAG: mark}, op, patient_until=inf)
+            if tables := op.retry(tables_if_fresh, until=bool):
                 spares = [each.id for each in tables if each.tags.get(PROBE_TAG) == token]
-                if all(op.waits_for(None, partial(self.delete, s, op, 0)) for s in spares):
+                if all(delete_spare(table_id) for table_id in spares):
                     return
         op.say(
-            f"A reply was lost, so {kept.parent_id} may have a spare table beside {kept.id}, with "
-            "the same owner tag. If `routekeeper audit` finds one, delete it."
+            f"A reply was lost, so {shown(kept.parent_id)} may have a spare table beside "
+            f"{shown(kept.id)}, with the same owner tag. If `routekeeper audit` finds one, delete "
+            "it."
         )
 
     def _with_associations(self, table: TransitTable, op: Operation) -> TransitTable | None:
@@ -150,13 +180,23 @@ class TransitTables(TableCalls[TransitTable]):
         )
         if listed is None:
             return None
-        live = {e["TransitGatewayAttachmentId"]: e for e in listed if e["State"] in ASSOCIATED}
+        live = {
+            each["TransitGatewayAttachmentId"]: each
+            for each in listed
+            if each["State"] in ASSOCIATED
+        }
         return replace(table, users=table.users | live.keys(), associations=live)
 
     def _described(self, name: str, value: str, op: Operation) -> list[Json]:
         params = {"Filters": filters({name: value}), "MaxResults": PAGE_SIZE}
-        pages = self._ec2.pages("DescribeTransitGatewayRouteTables", params, f"{name} {value}", op)
+        about = f"{name} {shown(value)}"
+        pages = self._ec2.pages("DescribeTransitGatewayRouteTables", params, about, op)
         return [each for page in pages for each in page["TransitGatewayRouteTables"]]
+
+
+def about_table(table_id: str) -> str:
+    """Name the table for a message."""
+    return f"transit gateway route table {shown(table_id)}"
 
 
 def _is_live(described: Json) -> bool:
@@ -178,6 +218,6 @@ def _table(described: Json) -> TransitTable:
 
 
 def attached_resource(described: Mapping[str, Any]) -> dict[str, str]:
-    """What an attachment is of, from an association, a propagation or the attachment itself."""
+    """Return the VPC or other resource behind an attachment, an association or a propagation."""
     fields = {"resource_id": "ResourceId", "resource_type": "ResourceType"}
     return {name: described[key] for name, key in fields.items() if key in described}
