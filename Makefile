@@ -9,7 +9,7 @@ demo: .venv/demo-ready
 test: lint
 	$(BIN)/python -m tools.setup
 	$(BIN)/python -m compileall -q providers
-	$(BIN)/pytest --numprocesses auto
+	$(BIN)/pytest --numprocesses auto -m "not slow"
 
 lint: .venv/dev-ready
 	$(BIN)/ruff check
@@ -20,7 +20,7 @@ lint: .venv/dev-ready
 soak: .venv/dev-ready
 	$(BIN)/python -m tests.simulation.soak
 	$(BIN)/python -m tests.engine.crashes
-	$(BIN)/pytest --every-engine tests/terraform/races.py tests/terraform/aws_hub.py tests/cli/landing_zone.py
+	$(BIN)/pytest --real-engine tests/terraform/races.py tests/terraform/aws_hub.py tests/cli/landing_zone.py
 	$(BIN)/pytest tests/fresh_installs.py
 
 bench: .venv/dev-ready

@@ -1,7 +1,10 @@
 import pytest
 from pulumi.runtime._grpc_settings import _GRPC_CHANNEL_OPTIONS
 
+from pulumi_routekeeper.testing import LocalStack
 from tests.engine.support import without_idle_commands
+from tests.in_process.clock import hurry
+from tests.in_process.stack import InProcessStack
 
 pytest_plugins = ["pulumi_routekeeper.testing.fixtures", "tests.variants"]
 
@@ -10,8 +13,15 @@ _GRPC_CHANNEL_OPTIONS.append(("grpc.use_local_subchannel_pool", 1))
 
 
 @pytest.fixture
-def stack(stack):
-    return without_idle_commands(stack)
+def stack(request, sandbox, tmp_path, monkeypatch):
+    """A Pulumi stack on the in-process engine, or on the real CLI if the test asks for that."""
+    marked = request.node.get_closest_marker
+    if marked("real_engine") or (
+        request.config.getoption("real_engine") and not marked("in_process")
+    ):
+        return without_idle_commands(LocalStack(sandbox, tmp_path / "stack"))
+    hurry(monkeypatch)
+    return InProcessStack(sandbox, tmp_path / "stack")
 
 
 @pytest.fixture

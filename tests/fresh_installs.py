@@ -47,6 +47,7 @@ def git(folder):
 
 
 @pytest.mark.parametrize("source", [wheel, git])
+@pytest.mark.real_engine
 def test_an_install_runs_a_stack_an_apply_and_an_audit(source, tmp_path, sandbox, network, stack):
     url, programs = source(tmp_path), tmp_path / ".routekeeper" / "bin"
     terraform = Workspace(tmp_path, None, sandbox, "terraform")

@@ -48,7 +48,7 @@ def test_marked_tests_run_twice_and_an_unmarked_identical_create_fails(tmp_path)
     plugins = ["-p", "tests.variants", "-p", "routekeeper.sandbox.fixtures"]
 
     said = subprocess.run(
-        [sys.executable, "-m", "pytest", "-v", "--every-engine", *plugins, suite],
+        [sys.executable, "-m", "pytest", "-v", *plugins, suite],
         cwd=Path(__file__).parent.parent,
         capture_output=True,
         text=True,

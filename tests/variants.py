@@ -1,4 +1,4 @@
-"""Markers for engine tests that have two variants. To save time, a plain run takes only one."""
+"""Markers that choose a test's engine, give it two variants, or leave it to the slow run."""
 
 from dataclasses import replace
 from zlib import crc32
@@ -8,9 +8,12 @@ import pytest
 from routekeeper.sandbox import Sandbox
 
 _MARKERS = {
-    "both_engines": "run under Terraform, and with --every-engine under OpenTofu too",
+    "both_engines": "run under Terraform and under OpenTofu",
     "both_answers": "run with EC2 refusing an identical create, and with EC2 accepting it",
-    "thorough": "a long engine test whose rules quicker ones cover; run only with --every-engine",
+    "real_engine": "give `stack` the real Pulumi CLI, in place of the in-process engine",
+    "in_process": "keep the in-process engine under --real-engine, as the test sets its faults",
+    "slow": "a very long test or a second variant, which CI runs after `make test`",
+    "thorough": "the same as slow",
 }
 # A test with both markers pairs these in order.
 _ENGINES = ("opentofu", "terraform")
@@ -25,9 +28,9 @@ def pytest_configure(config):
 
 def pytest_addoption(parser):
     parser.addoption(
-        "--every-engine",
+        "--real-engine",
         action="store_true",
-        help="run both variants of each engine test, and the thorough ones",
+        help="run tests on the real Pulumi CLI, to check the in-process engine against it",
     )
 
 
@@ -37,21 +40,21 @@ def pytest_generate_tests(metafunc):
         varied["engine"] = _ENGINES
     if marked("both_answers"):
         varied["identical_create"] = _ANSWERS
-    variants = list(zip(*varied.values(), strict=True))
-    is_slow = not {"engine", "stack"}.isdisjoint(metafunc.fixturenames)
-    if variants and is_slow and not metafunc.config.getoption("every_engine"):
-        # By its name, so that a test always gets the same answer, and the suite gets both.
-        chosen = crc32(metafunc.function.__name__.encode()) % 2 if marked("both_answers") else 1
-        variants = [variants[chosen]]
-    if variants:
-        metafunc.parametrize(list(varied), variants)
+    if not varied:
+        return
+    starts_an_engine = "engine" in metafunc.fixturenames or marked("real_engine")
+    # The name decides, so that a test always has the same quick variant, and the suite has both.
+    quick = crc32(metafunc.function.__name__.encode()) % 2 if marked("both_answers") else 1
+    variants = [
+        pytest.param(*variant, marks=[pytest.mark.slow] if starts_an_engine and n != quick else [])
+        for n, variant in enumerate(zip(*varied.values(), strict=True))
+    ]
+    metafunc.parametrize(list(varied), variants)
 
 
-def pytest_collection_modifyitems(config, items):
-    if not config.getoption("every_engine"):
-        left_out = [item for item in items if item.get_closest_marker("thorough")]
-        config.hook.pytest_deselected(items=left_out)
-        items[:] = [item for item in items if item not in left_out]
+def pytest_itemcollected(item):
+    if item.get_closest_marker("thorough"):
+        item.add_marker("slow")
 
 
 @pytest.fixture

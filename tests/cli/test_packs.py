@@ -123,6 +123,7 @@ def test_a_failed_run_holds_what_it_wrote_and_what_it_has_yet_to_remove_is_no_st
 
 
 @pytest.mark.thorough
+@pytest.mark.real_engine
 def test_a_secret_that_only_a_failure_keeps_is_still_one(
     routekeeper, exported, stack, sandbox, network, table
 ):

@@ -15,6 +15,8 @@ from tests.cli.support import Hub
 from tests.components.support import ROOT, steps_of
 from tests.engine import aws_state
 
+pytestmark = pytest.mark.real_engine
+
 SPOKE = "network:index:Spoke"
 TABLE = "aws:ec2transitgateway/routeTable:RouteTable"
 ASSOCIATION = "aws:ec2transitgateway/routeTableAssociation:RouteTableAssociation"

@@ -74,6 +74,7 @@ def changed_lines(shown):
     return re.findall(r"^\s*([-+~]) (\S+/\d+)\s*:", shown, re.MULTILINE)
 
 
+@pytest.mark.real_engine
 def test_a_preview_has_a_line_for_each_change_and_the_removal_comes_last(
     stack, sandbox, network, table, peers
 ):
@@ -195,6 +196,7 @@ def test_turning_it_on_and_off_writes_nothing_and_keeps_a_failover(stack, sandbo
 
 
 @pytest.mark.both_answers
+@pytest.mark.real_engine
 def test_a_killed_up_is_taken_back_and_a_killed_destroy_is_undone(
     stack, sandbox, network, table, peers
 ):
@@ -216,6 +218,7 @@ def test_a_killed_up_is_taken_back_and_a_killed_destroy_is_undone(
     assert sandbox.truth.routes(table) == wanted
 
 
+@pytest.mark.real_engine
 def test_a_long_write_shows_progress_and_ctrl_c_keeps_what_it_wrote(
     stack, sandbox, network, table, peers
 ):
@@ -235,6 +238,7 @@ def test_a_long_write_shows_progress_and_ctrl_c_keeps_what_it_wrote(
     assert len(lines) < 200
 
 
+@pytest.mark.real_engine
 def test_a_refresh_finds_drift_and_the_gate_waits_for_each_route(
     stack, sandbox, network, table, peers
 ):
@@ -278,7 +282,6 @@ def test_a_subnet_joins_only_a_full_table_and_a_move_warns_of_packed_routes(
     assert sandbox.truth.subnet_routes(subnet) == {A: peering, B: peering}
 
 
-@pytest.mark.thorough
 def test_a_renamed_segment_keeps_its_pack(stack, sandbox, network):
     hub = Hub(sandbox, network, "apps", "dns")
     apps, dns = hub.attachments.values()
@@ -302,6 +305,7 @@ def test_a_renamed_segment_keeps_its_pack(stack, sandbox, network):
     assert {operation for operation, _ in steps_of(stack.up, program("live"))} == {"update"}
 
 
+@pytest.mark.real_engine
 def test_a_secret_stays_one_and_an_empty_output_drops_no_route(
     stack, sandbox, network, table, peers
 ):
@@ -319,7 +323,7 @@ def test_a_secret_stays_one_and_an_empty_output_drops_no_route(
     assert sandbox.truth.routes(table).keys() == {A, B}
 
 
-@pytest.mark.thorough
+@pytest.mark.real_engine
 def test_an_ignored_target_is_no_change_but_a_new_route_is(stack, sandbox, network, table, peers):
     peering, nat = network.peering_id, network.nat_gateway_id
     ignoring = ResourceOptions(ignore_changes=["target"])
@@ -331,7 +335,6 @@ def test_an_ignored_target_is_no_change_but_a_new_route_is(stack, sandbox, netwo
     assert sandbox.truth.routes(table) == {A: peering, C: nat}
 
 
-@pytest.mark.thorough
 def test_a_run_that_leaves_a_pack_out_does_not_delete_a_route_that_is_passing_to_it(
     stack, sandbox, network, table, peers
 ):
@@ -348,7 +351,6 @@ def test_a_run_that_leaves_a_pack_out_does_not_delete_a_route_that_is_passing_to
     assert sandbox.truth.routes(table).keys() == {A, B}
 
 
-@pytest.mark.thorough
 def test_a_revert_after_two_failed_runs_finds_its_own_routes(stack, sandbox, network, table, peers):
     peering, nat = network.peering_id, network.nat_gateway_id
     stack.configure({"routekeeper:timeoutSeconds": 1})
@@ -364,7 +366,6 @@ def test_a_revert_after_two_failed_runs_finds_its_own_routes(stack, sandbox, net
     assert sandbox.truth.routes(table) == first
 
 
-@pytest.mark.thorough
 @pytest.mark.both_answers
 def test_a_forced_replacement_retargets_its_own_route(stack, sandbox, network, table, peers):
     stack.up(peers(dict.fromkeys([A, B], network.peering_id)))
@@ -377,7 +378,6 @@ def test_a_forced_replacement_retargets_its_own_route(stack, sandbox, network, t
     assert "DescribeRouteTables" not in [call.action for call in sandbox.calls]  # it may be stale
 
 
-@pytest.mark.thorough
 def test_a_target_outlives_every_run_that_fails_to_leave_it(stack, sandbox, network, peers):
     def program(name, nat):
         return lambda: peers({ANYWHERE: Theirs(name, nat).id})()
@@ -396,7 +396,7 @@ def test_a_target_outlives_every_run_that_fails_to_leave_it(stack, sandbox, netw
     assert network.nat_gateway_id in [each.get("id") for each in stored]
 
 
-@pytest.mark.thorough
+@pytest.mark.real_engine
 def test_a_workload_goes_before_the_route_that_it_needs(stack, network, peers):
     peering, events = network.peering_id, []
 
@@ -412,7 +412,7 @@ def test_a_workload_goes_before_the_route_that_it_needs(stack, network, peers):
     assert deleted == ["workload", "peers-routes-written", "peers-routes", "peering"]
 
 
-@pytest.mark.thorough
+@pytest.mark.real_engine
 def test_a_dropped_secret_is_not_named_and_a_dict_is_no_target(stack, network, peers):
     peering = network.peering_id
     stack.up(lambda: peers({A: peering, "lab": Via(peering, destination=Output.secret(B))})())
@@ -427,7 +427,6 @@ def test_a_dropped_secret_is_not_named_and_a_dict_is_no_target(stack, network, p
         )
 
 
-@pytest.mark.thorough
 def test_a_move_that_wrote_nothing_is_forgotten(stack, sandbox, network, table):
     def program(table_id, target):
         return lambda: Routes("peers", route_table_id=table_id, routes={A: target}, packed=True)
@@ -442,7 +441,6 @@ def test_a_move_that_wrote_nothing_is_forgotten(stack, sandbox, network, table):
     assert sandbox.truth.routes(table) == {A: network.nat_gateway_id}
 
 
-@pytest.mark.thorough
 def test_a_pack_is_not_taken_for_another_of_its_name(stack, sandbox, network, table, peers):
     transit = network.new_transit_table()
 
@@ -459,7 +457,6 @@ def test_a_pack_is_not_taken_for_another_of_its_name(stack, sandbox, network, ta
     assert sandbox.truth.routes(table) == {A: network.peering_id}
 
 
-@pytest.mark.thorough
 def test_a_tier_is_renamed_packed_and_retargeted_in_one_run(stack, sandbox, network):
     subnet, nat = network.subnet_id, network.new_nat_gateway()
 
@@ -473,7 +470,6 @@ def test_a_tier_is_renamed_packed_and_retargeted_in_one_run(stack, sandbox, netw
     assert sandbox.truth.subnet_routes(subnet) == {ANYWHERE: nat}
 
 
-@pytest.mark.thorough
 @pytest.mark.parametrize(("was", "now"), [(False, True), (True, False), (True, True)])
 def test_drift_is_told_though_a_change_of_config_restarts_the_provider(
     stack, sandbox, network, table, peers, was, now
@@ -496,7 +492,6 @@ def test_drift_is_told_though_a_change_of_config_restarts_the_provider(
     assert sandbox.truth.routes(table) == routes | ({B: nat} if was and now else {})
 
 
-@pytest.mark.thorough
 @pytest.mark.both_answers
 def test_a_pack_that_was_half_deleted_ahead_of_its_table_is_put_back(
     stack, sandbox, network, table
@@ -523,8 +518,8 @@ def test_a_pack_that_was_half_deleted_ahead_of_its_table_is_put_back(
     assert sandbox.truth.routes(table) == routes
 
 
-@pytest.mark.thorough
 @pytest.mark.parametrize("was_packed", [True, False])
+@pytest.mark.real_engine
 def test_a_secret_that_a_new_pack_is_given_stays_one(
     stack, sandbox, network, peers, was_packed, tmp_path
 ):
@@ -544,7 +539,6 @@ def test_a_secret_that_a_new_pack_is_given_stays_one(
     assert [line for text in shown for line in text.splitlines() if nat in line] == []
 
 
-@pytest.mark.thorough
 @pytest.mark.parametrize("then", ["moves", "unpacks"])
 def test_a_failed_packs_old_target_outlives_a_second_failure(stack, sandbox, network, table, then):
     old, new = network.nat_gateway_id, network.new_nat_gateway()
@@ -566,7 +560,6 @@ def test_a_failed_packs_old_target_outlives_a_second_failure(stack, sandbox, net
     assert old in [each.get("id") for each in in_state]
 
 
-@pytest.mark.thorough
 @pytest.mark.parametrize(("was", "now"), [(False, True), (True, False), (True, True)])
 def test_routes_that_this_run_deleted_are_not_carried(stack, sandbox, network, table, was, now):
     routes = dict.fromkeys([A, B], network.peering_id)
@@ -583,7 +576,6 @@ def test_routes_that_this_run_deleted_are_not_carried(stack, sandbox, network, t
     assert sandbox.truth.routes(table) == routes
 
 
-@pytest.mark.thorough
 def test_a_secret_hides_nothing_of_another_pack(stack, network, table, peers):
     nat, peering = network.nat_gateway_id, network.peering_id
 
@@ -600,7 +592,6 @@ def test_a_secret_hides_nothing_of_another_pack(stack, network, table, peers):
     assert "[secret]" not in result.stdout
 
 
-@pytest.mark.thorough
 @pytest.mark.parametrize("aliased", ["children", "grandparent"])
 def test_a_renamed_pack_that_fails_keeps_its_old_secret(
     stack, sandbox, network, table, aliased, tmp_path

@@ -14,6 +14,7 @@ def root(sandbox, tmp_path):
 
 
 @pytest.mark.both_answers
+@pytest.mark.real_engine
 def test_config_alone_routes_an_existing_vpc_and_a_rename_deletes_nothing(
     root, sandbox, network, repeat
 ):
@@ -97,6 +98,7 @@ def test_config_that_would_be_ignored_is_refused(config, problem):
         Deployed(ROOT, **config)
 
 
+@pytest.mark.real_engine
 def test_secret_config_is_refused_as_it_would_show_in_state(root, sandbox):
     root.automation.set_config("vpcId", ConfigValue("vpc-1", secret=True))
 

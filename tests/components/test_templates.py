@@ -96,6 +96,7 @@ def test_bad_config_names_every_problem(generate, template, config, problems):
 
 
 @pytest.mark.parametrize("template", TEMPLATES)
+@pytest.mark.real_engine
 def test_the_real_engine_accepts_the_manifest_and_gives_its_defaults(
     generate, template, sandbox, tmp_path
 ):

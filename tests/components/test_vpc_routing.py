@@ -25,7 +25,6 @@ def stored_state(stack):
     return (directory / ".pulumi" / "stacks" / "test" / "test.json").read_text()
 
 
-@pytest.mark.thorough
 def test_six_zones_and_four_tiers_lose_nothing_to_a_replica_120_s_behind(
     stack, sandbox, network, site
 ):
@@ -55,7 +54,6 @@ def test_six_zones_and_four_tiers_lose_nothing_to_a_replica_120_s_behind(
     assert sandbox.truth.tables(network.vpc_id) == [sandbox.truth.main_table(network.vpc_id)]
 
 
-@pytest.mark.thorough
 def test_a_change_writes_only_what_changed(stack, sandbox, network, site):
     def writes_of(program):
         sandbox.calls.clear()
@@ -251,7 +249,6 @@ def test_an_impossible_layout_fails_with_every_problem_and_no_write(stack, sandb
     assert sandbox.calls == []
 
 
-@pytest.mark.thorough
 def test_a_rename_without_an_alias_moves_no_subnet_until_asked(stack, sandbox, network, site):
     stack.up(site.program("a", ["private"]))
     before = sandbox.truth.associations(network.vpc_id)

@@ -33,6 +33,7 @@ def arguments(command):
     sets="docs/components.md#routes",
     segments="docs/hub.md#declare-the-segments",
 )
+@pytest.mark.real_engine
 def test_routes_sets_and_a_hub(stack, sandbox, network, readme, resources, sets, segments):
     truth, it = sandbox.truth, site(sandbox, network)
     other = SimpleNamespace(
@@ -125,6 +126,7 @@ def test_the_warning_of_a_loss(stack, sandbox, network, warning):
 
 
 @runs(examples="docs/new-network.md#from-config-alone")
+@pytest.mark.real_engine
 def test_the_root_stack(sandbox, network, tmp_path, examples):
     it, (config, diagram) = site(sandbox, network), examples
     ids = {"vpc-01": it.vpc_id, "igw-01": it.internet_gateway_id, "nat-01": it.nat_a}
@@ -140,7 +142,6 @@ def test_the_root_stack(sandbox, network, tmp_path, examples):
     assert outputs["diagram"].value == filled(diagram, ids).strip()
 
 
-@pytest.mark.thorough
 @runs(config="templates/transit-hub/README.md#configure-it")
 def test_the_hub_template_under_mocks(tmp_path, config):
     given = {k.removeprefix("network:"): v for k, v in yaml.safe_load(config)["config"].items()}
@@ -183,7 +184,6 @@ def test_adopting_on_pulumi(routekeeper, stack, sandbox, network, tmp_path, monk
     assert "routekeeper:owner" in sandbox.truth.tags(vpc.app)
 
 
-@pytest.mark.thorough
 @pytest.mark.both_answers
 @runs(commands="docs/existing-vpc.md#2-adopt-it")
 def test_adopting_on_terraform(routekeeper, tofu, sandbox, network, monkeypatch, commands):

@@ -16,6 +16,8 @@ from tests.docs.support import program, site
 from tests.engine import aws_state
 from tests.test_parity import PAIRS
 
+pytestmark = pytest.mark.real_engine
+
 PAGE = "docs/move-from-pulumi-aws.md"
 RETAINED = "ResourceOptions(retain_on_delete=True)"
 the_two_steps = runs(retaining=f"{PAGE}#1-retain", importing=f"{PAGE}#2-import")
@@ -57,7 +59,6 @@ def test_a_packed_vpc_goes_back_and_only_our_tag_changes(
     assert stack.resources == {}
 
 
-@pytest.mark.thorough
 @the_two_steps
 def test_without_the_first_step_the_routing_is_deleted(
     stack, sandbox, network, retaining, importing
@@ -69,7 +70,6 @@ def test_without_the_first_step_the_routing_is_deleted(
     assert sandbox.truth.subnet_routes(it.private_a) == {}
 
 
-@pytest.mark.thorough
 def test_a_route_goes_there_changes_and_goes_back_under_one_name(stack, sandbox, network):
     it, deployed = site(sandbox, network), aws_state.AwsState()
     slot = {"route_table_id": it.table_id, "destination_cidr_block": ANYWHERE}
@@ -90,7 +90,6 @@ def test_a_route_goes_there_changes_and_goes_back_under_one_name(stack, sandbox,
     assert done.summary.resource_changes == {"same": 1, "import": 1, "delete": 1}
 
 
-@pytest.mark.thorough
 @pytest.mark.parametrize("packed", [True, False], ids=["packed", "unpacked"])
 def test_every_kind_goes_back(stack, sandbox, network, packed):
     truth, it, hub = sandbox.truth, site(sandbox, network), Hub(sandbox, network, "apps")

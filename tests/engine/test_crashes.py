@@ -5,6 +5,8 @@ from pulumi_routekeeper import RouteTable
 from tests.engine.crashes import CrashSite
 from tests.engine.support import ANYWHERE, default_route, kill_at
 
+pytestmark = pytest.mark.real_engine
+
 
 def crash(stack, sandbox, program, action):
     kill_at(sandbox, lambda call: call.action == action)
@@ -37,7 +39,7 @@ def test_a_table_created_by_a_killed_run_is_taken_back(stack, sandbox, network):
 
 # Inline routes leave state before their table goes, so the crash may leave some to create again.
 @pytest.mark.both_answers
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_a_killed_destroy_can_be_finished_or_undone(stack, sandbox):
     site = CrashSite(sandbox, stack)
     site.up()

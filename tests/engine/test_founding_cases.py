@@ -7,6 +7,8 @@ from pulumi_routekeeper import Route, RouteTable, RouteTableAssociation, Transit
 from routekeeper.sandbox import Weather
 from tests.engine.support import ANYWHERE, default_route, timeout
 
+pytestmark = pytest.mark.real_engine
+
 
 @pytest.mark.both_answers
 def test_a_route_inserted_before_five_named_by_index(stack, sandbox, network, table, repeat):
@@ -77,7 +79,6 @@ def test_ten_transit_routes_with_one_replica_far_behind(stack, sandbox, network)
     assert sandbox.truth.routes(table) == routes
 
 
-@pytest.mark.thorough
 def test_tables_and_associations_when_reads_hit_then_miss(stack, sandbox, network):
     subnets = [network.new_subnet() for _ in range(6)]
 

@@ -1,4 +1,5 @@
 import pulumi
+import pytest
 from pulumi import ResourceOptions
 
 from pulumi_routekeeper import (
@@ -12,6 +13,7 @@ from routekeeper.sandbox import Weather
 from tests.engine.support import ANYWHERE, default_route, fails_saying
 
 
+@pytest.mark.real_engine
 def test_the_gate_holds_dependents_until_reads_agree(stack, sandbox, network, table):
     nat, subnet, transit = network.nat_gateway_id, network.subnet_id, network.new_transit_table()
 

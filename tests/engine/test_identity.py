@@ -53,7 +53,6 @@ def test_another_account_is_refused(stack, sandbox, network, table):
     assert len(sandbox.calls) == 1
 
 
-@pytest.mark.thorough
 def test_one_stack_routes_across_regions_and_accounts(stack, sandbox, network, tmp_path):
     far, spoke = network_in(sandbox, "eu-west-1"), network_in(sandbox, "us-east-1", ROLE)
     routes = [{"cidr_block": ANYWHERE, "transit_gateway_id": network.transit_gateway_id}]
@@ -81,6 +80,7 @@ def test_one_stack_routes_across_regions_and_accounts(stack, sandbox, network, t
 
 
 @pytest.mark.both_answers
+@pytest.mark.real_engine
 def test_a_secret_target_or_tag_stays_secret(
     stack, sandbox, network, table, tmp_path, sees_adoption
 ):

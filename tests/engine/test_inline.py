@@ -135,6 +135,7 @@ def test_ignored_paths_are_honoured(stack, sandbox, network, table):
     assert sandbox.truth.tags(table)["a.b"] == "theirs"
 
 
+@pytest.mark.real_engine
 def test_transforms_reach_a_table_and_its_children(stack, sandbox, network, table):
     nat, peering = network.nat_gateway_id, network.peering_id
 

@@ -8,6 +8,7 @@ from tests.engine.support import ANYWHERE, default_route, fails_saying
 
 
 @pytest.mark.both_answers
+@pytest.mark.real_engine
 def test_a_rename_deletes_nothing(stack, sandbox, network, table, repeat, sees_adoption):
     stack.up(default_route(table, network.nat_gateway_id, "old"))
 
@@ -47,7 +48,6 @@ def test_two_declarers_fail_the_preview(stack, network, table):
         stack.preview(program)
 
 
-@pytest.mark.thorough
 def test_a_new_name_with_a_new_target_must_ask_to_replace(stack, sandbox, network, table):
     nat, gateway = network.nat_gateway_id, network.internet_gateway_id
     stack.up(default_route(table, nat, "via-nat"))
@@ -104,6 +104,7 @@ def test_a_reorder_under_delete_before_replace_deletes_nothing(
     assert sandbox.writes == ["CreateRoute"] * 4 + repeat * 2
 
 
+@pytest.mark.real_engine
 def test_a_moved_route_is_created_before_the_old_one_goes(stack, sandbox, network, table):
     other, nat = sandbox.new_table(network.vpc_id), network.nat_gateway_id
     stack.up(default_route(table, nat))
@@ -115,6 +116,7 @@ def test_a_moved_route_is_created_before_the_old_one_goes(stack, sandbox, networ
     assert (sandbox.truth.routes(table), sandbox.truth.routes(other)) == ({}, {"10.9.0.0/16": nat})
 
 
+@pytest.mark.real_engine
 def test_a_destroy_that_runs_the_program_still_deletes(stack, sandbox, network, table):
     stack.up(default_route(table, network.nat_gateway_id))
 

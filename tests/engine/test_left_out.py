@@ -13,6 +13,7 @@ def urn(kind, name):
 
 
 @pytest.mark.both_answers
+@pytest.mark.real_engine
 def test_a_skipped_route_outlives_its_pending_delete(stack, sandbox, network, table):
     nat = network.nat_gateway_id
 
@@ -67,6 +68,7 @@ def test_a_new_resource_may_be_left_out(stack, sandbox, network, table):
 
 
 @pytest.mark.both_answers
+@pytest.mark.real_engine
 def test_a_rename_keeps_its_route_when_the_new_name_is_left_out(stack, sandbox, network, table):
     nat = network.nat_gateway_id
     stack.up(default_route(table, nat, "old"))

@@ -33,6 +33,7 @@ def swapped(name, table, nat, **opts):
 
 @pytest.mark.parametrize("major", [6, 7])
 @pytest.mark.both_answers
+@pytest.mark.real_engine
 def test_all_five_classes_move_in_place(
     stack, sandbox, network, table, deployed_route, major, repeat
 ):

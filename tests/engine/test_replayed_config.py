@@ -2,9 +2,12 @@
 
 import json
 
+import pytest
+
 from tests.engine.support import default_route, fails_saying
 
 
+@pytest.mark.real_engine
 def test_config_that_an_earlier_release_took_has_a_way_out(stack, sandbox, network, table):
     stack.up(default_route(table, network.nat_gateway_id))
     stored = stack.automation.export_stack()

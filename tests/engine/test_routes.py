@@ -10,7 +10,6 @@ def retarget(sandbox, table, **target):
     sandbox.act("ReplaceRoute", RouteTableId=table, DestinationCidrBlock=ANYWHERE, **target)
 
 
-@pytest.mark.thorough
 def test_every_destination_and_target_in_both_forms(stack, sandbox, network, table):
     ec2 = sandbox.ec2
     instance = ec2.run_instances(
@@ -85,6 +84,7 @@ def test_a_retarget_is_one_replace_with_one_target(stack, sandbox, network, tabl
     assert sandbox.writes == ["CreateRoute", "ReplaceRoute", "ReplaceRoute"]
 
 
+@pytest.mark.real_engine
 def test_unknown_values_pass_the_preview(stack, sandbox, network):
     def program():
         table = RouteTable("table", vpc_id=network.vpc_id)
@@ -234,7 +234,6 @@ def test_a_quota_error_leaves_every_created_route_in_state(stack, sandbox, netwo
     assert len(stored) == 8
 
 
-@pytest.mark.thorough
 def test_a_hundred_routes_cost_a_write_each_and_a_read_a_table(stack, sandbox, network):
     tables, peering = [sandbox.new_table(network.vpc_id) for _ in range(2)], network.peering_id
     stack.configure(SETTLED)
@@ -256,7 +255,6 @@ def test_a_hundred_routes_cost_a_write_each_and_a_read_a_table(stack, sandbox, n
     assert sandbox.count("DescribeRouteTables") == 2
 
 
-@pytest.mark.thorough
 def test_a_transit_route_is_retargeted_in_place(stack, sandbox, network):
     table, attachment = network.new_transit_table(), network.new_attachment()
 

@@ -42,6 +42,8 @@ from tests.components.support import steps_of
 from tests.engine.support import ANYWHERE, default_route, timeout
 from tests.stored import Scene, owner_tag
 
+pytestmark = pytest.mark.real_engine
+
 STATE = Path(__file__).parent / "state"
 TABLE_URN = "urn:pulumi:test::test::{}pulumi-python:dynamic/routekeeper:RouteTable::{}"
 IN_VPC_ROUTING = "routekeeper:index:VpcRouting$"

@@ -16,6 +16,7 @@ def user_tags(sandbox, table):
     return {k: v for k, v in sandbox.truth.tags(table).items() if not k.startswith("routekeeper:")}
 
 
+@pytest.mark.real_engine
 def test_a_subnet_lands_on_a_table_only_once_it_has_its_routes(stack, sandbox, network):
     subnet, nat, vgw = network.subnet_id, network.nat_gateway_id, network.vpn_gateway_id
     seen = []
@@ -68,7 +69,6 @@ def test_a_refresh_reads_each_table_once_and_ignores_foreign_routes(stack, sandb
     assert "10.9.0.0/16" in sandbox.truth.routes(table)
 
 
-@pytest.mark.thorough
 def test_tags_follow_the_program_the_defaults_and_the_ignore_list(stack, sandbox, network):
     def program(tags):
         table = RouteTable("t", vpc_id=network.vpc_id, tags=tags)

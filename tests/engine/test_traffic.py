@@ -37,6 +37,7 @@ def test_a_components_table_that_must_stay_keeps_its_routes(stack, sandbox, netw
     assert table not in sandbox.truth.tables(network.vpc_id)
 
 
+@pytest.mark.real_engine
 def test_ctrl_c_ends_the_waits_of_every_batch(stack, sandbox, network):
     nat, once = network.nat_gateway_id, Lock()
     stack.configure({"routekeeper:timeoutSeconds": 60})
@@ -55,7 +56,6 @@ def test_ctrl_c_ends_the_waits_of_every_batch(stack, sandbox, network):
         stack.up(program)
 
 
-@pytest.mark.thorough
 def test_a_forced_replacement_with_a_new_target_says_what_works(stack, sandbox, network, table):
     stack.up(default_route(table, network.nat_gateway_id))
     retargeted, urn = default_route(table, network.peering_id), stack.resources["default"]["urn"]

@@ -17,10 +17,10 @@ Program = Callable[[], object]
 
 
 class LocalStack:
-    """Pulumi's real engine. `up` and the rest take the Automation API's options."""
+    """Runs Pulumi's real engine. Each command takes the Automation API's options."""
 
     def __init__(self, sandbox: Sandbox, directory: Path, project: Path | None = None) -> None:
-        """All files go in `directory`. `project` holds a Pulumi.yaml and a __main__.py to run."""
+        """Keep all files in `directory`. `project` has a Pulumi.yaml and a __main__.py to run."""
         self._program: Program = lambda: None
         directory.mkdir(parents=True, exist_ok=True)
         if project:
@@ -40,13 +40,7 @@ class LocalStack:
             "PULUMI_SKIP_UPDATE_CHECK": "true",
             "PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION": "true",
         }
-        workspace = automation.LocalWorkspace(
-            work_dir=str(directory),
-            program=self._run_program,
-            env_vars=environment,
-            pulumi_command=pulumi_command(),
-        )
-        self.automation = automation.Stack.create("test", workspace)
+        self.automation = self._create(environment)
         # In config as well, because `RoutesReady` reads EC2 from this process.
         self.configure(
             {
@@ -89,6 +83,15 @@ class LocalStack:
             for resource in deployment.get("resources") or ()
             if resource["type"].startswith("pulumi-python:dynamic/routekeeper:")
         }
+
+    def _create(self, environment: dict[str, str]) -> automation.Stack:
+        workspace = automation.LocalWorkspace(
+            work_dir=str(self._directory),
+            program=self._run_program,
+            env_vars=environment,
+            pulumi_command=pulumi_command(),
+        )
+        return automation.Stack.create("test", workspace)
 
     def _run_program(self) -> None:
         self._program()
