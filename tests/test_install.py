@@ -43,7 +43,7 @@ def test_a_plain_install_needs_only_three_libraries(wheel):
 
     always = [each.split(">")[0].split("<")[0] for each in required if "extra ==" not in each]
 
-    assert always == ["boto3", "pulumi"]
+    assert always == ["boto3", "pulumi", "tenacity"]
 
 
 def test_the_wheel_runs_a_stack(wheel, tmp_path):

@@ -50,7 +50,9 @@ class Provider(dynamic.ResourceProvider):
             return dynamic.CheckResult(news, failures)
 
     def diff(self, _id: str, _olds: Props, _news: Props) -> dynamic.DiffResult:
-        return self._serve(_news, lambda plugin, host: plugin.diff(Call(host.urn, _id), _olds, _news))
+        return self._serve(
+            _news, lambda plugin, host: plugin.diff(Call(host.urn, _id), _olds, _news)
+        )
 
     def create(self, props: Props) -> dynamic.CreateResult:
         return self._serve(props, lambda plugin, host: plugin.create(Call(host.urn), props))

@@ -73,7 +73,9 @@ _wrap_secret = _private(_RPC, "wrap_rpc_secret", "value")
 _unwrap_secret = _private(_RPC, "unwrap_rpc_secret", "value")
 _ExistsRequest = _private(_PROTO, "resource_pb2.ExistsResourceRequest", "type", "id", "properties")
 _InvokeRequest = _private(_PROTO, "resource_pb2.ResourceInvokeRequest", "tok", "args")
-_InitFailed = _private(_PROTO, "provider_pb2.ErrorResourceInitFailed", "id", "properties", "reasons")
+_InitFailed = _private(
+    _PROTO, "provider_pb2.ErrorResourceInitFailed", "id", "properties", "reasons"
+)
 _private(_PROTO, "resource_pb2.ExistsResourceResponse", "exists")
 _private(_PROTO, "provider_pb2.DeleteRequest", "urn", "old_inputs")
 _private(_PROTO, "provider_pb2.ReadRequest", "urn", "inputs")
@@ -204,7 +206,9 @@ class HostCall:
         self._context.abort = lambda _code, _traceback: abort(grpc.StatusCode.UNKNOWN, message)
         raise RoutekeeperError(message)
 
-    def fail_with_state(self, reasons: Sequence[str], id_: str, outputs: dict[str, Any]) -> NoReturn:
+    def fail_with_state(
+        self, reasons: Sequence[str], id_: str, outputs: dict[str, Any]
+    ) -> NoReturn:
         """Fail a create or an update, and have the engine store these outputs all the same."""
         failure = _InitFailed(id=id_, reasons=reasons)
         failure.properties.update(outputs)
@@ -222,7 +226,7 @@ class HostCall:
 
 @cache
 def _status_class() -> Any:
-    """Define google.rpc.Status, which the SDK does not bring along. Its details are Any messages."""
+    """Define google.rpc.Status, which the SDK lacks. Its details are encoded Any messages."""
     file, field = FileDescriptorProto(name="status.proto", syntax="proto3"), FieldDescriptorProto
     fields = file.message_type.add(name="Status").field
     fields.add(name="code", number=1, type=field.TYPE_INT32)

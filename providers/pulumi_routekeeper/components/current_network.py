@@ -1,29 +1,26 @@
 """Reads a component's VPC or transit gateway from EC2, in the process of the user's program."""
 
 import asyncio
-import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from math import inf
 from typing import Any, TypeVar
 
 import pulumi
 from pulumi import Output
 
-from pulumi_routekeeper.resources import tasks
 from pulumi_routekeeper.components.deployed import Deployed
 from pulumi_routekeeper.plugin.access import access_props, parse_access
 from pulumi_routekeeper.plugin.config import StackConfig, read_config
 from pulumi_routekeeper.plugin.terms import TERMS
-from pulumi_routekeeper.resources import engine
+from pulumi_routekeeper.resources import tasks
 from routekeeper.ec2.observer import Observer
 from routekeeper.errors import RoutekeeperError
 from routekeeper.model import values
 from routekeeper.model.slots import Record
 from routekeeper.model.snapshot import Snapshot
-from routekeeper.rules.membership import with_recent_writes
 from routekeeper.rules.driver import Driver
+from routekeeper.rules.membership import with_recent_writes
 from routekeeper.run import Run
 from routekeeper.timing.operation import Operation
 
@@ -74,7 +71,11 @@ class CurrentNetwork:
 
     async def subnet_ids(self) -> Sequence[str]:
         """Read all the VPC's subnets. Its tables do not list those that use the main table."""
-        return list(await self._call(lambda driver, op: driver.observer.subnets("vpc-id", self.parent_id, op)))
+        return list(
+            await self._call(
+                lambda driver, op: driver.observer.subnets("vpc-id", self.parent_id, op)
+            )
+        )
 
     async def _take_snapshot(self, read: Callable[[Observer, str, Operation], Snapshot]) -> None:
         def read_with_young_records(driver: Driver, op: Operation) -> tuple[Snapshot, list[Record]]:

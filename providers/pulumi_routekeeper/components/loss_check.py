@@ -1,6 +1,5 @@
 """Warns when a component's change would cut traffic, and with on_loss="fail" stops the run."""
 
-import asyncio
 from collections import defaultdict
 from collections.abc import AsyncIterator, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -9,7 +8,6 @@ from typing import Any, NamedTuple
 import pulumi
 from pulumi import Output
 
-from pulumi_routekeeper.resources import tasks
 from pulumi_routekeeper import sdk
 from pulumi_routekeeper.components import names
 from pulumi_routekeeper.components.component import Setup
@@ -20,7 +18,7 @@ from pulumi_routekeeper.layout.comparison import Comparison, compare_layout, is_
 from pulumi_routekeeper.layout.loss_messages import describe_losses
 from pulumi_routekeeper.layout.resolved import ResolvedLayout
 from pulumi_routekeeper.layout.spec import Value
-from pulumi_routekeeper.resources import engine
+from pulumi_routekeeper.resources import engine, tasks
 from routekeeper.ec2.kinds.transit_association import TRANSIT_ASSOCIATION
 from routekeeper.errors import RoutekeeperError
 from routekeeper.model import secrets
@@ -76,7 +74,9 @@ class LossCheck:
         adopted = [table.adopt_id for table in self._layout.tables if table.adopt_id is not None]
         resolved = await self._resolver.only([user, *adopted])
         adopted_ids = [resolved.id(each) for each in adopted]
-        record = previous_association(resolved.id(user) or "", network.snapshot, network.records, adopted_ids)
+        record = previous_association(
+            resolved.id(user) or "", network.snapshot, network.records, adopted_ids
+        )
         return records.to_text(record) if record else None
 
     async def _read_network(self) -> CurrentNetwork | None:

@@ -47,7 +47,11 @@ def marker(owner: str) -> str:
 
 
 def routes(owner: str, layout: Sequence[RouteLayout], *, packed: bool) -> list[str]:
-    return [pack(owner), marker(owner)] if packed and layout else [route(owner, each) for each in layout]
+    return (
+        [pack(owner), marker(owner)]
+        if packed and layout
+        else [route(owner, each) for each in layout]
+    )
 
 
 def association(owner: str, path: Path) -> str:

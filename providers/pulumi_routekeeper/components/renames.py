@@ -4,23 +4,20 @@ A child is named after its tier, zone or key, but it is identified by its slot. 
 the place of a removed child that had the same slot, and the engine plans an update, not a delete.
 """
 
-import asyncio
 from collections.abc import Callable, Collection
 
 import pulumi
 from pulumi import Alias, Output
 
-from pulumi_routekeeper.resources import tasks
-from pulumi_routekeeper import sdk
 from pulumi_routekeeper.components import names
-from pulumi_routekeeper.components.component import Setup
 from pulumi_routekeeper.components.child_aliases import names_in
-from pulumi_routekeeper.components.deployed import Deployed, id_of_table, find_deployed
+from pulumi_routekeeper.components.component import Setup
+from pulumi_routekeeper.components.deployed import Deployed, find_deployed, id_of_table
 from pulumi_routekeeper.components.resolve import LayoutResolver
 from pulumi_routekeeper.layout.segment_renames import match_renamed_tables, refuse_reused_names
 from pulumi_routekeeper.layout.spec import Value
 from pulumi_routekeeper.layout.tables import TableLayout
-from pulumi_routekeeper.resources import engine
+from pulumi_routekeeper.resources import engine, tasks
 from routekeeper.model import values
 from routekeeper.model.snapshot import Snapshot
 

@@ -1,15 +1,14 @@
 """Waits for the Outputs of a layout, in a way that also works in a preview."""
 
-import asyncio
 from collections.abc import Iterable
 from typing import Any
 
 from pulumi import Output
 
-from pulumi_routekeeper.resources import tasks
 from pulumi_routekeeper.layout.resolved import ResolvedLayout
 from pulumi_routekeeper.layout.spec import Value
 from pulumi_routekeeper.layout.tables import Layout
+from pulumi_routekeeper.resources import tasks
 
 
 class LayoutResolver:

@@ -6,9 +6,8 @@ from typing import Any, Unpack
 import pulumi
 from pulumi import Input, Output, ResourceOptions
 
+from pulumi_routekeeper.components.component import Component, ComponentOptions
 from pulumi_routekeeper.components.names import Children
-from pulumi_routekeeper.components.component import Component
-from pulumi_routekeeper.components.component import ComponentOptions
 from pulumi_routekeeper.layout.arguments import ArgumentReader
 from pulumi_routekeeper.layout.routes import RouteLayout, lay_out_routes
 from pulumi_routekeeper.layout.spec import Value, Via

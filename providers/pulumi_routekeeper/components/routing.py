@@ -5,10 +5,9 @@ from typing import Any
 from pulumi import Alias, Output, ResourceOptions
 
 from pulumi_routekeeper.components import names
-from pulumi_routekeeper.components.names import Children
-from pulumi_routekeeper.components.component import Component
-from pulumi_routekeeper.components.component import ComponentOptions
+from pulumi_routekeeper.components.component import Component, ComponentOptions
 from pulumi_routekeeper.components.loss_check import LossCheck
+from pulumi_routekeeper.components.names import Children
 from pulumi_routekeeper.components.renames import Renames
 from pulumi_routekeeper.components.resolve import LayoutResolver
 from pulumi_routekeeper.layout.arguments import ArgumentReader

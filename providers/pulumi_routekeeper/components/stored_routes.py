@@ -41,15 +41,22 @@ def find_transfer(
 
 
 def warn_of_emptied_packs(
-    stack: StackState, component: pulumi.Resource, urn: str, children: Children, *, is_retained: bool
+    stack: StackState,
+    component: pulumi.Resource,
+    urn: str,
+    children: Children,
+    *,
+    is_retained: bool,
 ) -> None:
-    """Name the routes of each pack that has none left, as a preview never shows it to the provider."""
+    """Name the routes of each pack that is deleted, which a preview never shows the provider."""
     emptied = {names.pack(owner): owner for owner, routes in children.routes.items() if not routes}
     for pack in stack.named(emptied):
         if pack.is_pack and pack.parent_types == urn.split("::", 3)[2]:
             with secrets.hiding(pack.secrets):
                 records = pack.records.values()
-                for change in pack_changes.removals(records, is_certain=True, is_retained=is_retained):
+                for change in pack_changes.removals(
+                    records, is_certain=True, is_retained=is_retained
+                ):
                     pulumi.log.warn(f"{emptied[pack.name]}: {change}", component)
 
 

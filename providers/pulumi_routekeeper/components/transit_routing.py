@@ -1,6 +1,5 @@
 """The component that declares all the routing of one transit gateway."""
 
-import asyncio
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
@@ -9,7 +8,6 @@ from typing import Any, Unpack
 import pulumi
 from pulumi import Input, Output, ResourceOptions
 
-from pulumi_routekeeper.resources import tasks
 from pulumi_routekeeper.components import names
 from pulumi_routekeeper.components.component import ComponentOptions
 from pulumi_routekeeper.components.route_sets import TRANSIT_TARGETS, transit_route
@@ -20,6 +18,7 @@ from pulumi_routekeeper.layout.spec import Segment, Value
 from pulumi_routekeeper.layout.tables import Path, TableLayout
 from pulumi_routekeeper.layout.transit_layout import lay_out_hub
 from pulumi_routekeeper.plugin.pack_state import TRANSIT_PACK
+from pulumi_routekeeper.resources import tasks
 from pulumi_routekeeper.resources.transit import (
     SegmentAssociation,
     TransitGatewayRouteTable,

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from pulumi_routekeeper.layout.comparison import is_certain
+from routekeeper.model.secrets import shown
 from routekeeper.model.snapshot import Origin, Route, RouteTable
 from routekeeper.model.values import is_prefix_list
 from routekeeper.network.compare import Loss, Move
@@ -24,9 +25,10 @@ def describe_losses(move: Move, members: Sequence[str], table_names: Mapping[str
 
     `table_names` has the names of the layout's own tables, by ID.
     """
-    who = members[0] if len(members) == 1 else f"Each of {', '.join(members)}"
+    named = ", ".join(map(shown, members))
+    who = named if len(members) == 1 else f"Each of {named}"
     old, new = _name_of(move.before, table_names), _name_of(move.after, table_names)
-    losses = [f"  {loss.destination} {_describe_loss(loss)}" for loss in move.losses]
+    losses = [f"  {shown(loss.destination)} {_describe_loss(loss)}" for loss in move.losses]
     if move.before.id == move.after.id:
         return "\n".join([f"{who} stays on {old}, which changes.", *losses])
     if move.after.id not in table_names:
@@ -38,7 +40,8 @@ def describe_losses(move: Move, members: Sequence[str], table_names: Mapping[str
 
 
 def _name_of(table: RouteTable, table_names: Mapping[str, str]) -> str:
-    return table_names.get(table.id, f"the main table {table.id}" if table.is_main else table.id)
+    table_id = shown(table.id)
+    return table_names.get(table.id, f"the main table {table_id}" if table.is_main else table_id)
 
 
 def _advice(move: Move, *, can_adopt: bool) -> str:
@@ -57,7 +60,8 @@ def _describe_loss(loss: Loss) -> str:
         unless = ", unless another route covers its blocks" if is_list else ""
         return f"is lost{unless}. Today it goes to {before}."
     if loss.after.is_blackhole:
-        return f"is lost in a blackhole, by {loss.after.destination}. Today it goes to {before}."
+        blackhole = shown(loss.after.destination)
+        return f"is lost in a blackhole, by {blackhole}. Today it goes to {before}."
     verb = "changes" if is_certain(loss) else "may change"
     return f"{verb} target, from {before} to {_describe_target(loss.after, loss.destination)}."
 
@@ -68,5 +72,6 @@ def _describe_target(route: Route, destination: str) -> str:
     if route.origin is Origin.PROPAGATED:
         remarks.append("propagated")
     if route.destination != destination:
-        remarks.append(f"by {route.destination}")
-    return f"{route.target} ({', '.join(remarks)})" if remarks else route.target
+        remarks.append(f"by {shown(route.destination)}")
+    target = shown(route.target)
+    return f"{target} ({', '.join(remarks)})" if remarks else target

@@ -28,7 +28,9 @@ class GateHandler(Handler):
         # The program did not wait, as it could not tell `up --target` from a destroy.
         if slots := verdict.get("unwaited"):
             run = Run(self._context.config.settings, terms=self._context.run.terms)
-            wait(Context(self._context.config, run, self._context.say), slots, verdict.get("seconds"))
+            wait(
+                Context(self._context.config, run, self._context.say), slots, verdict.get("seconds")
+            )
         return {}
 
 

@@ -84,7 +84,7 @@ class MarkerHandler(Handler):
 def _with_only_dropped_routes(outputs: Props) -> Props:
     """Return a pack's outputs without its live routes, but with the secrets of its dropped ones."""
     pack = replace(pack_state.load(outputs), routes={})
-    inputs = state.inputs_of(outputs) | {"routes": {}}
+    inputs: Props = state.inputs_of(outputs) | {"routes": {}}
     small = pack_state.dump(inputs, pack, state.stored_location(outputs))
     small[METADATA]["record"]["secrets"] = state.stored(outputs).get("secrets", [])
     return small

@@ -43,4 +43,6 @@ def known(value: object) -> str | None:
 
 
 def slot_of(table_id: str | None, route: DeclaredRoute) -> Slot | None:
-    return route_slot(table_id, route.destination) if table_id and known(route.destination) else None
+    return (
+        route_slot(table_id, route.destination) if table_id and known(route.destination) else None
+    )

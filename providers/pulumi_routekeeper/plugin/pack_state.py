@@ -158,6 +158,9 @@ def as_single(pack: Props, record: Record) -> Props:
     slot, signature = record.slot, SIGNATURES[record.slot.kind]
     route = signature.retarget({next(iter(signature.keys)): slot.key}, record.target)
     arguments = state.props_of(route) | {table_property(pack): slot.place, "id": slot.id}
-    metadata = {"kind": slot.kind, "secrets": list(arguments) if state.flag(pack, "secrets") else []}
+    metadata = {
+        "kind": slot.kind,
+        "secrets": list(arguments) if state.flag(pack, "secrets") else [],
+    }
     inputs = arguments | {METADATA: metadata}
     return state.dump(inputs, Stored({slot: record}), state.stored_location(pack))

@@ -27,7 +27,7 @@ from routekeeper.ec2.kinds import route_slot
 from routekeeper.errors import RoutekeeperError
 from routekeeper.model import values
 from routekeeper.model.arguments import Arguments, Problems
-from routekeeper.model.secrets import is_secret, shown
+from routekeeper.model.secrets import shown
 from routekeeper.model.signatures import Declaration
 from routekeeper.model.slots import Record, Slot
 from routekeeper.rules.driver import Driver
@@ -145,7 +145,9 @@ class PackHandler(WritingHandler):
         outputs = _outputs(drifted, inputs, pack, driver)
         if drifted == inputs:
             return ReadResult(call.id, outputs)
-        new_inputs = state.with_flags_of(call.stored_inputs, drifted) | {"routes": outputs["routes"]}
+        new_inputs = state.with_flags_of(call.stored_inputs, drifted) | {
+            "routes": outputs["routes"]
+        }
         return ReadResult(call.id, outputs, inputs=new_inputs)
 
     def delete(self, call: Call, props: Props) -> None:

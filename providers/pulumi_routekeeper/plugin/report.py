@@ -54,7 +54,7 @@ class Report:
     were_checked: Sequence[Slot] = field(default=())
 
     def to_props(self) -> Props:
-        """Encode the report as one secret text, which costs the engine far less than a structure."""
+        """Encode the report as one secret text, which the engine passes on quickly."""
         return {METADATA: {"kind": REPORT}, REPORT: sdk.as_secret(json.dumps(vars(self)))}
 
     @classmethod

@@ -23,7 +23,9 @@ class SingleHandler(WritingHandler):
         """Return the properties whose change needs a new resource."""
 
     @abstractmethod
-    def _inherit(self, call: Call, olds: Props, news: Props, driver: Driver, op: Operation) -> Stored:
+    def _inherit(
+        self, call: Call, olds: Props, news: Props, driver: Driver, op: Operation
+    ) -> Stored:
         """Make a record from pulumi-aws's state."""
 
     @abstractmethod

@@ -74,7 +74,9 @@ class SlotHandler(SingleHandler):
         names = map(state.camel, (*signature.places, *signature.keys))
         return [name for name in names if (olds.get(name) or None) != news.get(name)]
 
-    def _inherit(self, call: Call, olds: Props, news: Props, driver: Driver, op: Operation) -> Stored:
+    def _inherit(
+        self, call: Call, olds: Props, news: Props, driver: Driver, op: Operation
+    ) -> Stored:
         signature = state.signature_of(news)
         [(slot, declared_target)] = self.declared(call, news).targets.items()
         names = ("instance_id", "instance_owner_id", ORIGINAL_TABLE, *signature.outputs)

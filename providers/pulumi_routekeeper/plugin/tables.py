@@ -77,7 +77,9 @@ class TableHandler(SingleHandler):
             self._kept_tables[call.urn] = call.id
         return replaced_by
 
-    def _inherit(self, call: Call, olds: Props, news: Props, driver: Driver, op: Operation) -> Stored:
+    def _inherit(
+        self, call: Call, olds: Props, news: Props, driver: Driver, op: Operation
+    ) -> Stored:
         # The move removes no tag, since an explicit provider's default tags never reach us.
         table = driver.tables.inherit(call.id, news[self._parent], op)
         return Stored(table=replace(table, tags={}))

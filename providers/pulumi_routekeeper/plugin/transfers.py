@@ -40,7 +40,7 @@ class Transfers:
             self._refreshed[slot, record.written_at] = seen.get(slot)
 
     def was_refreshed(self, record: Record) -> bool:
-        """Tell whether this process saw a refresh of it. A change of config restarts the process."""
+        """Tell whether this process refreshed the record. A change of config starts another."""
         return (record.slot, record.written_at) in self._refreshed
 
     def sources(self, call: Call, slot: Slot) -> list[StoredResource]:

@@ -11,7 +11,7 @@ import pulumi
 from pulumi import Output
 
 from pulumi_routekeeper.plugin import pack_state, state
-from pulumi_routekeeper.plugin.pack_state import VPC_PACK, PackKind, DeclaredRoute
+from pulumi_routekeeper.plugin.pack_state import VPC_PACK, DeclaredRoute, PackKind
 from pulumi_routekeeper.plugin.state import METADATA, Props
 from pulumi_routekeeper.resources.routes import Route, TransitGatewayRoute
 from pulumi_routekeeper.resources.slot import SlotResource
@@ -23,7 +23,10 @@ class PackContents:
     """Holds a pack's state, read once for all its routes."""
 
     def __init__(self, props: Props) -> None:
-        self._props, self._declared = props, {declared.key: declared for declared in pack_state.declared_routes(props)}
+        self._props, self._declared = (
+            props,
+            {declared.key: declared for declared in pack_state.declared_routes(props)},
+        )
         stored = () if state.is_mocked(props) else pack_state.records_of(props)
         self._records = {record.slot.key: record for record in stored}
 
@@ -44,7 +47,9 @@ def _as_declared(pack: Props, declared: DeclaredRoute) -> Props:
     else:
         key = "prefixListId" if is_prefix_list(declared.destination) else "destinationCidrBlock"
         target = {"transitGatewayAttachmentId": declared.target}
-        route = {key: declared.destination} | ({BLACKHOLE: True} if declared.target == BLACKHOLE else target)
+        route = {key: declared.destination} | (
+            {BLACKHOLE: True} if declared.target == BLACKHOLE else target
+        )
     table_id = pack[pack_state.table_property(pack)]
     return pack | route | {"id": f"{table_id}_{declared.destination}", METADATA: {}}
 
@@ -96,7 +101,11 @@ class _Reference(_InPack, TransitGatewayPrefixListReference):
 
 
 def packed_route(
-    kind: PackKind, declared: DeclaredRoute, marker: pulumi.Resource, contents: LazyContents, is_ignoring: bool
+    kind: PackKind,
+    declared: DeclaredRoute,
+    marker: pulumi.Resource,
+    contents: LazyContents,
+    is_ignoring: bool,
 ) -> SlotResource:
     is_list = isinstance(declared.destination, str) and is_prefix_list(declared.destination)
     stand_in = _Route if kind is VPC_PACK else _Reference if is_list else _TransitRoute

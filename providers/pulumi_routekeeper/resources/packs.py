@@ -46,7 +46,9 @@ class PackedRoutes(Resource, module="routekeeper", name="PackedRoutes"):
 
     async def sources(self) -> list[pulumi.Resource]:
         """Return the resources that its destinations and targets come from."""
-        values = (value for each in self.declared_routes for value in (each.destination, each.target))
+        values = (
+            value for each in self.declared_routes for value in (each.destination, each.target)
+        )
         outputs = {id(value): value for value in values if isinstance(value, Output)}
         return [each for output in outputs.values() for each in await output.resources()]
 
@@ -67,7 +69,7 @@ class RoutesWritten(dynamic.Resource, module="routekeeper", name="RoutesWritten"
         metadata = {"kind": MARKER, "pack": ensure_future(pack.urn.future())}
         props = {METADATA: metadata, "table": _or_empty(pack.table_id)}
         # The old marker's delete removes a dropped route, and must come before its old target's.
-        after_targets = ResourceOptions(depends_on=Output.from_input(pack.sources()))  # type: ignore[arg-type]
+        after_targets = ResourceOptions(depends_on=Output.from_input(pack.sources()))
         super().__init__(Provider(), name, props, ResourceOptions.merge(opts, after_targets))
 
     @cached_property

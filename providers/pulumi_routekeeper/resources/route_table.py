@@ -1,17 +1,15 @@
-"""Declares a route table. Its inline routes and propagations are children, each a slot of its own."""
+"""Declares a route table. Its inline routes and propagations are child resources."""
 
-from asyncio import ensure_future
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar, Unpack, cast
 
 import pulumi
 from pulumi import Alias, Input, Output, ResourceOptions
 
-from pulumi_routekeeper.resources import tasks
 from pulumi_routekeeper.plugin.inline import child_name, secret_gateway_name, secret_route_name
 from pulumi_routekeeper.plugin.report import Report
 from pulumi_routekeeper.plugin.state import camel
-from pulumi_routekeeper.resources import engine, inline, paths
+from pulumi_routekeeper.resources import engine, inline, paths, tasks
 from pulumi_routekeeper.resources.arguments import SlotOptions
 from pulumi_routekeeper.resources.base import Draft, output
 from pulumi_routekeeper.resources.inline import GATEWAYS, ROUTES, Entry, Inline
@@ -117,7 +115,7 @@ class RouteTable(TableResource, module="routekeeper", name="RouteTable"):
         return found.apply(lambda known: [as_type(each) for each in known])
 
     async def _report_adoption(self) -> None:
-        """Tell the provider of an adopted table, whose old resource may list routes that must go."""
+        """Tell the provider of an adopted table, whose old resource may list dropped routes."""
         children = await self.children()
         retains = (await self._inline).retains or any(child.is_retained for child in children)
         if await self.adopted.future() and not retains:
@@ -125,7 +123,9 @@ class RouteTable(TableResource, module="routekeeper", name="RouteTable"):
 
     async def _declare_children(self) -> list[SlotResource]:
         read = await self._inline
-        children = [await self._declare(each, position) for position, each in enumerate(read.entries)]
+        children = [
+            await self._declare(each, position) for position, each in enumerate(read.entries)
+        ]
         if not read.is_whole:
             self._refuse_unknown_entries()
         return children

@@ -97,7 +97,7 @@ def _under_both_names(props: Props) -> Props:
 
 
 class RouteTableRoute(dict[str, Any]):
-    """Gives an inline route's fields by key or by attribute. A field that does not apply is None."""
+    """Gives an inline route's fields by key or by attribute, with None for an unset one."""
 
     def __init__(self, route: Props) -> None:
         inline = {name: inline for inline, name in INLINE_ROUTE_NAMES.items()}

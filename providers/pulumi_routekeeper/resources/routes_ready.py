@@ -6,22 +6,22 @@ from collections.abc import Iterable, Mapping
 import pulumi
 from pulumi import Input, Output, ResourceOptions, dynamic
 
+from pulumi_routekeeper import sdk
 from pulumi_routekeeper.plugin.config import read_config
+from pulumi_routekeeper.plugin.context import Context
 from pulumi_routekeeper.plugin.gate import GATE, wait
+from pulumi_routekeeper.plugin.report import Report, declaration_of
 from pulumi_routekeeper.plugin.state import METADATA, Props, is_mocked
+from pulumi_routekeeper.plugin.terms import TERMS
 from pulumi_routekeeper.provider import Provider
 from pulumi_routekeeper.resources import engine, options
-from pulumi_routekeeper import sdk
-from pulumi_routekeeper.plugin.context import Context
-from pulumi_routekeeper.plugin.report import Report, declaration_of
-from pulumi_routekeeper.plugin.terms import TERMS
 from pulumi_routekeeper.resources.errors import without_traceback
-from routekeeper.run import Run
 from pulumi_routekeeper.resources.packs import RoutesWritten
 from pulumi_routekeeper.resources.route_table import RouteTable
 from pulumi_routekeeper.resources.slot import SlotResource
 from routekeeper.errors import RoutekeeperError
 from routekeeper.model import values
+from routekeeper.run import Run
 
 Watched = Iterable[pulumi.Resource] | Mapping[str, pulumi.Resource] | pulumi.Resource | None
 

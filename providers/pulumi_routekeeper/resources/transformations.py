@@ -1,4 +1,4 @@
-"""Supports the `transformations` option, which rewrites a resource's arguments inside its constructor."""
+"""Supports the `transformations` option, which rewrites arguments inside the constructor."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping

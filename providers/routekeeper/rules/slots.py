@@ -114,7 +114,7 @@ class SlotLifecycle:
         kind = self.kinds[slot.kind]
         table_id = kind.table_of(slot, target)
         # In the wrong region or account, a later refresh would take the entry for deleted.
-        if not op.waits_for(table_id, lambda: kind.is_visible(table_id, op)):
+        if not op.waits_for((self._location, table_id), lambda: kind.is_visible(table_id, op)):
             raise RoutekeeperError(
                 f"Cannot take over the {slot}: {shown(table_id)} is not visible in "
                 f"{self._location}. {op.terms.placement}"

@@ -8,7 +8,7 @@ from routekeeper.ec2.kinds import SIGNATURES
 from routekeeper.model.arguments import snake
 from routekeeper.model.values import UNKNOWN
 from routekeeper.network.holdings import HeldEntry, HeldTable, Holder
-from routekeeper.rules.records import GROUP, check_format, from_line
+from routekeeper.rules.records import GROUP, PULUMI_FORMAT, check_format, from_line
 
 _OURS = "pulumi-python:dynamic/routekeeper:"
 _PACK = f"{_OURS}PackedRoutes"
@@ -74,7 +74,7 @@ def _add(
     # Ours is secret whenever an argument is, though it is not all worth hiding.
     ours = _opened((resource.get("outputs") or {}).get("routekeeper", {}), Reading())
     record = {} if ours is UNKNOWN else ours.get("record", {})
-    check_format(record.get("format", 0))
+    check_format(record.get("format", 0), PULUMI_FORMAT)
     places = (record.get("region"), outputs.get("region"), region)
     region = next((each for each in places if each and isinstance(each, str)), "")
     holder = Holder(state, resource["urn"].split("::", 3)[3], region, record.get("account", ""))
