@@ -4,7 +4,10 @@ from email.utils import formatdate
 
 import pytest
 
+from routekeeper.ec2.client import Ec2
 from routekeeper.ec2.codes import Codes
+from routekeeper.ec2.connection import AwsConfig, connect
+from routekeeper.sandbox import Sandbox, VirtualClock
 from routekeeper.timing.doubt import Age
 from tests.ec2.support import refusal
 
@@ -75,3 +78,18 @@ def test_a_write_dated_in_the_future_is_young_but_nothing_waits_for_it():
 
 def test_a_write_from_a_clock_that_is_only_just_ahead_is_still_new():
     assert Age(1004, 600, 1000).is_new
+
+
+@pytest.mark.parametrize("is_refused", [False, True])
+def test_the_date_is_read_from_a_reply_over_http(stub, is_refused):
+    with Sandbox(clock=VirtualClock(stub.clock.now() + 660)) as sandbox:
+        if is_refused:
+            sandbox.obstruct("DescribeRouteTables", "UnauthorizedOperation")
+        aws = AwsConfig(
+            "us-east-1", keys=("a", "b", None), ec2_endpoint=sandbox.url, skip_account=True
+        )
+        connection = connect(aws, 30)
+        ec2 = Ec2(connection.send, connection.region, connection.endpoint)
+        outcome = ec2.call("DescribeRouteTables", {}, Codes(), "tables", stub.op())
+    assert bool(outcome.error) is is_refused
+    assert ec2.clock_offset_seconds == pytest.approx(660, abs=1)
