@@ -7,8 +7,9 @@ from math import inf
 from typing import Any
 
 from routekeeper.ec2.clock_offset import corrected_offset
-from routekeeper.ec2.codes import Codes, Fault, date_in, foreign_reply
+from routekeeper.ec2.codes import Codes
 from routekeeper.ec2.pacing import READ_REFILL, WRITE_REFILL, Pacer
+from routekeeper.ec2.replies import Fault, date_in, foreign_reply
 from routekeeper.errors import Ec2Error, RoutekeeperError
 from routekeeper.model.outcome import Ending, Outcome
 from routekeeper.model.secrets import is_secret, shown

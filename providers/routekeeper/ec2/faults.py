@@ -5,13 +5,11 @@ from botocore.awsrequest import AWSResponse
 from botocore.parsers import ResponseParserError
 from botocore.retries import standard
 
-from routekeeper.ec2.codes import NO_CONNECTION, NO_REPLY, NOT_EC2, Fault, date_in, foreign_reply
+from routekeeper.ec2.replies import NO_CONNECTION, NO_REPLY, Fault, date_in, foreign_reply
 
 __all__ = [
     "BOTOCORE_ERRORS",
-    "NOT_EC2",
     "NO_CONNECTION",
-    "NO_REPLY",
     "Fault",
     "fault_of",
     "foreign_reply",
