@@ -1,4 +1,4 @@
-"""`routekeeper audit`."""
+"""Runs `routekeeper audit`, which compares Pulumi and Terraform states with EC2."""
 
 from argparse import Namespace
 from collections import defaultdict
@@ -8,66 +8,88 @@ from functools import cache
 from pathlib import Path
 
 from routekeeper.cli.console import Console, counted
-from routekeeper.cli.inspection import Inspection
+from routekeeper.cli.region_audit import RegionAudit
 from routekeeper.cli.report import Report
-from routekeeper.cli.states.files import as_text, read_states
+from routekeeper.cli.states.files import decode_text, read_states
 from routekeeper.errors import RoutekeeperError
 from routekeeper.model.slots import Slot
-from routekeeper.network.audit import Finding, Sort, duplicates
-from routekeeper.network.holdings import HeldEntry, HeldTable, Holder, Holdings
+from routekeeper.network.audit import duplicates
+from routekeeper.network.findings import Finding, FindingKind
+from routekeeper.network.stored import StateResource, StoredRouting
 
 WAIT_SECONDS = 5.0
 
 
 def run(given: Namespace, console: Console) -> bool:
-    reading = read_states(given.states)
-    report = Report([*given.accept, *_listed(given.accept_file)], reading.secrets)
-    report.findings += duplicates(reading.holdings)
-    report.note_encrypted(reading.unread)
-    report.note_incomplete(reading.incomplete)
-    console.progress(f"Reading EC2, for {len(reading.holdings.entries):,} routes and associations.")
+    """Print the report, and return whether every finding was accepted."""
+    states = read_states(given.states)
+    report = Report([*given.accept, *_read_accepted(given.accept_file)], states.secrets)
+    report.findings += duplicates(states.routing)
+    report.note_encrypted(states.encrypted)
+    report.note_incomplete(states.incomplete)
+    console.progress(f"Reading EC2, for {len(states.routing.entries):,} routes and associations.")
     try:
-        for region, holdings in _by_region(reading.holdings, console, report).items():
-            inspection = Inspection(console, console.driver(region).observer, holdings)
-            report.findings += inspection.findings(given.wait, report.is_accepted)
-            report.note_read(region, holdings, inspection)
+        by_region, unchecked = _split_by_region(states.routing, console)
+        report.findings += unchecked
+        for region, stored in by_region.items():
+            region_audit = RegionAudit(console, region, stored)
+            report.findings += region_audit.run(given.wait, report.is_accepted)
+            report.note_region(region_audit)
     except RoutekeeperError as error:
         raise RoutekeeperError(report.redacted(str(error))) from None
     report.show(console.run, as_json=given.json)
     return not report.failing
 
 
-def _listed(files: Sequence[Path]) -> Iterator[str]:
+def _read_accepted(files: Sequence[Path]) -> Iterator[str]:
+    """Yield each line of the files, without its comment."""
     for file in files:
-        for line in as_text(file.read_bytes()).splitlines():
+        for line in decode_text(file.read_bytes()).splitlines():
             yield line.partition("#")[0]
 
 
-def _by_region(whole: Holdings, console: Console, report: Report) -> dict[str, Holdings]:
-    """Without what is in other accounts, where every table would seem to be missing."""
-    stated = {table.id: table.holder.region for table in whole.tables}
-    parts: dict[str, Holdings] = defaultdict(lambda: replace(whole, entries=[], tables=[]))
-    elsewhere: dict[str, set[Holder]] = defaultdict(set)
-    keeper_in = cache(console.driver)
-    everything: list[HeldTable | HeldEntry] = [*whole.tables, *whole.entries]
-    for held in everything:
-        table_id, holder = held.id if isinstance(held, HeldTable) else held.table_id, held.holder
-        driver = keeper_in(holder.region or stated.get(table_id, ""))
-        if holder.account_id not in ("", driver.account_id):
-            elsewhere[holder.account_id].add(holder)
-        elif isinstance(held, HeldTable):
-            parts[driver.region].tables.append(held)
-        else:
-            parts[driver.region].entries.append(held)
-    if elsewhere and not parts:
+def _split_by_region(
+    stored: StoredRouting, console: Console
+) -> tuple[dict[str, StoredRouting], list[Finding]]:
+    """Return this account's routing by region, and a finding for each other account.
+
+    Another account's resources are left out, because all their tables would seem to be missing.
+    """
+    table_regions = {table.id: table.resource.region for table in stored.tables}
+    by_region: dict[str, StoredRouting] = defaultdict(
+        lambda: replace(stored, entries=[], tables=[])
+    )
+    other_accounts: dict[str, set[StateResource]] = defaultdict(set)
+    driver_for = cache(console.driver)
+    own_account = ""
+
+    def region_of(resource: StateResource, table_id: str) -> str | None:
+        """Return the region in which to read `resource`, or None if it is in another account."""
+        nonlocal own_account
+        driver = driver_for(resource.region or table_regions.get(table_id, ""))
+        own_account = driver.account_id
+        if resource.account_id in ("", own_account):
+            return driver.region
+        other_accounts[resource.account_id].add(resource)
+        return None
+
+    for table in stored.tables:
+        if region := region_of(table.resource, table.id):
+            by_region[region].tables.append(table)
+    for entry in stored.entries:
+        if region := region_of(entry.resource, entry.table_id):
+            by_region[region].entries.append(entry)
+    if other_accounts and not by_region:
         raise RoutekeeperError(
-            f"These states are of account {', '.join(sorted(elsewhere))}, but the credentials are "
-            f"for {driver.account_id}. Choose others with --profile."
+            f"These states are of account {', '.join(sorted(other_accounts))}, but the credentials "
+            f"are for {own_account}. Choose others with --profile."
         )
-    for account_id, holders in elsewhere.items():
-        message = (
-            f"Account {account_id} has {counted(len(holders), 'resource')} of these. Audit it with "
-            "its own --profile, and accept this."
-        )
-        report.findings.append(Finding(Sort.UNCHECKED, Slot("account", account_id), message))
-    return parts
+    return by_region, [_unchecked(account, len(each)) for account, each in other_accounts.items()]
+
+
+def _unchecked(account_id: str, resource_count: int) -> Finding:
+    message = (
+        f"Account {account_id} has {counted(resource_count, 'resource')} of these. Audit it with "
+        "its own --profile, and accept this."
+    )
+    return Finding(FindingKind.UNCHECKED, Slot("account", account_id), message)

@@ -1,4 +1,4 @@
-"""A command's way to EC2, and to its user."""
+"""Gives a command its connections to EC2, and prints its messages."""
 
 import json
 import sys
@@ -13,12 +13,14 @@ from routekeeper.run import Run
 from routekeeper.timing.operation import Operation
 
 TIMEOUT_SECONDS = 30.0
-# Work that is over sooner needs no word of progress.
+# Progress is printed only after this long without a message.
 _QUIET_SECONDS = 1.0
 _TERMS = EngineTerms(timeout="--timeout", region="--region")
 
 
 class Console:
+    """The AWS options and the terminal of one run of the command."""
+
     def __init__(
         self,
         region: str | None,
@@ -30,21 +32,24 @@ class Console:
         self._aws = AwsConfig(region, profile, ec2_endpoint=endpoint, sts_endpoint=endpoint)
         seconds = TIMEOUT_SECONDS if timeout_seconds is None else timeout_seconds
         self.run = new_run(Settings(timeout_seconds=seconds), terms=_TERMS)
-        self._spoke_at = self.run.clock.now()
+        self._last_message_at = self.run.clock.now()
 
     def driver(self, region: str = "") -> Driver:
+        """Return the driver for `region`, or else for the command's own region."""
         return self.run.driver(replace(self._aws, region=region or self._aws.region))
 
     def operation(self) -> Operation:
+        """Start an operation, whose calls are retried until --timeout."""
         return self.run.operation(self.say)
 
     def progress(self, message: str) -> None:
-        if self.run.clock.now() >= self._spoke_at + _QUIET_SECONDS:
+        """Print `message` only if the command has been silent for a while."""
+        if self.run.clock.now() >= self._last_message_at + _QUIET_SECONDS:
             self.say(message)
 
     def say(self, message: str) -> None:
-        """Beside the result, so that a pipe gets only that."""
-        self._spoke_at = self.run.clock.now()
+        """Print to standard error, so that a pipe gets only the result."""
+        self._last_message_at = self.run.clock.now()
         print(message, file=sys.stderr, flush=True)
 
 
@@ -53,4 +58,5 @@ def print_json(result: object) -> None:
 
 
 def counted(number: int, noun: str) -> str:
+    """Return a number with its noun, such as "1 table" or "1,000 routes"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

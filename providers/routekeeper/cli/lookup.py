@@ -1,4 +1,4 @@
-"""Reading what the user named, which may be too new for the first read to show."""
+"""Reads the VPC, gateway or subnet that the user named, which may be too new for a first read."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -6,43 +6,65 @@ from typing import TypeVar
 
 from routekeeper.cli.console import Console
 from routekeeper.errors import RoutekeeperError
-from routekeeper.model.snapshot import Snapshot
-from routekeeper.timing.doubt import READ_GAP_SECONDS, READS
+from routekeeper.model.snapshot import Snapshot, Subnet
 
 T = TypeVar("T")
 
 
-def insist(console: Console, identifier: str, read: Callable[[], T | None]) -> T:
-    for number in range(READS):
-        console.run.clock.sleep(READ_GAP_SECONDS if number else 0)
-        if found := read():
-            return found
-        console.progress(f"No read shows {identifier} yet.")
-    driver = console.driver()
-    raise RoutekeeperError(
-        f"There is no {identifier} in {driver.region}, for account {driver.account_id}. Check the "
-        "ID, --region and --profile."
-    )
-
-
-def read_vpc(console: Console, vpc_id: str) -> Snapshot:
-    """Its tables and its subnets."""
-    ec2 = console.driver().observer
-
-    def with_main_table() -> Snapshot | None:
-        snapshot = ec2.vpc(vpc_id, console.operation())
-        return snapshot if vpc_id in snapshot.associations else None
-
-    snapshot = insist(console, vpc_id, with_main_table)
-    console.progress(f"Read {len(snapshot.tables)} tables of {vpc_id}.")
+def read_vpc(console: Console, vpc_id: str, region: str = "") -> Snapshot:
+    """Read the tables and the subnets of a VPC, once. A VPC that cannot be seen has none."""
+    ec2 = console.driver(region).observer
+    snapshot = ec2.vpc(vpc_id, console.operation())
     return replace(snapshot, subnets=ec2.subnets("vpc-id", vpc_id, console.operation()))
 
 
-def read_gateway(console: Console, gateway_id: str) -> Snapshot:
+def require_vpc(console: Console, vpc_id: str) -> Snapshot:
+    """Read a VPC, and raise an error if no read shows its main table."""
+    snapshot = _require(
+        console,
+        vpc_id,
+        read=lambda: read_vpc(console, vpc_id),
+        exists=lambda snapshot: vpc_id in snapshot.associations,
+    )
+    console.progress(f"Read {len(snapshot.tables)} tables of {vpc_id}.")
+    return snapshot
+
+
+def require_gateway(console: Console, gateway_id: str) -> Snapshot:
+    """Read a transit gateway, and raise an error if no read shows a table of it."""
     ec2 = console.driver().observer
+    return _require(
+        console,
+        f"route table of {gateway_id}",
+        read=lambda: ec2.gateway(gateway_id, console.operation()),
+        exists=lambda snapshot: bool(snapshot.tables),
+    )
 
-    def with_tables() -> Snapshot | None:
-        snapshot = ec2.gateway(gateway_id, console.operation())
-        return snapshot if snapshot.tables else None
 
-    return insist(console, f"route table of {gateway_id}", with_tables)
+def require_subnet(console: Console, subnet_id: str) -> Subnet:
+    """Read a subnet, and raise an error if no read shows it."""
+    ec2 = console.driver().observer
+    subnets = _require(
+        console,
+        subnet_id,
+        read=lambda: ec2.subnets("subnet-id", subnet_id, console.operation()),
+        exists=lambda subnets: subnet_id in subnets,
+    )
+    return subnets[subnet_id]
+
+
+def _require(console: Console, name: str, read: Callable[[], T], exists: Callable[[T], bool]) -> T:
+    def attempt() -> T:
+        result = read()
+        if not exists(result):
+            console.progress(f"No read shows {name} yet.")
+        return result
+
+    result = console.operation().retry_a_few_times(attempt, until=exists)
+    if exists(result):
+        return result
+    driver = console.driver()
+    raise RoutekeeperError(
+        f"There is no {name} in {driver.region}, for account {driver.account_id}. Check the ID, "
+        "--region and --profile."
+    )

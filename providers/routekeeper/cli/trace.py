@@ -1,21 +1,21 @@
-"""`routekeeper trace`."""
+"""Runs `routekeeper trace`, which follows a packet through the tables in EC2."""
 
 from argparse import Namespace
 
 from routekeeper.cli.console import Console, print_json
 from routekeeper.cli.live_view import LiveView
-from routekeeper.cli.lookup import insist, read_vpc
+from routekeeper.cli.lookup import require_subnet, require_vpc
 from routekeeper.network.trace import Trace, trace
 from routekeeper.network.view import Place
 from routekeeper.network.walk import Hop
 
 
 def run(given: Namespace, console: Console) -> bool:
-    ec2, source = console.driver().observer, given.source
-    subnets = insist(console, source, lambda: ec2.subnets("subnet-id", source, console.operation()))
-    vpc_id = subnets[source].vpc_id
-    atlas = LiveView(console, vpc_id, read_vpc(console, vpc_id))
-    found = trace(atlas, Place(vpc_id, source), given.to)
+    """Print the trace, and return whether the packet is routed."""
+    source = given.source
+    vpc_id = require_subnet(console, source).vpc_id
+    view = LiveView(console, vpc_id, require_vpc(console, vpc_id))
+    found = trace(view, Place(vpc_id, source), given.to)
     if given.json:
         back = list(map(_as_json, found.back))
         print_json({"from": source, **_as_json(found), "back": back, "notes": found.notes})

@@ -1,1 +1,4 @@
-"""What routing means for traffic: layouts, losses, traces and audits. All of it is pure."""
+"""Works out what routing means for traffic: losses, traces, audits and adoption.
+
+Nothing here calls EC2.
+"""

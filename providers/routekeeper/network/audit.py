@@ -1,9 +1,7 @@
-"""Where a snapshot differs from what some states hold."""
+"""Finds where a snapshot of EC2 differs from the routing in some states."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from enum import StrEnum
+from collections.abc import Iterator, Mapping, Sequence
 from ipaddress import ip_network
 
 from routekeeper.model.slots import Slot
@@ -11,190 +9,211 @@ from routekeeper.model.snapshot import Origin, Route, RouteTable, Snapshot
 from routekeeper.model.tables import table_slot
 from routekeeper.model.tags import OWNER_TAG, RETIRED
 from routekeeper.model.values import BLACKHOLE, is_destination, is_prefix_list, prefix_of
-from routekeeper.network.holdings import HeldEntry, Holder, Holdings
-from routekeeper.network.prefixes import Prefixes
+from routekeeper.network.findings import Finding, FindingKind
+from routekeeper.network.prefixes import RouteMatcher
+from routekeeper.network.stored import StateResource, StoredEntry, StoredRouting
 
 
-class Sort(StrEnum):
-    """The gravest first."""
+def audit(stored: StoredRouting, snapshot: Snapshot) -> list[Finding]:
+    """Compare `stored` with `snapshot`. A table that the snapshot lacks counts as deleted."""
+    entries_by_table = defaultdict(list)
+    for entry in stored.declared():
+        entries_by_table[entry.table_id].append(entry)
+    owners_by_table = {table.id: [table.resource] for table in stored.tables}
+    table_ids = {*entries_by_table, *owners_by_table} - {""}
 
-    OVERRIDE = "override"  # a stray that beats a declared route
-    MISSING = "missing"
-    BLACKHOLE = "blackhole"
-    RETARGETED = "retargeted"
-    WRONG_TABLE = "wrong-table"
-    STRAY = "stray"
-    DUPLICATE = "duplicate"
-    LEAKED = "leaked"
-    UNCHECKED = "unchecked"
-
-
-@dataclass(frozen=True)
-class Finding:
-    sort: Sort
-    slot: Slot
-    message: str
-    expected: str = ""
-    found: str = ""
-    holders: Sequence[Holder] = ()
-    written_at: float = 0
-
-    @property
-    def id(self) -> str:
-        """It has what was found, so that to accept one target is not to accept the next."""
-        return ",".join(filter(None, [self.sort, self.slot.place, self.slot.key, self.found]))
-
-
-def audit(holdings: Holdings, snapshot: Snapshot) -> list[Finding]:
-    """`snapshot` has every table that `holdings` name, unless it is gone."""
-    by_table = defaultdict(list)
-    for entry in holdings.declared():
-        by_table[entry.table_id].append(entry)
-    # One that is declared elsewhere is on the wrong table, and no stray.
-    placed = {entry.slot.place for entry in holdings.entries if not entry.slot.key}
-    owners = {table.id: table.holder for table in holdings.tables}
-    findings = list(_leaks(holdings, snapshot, {*by_table, *owners}))
+    findings = list(_leaked_tables(stored, snapshot, table_ids))
     strays: list[Finding] = []
-    for table_id in filter(None, {*by_table, *owners}):
-        entries, table = by_table[table_id], snapshot.tables.get(table_id)
-        owner = [owners[table_id]] if table_id in owners else []
+    for table_id in table_ids:
+        entries, owners = entries_by_table[table_id], owners_by_table.get(table_id, [])
+        table = snapshot.tables.get(table_id)
         if table is None:
-            holders = owner or [entries[0].holder]
-            message = f"The route table {table_id} does not exist."
-            findings.append(Finding(Sort.MISSING, table_slot(table_id), message, holders=holders))
+            findings.append(_missing_table(table_id, owners or [entries[0].resource]))
             continue
-        findings += filter(None, (_judged(entry, table, snapshot) for entry in entries))
-        if owner or any(entry.slot.key for entry in entries):
-            found = (f for f in _strays(table, entries, owner) if f.slot.place not in placed)
-            strays += (each for each in found if each.slot.id not in holdings.leaving)
-    hidden = [each for each in strays if holdings.may_hide(each.slot)]
-    findings += (each for each in strays if not holdings.may_hide(each.slot))
-    # To name one could be to print a secret. Each whose table or destination shows explains one.
-    explanations = Counter(holdings.obscured)
-    for slot in (each.slot for each in hidden):
-        if likeness := next(
-            (k for k in [("", slot.key), (slot.place, "")] if explanations[k]), None
-        ):
-            explanations[likeness] -= 1
-        else:
-            message = f"{slot.place} may have strays that secrets hide. Export with --show-secrets."
-            findings.append(Finding(Sort.UNCHECKED, table_slot(slot.place), message))
-    return list({(each.id, *each.holders): each for each in findings}.values())
+        findings += filter(None, (_check_entry(entry, table, snapshot) for entry in entries))
+        # A state that only associates something with a table says nothing of that table's routes.
+        if owners or any(entry.slot.key for entry in entries):
+            strays += _strays(table, entries, owners)
+    findings += _reportable_strays(strays, stored)
+    return list({(each.id, *each.resources): each for each in findings}.values())
 
 
-def duplicates(holdings: Holdings) -> Iterator[Finding]:
-    holders = defaultdict(list)
-    for entry in holdings.entries:
-        if not entry.is_echo:
-            holders[entry.slot].append(entry.holder)
-    for table in holdings.tables:
-        holders[table_slot(table.id)].append(table.holder)
-    for slot, several in holders.items():
-        if len(several) > 1:
-            message = f"The {slot} is held {len(several)} times, so any one's destroy deletes it."
-            yield Finding(Sort.DUPLICATE, slot, message, holders=several)
+def duplicates(stored: StoredRouting) -> Iterator[Finding]:
+    """Report each entry or table that is in the state of more than one resource."""
+    resources_by_slot = defaultdict(list)
+    for entry in stored.entries:
+        if not entry.is_from_refresh:
+            resources_by_slot[entry.slot].append(entry.resource)
+    for table in stored.tables:
+        resources_by_slot[table_slot(table.id)].append(table.resource)
+    for slot, resources in resources_by_slot.items():
+        if len(resources) > 1:
+            message = f"The {slot} is held {len(resources)} times, so any one's destroy deletes it."
+            yield Finding(FindingKind.DUPLICATE, slot, message, resources=resources)
 
 
-def gravest_first(findings: Iterable[Finding]) -> list[Finding]:
-    return sorted(findings, key=lambda each: (list(Sort).index(each.sort), each.id))
+def _missing_table(table_id: str, resources: Sequence[StateResource]) -> Finding:
+    message = f"The route table {table_id} does not exist."
+    return Finding(FindingKind.MISSING, table_slot(table_id), message, resources=resources)
 
 
-def _judged(entry: HeldEntry, table: RouteTable, snapshot: Snapshot) -> Finding | None:
+def _check_entry(entry: StoredEntry, table: RouteTable, snapshot: Snapshot) -> Finding | None:
+    """Return a finding if EC2 does not have `entry` as state has it."""
+    if not entry.slot.key:
+        return _check_association(entry, table, snapshot)
+    if is_destination(entry.slot.key):
+        return _check_route(entry, table)
+    if entry.slot.key in table.sources:
+        return None
+    message = f"{entry.slot.key} does not give {table.id} its routes."
+    return _finding_for(entry, FindingKind.MISSING, message)
+
+
+def _check_association(entry: StoredEntry, table: RouteTable, snapshot: Snapshot) -> Finding | None:
+    user, wanted = entry.slot.place, entry.target
+    if user in table.users:
+        return None
+    actual = snapshot.associations.get(user)
+    found = actual.id if actual else ""
+    if user == table.parent_id:
+        message = f"The main table of {user} is {found or 'another'}, not {wanted}."
+    elif found:
+        message = f"{user} uses {found}, not {wanted}."
+    else:
+        message = f"{user} is not associated with {wanted}, or with any table."
+        if prefix_of(user) == "subnet":
+            message += " If it exists, it uses the main one."
+    return _finding_for(entry, FindingKind.WRONG_TABLE, message, found)
+
+
+def _check_route(entry: StoredEntry, table: RouteTable) -> Finding | None:
     slot, wanted = entry.slot, entry.target
-
-    def finding(sort: Sort, message: str, found: str = "") -> Finding:
-        if entry.is_echo:
-            message += " State has it from the table's last refresh, so an apply may be the cause."
-        return Finding(sort, slot, message, wanted, found, [entry.holder], entry.written_at)
-
-    if not slot.key:
-        if slot.place in table.users:
-            return None
-        actual = snapshot.associations.get(slot.place)
-        found = actual.id if actual else ""
-        if slot.place == table.parent_id:
-            message = f"The main table of {slot.place} is {found or 'another'}, not {wanted}."
-        elif found:
-            message = f"{slot.place} uses {found}, not {wanted}."
-        else:
-            message = f"{slot.place} is not associated with {wanted}, or with any table."
-            message += " If it exists, it uses the main one." if "subnet" in slot.place else ""
-        return finding(Sort.WRONG_TABLE, message, found)
-    if not is_destination(slot.key):
-        message = f"{slot.key} does not give {table.id} its routes."
-        return None if slot.key in table.sources else finding(Sort.MISSING, message)
     route = table.preferred.get(slot.key)
     if route is None or route.origin is Origin.PROPAGATED:
-        return finding(Sort.MISSING, f"The {slot} is missing{wanted and f'. It led to {wanted}'}.")
+        led_to = f" It led to {wanted}." if wanted else ""
+        return _finding_for(entry, FindingKind.MISSING, f"The {slot} is missing.{led_to}")
     if route.is_blackhole and wanted != BLACKHOLE:
-        # With no wanted target, the one found may be a secret.
-        target = route.target if wanted and route.target != BLACKHOLE else wanted or "its target"
+        target = wanted if route.target == BLACKHOLE else route.target
+        if not wanted:
+            target = "its target"  # State does not show the target, so it may be a secret.
         message = f"The {slot} is a blackhole: {target} is gone or detached."
-        return finding(Sort.BLACKHOLE, message)
+        return _finding_for(entry, FindingKind.BLACKHOLE, message)
     if wanted and not route.leads_to(wanted):
         message = f"The {slot} leads to {route.target}, not {wanted}."
-        return finding(Sort.RETARGETED, message, route.target)
+        return _finding_for(entry, FindingKind.RETARGETED, message, route.target)
     return None
 
 
+def _finding_for(entry: StoredEntry, kind: FindingKind, message: str, found: str = "") -> Finding:
+    if entry.is_from_refresh:
+        message += " State has it from the table's last refresh, so an apply may be the cause."
+    resources = [entry.resource]
+    return Finding(kind, entry.slot, message, entry.target, found, resources, entry.written_at)
+
+
 def _strays(
-    table: RouteTable, entries: Sequence[HeldEntry], owner: Sequence[Holder]
+    table: RouteTable, entries: Sequence[StoredEntry], owners: Sequence[StateResource]
 ) -> Iterator[Finding]:
+    """Report what is in `table` and not among `entries`. `owners` have the table in state."""
     declared = {entry.slot.key: entry for entry in entries if entry.slot.key}
-    kind = "route" if not table.is_transit else "transit_gateway_route"
+    yield from _stray_routes(table, declared, owners)
+    # EC2 itself associates new attachments with a default table, and propagates them to it.
+    if not owners or table.is_default:
+        return
+    for source in sorted(table.sources.difference(declared)):
+        # An endpoint's tables are usually listed on the endpoint's own resource, which is not read.
+        if prefix_of(source) != "vpce":
+            slot = Slot("propagation", table.id, source)
+            message = f"{source} propagates to {table.id}, and no state declares that."
+            yield Finding(FindingKind.STRAY, slot, message, resources=owners)
+    # In a hub, an association lets an attachment into a segment, so an undeclared one matters.
+    if table.is_transit:
+        associated = {entry.slot.place for entry in entries if not entry.slot.key}
+        for user in sorted(table.users - associated):
+            slot = Slot("association", user)
+            message = f"{user} is associated with {table.id}, and no state declares that."
+            yield Finding(FindingKind.STRAY, slot, message, found=table.id, resources=owners)
+
+
+def _stray_routes(
+    table: RouteTable, declared: Mapping[str, StoredEntry], owners: Sequence[StateResource]
+) -> Iterator[Finding]:
+    """Report each undeclared route, as an override if it takes traffic from a declared one."""
     strays = {
-        Slot(kind, table.id, route.destination): route
+        route.destination: route
         for route in table.routes
         if route.is_chosen and route.destination not in declared
     }
-    sources = {key for key in declared if not is_destination(key)}
-    # The endpoint's own resource usually lists its tables, and a default table gets every source.
-    for source in sorted(table.sources - sources if owner and not table.is_default else ()):
-        if prefix_of(source) != "vpce":
-            message = f"{source} propagates to {table.id}, and no state declares that."
-            yield Finding(Sort.STRAY, Slot("propagation", table.id, source), message, holders=owner)
-    joined = {entry.slot.place for entry in entries if not entry.slot.key}
-    # In a hub, to be in a table is to be let into its segment.
-    is_closed = owner and table.is_transit and not table.is_default
-    for user in sorted(table.users - joined if is_closed else ()):
-        message = f"{user} is associated with {table.id}, and no state declares that."
-        yield Finding(Sort.STRAY, Slot("association", user), message, found=table.id, holders=owner)
     if not strays:
         return
-    # What a declared source advertises counts as declared.
-    learned = [
+    matcher = RouteMatcher(_declared_routes(table, declared))
+    for destination, route in strays.items():
+        slot = Slot("transit_gateway_route" if table.is_transit else "route", table.id, destination)
+        message = f"The {slot} leads to {route.target}, and no state declares it."
+        wider = None if is_prefix_list(destination) else matcher.match(ip_network(destination))
+        if wider and not route.leads_to(wider.target):
+            to = f" to {wider.target}" if wider.target else ""
+            message += f" It beats the declared route of {wider.destination}{to}."
+            # A propagated route is declared under its source.
+            entry = declared.get(wider.destination) or declared[wider.target]
+            resources = [entry.resource]
+            yield Finding(
+                FindingKind.OVERRIDE, slot, message, wider.target, route.target, resources
+            )
+        else:
+            yield Finding(FindingKind.STRAY, slot, message, found=route.target, resources=owners)
+
+
+def _declared_routes(table: RouteTable, declared: Mapping[str, StoredEntry]) -> list[Route]:
+    """Return the declared static routes, and the routes that a declared source propagates."""
+    static = [Route(key, entry.target) for key, entry in declared.items() if is_destination(key)]
+    propagated = [
         route
         for route in table.routes
-        if route.origin is Origin.PROPAGATED and route.target in sources
+        if route.origin is Origin.PROPAGATED and route.target in declared
     ]
-    wider = Prefixes([*(Route(k, declared[k].target) for k in declared.keys() - sources), *learned])
-    for slot, route in strays.items():
-        message = f"The {slot} leads to {route.target}, and no state declares it."
-        beaten = None if is_prefix_list(slot.key) else wider.match(ip_network(slot.key))
-        if beaten and not route.leads_to(beaten.target):
-            to = beaten.target and f" to {beaten.target}"
-            message += f" It beats the declared route of {beaten.destination}{to}."
-            holder = (declared.get(beaten.destination) or declared[beaten.target]).holder
-            yield Finding(Sort.OVERRIDE, slot, message, beaten.target, route.target, [holder])
+    return static + propagated
+
+
+def _reportable_strays(strays: Sequence[Finding], stored: StoredRouting) -> Iterator[Finding]:
+    """Leave out the strays that state explains, and name none that could be a secret."""
+    # Something that is declared in another table is reported as wrong-table.
+    associated = {entry.slot.place for entry in stored.entries if not entry.slot.key}
+    # An encrypted route whose table or destination is readable explains one stray that matches it.
+    unmatched = Counter(stored.encrypted_routes)
+    for stray in strays:
+        slot = stray.slot
+        if slot.place in associated or slot.id in stored.pending_deletes:
+            continue
+        if not stored.may_be_encrypted(slot):
+            yield stray
+        elif unmatched["", slot.key]:
+            unmatched["", slot.key] -= 1
+        elif unmatched[slot.place, ""]:
+            unmatched[slot.place, ""] -= 1
         else:
-            yield Finding(Sort.STRAY, slot, message, found=route.target, holders=owner)
+            message = f"{slot.place} may have strays that secrets hide. Export with --show-secrets."
+            yield Finding(FindingKind.UNCHECKED, table_slot(slot.place), message)
 
 
-def _leaks(holdings: Holdings, snapshot: Snapshot, named: set[str]) -> Iterator[Finding]:
-    """A table with our tag that is in use may be another stack's, or one that was retained."""
-    held = {table.id for table in holdings.tables} | holdings.leaving
-    by_tag = {table.owner_tag: table for table in holdings.tables if table.owner_tag}
+def _leaked_tables(
+    stored: StoredRouting, snapshot: Snapshot, mentioned: set[str]
+) -> Iterator[Finding]:
+    """Report the tables that have Routekeeper's tag and were left behind by a run."""
+    in_state = {table.id for table in stored.tables} | stored.pending_deletes
+    by_tag = {table.owner_tag: table for table in stored.tables if table.owner_tag}
     for table in snapshot.tables.values():
         tag = table.tags.get(OWNER_TAG)
-        if tag is None or table.id in held:
+        if tag is None or table.id in in_state:
             continue
         if tag == RETIRED:
             users = ", ".join(sorted(table.users)) or "Nothing"
             why = f"was to be deleted, and was not. {users} still uses it"
         elif tag in by_tag:
             why = f"is a second table for the resource that has {by_tag[tag].id}"
-        elif not table.users and table.id not in named:
+        elif not table.users and table.id not in mentioned:
             why = "has Routekeeper's tag, but none of these states holds it, and nothing uses it"
         else:
-            continue
-        yield Finding(Sort.LEAKED, table_slot(table.id), f"{table.id} in {table.parent_id} {why}.")
+            continue  # A table in use may be another stack's, or may have been retained.
+        message = f"{table.id} in {table.parent_id} {why}."
+        yield Finding(FindingKind.LEAKED, table_slot(table.id), message)

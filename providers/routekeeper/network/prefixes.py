@@ -1,4 +1,4 @@
-"""Longest prefix match."""
+"""Picks the route for a CIDR block as EC2 does, by the longest prefix."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from ipaddress import IPv4Network, IPv6Network, ip_network
@@ -9,43 +9,55 @@ from routekeeper.model.values import is_prefix_list
 
 Block: TypeAlias = IPv4Network | IPv6Network
 
+# This sorts after the IP versions, 4 and 6.
+_AFTER_ALL_VERSIONS = 7
 
-class Prefixes:
-    """Some routes, by the blocks that they cover. A list without known blocks covers none."""
+
+class RouteMatcher:
+    """Indexes routes by the blocks that they cover. A prefix list of unknown blocks covers none."""
 
     def __init__(
         self, routes: Iterable[Route], prefix_lists: Mapping[str, Sequence[str]] | None = None
     ) -> None:
         self.routes: dict[Block, Route] = {}
-        for route in sorted(routes, key=_rank):
-            is_list = is_prefix_list(route.destination)
-            listed = (prefix_lists or {}).get(route.destination, ())
-            for each in listed if is_list else [route.destination]:
-                self.routes.setdefault(ip_network(each), route)
-        # The local route beats a propagated one, even a narrower.
-        local = {block for block, route in self.routes.items() if route.origin is Origin.LOCAL}
-        for block, route in list(self.routes.items()) if local else ():
-            if route.origin is Origin.PROPAGATED and not local.isdisjoint(outwards(block)):
-                del self.routes[block]
+        for route in sorted(routes, key=_priority):
+            blocks: Sequence[str] = [route.destination]
+            if is_prefix_list(route.destination):
+                blocks = (prefix_lists or {}).get(route.destination, ())
+            for block in blocks:
+                self.routes.setdefault(ip_network(block), route)
+        self._drop_propagated_routes_inside_the_vpc()
 
     def match(self, block: Block) -> Route | None:
-        """The narrowest route that covers all of `block`."""
-        return next((self.routes[each] for each in outwards(block) if each in self.routes), None)
+        """Return the narrowest route that covers all of `block`."""
+        for candidate in with_supernets(block):
+            if candidate in self.routes:
+                return self.routes[candidate]
+        return None
+
+    def _drop_propagated_routes_inside_the_vpc(self) -> None:
+        # The local route beats a propagated route, even a narrower one.
+        local = {block for block, route in self.routes.items() if route.origin is Origin.LOCAL}
+        if not local:
+            return
+        for block, route in list(self.routes.items()):
+            if route.origin is Origin.PROPAGATED and not local.isdisjoint(with_supernets(block)):
+                del self.routes[block]
 
 
-def outwards(block: Block) -> Iterator[Block]:
-    """`block`, and then each wider one that holds it."""
+def with_supernets(block: Block) -> Iterator[Block]:
+    """Yield `block`, and then each wider block that contains it, narrowest first."""
     return (block.supernet(steps) for steps in range(block.prefixlen + 1))
 
 
-def in_order(destination: str) -> tuple[int, int, int, str]:
-    """Sorts as an engineer reads a table: by address, IPv6 after IPv4, prefix lists last."""
+def destination_order(destination: str) -> tuple[int, int, int, str]:
+    """Return a sort key that orders by address, with IPv6 after IPv4 and prefix lists last."""
     if is_prefix_list(destination):
-        return 7, 0, 0, destination
+        return _AFTER_ALL_VERSIONS, 0, 0, destination
     block = ip_network(destination)
     return block.version, int(block.network_address), block.prefixlen, ""
 
 
-def _rank(route: Route) -> tuple[bool, bool, Origin]:
-    """For one block, a static route beats a prefix list's, which beats a propagated one."""
+def _priority(route: Route) -> tuple[bool, bool, Origin]:
+    """Rank the routes of one block: static first, then a prefix list's, then propagated."""
     return route.origin is Origin.PROPAGATED, is_prefix_list(route.destination), route.origin

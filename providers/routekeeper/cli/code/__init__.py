@@ -1,1 +1,1 @@
-"""Writing the code that adopts a network."""
+"""Renders the code that `routekeeper adopt` writes, in Python or in HCL."""

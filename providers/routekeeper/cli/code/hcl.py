@@ -1,13 +1,20 @@
-"""An adoption as Terraform configuration."""
+"""Renders an adoption as Terraform configuration."""
 
 import re
 from collections.abc import Iterator, Mapping
 
-from routekeeper.cli.code.comments import comment, joined
-from routekeeper.model.values import BLACKHOLE, is_prefix_list
-from routekeeper.network.adoption import Adoption, Argument, Item
+from routekeeper.cli.code.text import comment, join_blocks
+from routekeeper.ec2.kinds import SIGNATURES, route_slot
+from routekeeper.ec2.kinds.transit_route import TRANSIT_ROUTE
+from routekeeper.network.adoption import (
+    Adoption,
+    Argument,
+    DraftResource,
+    argument_accepting,
+    import_id,
+)
 
-_TRANSIT_TABLE = "transit_gateway_route_table_id"
+_PERMANENT = "EC2 will not delete this table, so drop it with a removed block."
 _OPENING = """\
 # The routing of {parent_id}, as `routekeeper adopt` found it.
 #
@@ -25,64 +32,68 @@ _WAY_OUT = """\
 # uncomment the lines below, and apply. Add a removed block for each resource that you added."""
 
 
-def written(adoption: Adoption, *, names_provider: bool) -> str:
-    items = [each for item in adoption.items for each in _as_resources(item)]
-    return joined(
-        [
-            [_OPENING.format(parent_id=adoption.parent_id)],
-            [_PROVIDER] if names_provider else [],
-            *(block for item in items for block in _blocks(item, adoption.region)),
-            [_WAY_OUT],
-            [f"# {line}" for item in items for line in _removed(item)],
-        ]
-    )
+def render(adoption: Adoption, *, with_required_providers: bool) -> str:
+    resources = [each for draft in adoption.resources for each in _split_transit_routes(draft)]
+    blocks = [[_OPENING.format(parent_id=adoption.parent_id)]]
+    if with_required_providers:
+        blocks.append([_PROVIDER])
+    for resource in resources:
+        blocks.append(_resource_block(resource, adoption.region))
+        if resource.import_id:
+            blocks.append(_import_block(resource, adoption.region))
+    blocks.append([_WAY_OUT])
+    blocks.append([f"# {line}" for resource in resources for line in _removed_block(resource)])
+    return join_blocks(blocks)
 
 
-def _as_resources(item: Item) -> Iterator[Item]:
-    """Terraform has no map of transit routes, so each is a resource."""
-    routes, table = item.arguments.get("routes"), item.arguments.get(_TRANSIT_TABLE, "")
-    if not (table and isinstance(routes, Mapping)):
-        yield item
+def _split_transit_routes(draft: DraftResource) -> Iterator[DraftResource]:
+    """Yield `draft`, but split a map of transit routes, for which Terraform has no resource."""
+    if draft.routes is None or draft.signature is not TRANSIT_ROUTE:
+        yield draft
         return
-    table_id = table.import_id if isinstance(table, Item) else table
-    for destination, target in routes.items():
-        type_, key = "transit_gateway_route", "destination_cidr_block"
-        if is_prefix_list(destination):
-            type_, key = "transit_gateway_prefix_list_reference", "prefix_list_id"
-        way: dict[str, Argument] = {"transit_gateway_attachment_id": target}
-        way = {BLACKHOLE: True} if target == BLACKHOLE else way
-        arguments = {_TRANSIT_TABLE: table, key: destination, **way}
-        name = f"{item.name}_{re.sub('[^a-z0-9]', '_', destination)}"
-        yield Item(type_, name, arguments, import_id=f"{table_id}_{destination}")
+    [table] = draft.arguments.values()
+    table_id = table.import_id if isinstance(table, DraftResource) else str(table)
+    for destination, target in draft.routes.items():
+        signature = SIGNATURES[route_slot(table_id, destination).kind]
+        key = {argument_accepting(signature.keys, destination): destination}
+        yield DraftResource(
+            signature,
+            name=f"{draft.name}_{re.sub('[^a-z0-9]', '_', destination)}",
+            arguments=signature.retarget({**draft.arguments, **key}, target),
+            import_id=import_id(signature, table_id, destination),
+        )
 
 
-def _blocks(item: Item, region: str) -> Iterator[list[str]]:
-    arguments = {"region": _text(region), **{k: _value(v) for k, v in item.arguments.items()}}
-    if after := [_address(each) for other in item.after for each in _as_resources(other)]:
-        arguments["depends_on"] = f"[{', '.join(after)}]"
-    header = f'resource "routekeeper_{item.type}" "{item.name}"'
-    permanence = ["EC2 will not delete this table, so drop it with a removed block."]
-    yield comment(*item.comments, *(permanence if item.is_permanent else [])) + _block(
-        header, arguments
-    )
-    if item.import_id:
-        yield _block("import", {"to": _address(item), "id": _text(f"{item.import_id}@{region}")})
+def _resource_block(resource: DraftResource, region: str) -> list[str]:
+    arguments = {"region": _quote(region)}
+    arguments |= {name: _value(value) for name, value in resource.all_arguments.items()}
+    dependencies = [each for draft in resource.depends_on for each in _split_transit_routes(draft)]
+    if dependencies:
+        arguments["depends_on"] = f"[{', '.join(map(_address, dependencies))}]"
+    comments = [*resource.comments, _PERMANENT] if resource.is_permanent else resource.comments
+    header = f'resource "{resource.terraform_type}" "{resource.name}"'
+    return comment(*comments) + _block(header, arguments)
 
 
-def _removed(item: Item) -> list[str]:
-    return ["removed {", f"  from = {_address(item)}", "  lifecycle { destroy = false }", "}"]
+def _import_block(resource: DraftResource, region: str) -> list[str]:
+    identifier = _quote(f"{resource.import_id}@{region}")
+    return _block("import", {"to": _address(resource), "id": identifier})
 
 
-def _address(item: Item) -> str:
-    return f"routekeeper_{item.type}.{item.name}"
+def _removed_block(resource: DraftResource) -> list[str]:
+    return ["removed {", f"  from = {_address(resource)}", "  lifecycle { destroy = false }", "}"]
+
+
+def _address(resource: DraftResource) -> str:
+    return f"{resource.terraform_type}.{resource.name}"
 
 
 def _value(value: Argument) -> str:
-    if isinstance(value, Item):
+    if isinstance(value, DraftResource):
         return f"{_address(value)}.id"
     if isinstance(value, Mapping):
         return _map(value)
-    return "true" if value is True else _text(str(value))
+    return "true" if value is True else _quote(str(value))
 
 
 def _block(header: str, arguments: Mapping[str, str]) -> list[str]:
@@ -90,29 +101,31 @@ def _block(header: str, arguments: Mapping[str, str]) -> list[str]:
 
 
 def _map(entries: Mapping[str, str]) -> str:
-    lines = _aligned({_text(key): _text(value) for key, value in entries.items()}, "    ")
+    lines = _aligned({_quote(key): _quote(value) for key, value in entries.items()}, "    ")
     return "\n".join(["{", *lines, "  }"]) if lines else "{}"
 
 
 def _aligned(pairs: Mapping[str, str], indent: str) -> list[str]:
-    """As `terraform fmt` has it, given that a value of several lines comes last."""
-    width = max((len(name) for name, value in pairs.items() if "\n" not in value), default=0)
+    """Align the equals signs as `terraform fmt` does. A value of several lines must come last."""
+    one_line = {name for name, value in pairs.items() if "\n" not in value}
+    width = max(map(len, one_line), default=0)
     return [
-        f"{indent}{name if chr(10) in value else name.ljust(width)} = {value}"
+        f"{indent}{name.ljust(width) if name in one_line else name} = {value}"
         for name, value in pairs.items()
     ]
 
 
-def _text(text: str) -> str:
-    """A quoted string with no template in it."""
-    quoted = re.sub(r'["\\]', r"\\\g<0>", text)
-    plain = "".join(each if each.isprintable() else _code_point(each) for each in quoted)
-    return '"' + re.sub(r"[$%]+(?=\{)", _without_template, plain) + '"'
+def _quote(text: str) -> str:
+    """Return `text` as an HCL string, in which "${" and "%{" begin no template."""
+    escaped = re.sub(r'["\\]', r"\\\g<0>", text)
+    printable = "".join(each if each.isprintable() else _code_point(each) for each in escaped)
+    return '"' + re.sub(r"[$%]+(?=\{)", _escape_template_signs, printable) + '"'
 
 
-def _without_template(signs: re.Match[str]) -> str:
-    # Doubling escapes one sign, but HCL misreads it after another.
-    return signs[0] * 2 if len(signs[0]) == 1 else "".join(map(_code_point, signs[0]))
+def _escape_template_signs(match: re.Match[str]) -> str:
+    # Doubling escapes one sign, but HCL misreads a doubled sign that follows another.
+    signs = match[0]
+    return signs * 2 if len(signs) == 1 else "".join(map(_code_point, signs))
 
 
 def _code_point(character: str) -> str:

@@ -1,13 +1,14 @@
-"""An adoption as a Pulumi program."""
+"""Renders an adoption as a Pulumi program in Python."""
 
 import json
 from collections.abc import Mapping
 
-from routekeeper.cli.code.comments import comment, joined
-from routekeeper.network.adoption import Adoption, Argument, Item
+from routekeeper.cli.code.text import comment, join_blocks
+from routekeeper.network.adoption import Adoption, Argument, DraftResource
 
-_ONE_LINE = 56  # the room after `from pulumi_routekeeper import`
-# A smaller table gains little, and would give up `protect` and `--target` for a single route.
+# One line has this much room after `from pulumi_routekeeper import`.
+_LONGEST_IMPORT_LIST = 56
+# A smaller table gains little from packing, and its routes would lose `protect` and `--target`.
 _MOST_UNPACKED = 20
 _PACKED = (
     "These routes are packed into one resource, which is faster. To remove one shows as a "
@@ -32,56 +33,63 @@ REGION = "{region}"
 RETAINED = ResourceOptions(retain_on_delete=True)'''
 
 
-def written(adoption: Adoption) -> str:
-    classes = sorted({_class(item) for item in adoption.items})
-    listed = ", ".join(classes)
-    if len(listed) > _ONE_LINE:
-        listed = "".join(["(\n", *(f"    {each},\n" for each in classes), ")"])
-    opening = _OPENING.format(parent_id=adoption.parent_id, region=adoption.region, classes=listed)
-    return joined([[opening], *map(_call, adoption.items)])
+def render(adoption: Adoption) -> str:
+    classes = sorted({resource.pulumi_type for resource in adoption.resources})
+    imports = ", ".join(classes)
+    if len(imports) > _LONGEST_IMPORT_LIST:
+        imports = "".join(["(\n", *(f"    {each},\n" for each in classes), ")"])
+    opening = _OPENING.format(parent_id=adoption.parent_id, region=adoption.region, classes=imports)
+    return join_blocks([[opening], *map(_declaration, adoption.resources)])
 
 
-def _call(item: Item) -> list[str]:
-    arguments = {name: _value(each) for name, each in item.arguments.items()}
-    if item.is_table:
-        arguments["adopt_id"] = _text(item.import_id)
-    comments, routes = list(item.comments), item.arguments.get("routes")
-    if isinstance(routes, Mapping) and len(routes) > _MOST_UNPACKED:
-        arguments["packed"] = "True"
+def _declaration(resource: DraftResource) -> list[str]:
+    """Return the lines that declare `resource`."""
+    comments = list(resource.comments)
+    keywords = {name: _value(value) for name, value in resource.all_arguments.items()}
+    if resource.is_table:
+        keywords["adopt_id"] = _quote(resource.import_id)
+    if len(resource.routes or {}) > _MOST_UNPACKED:
+        keywords["packed"] = "True"
         comments.append(_PACKED)
-    opts = "RETAINED"
-    if item.is_permanent:
-        opts = "ResourceOptions(retain_on_delete=True)"
-    elif item.after:
-        opts = (
-            f"RETAINED.merge(ResourceOptions(depends_on=[{', '.join(map(_variable, item.after))}]))"
-        )
-    is_routes = item.type.endswith("routes")
-    name = f"{item.name}_routes" if is_routes else item.name
-    keywords = (f"{k}={v}" for k, v in {**arguments, "region": "REGION", "opts": opts}.items())
-    start = f"{_variable(item)} = " if item.is_table or is_routes else ""
-    lines = (f"    {line}," for line in (_text(name.replace("_", "-")), *keywords))
-    return [*comment(*comments), f"{start}{_class(item)}(", *lines, ")"]
+    keywords |= {"region": "REGION", "opts": _options(resource)}
+
+    is_map = resource.routes is not None
+    name = f"{resource.name}_routes" if is_map else resource.name
+    # Other resources refer only to tables and to maps of routes.
+    assignment = f"{_variable(resource)} = " if resource.is_table or is_map else ""
+    return [
+        *comment(*comments),
+        f"{assignment}{resource.pulumi_type}(",
+        f"    {_quote(name.replace('_', '-'))},",
+        *(f"    {keyword}={value}," for keyword, value in keywords.items()),
+        ")",
+    ]
 
 
-def _class(item: Item) -> str:
-    return item.type.title().replace("_", "")
+def _options(resource: DraftResource) -> str:
+    if resource.is_permanent:
+        # This table must stay retained even if the user changes RETAINED.
+        return "ResourceOptions(retain_on_delete=True)"
+    if resource.depends_on:
+        dependencies = ", ".join(map(_variable, resource.depends_on))
+        return f"RETAINED.merge(ResourceOptions(depends_on=[{dependencies}]))"
+    return "RETAINED"
 
 
-def _variable(item: Item) -> str:
-    return f"{item.name}_{'table' if item.is_table else 'routes'}"
+def _variable(resource: DraftResource) -> str:
+    return f"{resource.name}_{'table' if resource.is_table else 'routes'}"
 
 
 def _value(value: Argument) -> str:
-    if isinstance(value, Item):
+    if isinstance(value, DraftResource):
         return f"{_variable(value)}.id"
-    return _dict(value) if isinstance(value, Mapping) else _text(str(value))
+    return _dict(value) if isinstance(value, Mapping) else _quote(str(value))
 
 
 def _dict(entries: Mapping[str, str]) -> str:
-    lines = [f"        {_text(key)}: {_text(value)},\n" for key, value in entries.items()]
+    lines = [f"        {_quote(key)}: {_quote(value)},\n" for key, value in entries.items()]
     return "".join(["{\n", *lines, "    }"]) if lines else "{}"
 
 
-def _text(text: str) -> str:
+def _quote(text: str) -> str:
     return json.dumps(text, ensure_ascii=False) if text.isprintable() else ascii(text)

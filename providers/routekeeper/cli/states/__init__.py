@@ -1,1 +1,1 @@
-"""Reading the engines' state files."""
+"""Reads the state files of Pulumi and Terraform, for an audit."""

@@ -1,4 +1,4 @@
-"""Telling what kind of state a file is, or how to make one."""
+"""Opens state files, and hands each to the reader for its engine."""
 
 import json
 import sys
@@ -6,68 +6,74 @@ from pathlib import Path
 from typing import Any
 
 from routekeeper.cli.states import pulumi_export, terraform_state
-from routekeeper.cli.states.reading import Reading
+from routekeeper.cli.states.collector import StateCollector
 from routekeeper.errors import RoutekeeperError
 
 STDIN = "-"
 MOST_BYTES = 500 * 2**20
-_HOW = "Make one with `pulumi stack export > state.json` or `terraform state pull > state.json`."
-# Most of an export's bulk, and of no use here.
-_DROPPED = ("stackTrace", "propertyDependencies", "sourcePosition", "__provider")
+_HOW_TO_EXPORT = (
+    "Make one with `pulumi stack export > state.json` or `terraform state pull > state.json`."
+)
+# These keys are most of a Pulumi export's bulk.
+_UNUSED_KEYS = ("stackTrace", "propertyDependencies", "sourcePosition", "__provider")
 
 
-def read_states(paths: list[str]) -> Reading:
-    reading = Reading()
-    for path in {Path(each).resolve(): each for each in paths}.values():
+def read_states(paths: list[str]) -> StateCollector:
+    """Read all the states. A file that is named twice is read once."""
+    collector = StateCollector()
+    by_real_path = {Path(path).resolve(): path for path in paths}
+    for path in by_real_path.values():
         name = "the piped state" if path == STDIN else path
         try:
-            _read(_parsed(path, name), name, reading)
+            _read_state(_load_json(path, name), name, collector)
         except (AttributeError, LookupError, RecursionError, TypeError, ValueError):
-            # Their messages may quote the state.
-            raise RoutekeeperError(f"{name} is not a state, or not a whole one. {_HOW}") from None
-    return reading
+            # The original error is hidden, because its message may quote a secret in the state.
+            message = f"{name} is not a state, or not a whole one. {_HOW_TO_EXPORT}"
+            raise RoutekeeperError(message) from None
+    return collector
 
 
-def _parsed(path: str, name: str) -> Any:
+def _load_json(path: str, name: str) -> Any:
     try:
         with sys.stdin.buffer if path == STDIN else Path(path).open("rb") as file:
             data = file.read(MOST_BYTES + 1)
     except OSError as error:
-        raise RoutekeeperError(f"Cannot read {name}: {error.strerror}. {_HOW}") from None
+        raise RoutekeeperError(f"Cannot read {name}: {error.strerror}. {_HOW_TO_EXPORT}") from None
     if len(data) > MOST_BYTES:
         raise RoutekeeperError(f"{name} is over the limit of {MOST_BYTES >> 20} MB for a state.")
-    text = as_text(data)
-    del data
+    text = decode_text(data)
+    del data  # A state can be large, and parsing needs the memory.
     if not text.strip():
         raise RoutekeeperError(
-            f"{name} is empty, so the command that made it may have failed. {_HOW}"
+            f"{name} is empty, so the command that made it may have failed. {_HOW_TO_EXPORT}"
         )
-    return json.loads(text, object_hook=_slimmed)
+    return json.loads(text, object_hook=_without_unused_keys)
 
 
-def as_text(data: bytes) -> str:
-    """PowerShell's > writes UTF-16."""
+def decode_text(data: bytes) -> str:
+    """Decode UTF-8, or the UTF-16 that a redirect in PowerShell writes."""
     return data.decode(json.detect_encoding(data), errors="replace")
 
 
-def _slimmed(fields: dict[str, Any]) -> dict[str, Any]:
-    for key in _DROPPED:
+def _without_unused_keys(fields: dict[str, Any]) -> dict[str, Any]:
+    for key in _UNUSED_KEYS:
         fields.pop(key, None)
-    if isinstance(fields.get("dependencies"), list):  # or else a packed route has that name
+    # A packed route may be named "dependencies" too, but its value is never a list.
+    if isinstance(fields.get("dependencies"), list):
         del fields["dependencies"]
     return fields
 
 
-def _read(stored: Any, name: str, reading: Reading) -> None:
+def _read_state(stored: Any, name: str, collector: StateCollector) -> None:
     if "deployment" in stored:
-        pulumi_export.read(stored["deployment"] or {}, name, reading)
+        pulumi_export.read(stored["deployment"] or {}, name, collector)
     elif "checkpoint" in stored:
-        pulumi_export.read(stored["checkpoint"].get("latest") or {}, name, reading)
+        pulumi_export.read(stored["checkpoint"].get("latest") or {}, name, collector)
     elif "encrypted_data" in stored:
         raise RoutekeeperError(
             f"{name} is encrypted. Pipe in `tofu state pull`, which decrypts it."
         )
     elif stored["version"] == 4:
-        terraform_state.read(stored, name, reading)
+        terraform_state.read(stored, name, collector)
     else:
-        raise ValueError
+        raise ValueError("unknown version of state")

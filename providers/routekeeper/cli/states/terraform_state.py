@@ -1,84 +1,90 @@
-"""The routing in a state of Terraform's or OpenTofu's."""
+"""Reads the routing in a state of Terraform or OpenTofu."""
 
 import json
 from collections.abc import Iterator
 from typing import Any
 
-from routekeeper.cli.states.reading import Attributes, Reading
-from routekeeper.ec2.kinds import SIGNATURES
-from routekeeper.network.holdings import HeldEntry, HeldTable, Holder
+from routekeeper.cli.states.collector import Attributes, StateCollector, parent_of_table
+from routekeeper.ec2.kinds import RESOURCE_SIGNATURES
+from routekeeper.ec2.tables import TABLE_SIGNATURES
+from routekeeper.network.stored import StateResource, StoredEntry, StoredTable
 from routekeeper.rules import records
 
-_AWS_TABLES = ("aws_route_table", "aws_default_route_table", "aws_ec2_transit_gateway_route_table")
-_AWS_KINDS = {
-    "aws_route": "route",
-    "aws_route_table_association": "association",
-    "aws_main_route_table_association": "main_association",
-    "aws_vpn_gateway_route_propagation": "propagation",
-    "aws_vpc_endpoint_route_table_association": "endpoint_association",
-    "aws_ec2_transit_gateway_route": "transit_gateway_route",
-    "aws_ec2_transit_gateway_prefix_list_reference": "prefix_list_reference",
-    "aws_ec2_transit_gateway_route_table_association": "transit_gateway_association",
-    "aws_ec2_transit_gateway_route_table_propagation": "transit_gateway_propagation",
+_OUR_PREFIX = "routekeeper_"
+_AWS_ENTRY_TYPES = {each.aws_type: each for each in RESOURCE_SIGNATURES if each.aws_type}
+_AWS_TABLE_TYPES = {
+    type_
+    for table in TABLE_SIGNATURES.values()
+    for type_ in (table.aws_type, *table.other_aws_types)
 }
-# Sensitive in every state, in case something that they repeat is.
-_RECORDS = ("records", "table_record")
+_AWS_TYPES = {*_AWS_ENTRY_TYPES, *_AWS_TABLE_TYPES}
+# These attributes are always marked sensitive, in case they repeat a sensitive argument.
+_RECORD_ATTRIBUTES = ("records", "table_record")
 
 
-def read(stored: Attributes, state: str, reading: Reading) -> None:
-    for resource in stored["resources"]:
-        type_ = resource["type"]
-        is_ours = type_.startswith("routekeeper_")
-        if resource["mode"] != "managed" or not (is_ours or type_ in (*_AWS_TABLES, *_AWS_KINDS)):
-            continue
-        for instance in resource["instances"]:
-            attributes, is_leaving = instance["attributes"], "deposed" in instance
-            holder = Holder(state, _address(resource, instance), *_home(attributes))
-            reading.add_secret(list(_sensitive(instance)))
-            if is_ours:
-                _add_ours(attributes, holder, reading, is_leaving)
-            elif type_ in _AWS_KINDS:
-                reading.add_entry(
-                    SIGNATURES[_AWS_KINDS[type_]], attributes, holder, is_leaving=is_leaving
-                )
-            else:
-                parent_id = attributes.get("vpc_id") or attributes.get("transit_gateway_id") or ""
-                table = HeldTable(attributes["id"], parent_id, holder)
-                reading.add_table(table, is_leaving=is_leaving)
-                lists = attributes.get("route"), attributes.get("propagating_vgws")
-                if not is_leaving:
-                    reading.add_inline(table.id, *lists, holder, is_echo=True)
+def read(state: Attributes, state_file: str, collector: StateCollector) -> None:
+    """Add the routing of Routekeeper and of the AWS provider in `state` to `collector`."""
+    for block in state["resources"]:
+        is_routing = block["type"].startswith(_OUR_PREFIX) or block["type"] in _AWS_TYPES
+        if block["mode"] == "managed" and is_routing:
+            for instance in block["instances"]:
+                _add_instance(block, instance, state_file, collector)
 
 
-def _add_ours(attributes: Attributes, holder: Holder, reading: Reading, is_leaving: bool) -> None:
+def _add_instance(
+    block: Attributes, instance: Attributes, state_file: str, collector: StateCollector
+) -> None:
+    attributes, awaits_delete = instance["attributes"], "deposed" in instance
+    account_id = attributes.get("account_id") or ""
+    resource = StateResource(state_file, _address(block, instance), _region(attributes), account_id)
+    collector.add_secret(list(_sensitive_values(instance)))
+    if block["type"].startswith(_OUR_PREFIX):
+        _add_records(attributes, resource, collector, awaits_delete)
+    elif signature := _AWS_ENTRY_TYPES.get(block["type"]):
+        collector.add_attributes(signature, attributes, resource, awaits_delete=awaits_delete)
+    else:
+        table = StoredTable(attributes["id"], parent_of_table(attributes), resource)
+        collector.add_table(table, awaits_delete=awaits_delete)
+        if not awaits_delete:
+            routes, gateways = attributes.get("route"), attributes.get("propagating_vgws")
+            collector.add_inline_lists(table, routes, gateways, is_from_refresh=True)
+
+
+def _add_records(
+    attributes: Attributes, resource: StateResource, collector: StateCollector, awaits_delete: bool
+) -> None:
+    """Add the table and the entries that one of Routekeeper's resources has recorded."""
     if text := attributes.get("table_record"):
         table = records.table_from_text(text)
-        held = HeldTable(table.id, table.parent_id, holder, table.owner_tag)
-        reading.add_table(held, is_leaving=is_leaving)
-    for record in map(records.from_text, (attributes.get("records") or {}).values()):
-        if is_leaving:
-            reading.holdings.leaving.add(record.slot.id)
-        else:
-            reading.add(HeldEntry(record.slot, record.target, holder, record.written_at))
+        stored = StoredTable(table.id, table.parent_id, resource, table.owner_tag)
+        collector.add_table(stored, awaits_delete=awaits_delete)
+    for text in (attributes.get("records") or {}).values():
+        record = records.from_text(text)
+        entry = StoredEntry(record.slot, record.target, resource, record.written_at)
+        collector.add_entry(entry, awaits_delete=awaits_delete)
 
 
-def _address(resource: Attributes, instance: Attributes) -> str:
-    address = ".".join(filter(None, [resource.get("module"), resource["type"], resource["name"]]))
-    return address + (f"[{json.dumps(instance['index_key'])}]" if "index_key" in instance else "")
+def _address(block: Attributes, instance: Attributes) -> str:
+    """Return an instance's address, such as module.net.aws_route.out["a"]."""
+    address = ".".join(filter(None, [block.get("module"), block["type"], block["name"]]))
+    if "index_key" in instance:
+        address += f"[{json.dumps(instance['index_key'])}]"
+    return address
 
 
-def _home(attributes: Attributes) -> tuple[str, str]:
-    """The region, which before version 6 the AWS provider gave only in an ARN, and the account."""
-    in_arn = "".join((attributes.get("arn") or "").split(":")[3:4])
-    region = attributes.get("actual_region") or attributes.get("region") or in_arn
-    return region, attributes.get("account_id") or ""
+def _region(attributes: Attributes) -> str:
+    region: str = attributes.get("actual_region") or attributes.get("region") or ""
+    # Before version 6, the AWS provider stored the region only in arn:partition:service:region:...
+    arn_parts = (attributes.get("arn") or "").split(":")
+    return region or (arn_parts[3] if len(arn_parts) > 3 else "")
 
 
-def _sensitive(instance: Attributes) -> Iterator[Any]:
+def _sensitive_values(instance: Attributes) -> Iterator[Any]:
+    """Yield the value at each sensitive path. A path into a list yields the whole list."""
     for path in instance.get("sensitive_attributes") or ():
         value = instance["attributes"]
         for step in path:
             key = step["value"] if step["type"] == "get_attr" else step["value"]["value"]
             if isinstance(value, dict) and isinstance(key, str):
-                value = None if key in _RECORDS else value.get(key)
+                value = None if key in _RECORD_ATTRIBUTES else value.get(key)
         yield value
