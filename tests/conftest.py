@@ -3,7 +3,7 @@ from pulumi.runtime._grpc_settings import _GRPC_CHANNEL_OPTIONS
 
 from pulumi_routekeeper.testing import LocalStack
 from tests.engine.support import without_idle_commands
-from tests.in_process.clock import hurry
+from tests.in_process.speed import share_service_models, shorten_waits
 from tests.in_process.stack import InProcessStack
 
 pytest_plugins = ["pulumi_routekeeper.testing.fixtures", "tests.variants"]
@@ -20,7 +20,8 @@ def stack(request, sandbox, tmp_path, monkeypatch):
         request.config.getoption("real_engine") and not marked("in_process")
     ):
         return without_idle_commands(LocalStack(sandbox, tmp_path / "stack"))
-    hurry(monkeypatch)
+    shorten_waits(monkeypatch)
+    share_service_models(monkeypatch)
     return InProcessStack(sandbox, tmp_path / "stack")
 
 

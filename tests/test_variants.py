@@ -38,21 +38,34 @@ def test_answers(accepted_of_two_creates, identical_create):
 @pytest.mark.both_answers
 @pytest.mark.both_engines
 def test_paired(engine): pass
+
+@pytest.mark.both_answers
+@pytest.mark.real_engine
+def test_real(): pass
 """
 
 
-def test_marked_tests_run_twice_and_an_unmarked_identical_create_fails(tmp_path):
+def run_suite(tmp_path, *options):
     suite = tmp_path / "engine" / "test_suite.py"
     suite.parent.mkdir()
     suite.write_text(SUITE)
     plugins = ["-p", "tests.variants", "-p", "routekeeper.sandbox.fixtures"]
-
-    said = subprocess.run(
-        [sys.executable, "-m", "pytest", "-v", *plugins, suite],
+    return subprocess.run(
+        [sys.executable, "-m", "pytest", *options, *plugins, suite],
         cwd=Path(__file__).parent.parent,
         capture_output=True,
         text=True,
     ).stdout
+
+
+def test_only_the_second_variant_on_a_real_engine_is_slow(tmp_path):
+    said = run_suite(tmp_path, "--collect-only", "-q", "-m", "slow")
+
+    assert re.findall(r"::test_(\w+)", said) == ["engines", "paired", "real"]
+
+
+def test_marked_tests_run_twice_and_an_unmarked_identical_create_fails(tmp_path):
+    said = run_suite(tmp_path, "-v")
 
     assert dict(re.findall(r"::test_(\S+) (PASSED|FAILED|ERROR)", said)) == {
         "unmarked": "FAILED",
@@ -63,5 +76,7 @@ def test_marked_tests_run_twice_and_an_unmarked_identical_create_fails(tmp_path)
         "answers[accepted]": "PASSED",
         "paired[opentofu-refused]": "PASSED",
         "paired[terraform-accepted]": "PASSED",
+        "real[refused]": "PASSED",
+        "real[accepted]": "PASSED",
     }
     assert "Mark this test @pytest.mark.both_answers" in said

@@ -1,5 +1,6 @@
 """Moving routing that pulumi-aws or awsx deployed into a component, from imported state."""
 
+import pytest
 from pulumi import Alias
 
 from pulumi_routekeeper import Routes, TransitGatewayRoutes
@@ -7,6 +8,7 @@ from tests.components.support import Site, steps_of
 from tests.engine.aws_state import ASSOCIATION, ROUTE, TABLE, TRANSIT_ROUTE, AwsState
 
 
+@pytest.mark.real_engine
 def test_nested_as_awsx_does_it_with_one_table_shared_by_two_zones(stack, sandbox, network):
     site, state, gateway = Site(network), AwsState(), network.internet_gateway_id
     table_id = sandbox.new_table(network.vpc_id)

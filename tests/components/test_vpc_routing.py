@@ -263,6 +263,7 @@ def test_a_rename_without_an_alias_moves_no_subnet_until_asked(stack, sandbox, n
     assert "DisassociateRouteTable" not in sandbox.writes
 
 
+@pytest.mark.real_engine
 def test_a_removed_zone_loses_its_workload_before_its_routing(stack, site):
     def program(zones):
         routing = site.program(zones, ["private"])()

@@ -60,6 +60,7 @@ def test_a_packed_vpc_goes_back_and_only_our_tag_changes(
 
 
 @the_two_steps
+@pytest.mark.slow
 def test_without_the_first_step_the_routing_is_deleted(
     stack, sandbox, network, retaining, importing
 ):
@@ -70,6 +71,7 @@ def test_without_the_first_step_the_routing_is_deleted(
     assert sandbox.truth.subnet_routes(it.private_a) == {}
 
 
+@pytest.mark.slow
 def test_a_route_goes_there_changes_and_goes_back_under_one_name(stack, sandbox, network):
     it, deployed = site(sandbox, network), aws_state.AwsState()
     slot = {"route_table_id": it.table_id, "destination_cidr_block": ANYWHERE}
@@ -91,6 +93,7 @@ def test_a_route_goes_there_changes_and_goes_back_under_one_name(stack, sandbox,
 
 
 @pytest.mark.parametrize("packed", [True, False], ids=["packed", "unpacked"])
+@pytest.mark.slow
 def test_every_kind_goes_back(stack, sandbox, network, packed):
     truth, it, hub = sandbox.truth, site(sandbox, network), Hub(sandbox, network, "apps")
     apps, s3 = hub.attachments["apps"], network.new_gateway_endpoint()
