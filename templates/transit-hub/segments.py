@@ -5,7 +5,6 @@ from collections.abc import Mapping
 import pulumi_aws as aws
 from settings import DEVELOPMENT, EGRESS, FLAT, INSPECTION, PRODUCTION, SHARED, Settings
 from spoke import Spoke
-from upgrade import former_names
 
 from pulumi_routekeeper import Segment, TransitGatewayRouting, Via, VpcRouting
 
@@ -52,21 +51,15 @@ def route_hub(
         else:
             heard = [name, *REACHES[name]]
 
-        if name == FLAT:  # its own routes are static, as upgrade.py finds them
-            heard.remove(FLAT)
-            routes |= {str(each.plan.block): each.attachment.id for each in spokes_in(FLAT)}
         return Segment(
             attachments={each.name: each.attachment.id for each in spokes_in(name)},
             propagate_from=[each for each in heard if each in in_use],
             routes=routes,
-            tags={"Name": "hub"} if name == FLAT else None,
         )
 
     return TransitGatewayRouting(
         "hub",
         transit_gateway_id=gateway.id,
         segments={name: table(name) for name in sorted(in_use)},
-        # upgrade.py has an alias for each flat route, and a packed route can take none.
-        packed=FLAT not in in_use,
-        child_aliases=former_names(spokes, supernet),
+        packed=True,
     )
