@@ -1,4 +1,4 @@
-"""OpenTofu, Terraform and the AWS provider, for tests and benchmarks. Fetched on first use."""
+"""Find OpenTofu, Terraform and the AWS provider for tests and benchmarks, or install them."""
 
 import fcntl
 import shutil
@@ -13,19 +13,20 @@ AWS_SOURCE = "registry.terraform.io/hashicorp/aws"
 
 
 def tofu_path() -> Path:
-    """The `tofu` on PATH, else conda-forge's."""
+    """Return the `tofu` on PATH, or else conda-forge's."""
     if found := shutil.which("tofu"):
         return Path(found)
     return _installed(_OPENTOFU) / "bin" / "tofu"
 
 
 def terraform_path() -> Path:
-    """Always conda-forge's: the `terraform` on PATH is often a much older one, or a wrapper."""
+    """Return conda-forge's `terraform`."""
+    # The one on PATH is often much older, or a wrapper.
     return _installed(_TERRAFORM) / "bin" / "terraform"
 
 
 def aws_plugin_dir() -> Path:
-    """A folder for `init -plugin-dir` that holds AWS_SOURCE: beside `tofu`, else conda-forge's."""
+    """Return a folder for `init -plugin-dir` that holds the AWS provider."""
     beside_tofu = tofu_path().resolve().parent.parent / "plugins"
     if (beside_tofu / AWS_SOURCE).is_dir():
         return beside_tofu
@@ -33,6 +34,7 @@ def aws_plugin_dir() -> Path:
 
 
 def _installed(package: str) -> Path:
+    """Install a conda-forge package into the cache unless it is there, and return its folder."""
     cache = _CACHE.expanduser()
     cache.mkdir(parents=True, exist_ok=True)
     prefix = cache / package.replace("=", "-")
@@ -42,12 +44,12 @@ def _installed(package: str) -> Path:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not finished.exists():
             shutil.rmtree(prefix, ignore_errors=True)
-            _create(prefix, package)
+            _run_micromamba(prefix, package)
             finished.touch()
     return prefix
 
 
-def _create(prefix: Path, package: str) -> None:
+def _run_micromamba(prefix: Path, package: str) -> None:
     if not shutil.which("micromamba"):
         raise RuntimeError(
             f"{package} is needed, and there is no micromamba to install it with. Put micromamba "

@@ -1,4 +1,4 @@
-"""The root stack, on the real engine, against a sandbox in bad weather. Run with `make demo`."""
+"""Run the root stack on the real engine, against a sandbox in bad weather, for `make demo`."""
 
 import json
 import subprocess
@@ -25,10 +25,13 @@ WEATHER = Weather(
     throttle_chance=0.1,
     new_table_seconds=1,
 )
+# An earlier tool made this route and lost track of it. The first `up` adopts it.
 LEAKED = "10.20.0.0/16"
 
 
 class Demo:
+    """The demo runs Pulumi's commands one by one, and prints what each did to EC2 and state."""
+
     def __init__(self, sandbox: Sandbox, directory: Path) -> None:
         self.sandbox, self.network = sandbox, sandbox.network()
         network = self.network
@@ -71,7 +74,7 @@ class Demo:
         print(
             f"A simulated EC2: reads {WEATHER.replica_lag_seconds[0]} s behind, "
             f"{WEATHER.throttle_chance:.0%} of calls throttled, new tables unseen for "
-            f"{WEATHER.new_table_seconds} s.\nLeaked there by an earlier tool: {self.in_ec2()}."
+            f"{WEATHER.new_table_seconds} s.\nLeaked there by an earlier tool: {self.count_ec2()}."
         )
         self.step("up: three tiers in three zones, and a transit gateway table", stack.up)
         self.step("refresh, while no read shows any of those writes", stack.refresh)
@@ -92,9 +95,9 @@ class Demo:
         events: list[EngineEvent] = []
         with suppress(CommandError):
             self.stack.preview(on_event=events.append)
-        said = (each.diagnostic_event.message for each in events if each.diagnostic_event)
-        # The engine may say it a second time, as an unhandled error.
-        reason = min((each for each in said if "on_loss" in each), key=len, default="")
+        messages = (each.diagnostic_event.message for each in events if each.diagnostic_event)
+        # The engine may repeat the message, as an unhandled error.
+        reason = min((each for each in messages if "on_loss" in each), key=len, default="")
         print(indent(reason.strip(), "  "))
         self.stack.configure({"network:subnetIds": self.subnets})
 
@@ -119,27 +122,29 @@ class Demo:
         sandbox.act("DeleteRoute", RouteTableId=table, DestinationCidrBlock="0.0.0.0/0")
 
     def step(self, title: str, command: Callable[[], object]) -> None:
+        """Run a command, and then print its writes and what state and EC2 hold."""
         print(f"\n{title} ", end="", flush=True)
         calls = self.sandbox.calls
         calls.clear()
-        self.sandbox.after_call = lambda _: _progress(len(calls))
+        self.sandbox.after_call = lambda _: _print_progress(len(calls))
         began = time.monotonic()
         command()
         refused = Counter(call.error for call in calls if call.error)
-        stored = dict(self.in_state())
+        stored = dict(self.stored_resources())
         states = Counter(outputs["state"] for outputs in stored.values() if "state" in outputs)
         adopted = [name for name, outputs in stored.items() if outputs.get("adopted")]
         print(f" {time.monotonic() - began:.0f} s")
-        print(f"  writes   {_tally(Counter(self.sandbox.writes))}")
+        print(f"  writes   {_format_counts(Counter(self.sandbox.writes))}")
         if refused:
-            print(f"  refused  {_tally(refused)}")
+            print(f"  refused  {_format_counts(refused)}")
         print(
-            f"  state    {_tally(states)}" + (f"; adopted {', '.join(adopted)}" if adopted else "")
+            f"  state    {_format_counts(states)}"
+            + (f"; adopted {', '.join(adopted)}" if adopted else "")
         )
-        print(f"  EC2      {self.in_ec2()}")
+        print(f"  EC2      {self.count_ec2()}")
 
-    def in_state(self) -> Iterator[tuple[str, Props]]:
-        """Each resource by name, but in place of a pack each of its routes."""
+    def stored_resources(self) -> Iterator[tuple[str, Props]]:
+        """Yield each resource's name and outputs. For a pack, yield each of its routes instead."""
         for name, resource in self.stack.resources.items():
             if pack_state.is_pack(outputs := resource["outputs"]):
                 for record in pack_state.records_of(outputs):
@@ -147,7 +152,7 @@ class Demo:
             else:
                 yield name, outputs
 
-    def in_ec2(self) -> str:
+    def count_ec2(self) -> str:
         truth, vpc = self.sandbox.truth, self.network.vpc_id
         tables = set(truth.tables(vpc)) - {truth.main_table(vpc)}
         found = {
@@ -156,16 +161,16 @@ class Demo:
             "associations": len(truth.associations(vpc)),
             "transit routes": len(truth.routes(self.transit_table)),
         }
-        return _tally(+Counter(found))
+        return _format_counts(Counter({name: count for name, count in found.items() if count}))
 
 
-def _progress(calls: int) -> None:
+def _print_progress(calls: int) -> None:
     if calls % 10 == 0:
         sys.stdout.write(".")
         sys.stdout.flush()
 
 
-def _tally(counts: "Counter[str]") -> str:
+def _format_counts(counts: "Counter[str]") -> str:
     return ", ".join(f"{name} {count}" for name, count in counts.items()) or "nothing"
 
 

@@ -1,4 +1,4 @@
-"""VPCs in segments around a transit gateway. Pulumi.yaml describes the config."""
+"""Build VPCs in segments around a transit gateway. Pulumi.yaml describes the config."""
 
 import pulumi
 import pulumi_aws as aws
@@ -19,11 +19,14 @@ gateway = aws.ec2transitgateway.TransitGateway(
 )
 spokes = {name: Spoke(name, plan, settings.zones, gateway) for name, plan in settings.vpcs.items()}
 
-services = {EGRESS: route_egress, INSPECTION: route_inspection}
-routing = {
-    name: services.get(spoke.plan.segment, route_workloads)(spoke, settings)
-    for name, spoke in spokes.items()
-}
+routing = {}
+for name, spoke in spokes.items():
+    if spoke.plan.segment == EGRESS:
+        routing[name] = route_egress(spoke, settings)
+    elif spoke.plan.segment == INSPECTION:
+        routing[name] = route_inspection(spoke, settings)
+    else:
+        routing[name] = route_workloads(spoke, settings)
 hub = route_hub(gateway, spokes, routing, settings)
 
 workloads = {name: each for name, each in routing.items() if "private" in each.subnet_ids}

@@ -1,4 +1,4 @@
-"""The way to the internet for every spoke: a NAT gateway in each zone."""
+"""Give every spoke a way to the internet, through a NAT gateway in each zone."""
 
 import pulumi
 import pulumi_aws as aws
@@ -9,6 +9,7 @@ from pulumi_routekeeper import Tier, VpcRouting
 
 
 def route_egress(spoke: Spoke, settings: Settings) -> VpcRouting:
+    """Declare the egress VPC's gateways and its routing."""
     internet = aws.ec2.InternetGateway(
         spoke.name,
         vpc_id=spoke.vpc_id,

@@ -1,4 +1,7 @@
-"""An AWS Network Firewall, for what passes between segments or to the internet."""
+"""Inspect traffic between segments, and to the internet, with AWS Network Firewall."""
+
+from collections.abc import Sequence
+from typing import Any
 
 import pulumi
 import pulumi_aws as aws
@@ -9,8 +12,9 @@ from pulumi_routekeeper import Tier, VpcRouting
 
 
 def route_inspection(spoke: Spoke, settings: Settings) -> VpcRouting:
+    """Declare the inspection VPC's firewall and its routing."""
     child = pulumi.ResourceOptions(parent=spoke)
-    # It passes everything until you add stateful_rule_group_references.
+    # The policy passes everything until you add stateful_rule_group_references.
     policy = aws.networkfirewall.FirewallPolicy(
         spoke.name,
         firewall_policy={
@@ -34,7 +38,7 @@ def route_inspection(spoke: Spoke, settings: Settings) -> VpcRouting:
         subnet_mappings=[{"subnet_id": each} for each in spoke.subnet_ids.values()],
         opts=child,
     )
-    endpoints = {zone: _endpoint(firewall, each) for zone, each in spoke.subnet_ids.items()}
+    endpoints = {zone: _endpoint_in(firewall, each) for zone, each in spoke.subnet_ids.items()}
     return VpcRouting(
         spoke.name,
         vpc_id=spoke.vpc_id,
@@ -47,11 +51,15 @@ def route_inspection(spoke: Spoke, settings: Settings) -> VpcRouting:
     )
 
 
-def _endpoint(
+def _endpoint_in(
     firewall: aws.networkfirewall.Firewall, subnet_id: pulumi.Output[str]
 ) -> pulumi.Output[str]:
-    """AWS lists the endpoints in no order."""
-    by_subnet = firewall.firewall_statuses[0].sync_states.apply(
-        lambda zones: {each.subnet_id: each.endpoint_id for z in zones for each in z.attachments}
-    )
-    return pulumi.Output.all(by_subnet, subnet_id).apply(lambda known: known[0][known[1]])
+    """Return the ID of the firewall's endpoint in a subnet."""
+
+    def by_subnet(zones: Sequence[Any]) -> dict[str, str]:
+        # AWS lists the endpoints in no order, so an index would not find a zone's own.
+        return {each.subnet_id: each.endpoint_id for zone in zones for each in zone.attachments}
+
+    endpoints = firewall.firewall_statuses[0].sync_states.apply(by_subnet)
+    known = pulumi.Output.all(endpoints=endpoints, subnet=subnet_id)
+    return known.apply(lambda values: values["endpoints"][values["subnet"]])

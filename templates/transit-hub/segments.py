@@ -1,4 +1,4 @@
-"""Who reaches whom: a table in the transit gateway for each segment that has a VPC."""
+"""Decide who reaches whom, with a transit gateway table for each segment that has a VPC."""
 
 from collections.abc import Mapping
 
@@ -8,7 +8,8 @@ from spoke import Spoke
 
 from pulumi_routekeeper import Segment, TransitGatewayRouting, Via, VpcRouting
 
-# Besides its own VPCs. A reply needs a route too, so list each pair both ways.
+# Each segment reaches its own VPCs, and those of the segments listed here. A reply needs a route
+# too, so list each pair both ways.
 REACHES = {
     PRODUCTION: [SHARED, FLAT],
     DEVELOPMENT: [SHARED, FLAT],
@@ -24,42 +25,48 @@ def route_hub(
     routing: Mapping[str, VpcRouting],
     settings: Settings,
 ) -> TransitGatewayRouting:
-    supernet, in_use = str(settings.supernet), {spoke.plan.segment for spoke in spokes.values()}
-    # Traffic is sent to these only once they can pass it on.
-    egress, firewall = (
-        Via(spokes[name].attachment.id, depends_on=routing[name]) if name in in_use else None
-        for name in (EGRESS, INSPECTION)
-    )
+    """Declare each segment's table, with its attachments, propagations and static routes."""
+    supernet = str(settings.supernet)
+    in_use = {spoke.plan.segment for spoke in spokes.values()}
+
+    def via(name: str) -> Via | None:
+        """Return a target for the egress or inspection VPC, or None if the stack lacks that VPC."""
+        if name not in in_use:
+            return None
+        # Traffic is sent to the VPC only once its own routes can pass the traffic on.
+        return Via(spokes[name].attachment.id, depends_on=routing[name])
+
+    egress, firewall = via(EGRESS), via(INSPECTION)
 
     def spokes_in(*segments: str) -> list[Spoke]:
         return [spokes[name] for name in settings.names_in(*segments)]
 
-    def table(name: str) -> Segment:
-        # Without it, the default route would take development to production, by way of the
-        # egress or the inspection VPC.
+    def segment(name: str) -> Segment:
+        # Without this blackhole, the default route would take development to production, by way
+        # of the egress or the inspection VPC.
         routes = {supernet: "blackhole"}
         if egress and name != EGRESS:
             routes[ANYWHERE] = egress if name == INSPECTION else firewall or egress
 
         if name == EGRESS and firewall:
-            heard, routes = [], {supernet: firewall}
+            sources, routes = [], {supernet: firewall}
         elif name in (EGRESS, INSPECTION):
-            heard = list(REACHES)
+            sources = list(REACHES)
         elif firewall:
-            heard = [name]
+            sources = [name]
             routes |= {str(each.plan.block): firewall for each in spokes_in(*REACHES[name])}
         else:
-            heard = [name, *REACHES[name]]
+            sources = [name, *REACHES[name]]
 
         return Segment(
             attachments={each.name: each.attachment.id for each in spokes_in(name)},
-            propagate_from=[each for each in heard if each in in_use],
+            propagate_from=[each for each in sources if each in in_use],
             routes=routes,
         )
 
     return TransitGatewayRouting(
         "hub",
         transit_gateway_id=gateway.id,
-        segments={name: table(name) for name in sorted(in_use)},
+        segments={name: segment(name) for name in sorted(in_use)},
         packed=True,
     )

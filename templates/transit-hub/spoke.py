@@ -1,22 +1,22 @@
-"""A VPC that is attached to the hub, and the routing of one that holds workloads."""
+"""Build a VPC that is attached to the hub, and route one that holds workloads."""
 
 from collections.abc import Iterable, Sequence
 from ipaddress import IPv4Network
 
 import pulumi
 import pulumi_aws as aws
-from settings import EGRESS, INSPECTION, LETTERS, Plan, Settings
+from settings import EGRESS, INSPECTION, ZONE_LETTERS, Settings, VpcPlan
 
 from pulumi_routekeeper import Tier, Via, VpcRouting
 
 
 class Spoke(pulumi.ComponentResource):
-    """The VPC, its subnets and its attachment, from pulumi-aws. It declares no routing."""
+    """A spoke declares a VPC, its subnets and its attachment with pulumi-aws, and no routing."""
 
     def __init__(
         self,
         name: str,
-        plan: Plan,
+        plan: VpcPlan,
         zones: Sequence[str],
         gateway: aws.ec2transitgateway.TransitGateway,
         opts: pulumi.ResourceOptions | None = None,
@@ -57,6 +57,7 @@ class Spoke(pulumi.ComponentResource):
     def _subnets(
         self, blocks: Iterable[IPv4Network], suffix: str = ""
     ) -> dict[str, pulumi.Output[str]]:
+        """Declare a subnet in each zone. Zone a takes the first block, b the second, and so on."""
         return {
             zone: aws.ec2.Subnet(
                 f"{self.name}-{zone}{suffix}",
@@ -66,12 +67,13 @@ class Spoke(pulumi.ComponentResource):
                 tags={"Name": f"{self.name}-{zone}{suffix}"},
                 opts=pulumi.ResourceOptions(parent=self),
             ).id
-            for zone, block in zip(LETTERS, blocks, strict=False)
+            for zone, block in zip(ZONE_LETTERS, blocks, strict=False)
             if zone in self._zones
         }
 
 
 def route_workloads(spoke: Spoke, settings: Settings) -> VpcRouting:
+    """Send a spoke's traffic for other VPCs, and for the internet if any, to the hub."""
     tiers = {
         "private": Tier(
             subnets=spoke.subnet_ids,

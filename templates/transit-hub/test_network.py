@@ -1,4 +1,4 @@
-"""What the routes promise, from every zone to every zone. Run `pytest` before `pulumi up`.
+"""Check who reaches whom, from every zone to every zone. Run `pytest` before `pulumi up`.
 
 A trace judges routes only, not security groups, network ACLs or firewall rules.
 """
@@ -45,18 +45,20 @@ def test_nat_gateways_and_firewalls_serve_their_own_zone(network):
         pytest.skip("this stack has no egress")
     for trace in network.traces(network.subnets(*WORKLOADS), [ON_THE_INTERNET]):
         targets = [*trace.targets, *(each for reply in trace.back for each in reply.targets)]
-        homes = filter(None, map(network.gateway_subnets.get, targets))
-        assert set(map(network.zone, homes)) == {network.zone(trace.hops[0].source)}, str(trace)
+        subnets = filter(None, map(network.gateway_subnets.get, targets))
+        assert set(map(network.zone, subnets)) == {network.zone(trace.hops[0].source)}, str(trace)
 
 
 def test_the_firewall_sees_both_directions(network):
     if not network.settings.names_in("inspection"):
         pytest.skip("this stack has no inspection")
-    beyond = network.hosts("shared") + [ON_THE_INTERNET] * len(network.settings.names_in("egress"))
-    for trace in network.traces(network.subnets("production", "development", "flat"), beyond):
+    addresses = network.hosts("shared")
+    if network.settings.names_in("egress"):
+        addresses.append(ON_THE_INTERNET)
+    for trace in network.traces(network.subnets("production", "development", "flat"), addresses):
         (reply,) = trace.back
-        for way in (trace, reply):
-            assert len(network.aws.endpoints.keys() & way.targets) == 1, str(trace)
-    # A trace keeps to its sender's zone. Between zones, this is what picks one for both ways.
-    modes = network.aws.each("VpcAttachment", "applianceModeSupport")
+        for direction in (trace, reply):
+            assert len(network.aws.endpoints.keys() & direction.targets) == 1, str(trace)
+    # A trace keeps to its sender's zone. Between zones, appliance mode picks one for both ways.
+    modes = network.aws.arguments("VpcAttachment", "applianceModeSupport")
     assert modes["vpcattachment:inspection"] == "enable"

@@ -1,4 +1,4 @@
-"""A VPC with public, private and data tiers. Pulumi.yaml describes the config."""
+"""Build a VPC with public, private and data tiers. Pulumi.yaml describes the config."""
 
 import pulumi
 from network import Network

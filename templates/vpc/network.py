@@ -1,4 +1,4 @@
-"""A VPC with its subnets and gateways, from pulumi-aws. It declares no routing."""
+"""Build a VPC with its subnets and gateways. `__main__.py` routes it."""
 
 from collections.abc import Sequence
 from ipaddress import IPv4Network, IPv6Network
@@ -8,13 +8,15 @@ import pulumi_aws as aws
 
 TIERS = ("public", "private", "data")
 # A subnet's block follows from its tier and its zone's letter, so a new zone moves no other.
-LETTERS = tuple("abcdefgh")
+ZONE_LETTERS = tuple("abcdefgh")
 SUBNET_BITS = 5
-# EC2's largest VPC, and the smallest that leaves its subnets a /28.
+# EC2's largest VPC is a /16. A /23 is the smallest that leaves each subnet a /28.
 PREFIX_LENGTHS = range(16, 24)
 
 
 class Network(pulumi.ComponentResource):
+    """A network declares a VPC, its subnets and its gateways with pulumi-aws, and no routing."""
+
     def __init__(
         self,
         name: str,
@@ -27,7 +29,7 @@ class Network(pulumi.ComponentResource):
     ) -> None:
         zones = [str(zone).strip().lower() for zone in zones]
         shared_nat_zone, cidr_block = shared_nat_zone.strip().lower(), cidr_block.strip()
-        if problems := _problems(cidr_block, zones, shared_nat_zone):
+        if problems := _config_problems(cidr_block, zones, shared_nat_zone):
             raise pulumi.RunError("\n".join(problems))
         super().__init__("network:index:Network", name, None, opts)
         self._prefix, self._block, self._ipv6 = name, IPv4Network(cidr_block), ipv6
@@ -57,10 +59,10 @@ class Network(pulumi.ComponentResource):
 
     def _subnet(self, tier: str, zone: str) -> pulumi.Output[str]:
         name = f"{self._prefix}-{tier}-{zone}"
-        index = TIERS.index(tier) * len(LETTERS) + LETTERS.index(zone)
+        index = TIERS.index(tier) * len(ZONE_LETTERS) + ZONE_LETTERS.index(zone)
 
-        def ipv6_block(of_vpc: str) -> str:
-            return str(list(IPv6Network(of_vpc).subnets(new_prefix=64))[index])
+        def ipv6_block(vpc_block: str) -> str:
+            return str(list(IPv6Network(vpc_block).subnets(new_prefix=64))[index])
 
         return aws.ec2.Subnet(
             name,
@@ -87,14 +89,14 @@ class Network(pulumi.ComponentResource):
         ).id
 
 
-def _problems(cidr_block: str, zones: Sequence[str], shared_nat_zone: str) -> list[str]:
+def _config_problems(cidr_block: str, zones: Sequence[str], shared_nat_zone: str) -> list[str]:
     problems = []
     try:
         if IPv4Network(cidr_block).prefixlen not in PREFIX_LENGTHS:
             problems.append(f"cidrBlock: {cidr_block} does not fit. Give a /16 to a /23.")
     except ValueError as error:
         problems.append(f"cidrBlock: {error}. Give a block like 10.0.0.0/16.")
-    if not zones or len(set(zones)) < len(zones) or not set(zones) <= set(LETTERS):
+    if not zones or len(set(zones)) < len(zones) or not set(zones) <= set(ZONE_LETTERS):
         problems.append(f"zones: expected different letters from a to h, not {list(zones)}.")
     if shared_nat_zone and shared_nat_zone not in zones:
         problems.append(f"sharedNatZone: {shared_nat_zone!r} is not in zones. Pick one of them.")

@@ -29,7 +29,7 @@ def test_each_segment_reaches_what_the_readme_says(stack, sandbox, network, monk
         plans, spokes = {}, {}
         for name, segment in segment_of.items():
             spokes[name] = spoke = pulumi.ComponentResource(SPOKE, name)
-            plans[name] = settings.Plan(IPv4Network(hub.vpcs[name].cidr), segment)
+            plans[name] = settings.VpcPlan(IPv4Network(hub.vpcs[name].cidr), segment)
             spoke.name, spoke.plan = name, plans[name]
             spoke.attachment = SimpleNamespace(id=hub.attachments[name])
         config = settings.Settings(IPv4Network(SUPERNET), plans, ["a"])

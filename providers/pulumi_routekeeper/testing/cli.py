@@ -1,4 +1,4 @@
-"""A real Pulumi CLI: the one on PATH, else Pulumi's installer, else a build with Go."""
+"""Find or install the Pulumi CLI that tests run."""
 
 import fcntl
 import shutil
@@ -23,13 +23,14 @@ tool {_PULUMI}/pkg/v3/cmd/pulumi
 require {_PULUMI}/pkg/v3 v{VERSION}
 require {_PULUMI}/sdk/v3 v{VERSION}
 """
-# The CLI starts dynamic providers through a program of this name beside it.
+# The CLI starts dynamic providers through a program of this name in its own folder.
 _LAUNCHER_NAME = "pulumi-resource-pulumi-python"
 _LAUNCHER = '#!/bin/sh\nexec "${PULUMI_PYTHON_CMD:-python3}" -u -m pulumi.dynamic "$@"\n'
 
 
 @cache
 def pulumi_command() -> PulumiCommand:
+    """Return the CLI on PATH. If there is none, try Pulumi's installer, and then build with Go."""
     if shutil.which("pulumi"):
         return PulumiCommand()
     root = Path.home() / ".cache" / "routekeeper" / f"pulumi-{VERSION}"
@@ -38,11 +39,11 @@ def pulumi_command() -> PulumiCommand:
         fcntl.flock(lock, fcntl.LOCK_EX)
         with suppress(OSError, subprocess.CalledProcessError):
             return PulumiCommand.install(str(root), VersionInfo.parse(VERSION))
-        _build(root / "bin")
+        _build_with_go(root / "bin")
         return PulumiCommand(str(root))
 
 
-def _build(directory: Path) -> None:
+def _build_with_go(directory: Path) -> None:
     if not shutil.which("go"):
         raise RoutekeeperError(
             "There is no Pulumi CLI on PATH, and its installer failed. Install Pulumi, or Go to "
