@@ -1,6 +1,7 @@
 """These are the names that releases have offered. A release may add to them, but never remove."""
 
 import pickle
+import re
 import subprocess
 import sys
 import tomllib
@@ -9,6 +10,7 @@ from importlib import import_module
 from inspect import signature
 from pathlib import Path
 from pkgutil import resolve_name
+from typing import get_args
 
 import pytest
 from pulumi import dynamic
@@ -26,6 +28,7 @@ from routekeeper import errors
 from routekeeper.sandbox import Call, VirtualClock, Weather
 from tests.program.support import mocked
 
+NAMES = tomllib.loads(Path(__file__).with_name("permanent_names.toml").read_text())
 EXPORTS = {
     "pulumi_routekeeper": """Access MainRouteTableAssociation Route RouteTable RouteTableAssociation
         Routes RoutesReady Tier TransitGatewayRoute TransitGatewayRoutes Via VpcRouting
@@ -42,6 +45,7 @@ EXPORTS = {
         VpnGatewayRoutePropagation AssumeRoleWithWebIdentity DefaultTags Endpoints IgnoreTags
         MainRouteTableAssociation""",
 }
+EXPORTS["terraform_routekeeper.cdktf"] = EXPORTS["terraform_routekeeper.cdk"]
 # A method is followed by its parameters. Those after * are given by keyword, so in any order.
 MEMBERS = {
     "sandbox": """act(action,*,account_id,region) after_call calls catch_up() clock connect(aws)
@@ -147,6 +151,61 @@ def test_an_object_has_its_members(request, sandbox, name):
 @pytest.mark.parametrize("name", CONSTRUCTORS)
 def test_a_class_takes_its_arguments(name):
     assert_takes(resolve_name(name), CONSTRUCTORS[name])
+
+
+@pytest.mark.parametrize("name", NAMES["keywords"])
+def test_a_class_takes_its_keywords(name):
+    parameters = signature(resolve_name(f"pulumi_routekeeper:{name}")).parameters
+    taken = set(parameters)
+    for parameter in parameters.values():
+        if parameter.kind is parameter.VAR_KEYWORD:
+            [typed_dict] = get_args(parameter.annotation)
+            taken |= typed_dict.__annotations__.keys()
+
+    assert set(NAMES["keywords"][name].split()) - taken == set()
+
+
+@pytest.mark.parametrize("name", NAMES["outputs"])
+def test_a_resource_gives_its_outputs(name):
+    given = dir(resolve_name(f"pulumi_routekeeper:{name}"))
+
+    assert set(NAMES["outputs"][name].split()) - set(given) == set()
+
+
+def test_a_component_gives_its_outputs():
+    missing = []
+
+    def program():
+        tiers = {"app": Tier(subnets={"a": "subnet-1"}, egress="nat-1")}
+        segments = {"prod": Segment(attachments={"apps": "tgw-attach-1"})}
+        outputs = {
+            Routes("peers", route_table_id="rtb-1", routes={}): "routes",
+            TransitGatewayRoutes("t", transit_gateway_route_table_id="tgw-rtb-1", routes={}): (
+                "routes"
+            ),
+            VpcRouting("net", vpc_id="vpc-1", tiers=tiers): """diagram ingress_route_table_id
+                main_route_table_id route_table_ids subnet_ids subnet_ids_by_zone""",
+            TransitGatewayRouting("hub", transit_gateway_id="tgw-1", segments=segments): (
+                "diagram route_table_ids"
+            ),
+        }
+        for component, names in outputs.items():
+            missing.extend(name for name in names.split() if not hasattr(component, name))
+
+    mocked(program)
+
+    assert missing == []
+
+
+def test_a_trace_keeps_its_properties():
+    assert {"is_routed", "targets"} <= set(dir(resolve_name("pulumi_routekeeper:Trace")))
+
+
+@pytest.mark.parametrize("command", NAMES["flags"])
+def test_a_command_takes_its_flags(tmp_path, command):
+    usage = run("-m", "routekeeper", command, "--help", cwd=tmp_path).stdout
+
+    assert set(NAMES["flags"][command].split()) - set(re.findall("--[a-z-]+", usage)) == set()
 
 
 def test_weather_keeps_its_fields_their_order_and_their_defaults():

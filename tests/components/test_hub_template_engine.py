@@ -8,12 +8,9 @@ from ipaddress import IPv4Network
 from types import SimpleNamespace
 
 import pulumi
-import pytest
 
 from tests.cli.support import Hub
 from tests.components.support import ROOT
-
-pytestmark = pytest.mark.real_engine
 
 SPOKE = "network:index:Spoke"
 SUPERNET = "10.0.0.0/8"

@@ -26,6 +26,8 @@ from tests.engine.test_stored_state import (
 )
 from tests.stored import Scene, owner_tag
 
+pytestmark = pytest.mark.real_engine
+
 DRIFTED = "10.7.1.0/24"
 # The engine marks each secret in a stack's state with this key.
 SECRET_SIGNATURE = "4dabf18193072939515e22adb298388d"
