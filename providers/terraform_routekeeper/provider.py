@@ -1,26 +1,33 @@
-"""One provider configuration: Terraform's calls, as the rules' plan, apply, refresh and delete."""
+"""Translates Terraform's calls into the rules' plan, apply, refresh and delete."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from threading import Lock
 from typing import NamedTuple
+from uuid import uuid4
 
 from routekeeper.errors import RoutekeeperError
 from routekeeper.model import values
 from routekeeper.model.arguments import Arguments
+from routekeeper.model.slots import Slot
 from routekeeper.model.terms import EngineTerms
 from routekeeper.model.values import UNKNOWN
+from routekeeper.rules.declarations import Declarations
 from routekeeper.rules.driver import Driver
-from routekeeper.rules.ledger import Ledger
-from routekeeper.rules.plan import Stored, plan
+from routekeeper.rules.intent import Unknown
+from routekeeper.rules.plan import Declared, Plan, Stored, plan
 from routekeeper.run import Run
 from routekeeper.timing.operation import Operation
 from terraform_routekeeper.config import read_config
-from terraform_routekeeper.handover import Handover
 from terraform_routekeeper.mocks import is_mocked
+from terraform_routekeeper.notes.changes import Change, PrivateData, object_id_of
+from terraform_routekeeper.notes.folder import NotesFolder
+from terraform_routekeeper.notes.intent import NotesIntent
+from terraform_routekeeper.notes.recorder import PlanRecorder, ResourcePlan
 from terraform_routekeeper.resources import resource_types
 from terraform_routekeeper.resources.base import Resource, timeouts_of
-from terraform_routekeeper.state import State, load
+from terraform_routekeeper.state import State, load, with_records
 
 Say = Callable[[str], None]
 
@@ -44,14 +51,24 @@ _TAINTED = (
     "What was written is in state, and Terraform marks the resource as tainted. Fix the error and "
     "apply again, which replaces it, or run `untaint` on it first to update it in place."
 )
-_UNSEEN = (
+_UNKNOWN_SLOT = (
     "The {} is replaced, as the plan does not know where it will be. If that turns out the same, "
     "it is deleted and made again, and its traffic has a gap. Give it a value that the plan "
     "knows. With lifecycle {{ create_before_destroy = true }} it has no gap."
 )
+_CARRY_THE_NOTES = (
+    "If you apply this plan elsewhere, carry the folder {folder} with it. The notes there say "
+    "which routes stay declared, and without them the apply refuses its deletes."
+)
+_CANNOT_WRITE_NOTES = (
+    "This plan cannot write its notes in {folder}, so its apply will refuse its deletes. Make "
+    "that folder writable, or set TF_DATA_DIR."
+)
 
 
 class Planned(NamedTuple):
+    """Holds the answer to one plan call."""
+
     state: State | None
     replaced_by: Sequence[str]
     private: bytes
@@ -59,112 +76,246 @@ class Planned(NamedTuple):
 
 
 class Applied(NamedTuple):
+    """Holds the answer to one create, update or delete."""
+
     state: State | None
     errors: Sequence[Exception] = ()
+    # The same records without the outputs, for state to keep if `state` cannot be encoded.
+    plain_state: State | None = None
 
 
 class Provider:
-    def __init__(self, config: State, new_run: Callable[..., Run], data_folder: Path) -> None:
+    """Serves one provider configuration, for one plan or one apply."""
+
+    def __init__(
+        self,
+        config: State,
+        new_run: Callable[..., Run],
+        data_folder: Path,
+        may_save_plan: Callable[[], bool] = lambda: False,
+    ) -> None:
         self._aws, settings, tagging, self._can_connect = read_config(config)
         self._types = resource_types(tagging)
-        self._run = new_run(settings, tagging.ignored, _TERMS, ledger=Ledger(deletes_last=False))
-        self._handover = Handover(self._run, data_folder / "routekeeper")
+        self._run = new_run(settings, tagging.ignored, _TERMS)
+        self._may_save_plan = may_save_plan
+        self._declarations = Declarations()
+        self._folder = NotesFolder(data_folder / "routekeeper")
+        self._recorder = PlanRecorder()
+        self._intent = NotesIntent(self._folder, self._declarations)
+        self._first_advice = Lock()
 
-    def upgrade(self, type_: str, raw: State) -> State:
-        """Terraform starts with this for every resource that it takes from state."""
-        resource = self._types[type_]
-        if is_mocked(state := resource.complete(raw)):
+    @property
+    def mark(self) -> bytes:
+        """Return the private data for a refreshed object, which tells the apply its plan's ID."""
+        return PrivateData(self._recorder.plan_id).encode()
+
+    def upgrade(self, type_name: str, raw: State) -> State:
+        """Open an object's stored state. Terraform starts with this for every object."""
+        resource = self._types[type_name]
+        state = resource.complete(raw)
+        if is_mocked(state):
             return state
-        self._handover.sight(stored := load(state))
+        self._recorder.add_object(state)
         was_read = state["account_id"] is not None
         # An earlier release stored fewer outputs, and states that a refresh would change.
-        return (was_read and resource.storing(state, stored)) or state
+        return (was_read and resource.storing(state, load(state))) or state
+
+    def read(self, type_name: str, state: State, say: Say) -> State | None:
+        """Refresh an object, and return None if it is gone."""
+        resource = self._types[type_name]
+        driver, op = self._begin(state, "read", say)
+        state = resource.inherited(state, driver, op)
+        fresh = resource.storing(state | _location(driver), driver.refresh(load(state), op))
+        if fresh:
+            self._recorder.add_object(fresh, self._recorder.plan_id)
+        return fresh
 
     def plan(
-        self, type_: str, prior: State | None, proposed: State | None, config: State, private: bytes
+        self,
+        type_name: str,
+        prior: State | None,
+        proposed: State | None,
+        config: State | None,
+        prior_private: bytes,
     ) -> Planned:
-        resource = self._types[type_]
-        stored, declarer = load(prior) if prior else None, self._handover.declarer(private)
-        if proposed is None:
-            return Planned(None, (), self._handover.plan(declarer, stored, None, stays=False))
+        """Plan one resource, and record that for the notes. `proposed` is None for a delete."""
+        private = PrivateData.decode(prior_private)
+        resource_id = private.resource_id or uuid4().hex
+        if prior:
+            self._recorder.add_object(prior, private.plan_id)
+        # A replacement is planned twice, the second time as a create.
+        stored = load(prior) if prior else self._recorder.prior_of(resource_id)
+        if proposed is None or config is None:
+            assert prior
+            change = Change.to_delete(object_id_of(prior), private.plan_id)
+            planned, declared = Planned(None, (), b""), Declared()
+        else:
+            change = Change.to_write(type_name, prior, private.plan_id, config)
+            resource = self._types[type_name]
+            planned, declared = self._plan_write(resource, resource_id, prior, proposed, config)
+        keeps_object = bool(prior and planned.state and not planned.replaced_by)
+        is_unchanged = keeps_object and planned.state == prior
+        recorded = ResourcePlan(None if is_unchanged else change, stored, declared, keeps_object)
+        self._recorder.add_plan(resource_id, recorded, prior)
+        slot_ids = [slot.id for slot in declared.known_targets]
+        return planned._replace(
+            private=PrivateData(self._recorder.plan_id, resource_id, slot_ids, change).encode(),
+            warnings=[*planned.warnings, *self._advice_on_notes(recorded)],
+        )
+
+    def write(
+        self, type_name: str, prior: State | None, planned: State, private: bytes, say: Say
+    ) -> Applied:
+        """Create or update an object."""
+        resource, change = self._types[type_name], PrivateData.decode(private).change
+        assert change
+        self._intent.narrow_to_change(change)
+        driver, op = self._begin(planned, "update" if prior else "create", say)
+        stored = None
+        if prior:
+            prior = resource.inherited(prior, driver, op)
+            stored = load(prior)
+            if prior["records"] is None:
+                stored = replace(stored, inherited_table_id=prior["id"])
+        declared = self._without_idle_entries(resource.declared(planned, prior), change)
+        planned = planned | _location(driver)
+        result = driver.apply(plan(declared, stored, self._run.ignored_tags), self._intent, op)
+        errors = result.errors
+        if errors and not prior and result.stored == Stored():
+            return Applied(None, errors)
+        applied = _keeping_records(
+            planned,
+            result.stored,
+            errors,
+            lambda: resource.written(planned, result.stored, driver, op),
+        )
+        if applied.errors and not prior:
+            return applied._replace(errors=[*applied.errors, RoutekeeperError(_TAINTED)])
+        return applied
+
+    def delete(self, type_name: str, state: State, private_data: bytes, say: Say) -> Applied:
+        """Delete an object. After an error, the answer has what state must still keep."""
+        resource, private = self._types[type_name], PrivateData.decode(private_data)
+        if private.change and private.plan_id == self._recorder.plan_id:
+            # The apply has planned this delete again, as it does for a deposed object.
+            self._intent.narrow_to_change(private.change)
+        else:
+            self._intent.narrow_to_plan(private.plan_id, object_id_of(state))
+        driver, op = self._begin(state, "delete", say)
+        stored = load(resource.inherited(state, driver, op))
+        # These count as young, so that the replacement writes its target even over a failover.
+        for_replacement = {
+            slot: replace(record, written_at=driver.times.now(op))
+            for slot, record in stored.records.items()
+            if slot.id in private.declared_slots and not self._lacks_notes_on(slot)
+        }
+        stored = replace(stored, records={**stored.records, **for_replacement})
+        state = state | _location(driver)
+        result = driver.delete(stored, self._intent, op)
+        if not result.errors:
+            return Applied(None)
+        return _keeping_records(
+            state, result.stored, result.errors, lambda: resource.storing(state, result.stored)
+        )
+
+    def find(self, type_name: str, import_id: str, say: Say) -> State:
+        """Return the state of the object that an import names."""
+        resource = self._types[type_name]
+        identifier, _, region = import_id.partition("@")
+        driver, op = self._begin({"region": region}, "read", say)
+        found = resource.find(identifier, driver, op)
+        return resource.complete(found | {"actual_region": driver.region})
+
+    def close(self) -> None:
+        """Save the notes after a plan, or discard them after an apply."""
+        if self._intent.is_applying:
+            self._intent.discard_used_notes()
+        elif notes := self._recorder.notes():
+            self._folder.discard(self._recorder.earlier_plan_ids)
+            self._folder.save(notes)
+
+    def _plan_write(
+        self,
+        resource: Resource,
+        resource_id: str,
+        prior: State | None,
+        proposed: State,
+        config: State,
+    ) -> tuple[Planned, Declared]:
+        """Plan a create, an update or a replacement."""
         proposed = resource.proposal(prior, proposed, config)
         replaced_by = self._replaced_by(resource, prior, proposed) if prior else []
         if self._can_connect and (self._aws.allowed_accounts or self._aws.forbidden_accounts):
+            # Connecting checks the account, so that the wrong one fails the plan.
             self._driver(Arguments(proposed).optional("region", values.region))
         if prior is None or replaced_by:
             planned = resource.as_new(proposed)
-            declared = resource.declared(planned)
-            writes = plan(declared, None, self._run.ignored_tags)
+            writes = plan(resource.declared(planned), None, self._run.ignored_tags)
         else:
-            writes = plan(resource.declared(proposed, prior), stored, self._run.ignored_tags)
+            writes = plan(resource.declared(proposed, prior), load(prior), self._run.ignored_tags)
             planned = resource.as_updated(prior, proposed, writes)
-            # An apply that has no notes must be shown this resource before it deletes the other.
-            if planned == prior and self._handover.is_shared(load(prior)):
-                planned = planned | {"records": UNKNOWN}
-            declared = resource.declared(planned)
+        declared = resource.declared(planned)
         for slot in resource.claims(planned, declared):
-            self._run.ledger.declare(slot, declarer)
-        stays = bool(prior and not replaced_by)
-        private = self._handover.plan(declarer, stored, declared, stays=stays)
-        unseen = self._handover.unseen(stored, declared) if stored and replaced_by else []
-        warnings = [*writes.gaps, *(_UNSEEN.format(slot) for slot in unseen)]
-        return Planned(resource.naming_writes(planned, writes), replaced_by, private, warnings)
+            self._declarations.add(slot, resource_id)
+        warnings = writes.gaps
+        if prior and replaced_by:
+            warnings += self._warnings_of_unknown_slots(load(prior), writes)
+        return Planned(
+            resource.naming_writes(planned, writes), replaced_by, b"", warnings
+        ), declared
 
-    def write(self, type_: str, prior: State | None, planned: State, say: Say) -> Applied:
-        resource = self._types[type_]
-        driver, op = self._begin(planned, "update" if prior else "create", say)
-        prior = prior and resource.inherited(prior, driver, op)
-        if prior and prior["records"] is None:
-            self._run.ledger.fate(prior["id"]).is_inherited = True
-        declared, stored = resource.declared(planned, prior), load(prior) if prior else None
-        self._handover.before_write(stored, declared)
-        result = driver.apply(plan(declared, stored, self._run.ignored_tags), "", op)
-        errors = list(result.errors)
-        if errors and not prior:
-            if result.stored == Stored():
-                return Applied(None, errors)
-            errors.append(RoutekeeperError(_TAINTED))
-        return Applied(resource.written(planned | _home(driver), result.stored, driver, op), errors)
+    def _warnings_of_unknown_slots(self, prior: Stored, replacement: Plan) -> list[str]:
+        """Warn of each entry that a replacement may declare again, too late to stop its delete."""
+        declared = replacement.declared
+        if declared.table or all(entry.slot for entry in declared.entries):
+            return []
+        slots = [slot for slot in prior.records if not self._recorder.destroys_table(slot.place)]
+        return [_UNKNOWN_SLOT.format(slot) for slot in slots]
 
-    def read(self, type_: str, state: State, say: Say) -> State | None:
-        resource = self._types[type_]
-        driver, op = self._begin(state, "read", say)
-        state = resource.inherited(state, driver, op)
-        return resource.storing(state | _home(driver), driver.refresh(load(state), op))
+    def _advice_on_notes(self, recorded: ResourcePlan) -> list[str]:
+        """Say once that the apply needs the notes, if it may come to lack them."""
+        # A tainted resource is planned as a create of the slots that it has in state.
+        new_slots = recorded.declared.known_targets.keys() - recorded.prior.records.keys()
+        needs_notes = recorded.gives_something_up or any(map(self._recorder.is_in_state, new_slots))
+        if not needs_notes or not self._first_advice.acquire(blocking=False):
+            return []
+        if self._may_save_plan():
+            advice = _CARRY_THE_NOTES if self._folder.is_writable() else _CANNOT_WRITE_NOTES
+            return [advice.format(folder=self._folder.path)]
+        return []
 
-    def delete(self, type_: str, state: State, private: bytes, say: Say) -> Applied:
-        resource = self._types[type_]
-        driver, op = self._begin(state, "delete", say)
-        stored = load(resource.inherited(state, driver, op))
-        result = driver.delete(self._handover.before_delete(stored, private), "", op)
-        left = resource.storing(state | _home(driver), result.stored) if result.errors else None
-        return Applied(left, result.errors)
+    def _without_idle_entries(self, declared: Declared, change: Change) -> Declared:
+        """Drop each entry with no target, unless the plan counted on it to have one.
 
-    def find(self, type_: str, import_id: str, say: Say) -> State:
-        identifier, _, region = import_id.partition("@")
-        driver, op = self._begin({"region": region}, "read", say)
-        found = self._types[type_].find(identifier, driver, op)
-        return self._types[type_].complete(found | {"actual_region": driver.region})
+        The rules take such an entry to mean that nothing wants its slot. But when a map sets a
+        destination to null, another resource may declare that destination.
+        """
+        entries = [
+            entry
+            for entry in declared.entries
+            if entry.target != "" or (entry.slot and self._intent.was_undecided(entry.slot, change))
+        ]
+        return replace(declared, entries=entries)
 
-    def close(self) -> None:
-        self._handover.close()
+    def _lacks_notes_on(self, slot: Slot) -> bool:
+        return isinstance(self._intent.wants(slot), Unknown)
 
     def _replaced_by(self, resource: Resource, prior: State, proposed: State) -> list[str]:
-        asked, actual = (
-            Arguments(proposed).optional("region", values.region),
-            prior["actual_region"],
-        )
+        """Return the arguments whose change needs a replacement."""
+        asked = Arguments(proposed).optional("region", values.region)
+        actual = prior["actual_region"]
         if proposed["region"] is UNKNOWN or (asked and actual and asked != actual):
             return ["region"]
         return resource.replaced_by(prior, proposed, lambda: self._driver(asked).region)
 
     def _begin(self, state: State, verb: str, say: Say) -> tuple[Driver, Operation]:
-        """In the region where the resource is, else where it asks to be, else the provider's."""
+        """Connect and start a deadline. The object's own region outranks the provider's."""
         given = Arguments(state)
         region = given.optional("actual_region", str) or given.optional("region", values.region)
         given.raise_problems()
         driver = self._driver(region, given.optional("account_id", str))
-        return driver, self._run.operation(say, timeouts_of(state.get("timeouts") or {}).get(verb))
+        timeouts = timeouts_of(state.get("timeouts") or {})
+        return driver, self._run.operation(say, timeouts.get(verb))
 
     def _driver(self, region: str | None, account_id: str | None = None) -> Driver:
         if not self._can_connect:
@@ -175,5 +326,19 @@ class Provider:
         return self._run.driver(replace(self._aws, region=region or self._aws.region), account_id)
 
 
-def _home(driver: Driver) -> State:
+def _keeping_records(
+    state: State,
+    stored: Stored,
+    errors: Sequence[Exception],
+    with_outputs: Callable[[], State | None],
+) -> Applied:
+    """Build the answer after a write, so that no error in `with_outputs` can lose a record."""
+    plain_state = with_records(state, stored)
+    try:
+        return Applied(with_outputs(), errors, plain_state)
+    except Exception as error:
+        return Applied(plain_state, [*errors, error], plain_state)
+
+
+def _location(driver: Driver) -> State:
     return {"actual_region": driver.region, "account_id": driver.account_id}

@@ -1,6 +1,7 @@
-"""A resource's attributes, and the rules' records as text among them.
+"""Converts between a resource's attributes and the rules' records, which are text among them.
 
-Records are not kept in private state, which Terraform withholds from a tainted resource's delete.
+Records are not kept in private data, because Terraform withholds that from a tainted resource's
+delete.
 """
 
 from typing import Any
@@ -14,12 +15,26 @@ State = dict[str, Any]
 
 
 def has_unknown(value: object) -> bool:
+    """Tell whether the value, or any part of it, is unknown."""
     if isinstance(value, dict):
-        value = list(value.values())
-    return any(map(has_unknown, value)) if isinstance(value, list) else value is UNKNOWN
+        return any(map(has_unknown, value.values()))
+    if isinstance(value, list):
+        return any(map(has_unknown, value))
+    return value is UNKNOWN
 
 
 def load(state: State) -> Stored:
+    """Return the records that a resource's attributes hold."""
     entries = map(records.from_text, (state["records"] or {}).values())
-    table = state.get("table_record")
-    return Stored({each.slot: each for each in entries}, table and records.table_from_text(table))
+    table_text = state.get("table_record")
+    table = records.table_from_text(table_text) if table_text else None
+    return Stored({record.slot: record for record in entries}, table)
+
+
+def with_records(state: State, stored: Stored) -> State:
+    """Return the least that state needs to keep `stored`. Outputs still unknown become null."""
+    plain = {name: None if has_unknown(value) else value for name, value in state.items()}
+    plain["records"] = {slot.id: records.to_text(each) for slot, each in stored.records.items()}
+    if stored.table:
+        plain |= {"id": stored.table.id, "table_record": records.to_text(stored.table)}
+    return plain

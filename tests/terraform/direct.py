@@ -59,8 +59,7 @@ class Instance:
 
     def plan(self, **edits):
         """The new value of each attribute that changes. The configuration keeps the edits."""
-        planned = self._plan(edits)
-        return _changed(self.state or {}, planned)
+        return _changed(self.state or {}, self._plan(edits))
 
     def apply(self, *, fails=False, **edits):
         planned = self._plan(edits)

@@ -17,6 +17,7 @@ from routekeeper.timing.clock import InterruptibleClock
 from terraform_routekeeper import descriptions
 from terraform_routekeeper.config import SCHEMA, read_config
 from terraform_routekeeper.mocks import without_ids
+from terraform_routekeeper.plugin.engine import may_save_its_plan
 from terraform_routekeeper.plugin.wire import decode, encode, reporting
 from terraform_routekeeper.provider import Provider
 from terraform_routekeeper.resources import RESOURCES
@@ -39,7 +40,7 @@ class Servicer(ProviderServicer):  # type: ignore[misc]  # tf is untyped
 
     def _configured(self, config: State) -> Provider:
         data_folder = Path(os.environ.get("TF_DATA_DIR") or ".terraform")
-        return Provider(config, partial(Run, clock=self.clock), data_folder)
+        return Provider(config, partial(Run, clock=self.clock), data_folder, may_save_its_plan)
 
     def GetProviderSchema(self, request: Any, context: Any) -> Any:
         return pb.GetProviderSchema.Response(
@@ -85,7 +86,9 @@ class Servicer(ProviderServicer):  # type: ignore[misc]  # tf is untyped
         return response
 
     def ReadResource(self, request: Any, context: Any) -> Any:
-        response = pb.ReadResource.Response(new_state=request.current_state)
+        response = pb.ReadResource.Response(
+            new_state=request.current_state, private=self._provider.mark
+        )
         with reporting(response, f"read {request.type_name}") as say:
             fresh = self._provider.read(request.type_name, decode(request.current_state), say)
             response.new_state.CopyFrom(encode(fresh))
@@ -108,18 +111,24 @@ class Servicer(ProviderServicer):  # type: ignore[misc]  # tf is untyped
         return response
 
     def ApplyResourceChange(self, request: Any, context: Any) -> Any:
-        response = pb.ApplyResourceChange.Response()
-        type_ = request.type_name
-        state, planned = decode(request.prior_state), decode(request.planned_state)
-        verb = "delete" if planned is None else "update" if state else "create"
-        with reporting(response, f"{verb} {request.type_name}") as say:
+        # If the call fails before it writes, state keeps what it had.
+        response = pb.ApplyResourceChange.Response(new_state=request.prior_state)
+        type_name, private = request.type_name, request.planned_private
+        prior, planned = decode(request.prior_state), decode(request.planned_state)
+        verb = "delete" if planned is None else "update" if prior else "create"
+        with reporting(response, f"{verb} {type_name}") as say:
             if planned:
-                state, errors = self._provider.write(type_, state, planned, say)
+                applied = self._provider.write(type_name, prior, planned, private, say)
             else:
-                state, errors = self._provider.delete(type_, state, request.planned_private, say)
+                applied = self._provider.delete(type_name, prior, private, say)
+            errors = list(applied.errors)
+            try:
+                response.new_state.CopyFrom(encode(applied.state))
+            except Exception as error:
+                response.new_state.CopyFrom(encode(applied.plain_state))
+                errors.append(error)
             if errors:
                 raise ExceptionGroup(verb, errors)
-        response.new_state.CopyFrom(encode(state))
         return response
 
     def ImportResourceState(self, request: Any, context: Any) -> Any:

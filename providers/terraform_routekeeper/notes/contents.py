@@ -1,0 +1,67 @@
+"""Defines what one plan's notes say, and their stored form."""
+
+import json
+from dataclasses import asdict, dataclass
+from typing import Self
+
+from routekeeper.model.slots import Record, Slot
+from routekeeper.model.tables import table_slot
+from routekeeper.rules import records
+from routekeeper.rules.intent import Moves, TablePlan
+from terraform_routekeeper.notes.changes import NEW_OBJECT, Change
+
+
+@dataclass(frozen=True)
+class Notes:
+    """Holds what one provider configuration's plan declares and gives up. Slots go by their IDs."""
+
+    plan_id: str
+    changes: list[Change]
+    declared_slots: set[str]
+    # For each slot whose target is unknown, and so may turn out unset, the change that declares it.
+    undecided_slots: dict[str, Change]
+    handed_over: dict[str, str]  # for each slot that may pass to another resource, its record
+    kept_tables: set[str]
+    destroyed_tables: set[str]
+    moving_users: dict[str, list[str]]  # for each table, the users that move to another table
+    dropped_users: dict[str, list[str]]  # for each table, the users whose association is deleted
+
+    @property
+    def changed_objects(self) -> set[str]:
+        """Return the IDs of the objects in state that the plan updates or deletes."""
+        return {change.object_id for change in self.changes} - {NEW_OBJECT}
+
+    def includes(self, applied: Change) -> bool:
+        return any(change.may_become(applied) for change in self.changes)
+
+    def declares(self, slot: Slot) -> bool:
+        is_kept_table = slot.place in self.kept_tables and slot == table_slot(slot.place)
+        return is_kept_table or slot.id in self.declared_slots
+
+    def previous_record(self, slot: Slot) -> Record | None:
+        text = self.handed_over.get(slot.id)
+        return records.from_text(text) if text else None
+
+    def table_plan(self, table_id: str) -> TablePlan:
+        if table_id in self.kept_tables:
+            return TablePlan.STAYS
+        return TablePlan.LEAVES if table_id in self.destroyed_tables else TablePlan.NOT_IN_STATE
+
+    def moves_from(self, table_id: str) -> Moves:
+        return Moves(
+            to_another_table=frozenset(self.moving_users.get(table_id, ())),
+            to_no_table=frozenset(self.dropped_users.get(table_id, ())),
+        )
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self), default=sorted)
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        fields = json.loads(text)
+        for name in ("declared_slots", "kept_tables", "destroyed_tables"):
+            fields[name] = set(fields[name])
+        fields["changes"] = [Change(**change) for change in fields["changes"]]
+        undecided = fields["undecided_slots"].items()
+        fields["undecided_slots"] = {slot_id: Change(**change) for slot_id, change in undecided}
+        return cls(**fields)

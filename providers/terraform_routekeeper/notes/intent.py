@@ -1,0 +1,128 @@
+"""Answers the rules' questions during an apply, from the notes of that apply's own plan."""
+
+from collections.abc import Callable
+from threading import Lock
+from typing import TypeVar
+
+from routekeeper.model.slots import Slot
+from routekeeper.rules.declarations import Declarations
+from routekeeper.rules.intent import (
+    Moves,
+    NotWanted,
+    Previous,
+    Progress,
+    TablePlan,
+    Unknown,
+    Wanted,
+)
+from terraform_routekeeper.notes.changes import Change
+from terraform_routekeeper.notes.contents import Notes
+from terraform_routekeeper.notes.folder import NotesFolder
+
+Answer = TypeVar("Answer")
+
+_MISSING = (
+    "This apply lacks the notes that its plan left in {folder}, so it cannot tell what is still "
+    "declared. Plan again. If the new plan is applied elsewhere, carry that folder with it. The "
+    "plan must be able to write there."
+)
+_AMBIGUOUS = (
+    "Several plans have left notes in {folder} that fit this change, and this apply cannot tell "
+    "which are its own. Plan again, without -refresh=false."
+)
+
+
+class NotesIntent:
+    """Finds this apply's notes among those in the folder, and answers from them.
+
+    Each change that the apply makes rules out the plans that lack it. If several plans are left,
+    a question has an answer only when they all give the same one.
+    """
+
+    def __init__(self, folder: NotesFolder, declarations: Declarations) -> None:
+        self._folder, self._declarations = folder, declarations
+        self._lock = Lock()
+        self._in_folder: dict[str, Notes | None] = {}
+        self._candidates: dict[str, Notes | None] = {}
+        self._changed_objects: set[str] = set()
+        self.is_applying = False
+
+    def narrow_to_plan(self, plan_id: str, object_id: str) -> None:
+        """Note that the apply deletes an object, for the plan with this ID."""
+        with self._lock:
+            self._begin_change(object_id)
+            self._candidates = {k: v for k, v in self._candidates.items() if k == plan_id}
+
+    def narrow_to_change(self, change: Change) -> None:
+        """Rule out each plan that does not include this change of the apply."""
+        with self._lock:
+            self._begin_change(change.object_id)
+            fitting = {
+                plan_id: notes
+                for plan_id, notes in self._candidates.items()
+                if notes is None or notes.includes(change)
+            }
+            # Damaged notes may be this apply's own, unless the change names its plan.
+            if fitting.get(change.mark or ""):
+                fitting = {plan_id: notes for plan_id, notes in fitting.items() if notes}
+            self._candidates = fitting
+
+    def discard_used_notes(self) -> None:
+        """Remove this apply's notes, and those of the plans that it has made stale."""
+        used = []
+        for plan_id, notes in self._in_folder.items():
+            if notes is None:
+                continue
+            # Another provider alias may have the same creates, and still need its notes.
+            only_creates = not notes.changed_objects and plan_id in self._candidates
+            if only_creates or notes.changed_objects & self._changed_objects:
+                used.append(plan_id)
+        self._folder.discard(used)
+
+    def was_undecided(self, slot: Slot, change: Change) -> bool:
+        """Tell whether the plan declared the slot for this change, with an unknown target."""
+
+        def question(notes: Notes) -> bool:
+            planned = notes.undecided_slots.get(slot.id)
+            return planned is not None and planned.may_become(change)
+
+        return self._ask(question) is True
+
+    def wants(self, slot: Slot) -> Wanted | NotWanted | Unknown:
+        # The apply plans each write again, and may then know a slot that the plan did not.
+        is_declared = bool(self._declarations.declarer_of(slot)) or self._ask(
+            lambda notes: notes.declares(slot)
+        )
+        if isinstance(is_declared, Unknown):
+            return is_declared
+        return Wanted(Progress.WILL_WRITE) if is_declared else NotWanted()
+
+    def previous_record(self, slot: Slot) -> Previous | None:
+        record = self._ask(lambda notes: notes.previous_record(slot))
+        return None if record is None or isinstance(record, Unknown) else Previous(record)
+
+    def table(self, table_id: str) -> TablePlan | Unknown:
+        # `moves_from` cannot answer Unknown, so doubt about the moves is reported here.
+        moves = self._ask(lambda notes: notes.moves_from(table_id))
+        if isinstance(moves, Unknown):
+            return moves
+        return self._ask(lambda notes: notes.table_plan(table_id))
+
+    def moves_from(self, table_id: str) -> Moves:
+        moves = self._ask(lambda notes: notes.moves_from(table_id))
+        return Moves() if isinstance(moves, Unknown) else moves
+
+    def _begin_change(self, object_id: str) -> None:
+        if not self.is_applying:
+            self.is_applying = True
+            self._in_folder = self._candidates = self._folder.load()
+        self._changed_objects.add(object_id)
+
+    def _ask(self, question: Callable[[Notes], Answer]) -> Answer | Unknown:
+        candidates = list(self._candidates.values())
+        answers = [question(notes) for notes in candidates if notes]
+        if not answers or len(answers) < len(candidates):
+            return Unknown(_MISSING.format(folder=self._folder.path))
+        if any(answer != answers[0] for answer in answers):
+            return Unknown(_AMBIGUOUS.format(folder=self._folder.path))
+        return answers[0]
