@@ -242,8 +242,9 @@ def test_a_plan_warns_of_a_move_and_of_nothing_else(bench, spoke, slot, nat, igw
     stored = alone(spoke.settled())
     [certain] = bench.plan({spoke.slot: spoke.new}, stored).gaps
     [possible] = bench.plan({spoke.slot: None}, stored).gaps
-    assert f"changes from {spoke.old} to {spoke.new}. EC2 cannot move" in certain
-    assert f"may change from {spoke.old}" in possible
+    assert f"The {spoke.slot} changes table. EC2 cannot move" in certain
+    assert f"The {spoke.slot} may change" in possible
+    assert not any(table in certain + possible for table in (spoke.old, spoke.new))
     assert "is in another table now" in bench.plan({spoke.slot: spoke.new}).gaps[0]
     assert bench.plan({spoke.slot: spoke.old}, stored).gaps == []
     assert bench.plan({spoke.slot: spoke.new}, stored, ignore_target=True).gaps == []

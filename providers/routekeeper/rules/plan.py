@@ -77,10 +77,9 @@ class Plan:
                 user = shown(slot.place)
                 warnings.append(f"If {user} is in another table now, it will be moved. {gap}")
             elif target != records[slot].target and not self.declared.ignore_target:
-                old = shown(records[slot].target)
-                change = f"changes from {old} to {shown(target or '')}"
-                unsure = f"may change from {old} to a table that is not known yet"
-                warnings.append(f"The {slot} {change if target else unsure}. {gap}")
+                # Neither table is named, as Terraform does not say which values are sensitive.
+                change = "changes table" if target else "may change, as its table is not known yet"
+                warnings.append(f"The {slot} {change}. {gap}")
         return warnings
 
     @property
