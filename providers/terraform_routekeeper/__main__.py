@@ -1,3 +1,5 @@
+"""Runs the command, for the launcher that Terraform starts."""
+
 from terraform_routekeeper.cli import main
 
 main()

@@ -1,4 +1,4 @@
-"""CDK constructs. Each takes the arguments of the block that it makes, and gives its outputs."""
+"""Defines the CDK constructs. Each has the arguments and outputs of the block that it makes."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Generic, Required, TypedDict, TypeVar, Unpack, cast
@@ -15,7 +15,7 @@ from terraform_routekeeper.cdk_settings import (
     ProviderArguments,
 )
 
-# The module of that name runs this file too, to have the same classes on its own library's bases.
+# cdktf.py runs this file too, to build the same classes on its own library.
 if not TYPE_CHECKING and __name__ == "terraform_routekeeper.cdktf":
     import cdktf as library
 else:
@@ -51,12 +51,16 @@ _MAP = library.TerraformResource.get_string_map_attribute
 
 
 class Timeouts(TypedDict, total=False):
+    """Lists the arguments of the `timeouts` block."""
+
     create: str
     update: str
     delete: str
 
 
 class _MetaArguments(TypedDict, total=False):
+    """Lists the arguments that Terraform itself gives every resource."""
+
     count: float | library.TerraformCount
     depends_on: Sequence[library.ITerraformDependable]
     for_each: library.ITerraformIterator
@@ -65,12 +69,16 @@ class _MetaArguments(TypedDict, total=False):
 
 
 class _CommonArguments(_MetaArguments, total=False):
+    """Lists the arguments that every Routekeeper resource takes."""
+
     region: str
     on_conflict: str
     timeouts: Timeouts
 
 
-class _Way(TypedDict, total=False):
+class _DestinationAndTarget(TypedDict, total=False):
+    """Lists the arguments that a route and an inline route share."""
+
     destination: str
     destination_prefix_list_id: str
     target: str
@@ -88,23 +96,31 @@ class _Way(TypedDict, total=False):
     vpc_peering_connection_id: str
 
 
-class InlineRoute(_Way, total=False):
+class InlineRoute(_DestinationAndTarget, total=False):
+    """Lists the arguments of a table's `route` block."""
+
     cidr_block: str
     ipv6_cidr_block: str
 
 
-class _RouteArguments(_CommonArguments, _Way, total=False):
+class _RouteArguments(_CommonArguments, _DestinationAndTarget, total=False):
+    """Lists the arguments of `Route`."""
+
     route_table_id: Required[str]
     destination_cidr_block: str
     destination_ipv6_cidr_block: str
 
 
 class _RoutesArguments(_CommonArguments):
+    """Lists the arguments of `Routes`."""
+
     route_table_id: str
     routes: Mapping[str, str]
 
 
 class _RouteTableArguments(_CommonArguments, total=False):
+    """Lists the arguments of `RouteTable`."""
+
     vpc_id: Required[str]
     tags: Mapping[str, str]
     owner: str
@@ -113,57 +129,79 @@ class _RouteTableArguments(_CommonArguments, total=False):
 
 
 class _AssociationArguments(_CommonArguments, total=False):
+    """Lists the arguments of `RouteTableAssociation`."""
+
     route_table_id: Required[str]
     subnet_id: str
     gateway_id: str
 
 
 class _MainArguments(_CommonArguments):
+    """Lists the arguments of `MainRouteTableAssociation`."""
+
     vpc_id: str
     route_table_id: str
 
 
-class _TransitWay(_CommonArguments, total=False):
+class _TransitTargetArguments(_CommonArguments, total=False):
+    """Lists the arguments that a transit route and a prefix list reference share."""
+
     transit_gateway_route_table_id: Required[str]
     transit_gateway_attachment_id: str
     blackhole: bool
 
 
-class _TransitRouteArguments(_TransitWay, total=False):
+class _TransitRouteArguments(_TransitTargetArguments, total=False):
+    """Lists the arguments of `TransitGatewayRoute`."""
+
     destination_cidr_block: str
     prefix_list_id: str
 
 
-class _ReferenceArguments(_TransitWay):
+class _ReferenceArguments(_TransitTargetArguments):
+    """Lists the arguments of `TransitGatewayPrefixListReference`."""
+
     prefix_list_id: str
 
 
 class _TransitTableArguments(_CommonArguments, total=False):
+    """Lists the arguments of `TransitGatewayRouteTable`."""
+
     transit_gateway_id: Required[str]
     tags: Mapping[str, str]
     owner: str
 
 
 class _TransitPair(_CommonArguments):
+    """Lists the arguments that pair an attachment with a table."""
+
     transit_gateway_route_table_id: str
     transit_gateway_attachment_id: str
 
 
 class _TransitAssociationArguments(_TransitPair, total=False):
+    """Lists the arguments of `TransitGatewayRouteTableAssociation`."""
+
     replace_existing_association: bool
 
 
 class _EndpointArguments(_CommonArguments):
+    """Lists the arguments of `VpcEndpointRouteTableAssociation`."""
+
     route_table_id: str
     vpc_endpoint_id: str
 
 
 class _VpnPropagationArguments(_CommonArguments):
+    """Lists the arguments of `VpnGatewayRoutePropagation`."""
+
     route_table_id: str
     vpn_gateway_id: str
 
 
 class RoutekeeperProvider(library.TerraformProvider):
+    """Makes the `routekeeper` provider block."""
+
     def __init__(self, scope: Construct, id: str, **arguments: Unpack[ProviderArguments]) -> None:
         self._arguments: dict[str, Any] = dict(arguments)
         super().__init__(
@@ -183,7 +221,7 @@ class RoutekeeperProvider(library.TerraformProvider):
 
 
 class _Output(Generic[_T]):
-    """A reference to the resource's attribute of the same name."""
+    """Refers to the resource's attribute of the same name."""
 
     def __init__(self, refer: Callable[[Any, str], _T]) -> None:
         self._refer = refer
@@ -196,6 +234,8 @@ class _Output(Generic[_T]):
 
 
 class _Resource(library.TerraformResource):
+    """Makes a resource block, and has the outputs that every resource has."""
+
     id = _Output(_STRING)
     account_id = _Output(_STRING)
     region = _Output(_STRING)
@@ -211,16 +251,22 @@ class _Resource(library.TerraformResource):
 
 
 class _Entry(_Resource):
+    """Adds the outputs of a resource that holds one entry."""
+
     adopted = _Output(_BOOL)
     state = _Output(_STRING)
 
 
 class _AttachmentEntry(_Entry):
+    """Adds the outputs that describe an attachment."""
+
     resource_id = _Output(_STRING)
     resource_type = _Output(_STRING)
 
 
 class _Table(_Resource):
+    """Adds the outputs of a table."""
+
     arn = _Output(_STRING)
     owner_id = _Output(_STRING)
     state = _Output(_STRING)
@@ -228,6 +274,8 @@ class _Table(_Resource):
 
 
 class Routes(_Resource):
+    """Makes a `routekeeper_routes` block."""
+
     states = _Output(_MAP)
     old_routes = _Output(library.TerraformResource.get_list_attribute)
 
@@ -236,6 +284,8 @@ class Routes(_Resource):
 
 
 class Route(_Entry):
+    """Makes a `routekeeper_route` block."""
+
     instance_id = _Output(_STRING)
     instance_owner_id = _Output(_STRING)
     origin = _Output(_STRING)
@@ -245,6 +295,8 @@ class Route(_Entry):
 
 
 class RouteTable(_Table):
+    """Makes a `routekeeper_route_table` block."""
+
     states = _Output(_MAP)
 
     def __init__(
@@ -257,6 +309,8 @@ class RouteTable(_Table):
 
 
 class RouteTableAssociation(_Entry):
+    """Makes a `routekeeper_route_table_association` block."""
+
     association_id = _Output(_STRING)
 
     def __init__(
@@ -266,6 +320,8 @@ class RouteTableAssociation(_Entry):
 
 
 class MainRouteTableAssociation(_Entry):
+    """Makes a `routekeeper_main_route_table_association` block."""
+
     association_id = _Output(_STRING)
     original_route_table_id = _Output(_STRING)
 
@@ -274,6 +330,8 @@ class MainRouteTableAssociation(_Entry):
 
 
 class TransitGatewayRoute(_Entry):
+    """Makes a `routekeeper_transit_gateway_route` block."""
+
     def __init__(
         self, scope: Construct, id: str, **arguments: Unpack[_TransitRouteArguments]
     ) -> None:
@@ -281,6 +339,8 @@ class TransitGatewayRoute(_Entry):
 
 
 class TransitGatewayRouteTable(_Table):
+    """Makes a `routekeeper_transit_gateway_route_table` block."""
+
     default_association_route_table = _Output(_BOOL)
     default_propagation_route_table = _Output(_BOOL)
 
@@ -291,6 +351,8 @@ class TransitGatewayRouteTable(_Table):
 
 
 class TransitGatewayRouteTableAssociation(_AttachmentEntry):
+    """Makes a `routekeeper_transit_gateway_route_table_association` block."""
+
     def __init__(
         self, scope: Construct, id: str, **arguments: Unpack[_TransitAssociationArguments]
     ) -> None:
@@ -298,11 +360,15 @@ class TransitGatewayRouteTableAssociation(_AttachmentEntry):
 
 
 class TransitGatewayRouteTablePropagation(_AttachmentEntry):
+    """Makes a `routekeeper_transit_gateway_route_table_propagation` block."""
+
     def __init__(self, scope: Construct, id: str, **arguments: Unpack[_TransitPair]) -> None:
         super().__init__(scope, id, "transit_gateway_route_table_propagation", arguments)
 
 
 class TransitGatewayPrefixListReference(_Entry):
+    """Makes a `routekeeper_transit_gateway_prefix_list_reference` block."""
+
     prefix_list_owner_id = _Output(_STRING)
 
     def __init__(self, scope: Construct, id: str, **arguments: Unpack[_ReferenceArguments]) -> None:
@@ -310,11 +376,15 @@ class TransitGatewayPrefixListReference(_Entry):
 
 
 class VpcEndpointRouteTableAssociation(_Entry):
+    """Makes a `routekeeper_vpc_endpoint_route_table_association` block."""
+
     def __init__(self, scope: Construct, id: str, **arguments: Unpack[_EndpointArguments]) -> None:
         super().__init__(scope, id, "vpc_endpoint_route_table_association", arguments)
 
 
 class VpnGatewayRoutePropagation(_Entry):
+    """Makes a `routekeeper_vpn_gateway_route_propagation` block."""
+
     def __init__(
         self, scope: Construct, id: str, **arguments: Unpack[_VpnPropagationArguments]
     ) -> None:

@@ -1,10 +1,12 @@
-"""The provider block's arguments, as CDK apps type them."""
+"""Gives types to the provider block's arguments, for CDK apps."""
 
 from collections.abc import Mapping, Sequence
 from typing import Required, TypedDict
 
 
 class _Session(TypedDict, total=False):
+    """Lists the arguments that both ways of assuming a role share."""
+
     session_name: str
     duration: str
     policy: str
@@ -12,6 +14,8 @@ class _Session(TypedDict, total=False):
 
 
 class AssumeRole(_Session, total=False):
+    """Lists the arguments of an `assume_role` block."""
+
     role_arn: Required[str]
     external_id: str
     source_identity: str
@@ -20,26 +24,36 @@ class AssumeRole(_Session, total=False):
 
 
 class AssumeRoleWithWebIdentity(_Session, total=False):
+    """Lists the arguments of the `assume_role_with_web_identity` block."""
+
     role_arn: str
     web_identity_token: str
     web_identity_token_file: str
 
 
 class Endpoints(TypedDict, total=False):
+    """Lists the arguments of an `endpoints` block."""
+
     ec2: str
     sts: str
 
 
 class DefaultTags(TypedDict, total=False):
+    """Lists the arguments of the `default_tags` block."""
+
     tags: Mapping[str, str]
 
 
 class IgnoreTags(TypedDict, total=False):
+    """Lists the arguments of the `ignore_tags` block."""
+
     keys: Sequence[str]
     key_prefixes: Sequence[str]
 
 
 class ProviderArguments(TypedDict, total=False):
+    """Lists the arguments of the provider block."""
+
     alias: str
     # Identity
     region: str

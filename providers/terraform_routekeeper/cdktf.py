@@ -1,4 +1,4 @@
-"""The constructs of `cdk`, for HashiCorp's CDK for Terraform (`cdktf`)."""
+"""Offers the constructs of `cdk`, for HashiCorp's CDK for Terraform (`cdktf`)."""
 
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
@@ -6,6 +6,6 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from terraform_routekeeper.cdk import *  # noqa: F403
 else:
-    # Importing it would need cdktn, and give classes of cdktn's.
+    # That module's code is run here, since importing it would build the classes on cdktn.
     _shared = find_spec("terraform_routekeeper.cdk")
     exec(_shared.loader.get_code(_shared.name))

@@ -1,4 +1,4 @@
-"""The `terraform-provider-routekeeper` command."""
+"""Defines the `terraform-provider-routekeeper` command."""
 
 import os
 import sys
@@ -31,7 +31,7 @@ def main() -> None:
 
 
 def _serve() -> None:
-    # Imported late, as it needs the extra.
+    # This is imported late, because it needs the `terraform` extra.
     from terraform_routekeeper.plugin.server import serve
 
     if not (client_certificate := os.environ.get("PLUGIN_CLIENT_CERT")):

@@ -1,4 +1,4 @@
-"""The provider block: the AWS provider's settings, and our own."""
+"""Reads the provider block, which has the AWS provider's settings and a few of our own."""
 
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -58,15 +58,19 @@ SCHEMA: Schema = {
 
 
 class Config(NamedTuple):
+    """Holds a provider block that has been checked."""
+
     aws: AwsConfig
     settings: Settings
     tagging: Tagging
-    can_connect: bool  # unless it depends on a value that awaits the apply
+    can_connect: bool  # false if a setting is known only after apply
 
 
 def read_config(config: State) -> Config:
+    """Parse the block, or raise BadInput with every problem in it."""
     given = AwsSettings(lambda name: _setting(config, name))
-    aws, endpoint = given.aws(), given.get("endpoint", _url)
+    aws = given.aws()
+    endpoint = given.get("endpoint", _url)
     for role in aws.roles:
         given.parsed("assume_role", role.arn, values.role_arn)
     seconds = {name: given.get(name, values.seconds) for name in _SECONDS}
@@ -89,7 +93,7 @@ def read_config(config: State) -> Config:
 
 
 def _setting(config: State, name: str) -> Any:
-    """As in the AWS provider, a block whose arguments are all unset is no block."""
+    """Return one setting. As in the AWS provider, a block with nothing set counts as absent."""
     if has_unknown(value := config.get(name)):
         return UNKNOWN
     if isinstance(SCHEMA.get(name), Block):
@@ -99,7 +103,7 @@ def _setting(config: State, name: str) -> Any:
 
 
 def _url(value: object) -> str:
-    """The error does not quote it, as a URL may hold a password."""
+    """Parse a URL. The error does not quote the value, which may hold a password."""
     parts = urlsplit(values.text(value))
     if parts.scheme not in ("http", "https") or not parts.hostname:
         raise ValueError("expected a URL like http://127.0.0.1:5000")

@@ -1,4 +1,4 @@
-"""What an editor shows for each argument and output."""
+"""Holds the text that an editor shows for each argument and output."""
 
 _AS_AWS = "As in the AWS provider."
 _UNUSED = "Accepted so that the AWS provider's block can be copied. It has no effect."
@@ -113,7 +113,7 @@ ATTRIBUTES = {
     ),
     "propagating_vgws": "The VPN gateways whose routes the table learns.",
     "tags": "The table's tags.",
-    "owner": "A name of its own among its VPC's or gateway's tables. It finds it after a crash.",
+    "owner": "A name that is unique in its VPC or gateway, to find the table after a crash.",
     # Options
     "region": "Where it is made. If unset, the provider's region at that time.",
     "on_conflict": '`"adopt"`, the default, refuses an entry that points elsewhere. `"replace"` '

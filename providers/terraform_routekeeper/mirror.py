@@ -1,4 +1,4 @@
-"""Laying the plugin out as a filesystem mirror, where `init` finds it.
+"""Installs the plugin as a filesystem mirror, where `init` finds it.
 
 A lock file holds a checksum of the launcher's folder. So the launcher is the same text on every
 machine, and the Pythons that it may run are listed outside that folder.
@@ -23,12 +23,12 @@ _PYTHONS = "pythons"
 #   mirror and PATH to go by.
 # - The nearest venv goes first: another project's may have another commit, or be in mid-install.
 # - -P keeps a stray Python file beside the user's configuration from being imported.
-# - Of a plugin that does not start, Terraform shows the first line of stdout.
+# - If a plugin does not start, Terraform shows the first line of its stdout.
 _LAUNCHER = f"""#!/bin/sh
 set -f
 IFS='
 '
-ask='import terraform_routekeeper as it; print(getattr(it, "VERSION", "0.1.0"))'
+ask='import terraform_routekeeper as it; print(it.VERSION)'
 listed=$(
   cat "${{0%/*}}/../{_PYTHONS}" 2>/dev/null ||
     cat {USER_PLUGINS}/{SOURCE}/{VERSION}/{_PYTHONS} 2>/dev/null
@@ -59,7 +59,7 @@ _BLOCK = f"""terraform {{
 
 
 def install(mirror: Path) -> str:
-    """Write the launcher, offer it this Python, and tell the user what to do next."""
+    """Write the launcher, list this Python for it, and return what the user should do next."""
     root = mirror.expanduser().resolve()
     machine = platform.machine().lower()
     target = f"{platform.system().lower()}_{_GO_ARCHITECTURES.get(machine, machine)}"
@@ -83,7 +83,8 @@ def install(mirror: Path) -> str:
 
 
 def _list_first(python: str, listing: Path) -> None:
-    """Earlier ones stay, so that removing or upgrading one venv does not stop another's project."""
+    """Put this Python first among those that the launcher tries."""
+    # Earlier ones stay, so that removing or upgrading one venv does not stop another project.
     earlier = listing.read_text().splitlines() if listing.exists() else []
     pythons = dict.fromkeys([python, *earlier])
     listing.write_text("".join(f"{each}\n" for each in pythons if Path(each).exists()))

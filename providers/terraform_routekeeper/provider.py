@@ -116,16 +116,18 @@ class Provider:
         if is_mocked(state):
             return state
         self._recorder.add_object(state)
-        was_read = state["account_id"] is not None
+        if state["account_id"] is None:
+            return state  # it has moved here, and no refresh has made its records yet
         # An earlier release stored fewer outputs, and states that a refresh would change.
-        return (was_read and resource.storing(state, load(state))) or state
+        return resource.state_for(state, load(state)) or state
 
     def read(self, type_name: str, state: State, say: Say) -> State | None:
         """Refresh an object, and return None if it is gone."""
         resource = self._types[type_name]
         driver, op = self._begin(state, "read", say)
-        state = resource.inherited(state, driver, op)
-        fresh = resource.storing(state | _location(driver), driver.refresh(load(state), op))
+        with resource.hiding_targets(state):
+            state = resource.with_inherited_records(state, driver, op)
+            fresh = resource.state_for(state | _location(driver), driver.refresh(load(state), op))
         if fresh:
             self._recorder.add_object(fresh, self._recorder.plan_id)
         return fresh
@@ -152,7 +154,8 @@ class Provider:
         else:
             change = Change.to_write(type_name, prior, private.plan_id, config)
             resource = self._types[type_name]
-            planned, declared = self._plan_write(resource, resource_id, prior, proposed, config)
+            with resource.hiding_targets(prior, config):
+                planned, declared = self._plan_write(resource, resource_id, prior, proposed, config)
         keeps_object = bool(prior and planned.state and not planned.replaced_by)
         is_unchanged = keeps_object and planned.state == prior
         recorded = ResourcePlan(None if is_unchanged else change, stored, declared, keeps_object)
@@ -173,13 +176,14 @@ class Provider:
         driver, op = self._begin(planned, "update" if prior else "create", say)
         stored = None
         if prior:
-            prior = resource.inherited(prior, driver, op)
+            prior = resource.with_inherited_records(prior, driver, op)
             stored = load(prior)
             if prior["records"] is None:
                 stored = replace(stored, inherited_table_id=prior["id"])
         declared = self._without_idle_entries(resource.declared(planned, prior), change)
         planned = planned | _location(driver)
-        result = driver.apply(plan(declared, stored, self._run.ignored_tags), self._intent, op)
+        with resource.hiding_targets(prior, planned):
+            result = driver.apply(plan(declared, stored, self._run.ignored_tags), self._intent, op)
         errors = result.errors
         if errors and not prior and result.stored == Stored():
             return Applied(None, errors)
@@ -187,7 +191,7 @@ class Provider:
             planned,
             result.stored,
             errors,
-            lambda: resource.written(planned, result.stored, driver, op),
+            lambda: resource.state_after_write(planned, result.stored, driver, op),
         )
         if applied.errors and not prior:
             return applied._replace(errors=[*applied.errors, RoutekeeperError(_TAINTED)])
@@ -202,7 +206,7 @@ class Provider:
         else:
             self._intent.narrow_to_plan(private.plan_id, object_id_of(state))
         driver, op = self._begin(state, "delete", say)
-        stored = load(resource.inherited(state, driver, op))
+        stored = load(resource.with_inherited_records(state, driver, op))
         # These count as young, so that the replacement writes its target even over a failover.
         for_replacement = {
             slot: replace(record, written_at=driver.times.now(op))
@@ -211,11 +215,12 @@ class Provider:
         }
         stored = replace(stored, records={**stored.records, **for_replacement})
         state = state | _location(driver)
-        result = driver.delete(stored, self._intent, op)
+        with resource.hiding_targets(state):
+            result = driver.delete(stored, self._intent, op)
         if not result.errors:
             return Applied(None)
         return _keeping_records(
-            state, result.stored, result.errors, lambda: resource.storing(state, result.stored)
+            state, result.stored, result.errors, lambda: resource.state_for(state, result.stored)
         )
 
     def find(self, type_name: str, import_id: str, say: Say) -> State:
@@ -243,25 +248,25 @@ class Provider:
         config: State,
     ) -> tuple[Planned, Declared]:
         """Plan a create, an update or a replacement."""
-        proposed = resource.proposal(prior, proposed, config)
+        proposed = resource.corrected_proposal(prior, proposed, config)
         replaced_by = self._replaced_by(resource, prior, proposed) if prior else []
         if self._can_connect and (self._aws.allowed_accounts or self._aws.forbidden_accounts):
             # Connecting checks the account, so that the wrong one fails the plan.
             self._driver(Arguments(proposed).optional("region", values.region))
         if prior is None or replaced_by:
-            planned = resource.as_new(proposed)
+            planned = resource.plan_create(proposed)
             writes = plan(resource.declared(planned), None, self._run.ignored_tags)
         else:
             writes = plan(resource.declared(proposed, prior), load(prior), self._run.ignored_tags)
-            planned = resource.as_updated(prior, proposed, writes)
+            planned = resource.plan_update(prior, proposed, writes)
         declared = resource.declared(planned)
-        for slot in resource.claims(planned, declared):
+        for slot in resource.exclusive_slots(planned, declared):
             self._declarations.add(slot, resource_id)
         warnings = writes.gaps
         if prior and replaced_by:
             warnings += self._warnings_of_unknown_slots(load(prior), writes)
         return Planned(
-            resource.naming_writes(planned, writes), replaced_by, b"", warnings
+            resource.with_planned_states(planned, writes), replaced_by, b"", warnings
         ), declared
 
     def _warnings_of_unknown_slots(self, prior: Stored, replacement: Plan) -> list[str]:

@@ -1,4 +1,4 @@
-"""Attributes as plain data, and their translation to the plugin protocol."""
+"""Describes attributes as plain data, and translates them to the plugin protocol."""
 
 import json
 from collections.abc import Iterable, Mapping
@@ -17,17 +17,23 @@ STRING_SET = ("set", STRING)
 
 @dataclass(frozen=True)
 class Attribute:
+    """Describes one argument or output."""
+
     type: object = STRING  # in Terraform's JSON notation
     use: Literal["optional", "required", "computed", "optional computed"] = "optional"
     sensitive: bool = False
-    poses_as_output: bool = False  # to the engine, though it is only ever what is configured
+    # The engine is told that this is computed, though it only ever has the configured value.
+    poses_as_output: bool = False
 
     def is_output(self, configured: object) -> bool:
+        """Tell whether the provider chooses the value, given what is configured."""
         return self.use == "computed" or (self.use == "optional computed" and configured is None)
 
 
 @dataclass(frozen=True)
 class Block:
+    """Describes a nested block."""
+
     schema: "Schema"
     nesting: Literal["SINGLE", "LIST"] = "LIST"
 
@@ -38,11 +44,12 @@ OPTIONAL_OUTPUT = Attribute(use="optional computed")
 
 
 def strings(*names: str) -> dict[str, Attribute]:
+    """Return an optional string argument for each name."""
     return dict.fromkeys(names, Attribute())
 
 
 def set_of_objects(names: Iterable[str]) -> Attribute:
-    """Terraform takes this as repeated blocks or as a list, as it does aws_route_table's route."""
+    """Return an argument that can be written as repeated blocks or as a list of objects."""
     optional = list(names)
     each = ("object", dict.fromkeys(optional, STRING), optional)
     # With optional keys, OpenTofu's mock plans a null of the wrong type unless it may compute one.
@@ -50,7 +57,7 @@ def set_of_objects(names: Iterable[str]) -> Attribute:
 
 
 def to_pb(schema: Schema, about: str, glossary: Mapping[str, str]) -> Any:
-    """`glossary` describes each name, or a block's own meaning of it under `block.name`."""
+    """Build the protocol's schema. `glossary` describes each `name` or `block.name`."""
     return pb.Schema(block=_block(schema, about, glossary, ""))
 
 
@@ -68,6 +75,8 @@ def _block(schema: Schema, about: str, glossary: Mapping[str, str], path: str) -
                 sensitive=part.sensitive,
                 description=description,
                 description_kind=pb.MARKDOWN,
-                **{"computed": part.poses_as_output} | dict.fromkeys(part.use.split(), True),
+                required=part.use == "required",
+                optional="optional" in part.use,
+                computed="computed" in part.use or part.poses_as_output,
             )
     return block

@@ -139,7 +139,9 @@ class PlanRecorder:
 
     def _handed_over(self, targets: Mapping[Slot, str | None]) -> dict[str, str]:
         """Return the records that leave their resource, though their slot may stay declared."""
-        kept, destroyed, may_be_declared_again = set(), set(), set()
+        kept: set[str] = set()
+        destroyed: set[str] = set()
+        may_be_declared_again: set[str] = set()
         for plan in self._plans.values():
             kept.update(map(record_id, plan.kept_records))
             if not plan.keeps_object:

@@ -1,1 +1,1 @@
-"""The plugin's process, and the protocol that it speaks."""
+"""Runs the plugin's process, and speaks the plugin protocol."""

@@ -10,13 +10,15 @@ _OUT_OPTION = re.compile(r"""(^|[\s"'])--?out\b""")
 
 
 def may_save_its_plan() -> bool:
-    """Tell whether the engine was given `-out`. If its command line is hidden, assume so.
+    """Tell whether the engine runs `plan -out`. If its command line is hidden, assume so.
 
     The protocol does not say. This decides only whether the plan gives advice, never a delete.
     """
     command = _command_line(os.getppid())
+    if not command:
+        return True
     from_environment = [os.environ.get(name, "") for name in ("TF_CLI_ARGS", "TF_CLI_ARGS_plan")]
-    return not command or any(map(_OUT_OPTION.search, [command, *from_environment]))
+    return "plan" in command.split() and any(map(_OUT_OPTION.search, [command, *from_environment]))
 
 
 def _command_line(process_id: int) -> str:

@@ -1,4 +1,4 @@
-"""Mutual TLS with the Terraform process that started us, and with nobody else.
+"""Speaks mutual TLS with the Terraform process that started us, and with nobody else.
 
 Terraform's client certificate is on the curve P-521, which grpcio cannot verify. So Python's ssl
 checks it, and relays to a gRPC server that trusts only this process's own key.
@@ -22,6 +22,8 @@ _CHUNK_BYTES = 1 << 16
 
 
 class Relay:
+    """Accepts Terraform on the outer socket, and passes its bytes to gRPC on the inner one."""
+
     def __init__(self, client_certificate: str, folder: Path) -> None:
         self.outer_socket, self.inner_socket = folder / "outer", folder / "inner"
         key = ec.generate_private_key(ec.SECP256R1())
@@ -32,20 +34,22 @@ class Relay:
         # ssl takes a key only from a file.
         identity = folder / "identity.pem"
         identity.write_bytes(self.key_pem + self.certificate_pem)
-        self._outer = _mutual(ssl.PROTOCOL_TLS_SERVER, identity, client_certificate)
-        self._inner = _mutual(ssl.PROTOCOL_TLS_CLIENT, identity, self.certificate_pem.decode())
+        self._outer = _mutual_tls(ssl.PROTOCOL_TLS_SERVER, identity, client_certificate)
+        self._inner = _mutual_tls(ssl.PROTOCOL_TLS_CLIENT, identity, self.certificate_pem.decode())
         identity.unlink()
 
     async def open(self) -> None:
         await asyncio.start_unix_server(self._admit, self.outer_socket, ssl=self._outer)
 
-    async def _admit(self, asked: asyncio.StreamReader, answer: asyncio.StreamWriter) -> None:
-        answered, ask = await asyncio.open_unix_connection(
+    async def _admit(
+        self, from_engine: asyncio.StreamReader, to_engine: asyncio.StreamWriter
+    ) -> None:
+        from_server, to_server = await asyncio.open_unix_connection(
             self.inner_socket, ssl=self._inner, server_hostname=_HOST
         )
         # The process ends by cancelling whatever is still connected.
         with suppress(asyncio.CancelledError):
-            await asyncio.gather(_relay(asked, ask), _relay(answered, answer))
+            await asyncio.gather(_relay(from_engine, to_server), _relay(from_server, to_engine))
 
 
 async def _relay(source: asyncio.StreamReader, sink: asyncio.StreamWriter) -> None:
@@ -55,7 +59,7 @@ async def _relay(source: asyncio.StreamReader, sink: asyncio.StreamWriter) -> No
             await sink.drain()
 
 
-def _mutual(protocol: int, identity: Path, trusted: str) -> ssl.SSLContext:
+def _mutual_tls(protocol: int, identity: Path, trusted: str) -> ssl.SSLContext:
     context = ssl.SSLContext(protocol)
     context.verify_mode = ssl.CERT_REQUIRED
     context.load_verify_locations(cadata=trusted)
@@ -65,6 +69,7 @@ def _mutual(protocol: int, identity: Path, trusted: str) -> ssl.SSLContext:
 
 
 def self_signed(key: ec.EllipticCurvePrivateKey) -> x509.Certificate:
+    """Return a certificate for localhost, signed by its own key."""
     name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, _HOST)])
     now, serial = datetime.now(UTC), x509.random_serial_number()
     return (

@@ -1,4 +1,4 @@
-"""The plugin's process: its handshake, its signals and its end."""
+"""Runs the plugin's process: its handshake, its signals and its end."""
 
 import asyncio
 import gc
@@ -7,6 +7,7 @@ import re
 import signal
 from base64 import b64encode
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
 from threading import Event
@@ -16,10 +17,15 @@ import grpc
 from tf.gen import grpc_controller_pb2, grpc_controller_pb2_grpc, tfplugin_pb2_grpc
 
 from routekeeper.errors import RoutekeeperError
+from routekeeper.run import Run
+from routekeeper.timing.clock import InterruptibleClock
+from terraform_routekeeper.plugin.engine import may_save_its_plan
 from terraform_routekeeper.plugin.relay import Relay
 from terraform_routekeeper.plugin.servicer import Servicer
+from terraform_routekeeper.provider import Provider
+from terraform_routekeeper.state import State
 
-# Far above any -parallelism, so that StopProvider never queues behind calls that are waiting.
+# This is far above any -parallelism, so that StopProvider never queues behind waiting calls.
 _WORKERS = 1024
 _WATCH_SECONDS = 0.02
 # A socket's whole path may have 103 bytes on macOS, and we add 26. The handshake is a line split at
@@ -29,18 +35,21 @@ _SHORT_FOLDER = "/tmp"
 
 
 class _Controller:
+    """Answers the call with which Terraform ends the plugin."""
+
     def __init__(self, servicer: Servicer) -> None:
         self._servicer = servicer
-        self.dismissed = Event()
+        self.is_shut_down = Event()
 
     def Shutdown(self, request: Any, context: Any) -> Any:
-        # Before the reply, which Terraform waits for.
+        # The notes are saved before the reply, because Terraform waits for that.
         self._servicer.close()
-        self.dismissed.set()
+        self.is_shut_down.set()
         return grpc_controller_pb2.Empty()
 
 
 def serve(client_certificate: str) -> None:
+    """Serve the Terraform that has this certificate, until it shuts us down or dies."""
     # These reach the whole process group. Terraform must hear how the calls in flight ended, and
     # it asks us to stop by StopProvider.
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -53,6 +62,7 @@ def serve(client_certificate: str) -> None:
 
 
 def _socket_folder() -> TemporaryDirectory[str]:
+    """Make a private folder whose path can hold a socket."""
     usual = gettempdir()
     parent = usual if _FIT_FOR_SOCKETS.fullmatch(os.fsencode(usual)) else _SHORT_FOLDER
     try:
@@ -65,7 +75,13 @@ def _socket_folder() -> TemporaryDirectory[str]:
 
 
 async def _serve(client_certificate: str, folder: Path) -> None:
-    parent, servicer = os.getppid(), Servicer()
+    parent, clock = os.getppid(), InterruptibleClock()
+    data_folder = Path(os.environ.get("TF_DATA_DIR") or ".terraform")
+
+    def new_provider(config: State) -> Provider:
+        return Provider(config, partial(Run, clock=clock), data_folder, may_save_its_plan)
+
+    servicer = Servicer(new_provider, clock.interrupt)
     controller = _Controller(servicer)
     relay = Relay(client_certificate, folder)
     server = grpc.server(
@@ -81,8 +97,8 @@ async def _serve(client_certificate: str, folder: Path) -> None:
     await relay.open()
     certificate = b64encode(relay.certificate_der).decode().rstrip("=")
     print(f"1|6|unix|{relay.outer_socket}|grpc|{certificate}", flush=True)
-    # A Terraform that is killed says no goodbye, and writes made after that reach no state.
-    while not controller.dismissed.is_set() and os.getppid() == parent:
+    # A Terraform that is killed does not call Shutdown, and writes made after that reach no state.
+    while not controller.is_shut_down.is_set() and os.getppid() == parent:
         await asyncio.sleep(_WATCH_SECONDS)
-    servicer.clock.interrupt()
+    clock.interrupt()
     await asyncio.to_thread(server.stop(grace=1).wait)

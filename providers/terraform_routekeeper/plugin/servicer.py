@@ -1,23 +1,19 @@
-"""The plugin protocol's calls, each handed to the provider or to a resource.
+"""Hands each call of the plugin protocol to the provider or to a resource.
 
-tf's own versions plan no creates, overrule a plan's spelling and carry no private data.
+These replace tf's methods, which plan no creates, overrule a plan's spelling, and carry no
+private data.
 """
 
 import json
-import os
-from functools import partial
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any
 
 from tf.gen import tfplugin_pb2 as pb
 from tf.provider import ProviderServicer
 
-from routekeeper.run import Run
-from routekeeper.timing.clock import InterruptibleClock
 from terraform_routekeeper import descriptions
 from terraform_routekeeper.config import SCHEMA, read_config
 from terraform_routekeeper.mocks import without_ids
-from terraform_routekeeper.plugin.engine import may_save_its_plan
 from terraform_routekeeper.plugin.wire import decode, encode, reporting
 from terraform_routekeeper.provider import Provider
 from terraform_routekeeper.resources import RESOURCES
@@ -30,17 +26,18 @@ _CAPABILITIES = pb.ServerCapabilities(
 
 
 class Servicer(ProviderServicer):  # type: ignore[misc]  # tf is untyped
-    def __init__(self) -> None:
+    """Decodes each call, and reports its errors and warnings as diagnostics."""
+
+    def __init__(
+        self, new_provider: Callable[[State], Provider], interrupt: Callable[[], None]
+    ) -> None:
         super().__init__(None)
-        self.clock = InterruptibleClock()
-        self._provider = self._configured({})
+        self._new_provider, self._interrupt = new_provider, interrupt
+        # Terraform may open state before it configures the provider.
+        self._provider = new_provider({})
 
     def close(self) -> None:
         self._provider.close()
-
-    def _configured(self, config: State) -> Provider:
-        data_folder = Path(os.environ.get("TF_DATA_DIR") or ".terraform")
-        return Provider(config, partial(Run, clock=self.clock), data_folder, may_save_its_plan)
 
     def GetProviderSchema(self, request: Any, context: Any) -> Any:
         return pb.GetProviderSchema.Response(
@@ -64,11 +61,11 @@ class Servicer(ProviderServicer):  # type: ignore[misc]  # tf is untyped
     def ConfigureProvider(self, request: Any, context: Any) -> Any:
         response = pb.ConfigureProvider.Response()
         with reporting(response, "configure the provider"):
-            self._provider = self._configured(decode(request.config))
+            self._provider = self._new_provider(decode(request.config))
         return response
 
     def StopProvider(self, request: Any, context: Any) -> Any:
-        self.clock.interrupt()
+        self._interrupt()
         return pb.StopProvider.Response()
 
     def ValidateResourceConfig(self, request: Any, context: Any) -> Any:

@@ -1,6 +1,5 @@
-"""Values and diagnostics, between the plugin protocol and plain Python."""
+"""Converts values and diagnostics between the plugin protocol and plain Python."""
 
-import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -9,8 +8,9 @@ from msgpack import ExtType
 from tf.types import Unknown
 from tf.utils import Diagnostics, read_dynamic_value, to_dynamic_value
 
-from routekeeper.errors import BadInput, RoutekeeperError
+from routekeeper.errors import BadInput
 from routekeeper.model.values import UNKNOWN
+from routekeeper.rules.result import explain
 from terraform_routekeeper.state import State
 
 
@@ -36,7 +36,10 @@ def _map_leaves(value: Any, convert: Callable[[object], object]) -> Any:
 
 @contextmanager
 def reporting(response: Any, action: str) -> Iterator[Callable[[str], None]]:
-    """Turn what is raised into errors on `response`, and what is said into a warning."""
+    """Turn what the block raises into errors on `response`, and what it says into a warning.
+
+    Nothing may escape, not even a bug, because gRPC would then discard the state in the response.
+    """
     diagnostics = Diagnostics()
     said: list[str] = []
     try:
@@ -46,14 +49,15 @@ def reporting(response: Any, action: str) -> Iterator[Callable[[str], None]]:
             assert isinstance(error, BadInput)
             for argument, message in error.problems:
                 sentence = message if message.endswith("?") else f"{message}."
-                diagnostics.add_error(f"Invalid {argument}", sentence, [argument])
-    except* RoutekeeperError as group:
-        messages = dict.fromkeys(map(str, group.exceptions))
-        diagnostics.add_error(f"Cannot {action}", "\n\n".join(messages))
+                diagnostics.add_error(f"Invalid {argument}", _printable(sentence), [argument])
     except* Exception as group:
-        # Left to gRPC, a bug would also discard the state in the response.
-        trace = "".join(traceback.format_exception(group))
-        diagnostics.add_error(f"Cannot {action}", f"This is a bug in Routekeeper.\n\n{trace}")
+        messages = dict.fromkeys(map(explain, group.exceptions))
+        diagnostics.add_error(f"Cannot {action}", _printable("\n\n".join(messages)))
     if said:
-        diagnostics.add_warning(said[0], "\n".join(said[1:]))
+        diagnostics.add_warning(_printable(said[0]), _printable("\n".join(said[1:])))
     response.diagnostics.extend(diagnostics.to_pb())
+
+
+def _printable(text: str) -> str:
+    """Escape what UTF-8 cannot hold, since protobuf refuses such text."""
+    return text.encode(errors="backslashreplace").decode()

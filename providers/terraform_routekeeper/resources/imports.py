@@ -1,4 +1,4 @@
-"""Finding the entry that an import names."""
+"""Finds the entry that an import names."""
 
 from routekeeper.errors import RoutekeeperError
 from routekeeper.model.slots import Occupant, Slot
@@ -7,7 +7,8 @@ from routekeeper.timing.doubt import spaced_reads
 from routekeeper.timing.operation import Operation
 
 
-def found_in(slot: Slot, target: str | None, driver: Driver, op: Operation) -> Occupant:
+def find_entry(slot: Slot, target: str | None, driver: Driver, op: Operation) -> Occupant:
+    """Read the slot until it shows the entry to import. With no `target`, any static one fits."""
     kind = driver.slots.kinds[slot.kind]
     for found in spaced_reads(lambda since: kind.read(slot, target or "", since, op), 0):
         if found and found.points_to(target or found.target):

@@ -1,4 +1,4 @@
-"""`routekeeper_route`, whose `instance_id` is a target or else, as in `aws_route`, an output."""
+"""Defines `routekeeper_route`."""
 
 from routekeeper.ec2.kinds.route import ROUTE, STATIC_ORIGIN
 from routekeeper.model.slots import Record
@@ -6,43 +6,46 @@ from routekeeper.model.values import APPLIANCES, UNKNOWN, is_unset, prefix_of
 from routekeeper.rules.driver import Driver
 from routekeeper.rules.plan import Plan, Stored
 from routekeeper.timing.operation import Operation
-from terraform_routekeeper.resources.single import Single
+from terraform_routekeeper.resources.single_entry import SingleEntry
 from terraform_routekeeper.schema import OPTIONAL_OUTPUT
 from terraform_routekeeper.state import State
 
 _INSTANCE = "instance_id"
 
 
-class Route(Single):
-    _read_details = ()
+class Route(SingleEntry):
+    """Manages one route. As in `aws_route`, `instance_id` is either its target or an output."""
+
+    _unstored_details = ()
 
     def __init__(self) -> None:
-        super().__init__(ROUTE, "aws_route", "rtb-1_10.9.0.0/16", "origin", "instance_owner_id")
+        super().__init__(ROUTE, "origin", "instance_owner_id")
         self.schema[_INSTANCE] = OPTIONAL_OUTPUT
 
-    def proposal(self, prior: State | None, proposed: State, config: State) -> State:
-        proposed = super().proposal(prior, proposed, config)
+    def corrected_proposal(self, prior: State | None, proposed: State, config: State) -> State:
+        proposed = super().corrected_proposal(prior, proposed, config)
         if not _has_other_target(proposed):
             return proposed
-        # Under ignore_changes, the configuration has what state has as an output.
-        if not (prior and _has_other_target(prior) and config[_INSTANCE] == prior[_INSTANCE]):
-            ROUTE.parse(config)
+        # Under ignore_changes, Terraform copies the output into the configuration.
+        is_copy = prior and _has_other_target(prior) and config[_INSTANCE] == prior[_INSTANCE]
+        if not is_copy:
+            ROUTE.parse(config)  # raises if `instance_id` is configured beside another target
         return proposed | {_INSTANCE: config[_INSTANCE]}
 
-    def written(
+    def state_after_write(
         self, planned: State, stored: Stored, driver: Driver, op: Operation
     ) -> State | None:
-        state = super().written(planned, stored, driver, op)
-        is_promised = planned[_INSTANCE] is not UNKNOWN and _has_other_target(planned)
+        state = super().state_after_write(planned, stored, driver, op)
+        was_planned = planned[_INSTANCE] is not UNKNOWN and _has_other_target(planned)
         # After a failure the target may be the old one, an instance.
-        if state and is_promised and _has_other_target(state):
+        if state and was_planned and _has_other_target(state):
             return state | {_INSTANCE: planned[_INSTANCE]}
         return state
 
     def _lacks_outputs(self, record: Record) -> bool:
         return prefix_of(record.target) in APPLIANCES
 
-    def _given(self, state: State) -> State:
+    def _arguments_in(self, state: State) -> State:
         return state | {_INSTANCE: None} if _has_other_target(state) else state
 
     def _plan_outputs(self, prior: State, planned: State, plan: Plan) -> State:
@@ -59,12 +62,16 @@ class Route(Single):
             "origin": shown["origin"] or STATIC_ORIGIN,
             "instance_owner_id": shown["instance_owner_id"] or "",
         }
-        return _with_instance(self._given(shown), record.details.get(_INSTANCE, "")) | outputs
+        return (
+            _with_instance(self._arguments_in(shown), record.details.get(_INSTANCE, "")) | outputs
+        )
 
 
 def _has_other_target(state: State) -> bool:
+    """Tell whether an argument other than `instance_id` gives the target."""
     return any(not is_unset(state.get(name)) for name in ROUTE.targets if name != _INSTANCE)
 
 
 def _with_instance(state: State, output: object) -> State:
+    """Set `instance_id` as an output, unless it is set as an argument."""
     return state | {_INSTANCE: output} if state.get(_INSTANCE) is None else state

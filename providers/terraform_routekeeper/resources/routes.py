@@ -1,4 +1,4 @@
-"""`routekeeper_routes`: some of a table's routes, as a map from destination to target."""
+"""Defines `routekeeper_routes`."""
 
 from collections.abc import Callable
 
@@ -13,28 +13,31 @@ from routekeeper.rules.driver import Driver
 from routekeeper.rules.plan import Declared, Plan, Stored
 from routekeeper.timing.operation import Operation
 from terraform_routekeeper.resources.base import Resource
-from terraform_routekeeper.resources.imports import found_in
-from terraform_routekeeper.resources.inline import Inline
+from terraform_routekeeper.resources.imports import find_entry
+from terraform_routekeeper.resources.inline import InlineEntries
 from terraform_routekeeper.resources.outputs import STATES, states
 from terraform_routekeeper.schema import STRING_MAP, STRING_SET, Attribute
 from terraform_routekeeper.state import State
 
-_ROUTES = Inline("routes", ROUTE)
+_ROUTES = InlineEntries("routes", ROUTE)
 
 
 class Routes(Resource):
+    """Manages some of a table's routes, as a map from destination to target."""
+
     def __init__(self) -> None:
         super().__init__(
+            "routekeeper_routes",
             {
                 "route_table_id": Attribute(use="required"),
                 "routes": Attribute(STRING_MAP, "required"),
                 "states": STATES,
                 "old_routes": Attribute(STRING_SET, "computed"),
-            }
+            },
         )
 
     def find(self, import_id: str, driver: Driver, op: Operation) -> State:
-        """Only the routes that are named: the table's others may be someone else's."""
+        """Import only the routes that the ID names, since the others may be someone else's."""
         table, _, listed = import_id.partition("_")
         try:
             table_id = id_of("rtb")(table)
@@ -43,8 +46,9 @@ class Routes(Resource):
             raise RoutekeeperError(
                 f"{import_id!r} is not an import ID of the form rtb-1_10.9.0.0/16,::/0: {error}."
             ) from None
-        driver.tables.inherit(table_id, None, op)
-        routes = {k: found_in(Slot(ROUTE.kind, table_id, k), None, driver, op).target for k in keys}
+        driver.tables.inherit(table_id, None, op)  # raises if the table is not there
+        slots = [Slot(ROUTE.kind, table_id, key) for key in keys]
+        routes = {slot.key: find_entry(slot, None, driver, op).target for slot in slots}
         return {"id": table_id, "route_table_id": table_id, "routes": routes}
 
     def replaced_by(self, prior: State, proposed: State, region: Callable[[], str]) -> list[str]:
@@ -58,15 +62,16 @@ class Routes(Resource):
         if any(map(is_unset, routes)):
             arguments.complain("routes", "a key is empty. Give a destination, like 10.9.0.0/16")
         items = (_item(key, target) for key, target in routes.items() if not is_unset(key))
-        # Their targets may have been unknown in the plan.
-        place = {"route_table_id": table_id or SOME_TABLE}
-        unset = (_item(key, None) | place for key in given.keys() - routes)
-        slots = filter(None, (ROUTE.read(Arguments(item)).slot for item in unset))
-        entries = [
-            *_ROUTES.declare(arguments, table_id, items),
-            *(Declaration(s, "") for s in slots),
-        ]
+        entries = _ROUTES.declare(arguments, table_id, items)
+        # An entry with no target is listed too, since the plan may not have known it to be unset.
+        for key in given.keys() - routes:
+            item = _item(key, None) | {"route_table_id": table_id or SOME_TABLE}
+            if slot := ROUTE.read(Arguments(item)).slot:
+                entries.append(Declaration(slot, ""))
         return Declared(entries, place=table_id)
+
+    def _route_targets_in(self, state: State) -> list[object]:
+        return [state.get("routes")]
 
     def _plan_outputs(self, prior: State, planned: State, plan: Plan) -> State:
         table_id = plan.declared.place
@@ -74,7 +79,7 @@ class Routes(Resource):
             # Only the apply can tell whether the old table keeps its routes for now.
             planned = planned | {"records": UNKNOWN, "old_routes": UNKNOWN}
         elif prior["old_routes"]:
-            planned = planned | {"old_routes": []}  # it is back in that table
+            planned = planned | {"old_routes": []}  # the map has returned to its old table
         return planned | {"id": table_id or UNKNOWN}
 
     def _show(self, state: State, stored: Stored) -> State:

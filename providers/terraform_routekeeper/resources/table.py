@@ -1,4 +1,4 @@
-"""What a VPC's table and a transit gateway's have in common."""
+"""Defines what a VPC's table and a transit gateway's have in common."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -23,12 +23,12 @@ from terraform_routekeeper.tagging import Tagging
 
 
 class Table(Resource):
-    # Those that no update changes.
+    """Manages a table and its tags."""
+
+    # No update changes these outputs.
     _fixed_outputs: tuple[str, ...] = ("owner_id", "arn")
 
-    def __init__(
-        self, signature: TableSignature, more: Schema, aws_type: str, tagging: Tagging
-    ) -> None:
+    def __init__(self, signature: TableSignature, more: Schema, tagging: Tagging) -> None:
         self._signature, self._tagging = signature, tagging
         schema = {
             signature.parent: Attribute(use="required"),
@@ -39,7 +39,7 @@ class Table(Resource):
             "tags_all": Attribute(STRING_MAP, "computed"),
             "table_record": Attribute(use="computed", sensitive=True),  # it repeats the tags
         }
-        super().__init__(schema, aws_type)
+        super().__init__(signature.terraform_type, schema, signature.aws_type)
 
     def find(self, import_id: str, driver: Driver, op: Operation) -> State:
         try:
@@ -47,31 +47,30 @@ class Table(Resource):
         except ValueError as error:
             raise RoutekeeperError(f"The import ID is wrong: {error}.") from None
 
-    def claims(self, state: State, declared: Declared) -> list[Slot]:
+    def exclusive_slots(self, state: State, declared: Declared) -> list[Slot]:
         # Two tables with one owner could adopt each other.
         parent_id, owner = self._parent_of(state), _owner_of(state)
         owned = [Slot("table_owner", parent_id, repr(owner))] if parent_id and owner else []
-        return super().claims(state, declared) + owned
+        return super().exclusive_slots(state, declared) + owned
 
     def replaced_by(self, prior: State, proposed: State, region: Callable[[], str]) -> list[str]:
-        return (
-            [] if self._parent_of(prior) == self._parent_of(proposed) else [self._signature.parent]
-        )
+        has_same_parent = self._parent_of(prior) == self._parent_of(proposed)
+        return [] if has_same_parent else [self._signature.parent]
 
-    def as_new(self, proposed: State) -> State:
-        return super().as_new(proposed) | {"tags_all": self._planned_tags(proposed)}
+    def plan_create(self, proposed: State) -> State:
+        return super().plan_create(proposed) | {"tags_all": self._planned_tags(proposed)}
 
-    def inherited(self, state: State, driver: Driver, op: Operation) -> State:
+    def with_inherited_records(self, state: State, driver: Driver, op: Operation) -> State:
         if not state["table_record"]:
             table = driver.tables.inherit(state["id"], None, op)
             state = state | {
                 self._signature.parent: table.parent_id,
                 "table_record": to_text(table),
             }
-        return super().inherited(state, driver, op)
+        return super().with_inherited_records(state, driver, op)
 
     def _from_aws(self, source: State) -> State:
-        # A VPC table's `route` and `propagating_vgws` also list what other resources manage.
+        # `route` and `propagating_vgws` are left out, as they list other resources' entries too.
         parent = self._signature.parent
         outputs = {name: source.get(name) for name in (*self._fixed_outputs, "tags_all")}
         return outputs | {
@@ -82,23 +81,22 @@ class Table(Resource):
 
     def _declare(self, arguments: Arguments, prior: State | None) -> Declared:
         parent_id, tags, _ = self._signature.read(arguments)
-        if owner := arguments.optional("owner", _owner):
-            mark = owner_tag(owner, parent_id or "")
-        else:
-            # With no owner to digest, a table keeps the tag that it has.
-            table = prior and not _owner_of(prior) and load(prior).table
-            mark = table.owner_tag if table and table.owner_tag != RETIRED else uuid4().hex
+        owner = arguments.optional("owner", _owner)
+        tag = owner_tag(owner, parent_id or "") if owner else _tag_without_owner(prior)
         tags = arguments.parsed("tags", self._tagging.with_defaults(tags), parse_tags) or {}
-        return Declared(table=DesiredTable(parent_id or "", tags, mark))
+        return Declared(table=DesiredTable(parent_id or "", tags, tag))
 
     def _plan_outputs(self, prior: State, planned: State, plan: Plan) -> State:
         planned = planned | {"tags_all": self._planned_tags(planned)}
-        writes = plan.writes_table or has_unknown([planned["tags_all"], planned["owner"]])
-        unknown = dict.fromkeys(("state", "table_record") if writes else (), UNKNOWN)
-        fixed = {n: prior[n] if prior["table_record"] else UNKNOWN for n in self._fixed_outputs}
-        return planned | unknown | fixed | {self._signature.parent: prior[self._signature.parent]}
+        if plan.writes_table or has_unknown([planned["tags_all"], planned["owner"]]):
+            planned |= {"state": UNKNOWN, "table_record": UNKNOWN}
+        for name in self._fixed_outputs:
+            planned[name] = prior[name] if prior["table_record"] else UNKNOWN
+        # Another spelling of the same parent is no change.
+        return planned | {self._signature.parent: prior[self._signature.parent]}
 
     def _planned_tags(self, planned: State) -> object:
+        """Return `tags_all` for a plan."""
         if has_unknown(planned["tags"]) or not self._tagging.is_known:
             return UNKNOWN
         return self._tagging.ignored.removed_from(self._tagging.with_defaults(self._tags(planned)))
@@ -120,20 +118,27 @@ class Table(Resource):
         }
 
     def _own_tags(self, state: State, tags_all: Tags) -> Tags:
-        """Those that are declared, and any other that is not, and was not, a default."""
+        """Return `tags` for state: the declared tags, and any stray one that is not a default."""
         declared, before = self._tags(state), state["tags_all"]
         managed = self._tagging.ignored.removed_from(declared)
         defaults = [*self._tagging.with_defaults({}).items()]
-        defaults += before.items() if isinstance(before, dict) else ()
-        return {k: v for k, v in declared.items() if k not in managed} | {
-            k: v for k, v in tags_all.items() if k in declared or (k, v) not in defaults
-        }
+        if isinstance(before, dict):
+            defaults += before.items()  # these may have been defaults in an earlier run
+        ignored = {key: value for key, value in declared.items() if key not in managed}
+        live = {k: v for k, v in tags_all.items() if k in declared or (k, v) not in defaults}
+        return ignored | live
 
     def _tags(self, state: State) -> Tags:
         return self._signature.read(Arguments(state))[1]
 
     def _parent_of(self, state: State) -> str | None:
         return self._signature.read(Arguments(state))[0]
+
+
+def _tag_without_owner(prior: State | None) -> str:
+    """Return the random owner tag that a table with no `owner` has, or else a new one."""
+    table = load(prior).table if prior and not _owner_of(prior) else None
+    return table.owner_tag if table and table.owner_tag != RETIRED else uuid4().hex
 
 
 def _owner_of(state: State) -> str | None:

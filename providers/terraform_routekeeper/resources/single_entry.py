@@ -1,4 +1,4 @@
-"""The resources that are exactly one slot, such as a route or an association."""
+"""Defines the resources that hold exactly one entry, such as a route or an association."""
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
@@ -13,17 +13,16 @@ from routekeeper.rules.driver import Driver
 from routekeeper.rules.plan import Declared, Plan, Stored
 from routekeeper.timing.operation import Operation
 from terraform_routekeeper.resources.base import Resource
-from terraform_routekeeper.resources.imports import found_in
+from terraform_routekeeper.resources.imports import find_entry
 from terraform_routekeeper.schema import BOOL, COMPUTED, STRING, Attribute
 from terraform_routekeeper.state import State
 
 
-class Single(Resource):
-    def __init__(
-        self, signature: Signature, aws_type: str, import_id: str, *more_outputs: str
-    ) -> None:
-        """`import_id` is the AWS provider's, with an example of each part."""
-        self._signature, self._import_id = signature, import_id
+class SingleEntry(Resource):
+    """Manages one entry of any kind, with the arguments and outputs of that kind's signature."""
+
+    def __init__(self, signature: Signature, *more_outputs: str) -> None:
+        self._signature = signature
         self._shown_details = (*signature.outputs, *more_outputs)
         self._outputs = {
             **dict.fromkeys(("state", *self._shown_details), COMPUTED),
@@ -31,45 +30,55 @@ class Single(Resource):
         }
         flags = (BLACKHOLE, signature.take_over_flag)
         arguments = {name: Attribute(BOOL if name in flags else STRING) for name in signature.names}
-        super().__init__(arguments | self._outputs, aws_type)
+        super().__init__(signature.terraform_type, arguments | self._outputs, signature.aws_type)
 
     def find(self, import_id: str, driver: Driver, op: Operation) -> State:
         try:
             given = self._parse_import_id(import_id)
         except ValueError as error:
+            example = self._signature.import_id
             raise RoutekeeperError(
-                f"{import_id!r} is not an import ID of the form {self._import_id}: {error}."
+                f"{import_id!r} is not an import ID of the form {example}: {error}."
             ) from None
         named = self._signature.read(Arguments(given))
         assert named.slot
-        found = found_in(named.slot, named.target, driver, op)
+        found = find_entry(named.slot, named.target, driver, op)
         return {
             **found.details_over({}),
-            **self._arguments(self._signature.retarget(given, found.target)),
+            **self._canonical(self._signature.retarget(given, found.target)),
         }
 
     def _parse_import_id(self, import_id: str) -> State:
-        """Each part shows by its own form which argument it is."""
-        signature, separator = self._signature, "/" if "/rtb-" in self._import_id else "_"
-        rest = {name: parse for name, parse in signature.keys.items() if name != "destination"}
-        groups, parts = [signature.places, rest or signature.targets], import_id.split(separator, 1)
+        """Return the arguments in an import ID. The form of each part tells which one it is."""
+        signature = self._signature
+        separator = "/" if "/rtb-" in signature.import_id else "_"
+        parts = import_id.split(separator, 1)
+        # One part is the place. The other is the key, or the target if the kind has no key.
+        keys = {name: parse for name, parse in signature.keys.items() if name != "destination"}
         given: State = {}
-        for group in groups:
-            if not (fits := [each for part in parts for each in _fitting(group, part)]):
-                raise ValueError(f"it has no part for {' or '.join(group)}")
-            given |= fits[:1]
+        for choices in (signature.places, keys or signature.targets):
+            fits = [argument for part in parts for argument in _fitting(choices, part)]
+            if not fits:
+                raise ValueError(f"it has no part for {' or '.join(choices)}")
+            name, value = fits[0]
+            given[name] = value
         return given
 
     def _from_aws(self, source: State) -> State:
-        return {**self._details(source), **self._arguments(self._given(source))}
+        return {**self._details_in(source), **self._canonical(self._arguments_in(source))}
 
-    def _details(self, state: State) -> Details:
+    def _details_in(self, state: State) -> Details:
         return {name: state[name] for name in self._shown_details if state.get(name)}
 
     def _parse(self, state: State) -> Declaration:
-        return self._signature.parse(self._given(state))
+        return self._signature.parse(self._arguments_in(state))
 
-    def _arguments(self, given: State) -> State:
+    def _route_targets_in(self, state: State) -> list[object]:
+        is_route = bool(self._signature.keys)
+        return [state.get(name) for name in self._signature.targets] if is_route else []
+
+    def _canonical(self, given: State) -> State:
+        """Return the arguments in their usual spelling, with the entry's ID."""
         declaration = self._signature.parse(given)
         assert declaration.slot
         return {**declaration.canonical, "id": declaration.slot.id}
@@ -84,19 +93,23 @@ class Single(Resource):
 
     def _plan_outputs(self, prior: State, planned: State, plan: Plan) -> State:
         before, after = self._parse(prior).canonical, self._parse(planned).canonical
-        respelled = {name: prior[name] for name in after if before.get(name) == after[name]}
-        return planned | respelled | dict.fromkeys(() if plan.is_empty else self._outputs, UNKNOWN)
+        # Another spelling of the same value is no change.
+        planned = planned | {name: prior[name] for name in after if before.get(name) == after[name]}
+        return planned if plan.is_empty else planned | dict.fromkeys(self._outputs, UNKNOWN)
 
-    def written(
+    def state_after_write(
         self, planned: State, stored: Stored, driver: Driver, op: Operation
     ) -> State | None:
         if planned["state"] is UNKNOWN:
-            lacking = filter(self._lacks_outputs, stored.records.values())
-            stored = Stored({**stored.records, **{r.slot: _read(r, driver, op) for r in lacking}})
-        return super().written(planned, stored, driver, op)
+            records = {
+                slot: _with_details(record, driver, op) if self._lacks_outputs(record) else record
+                for slot, record in stored.records.items()
+            }
+            stored = Stored(records)
+        return super().state_after_write(planned, stored, driver, op)
 
     def _lacks_outputs(self, record: Record) -> bool:
-        """As when a propagation was there already: EC2's refusal says no more."""
+        """Tell whether only a read can give some output, as after adopting a propagation."""
         return not all(name in record.details for name in self._signature.outputs)
 
     def _show(self, state: State, stored: Stored) -> State | None:
@@ -110,8 +123,8 @@ class Single(Resource):
         return state | details | outputs
 
 
-def _read(record: Record, driver: Driver, op: Operation) -> Record:
-    """One try at what only a read tells. If that fails, a refresh will see it."""
+def _with_details(record: Record, driver: Driver, op: Operation) -> Record:
+    """Try once to read the entry's details. If that fails, the next refresh gets them."""
     with suppress(RoutekeeperError):
         kind = driver.slots.kinds[record.slot.kind]
         seen = kind.occupant(record.slot, replace(op, timeout_seconds=0))
@@ -120,7 +133,8 @@ def _read(record: Record, driver: Driver, op: Operation) -> Record:
     return record
 
 
-def _fitting(group: Mapping[str, Parser], part: str) -> Iterator[tuple[str, str]]:
-    for name, parse in group.items():
+def _fitting(choices: Mapping[str, Parser], part: str) -> Iterator[tuple[str, str]]:
+    """Yield each argument that `part` is a valid value of, with the parsed value."""
+    for name, parse in choices.items():
         with suppress(ValueError):
             yield name, parse(part)
