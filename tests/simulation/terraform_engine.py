@@ -1,6 +1,5 @@
 """Terraform's engine: a plan in one provider process, then a walk of its graph in another."""
 
-import os
 import shutil
 from contextlib import suppress
 from dataclasses import dataclass
@@ -26,12 +25,13 @@ class _Object:
     creates_first: bool
     is_tainted: bool = False
     is_deposed: bool = False
+    private: bytes = b""
 
     def __post_init__(self):
         self.store(self.attributes)
 
-    def store(self, attributes):
-        self.attributes = values.saved(attributes)
+    def store(self, attributes, private=b""):
+        self.attributes, self.private = values.saved(attributes), private
         self.holds = values.holds(self.kind, attributes)
 
 
@@ -86,11 +86,7 @@ class Terraform:
         with suppress(Interrupt):
             result = work()
         self._provider.close()
-        # Notes are ordered by their files' times, which have to come from the virtual clock.
         self._clock.sleep(1)
-        for path in self._folder.glob("*/*"):
-            if path.stat().st_mtime > self._clock.now():
-                os.utime(path, (self._clock.now(),) * 2)
         return result
 
     def _spread_creates_first(self):
@@ -146,21 +142,22 @@ class Terraform:
         if refresh:
             with self._command.step("read", each.name, had=each.holds):
                 if seen := self._provider.read(type_, each.attributes, self._say):
-                    each.store(seen)
+                    each.store(seen, self._provider.mark)
                 else:
                     self._state.remove(each)
 
     def _plan_destroy(self, each):
-        return self._provider.plan(
-            values.TYPES[each.kind], each.attributes, None, None, b""
-        ).private
+        type_ = values.TYPES[each.kind]
+        return self._provider.plan(type_, each.attributes, None, None, each.private).private
 
     def _plan_one(self, resource, config, *, is_forced):
         name, old = resource.name, self._current(resource.name)
         plan = partial(self._provider.plan, type_ := values.TYPES[resource.kind])
         # The provider is not shown a tainted object.
         prior = old.attributes if old and not old.is_tainted else None
-        planned = plan(prior, values.proposal(type_, config, prior), config, b"")
+        planned = plan(
+            prior, values.proposal(type_, config, prior), config, old.private if prior else b""
+        )
         if prior and not (planned.replaced_by or is_forced):
             if planned.state == prior:
                 old.needs, old.creates_first = self._needs[name], resource.creates_first
@@ -210,9 +207,11 @@ class Terraform:
                 self._open(old)
             config = values.config(resource, self.table_ids())
             proposed = values.proposal(type_, config, prior)
-            planned = self._provider.plan(type_, prior, proposed, config, b"").state
+            # The first plan's private data is dropped. Only the object's own is sent.
+            private = old.private if node.is_update else b""
+            planned, _, private, _ = self._provider.plan(type_, prior, proposed, config, private)
             values.require_consistent(node.planned, planned)
-            state, errors = self._provider.write(type_, prior, planned, self._say)
+            state, errors, _ = self._provider.write(type_, prior, planned, private, self._say)
             values.require_named(prior, node.planned, step)
             if state and node.is_update:
                 old.store(state)
@@ -236,7 +235,7 @@ class Terraform:
         ) as step:
             self._open(old)
             private = self._plan_destroy(old) if old.is_deposed else node.private
-            state, errors = self._provider.delete(type_, old.attributes, private, self._say)
+            state, errors, _ = self._provider.delete(type_, old.attributes, private, self._say)
             if not errors:
                 self._state.remove(old)
             elif state:

@@ -6,7 +6,16 @@ from routekeeper.sandbox import Sandbox
 from terraform_routekeeper import SOURCE
 from terraform_routekeeper.mirror import install
 from tests.terraform.direct import Direct
+from tests.terraform.in_process import HurriedClock, InProcessWorkspace
 from tests.terraform.workspace import Workspace
+
+
+@pytest.fixture
+def sandbox(request):
+    """Waits are short, unless `real_engine` asks for the plugin as a process of its own."""
+    is_real = request.node.get_closest_marker("real_engine")
+    with Sandbox(clock=None if is_real else HurriedClock()) as started:
+        yield started
 
 
 @pytest.fixture(scope="session")
@@ -39,7 +48,9 @@ def direct(tmp_path):
 
 @pytest.fixture
 def empty_workspace(tmp_path, mirror, sandbox, engine):
-    return Workspace(tmp_path, mirror, sandbox, engine)
+    # Another process could not share a hurried clock.
+    workspace = InProcessWorkspace if isinstance(sandbox.clock, HurriedClock) else Workspace
+    return workspace(tmp_path, mirror, sandbox, engine)
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """One resource, taken through Terraform's calls in this process and on a virtual clock."""
 
+from contextlib import closing
 from functools import partial
 
 from routekeeper.run import Run
@@ -51,33 +52,50 @@ class Instance:
         self.refresh()
 
     def refresh(self):
-        """The attributes that `plan -refresh-only` would show as changed."""
-        provider = self._direct.provider()
-        before = provider.upgrade(self._type, self.state)
-        self.state = saved(provider.read(self._type, before, self._say))
-        return _changed(before, self.state)
+        """Return the attributes that `plan -refresh-only` would show as changed."""
+        return self._refresh(self._direct.provider())
 
     def plan(self, **edits):
-        """The new value of each attribute that changes. The configuration keeps the edits."""
-        return _changed(self.state or {}, self._plan(edits))
+        """Return each attribute that changes, and keep the edits in the configuration."""
+        self.config |= edits
+        planned, _ = self._plan()
+        return _changed(self.state or {}, planned)
 
     def apply(self, *, fails=False, **edits):
-        planned = self._plan(edits)
-        state, errors = self._direct.provider().write(self._type, self.state, planned, self._say)
+        self.config |= edits
+        planned, mark = self._plan()
+        with closing(self._direct.provider()) as provider:
+            private = self._plan_call(provider, mark).private
+            state, errors, _ = provider.write(self._type, self.state, planned, private, self._say)
         assert bool(errors) == fails, errors
         if not fails:
             require_consistent(planned, state)
         self.state = saved(state)
 
-    def _plan(self, edits):
-        self.config |= edits
-        if self.state:
-            self.refresh()
+    def destroy(self):
+        with closing(self._direct.provider()) as provider:
+            private = provider.plan(self._type, self.state, None, None, b"").private
+        with closing(self._direct.provider()) as provider:
+            self.state, errors, _ = provider.delete(self._type, self.state, private, self._say)
+        assert not errors
+
+    def _refresh(self, provider):
+        before = provider.upgrade(self._type, self.state)
+        self.state = saved(provider.read(self._type, before, self._say))
+        return _changed(before, self.state)
+
+    def _plan(self):
+        with closing(self._direct.provider()) as provider:
+            if self.state:
+                self._refresh(provider)
+            return self._plan_call(provider, provider.mark).state, provider.mark
+
+    def _plan_call(self, provider, mark):
         config = dict.fromkeys(RESOURCES[self._type].schema) | self.config
         proposed = proposal(self._type, config, self.state)
-        planned = self._direct.provider().plan(self._type, self.state, proposed, config, b"")
+        planned = provider.plan(self._type, self.state, proposed, config, mark)
         assert not planned.replaced_by
-        return planned.state
+        return planned
 
 
 def _changed(before, after):

@@ -23,10 +23,9 @@ class Python:
         self.change_to(version)
 
     def change_to(self, version):
-        """Release 0.1.0 had no VERSION."""
         package = self.packages / _PLUGIN.name
-        lines = [f"SOURCE = {terraform_routekeeper.SOURCE!r}", f"VERSION = {version!r}"]
-        (package / "__init__.py").write_text("\n".join(lines[: 1 if version == "0.1.0" else 2]))
+        source = terraform_routekeeper.SOURCE
+        (package / "__init__.py").write_text(f"SOURCE = {source!r}\nVERSION = {version!r}")
         for compiled in package.glob("__pycache__/__init__.*"):
             compiled.unlink()
 

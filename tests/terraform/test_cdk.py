@@ -46,6 +46,7 @@ def test_the_example_in_the_manual_applies_without_the_other_library(
 
 
 @each_library
+@pytest.mark.real_engine
 def test_the_other_constructs_apply_through_an_alias(empty_workspace, sandbox, network, name):
     library, cdk = import_module(name), import_module(CONSTRUCTS[name])
     tofu, gateway = empty_workspace, network.internet_gateway_id

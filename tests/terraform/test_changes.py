@@ -12,7 +12,6 @@ LATER = "terraform_data.later.output"
 
 
 @pytest.mark.both_answers
-@pytest.mark.thorough
 def test_a_rename_and_a_count_shift_end_right_in_every_trial(tofu, sandbox, network):
     assert_races_end_right(tofu, sandbox, network, trials=20)
 

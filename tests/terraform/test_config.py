@@ -25,7 +25,7 @@ def read(**given):
     return read_config(dict.fromkeys(SCHEMA) | lists | given)
 
 
-def test_e6_the_block_reaches_every_setting_that_the_core_has():
+def test_the_block_reaches_every_setting_that_the_core_has():
     aws = read(
         region="eu-west-1",
         sts_region="eu-west-2",

@@ -25,7 +25,7 @@ def test_an_identical_route_is_adopted_and_another_only_when_asked(
 
     said = tofu.apply(provider(timeout_seconds=1), same, resource("route", **other), status=1)
     assert (f"Warning: Adopted the existing route 10.1.0.0/16 in {table}" in said) is sees_adoption
-    assert f"points to {gateway}, not {nat}" in said
+    assert f"points to {gateway}, not to its declared target" in said
     assert {name: each["adopted"] for name, each in tofu.state.items()} == {
         "route.same": sees_adoption
     }
@@ -38,7 +38,6 @@ def test_an_identical_route_is_adopted_and_another_only_when_asked(
 
 @pytest.mark.both_answers
 @pytest.mark.both_engines
-@pytest.mark.thorough
 def test_state_holds_what_a_partly_failed_map_wrote(tofu, sandbox, network, table, repeat):
     gateway, theirs = network.internet_gateway_id, "10.1.0.0/16"
     sandbox.act("CreateRoute", RouteTableId=table, DestinationCidrBlock=theirs, GatewayId=gateway)
@@ -87,6 +86,7 @@ def test_a_table_that_someone_uses_keeps_its_routes_through_a_destroy(tofu, sand
 
 @pytest.mark.both_answers
 @pytest.mark.both_engines
+@pytest.mark.real_engine
 def test_the_apply_after_kill_9_takes_back_the_table_and_the_route(tofu, sandbox, network):
     gateway = network.internet_gateway_id
     tofu.write(
@@ -119,6 +119,7 @@ def test_the_apply_after_kill_9_takes_back_the_table_and_the_route(tofu, sandbox
 
 
 @pytest.mark.both_engines
+@pytest.mark.real_engine
 def test_ctrl_c_keeps_the_write_in_flight_and_ends_the_wait(tofu, sandbox, network, table):
     transit_table = network.new_transit_table()
     sandbox.obstruct("CreateTransitGatewayRoute", "IncorrectState")
@@ -152,6 +153,7 @@ def test_ctrl_c_keeps_the_write_in_flight_and_ends_the_wait(tofu, sandbox, netwo
     assert list(tofu.state) == ["route.it"]
 
 
+@pytest.mark.real_engine
 def test_state_pins_the_region_and_the_account_but_no_credential(tofu, sandbox, network, table):
     route = resource("route", route_table_id=table, destination="::/0", target=network.peering_id)
     tofu.environment["AWS_SECRET_ACCESS_KEY"] = "not-for-state"

@@ -104,7 +104,6 @@ def test_ten_transit_routes_stay_in_state_with_a_replica_behind(tofu, sandbox, n
     assert len(tofu.state) == len(sandbox.truth.routes(table)) == 10
 
 
-@pytest.mark.thorough
 def test_three_tables_and_six_associations_stay_when_reads_hit_then_miss(tofu, sandbox, network):
     subnets = json.dumps([network.new_subnet() for _ in range(6)])
     tofu.apply(

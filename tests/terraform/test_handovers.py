@@ -13,7 +13,6 @@ MISTYPED = "pcx-0123456789abcdef0"
 IMPATIENT = provider(timeout_seconds=1)
 
 
-@pytest.mark.thorough
 def test_failed_applies_keep_what_the_first_wrote(tofu, sandbox, network, table):
     peering, nat = network.peering_id, network.nat_gateway_id
 

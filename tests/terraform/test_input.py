@@ -46,10 +46,15 @@ CASES = {
         "routes",
         {"route_table_id": "${uuid()}", "routes": {"::/0": "subnet-1"}},
         "routes",
-        "at ::/0: 'subnet-1' is not a route target",
+        "at ::/0: [secret] is not a route target",
     ),
-    "inline": ("route_table", TABLE | {"body": INLINE}, "route", "at 10.9.0.0/16: nat-1 belongs"),
-    "e8_inline_without_a_destination": (
+    "inline": (
+        "route_table",
+        TABLE | {"body": INLINE},
+        "route",
+        "at 10.9.0.0/16: [secret] belongs",
+    ),
+    "inline_without_a_destination": (
         "route_table",
         TABLE | {"body": 'route { gateway_id = "igw-1" }'},
         "route",
@@ -112,6 +117,7 @@ def test_every_problem_in_the_provider_block_is_reported(tofu):
         assert advice in said
 
 
+@pytest.mark.real_engine
 def test_a_plan_refuses_an_account_that_is_ruled_out(tofu):
     elsewhere = provider(allowed_account_ids=["111111111111"])
 
@@ -131,7 +137,8 @@ def test_two_resources_cannot_declare_one_route_or_one_owner(tofu):
 
 
 @pytest.mark.parametrize("engine", ["opentofu", "terraform"])  # their mocks have little in common
-def test_e3_a_module_is_tested_with_a_mock_whose_ids_are_random_letters(tofu, sandbox):
+@pytest.mark.real_engine
+def test_a_module_is_tested_with_a_mock_whose_ids_are_random_letters(tofu, sandbox):
     table, made_up = "${routekeeper_route_table.it.id}", "${routekeeper_route_table.it.owner_id}"
     hub = {"transit_gateway_route_table_id": "${routekeeper_transit_gateway_route_table.it.id}"}
     inline = block("route", cidr_block=made_up, gateway_id=made_up)

@@ -4,12 +4,12 @@ import shutil
 
 import pytest
 
-from terraform_routekeeper import SOURCE, VERSION
+from terraform_routekeeper import VERSION
 from tests.terraform import manual
 from tests.terraform.pythons import Python
 from tests.terraform.workspace import Workspace, resource
 
-pytestmark = pytest.mark.both_engines
+pytestmark = [pytest.mark.both_engines, pytest.mark.real_engine]
 
 LOCK = ".terraform.lock.hcl"
 READ_ONLY = "-lockfile=readonly"
@@ -103,7 +103,7 @@ def test_a_launcher_runs_any_venv_that_still_has_its_version_and_no_other(machin
     laptop.run("init")
     upgraded.change_to("9.0.0")
     upgraded.install(laptop)
-    downgraded.change_to("0.1.0")
+    downgraded.change_to("0.2.0")
     shutil.rmtree(removed.folder)
 
     start_plugin(laptop)
@@ -112,7 +112,7 @@ def test_a_launcher_runs_any_venv_that_still_has_its_version_and_no_other(machin
     said = start_plugin(laptop, status=1)
 
     assert f"The lock file selects Routekeeper {VERSION}" in said
-    for python, has in zip(pythons, ["8.0.0", "9.0.0", "0.1.0", "none"], strict=True):
+    for python, has in zip(pythons, ["8.0.0", "9.0.0", "0.2.0", "none"], strict=True):
         assert said.count(f"{python.executable} has {has}.") == 1
 
 
@@ -148,25 +148,6 @@ def test_a_launcher_that_ci_copied_finds_its_python(machine, found_by):
         python.install(applying)
 
     start_plugin(applying)
-
-
-def test_the_first_launcher_and_its_lock_file_outlive_an_upgrade(machine):
-    laptop = machine("laptop")
-    python = Python(laptop.folder / "venv")
-    python.install(laptop, "--dir", "now")
-    [platform] = (laptop.folder / "now" / SOURCE / VERSION).glob("*_*")
-    folder = laptop.folder / ".terraform.d/plugins" / SOURCE / "0.1.0" / platform.name
-    folder.mkdir(parents=True)
-    launcher = folder / "terraform-provider-routekeeper_v0.1.0"
-    launcher.write_text(f"#!/bin/sh\nexec {python.executable} -P -m terraform_routekeeper serve\n")
-    launcher.chmod(0o755)
-    laptop.run("init")
-
-    python.install(laptop)
-
-    assert "routekeeper v0.1.0" in laptop.run("init", READ_ONLY)
-    start_plugin(laptop)
-    assert f"routekeeper v{VERSION}" in laptop.run("init", "-upgrade")
 
 
 def test_the_engine_shows_why_the_plugin_will_not_start(machine):

@@ -16,6 +16,7 @@ def first_example(empty_workspace, network):
     return tofu
 
 
+@pytest.mark.real_engine
 def test_the_first_example_routes_a_subnet_and_survives_a_new_table(
     first_example, sandbox, network
 ):
@@ -36,7 +37,6 @@ def test_the_first_example_routes_a_subnet_and_survives_a_new_table(
     tofu.plan(status=0)
 
 
-@pytest.mark.thorough
 @pytest.mark.both_engines
 def test_the_plan_names_what_the_apply_writes(first_example, sandbox, network):
     tofu, other_nat = first_example, network.new_nat_gateway()
@@ -51,8 +51,8 @@ def test_the_plan_names_what_the_apply_writes(first_example, sandbox, network):
     assert sandbox.truth.subnet_routes(network.subnet_id) == {"0.0.0.0/0": other_nat}
 
 
-@pytest.mark.thorough
 @pytest.mark.both_engines
+@pytest.mark.real_engine
 def test_the_module_test_passes_only_with_the_right_route(first_example, sandbox):
     tofu = first_example
     (tofu.folder / "routing.tftest.hcl").write_text(manual.MODULE_TEST)

@@ -39,7 +39,6 @@ def test_every_type_is_imported_with_no_write(tofu, sandbox, network, table):
     tofu.plan(status=0)
 
 
-@pytest.mark.thorough
 def test_a_map_imports_only_the_routes_that_its_id_names(tofu, sandbox, network, table):
     peering = network.peering_id
     for destination in (PEER, OFFICE):

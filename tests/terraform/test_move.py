@@ -57,7 +57,7 @@ def test_every_twin_moves_with_no_write(tofu, sandbox, network):
     assert sandbox.truth.transit_tables(site.ids["transit_gateway_id"]) == []
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 @pytest.mark.both_engines
 def test_a_saved_move_with_no_refresh_takes_only_what_is_declared(tofu, sandbox, network):
     site = twins.Site(tofu, sandbox, network)
@@ -77,7 +77,7 @@ def test_a_saved_move_with_no_refresh_takes_only_what_is_declared(tofu, sandbox,
     tofu.plan(status=0)
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 @pytest.mark.both_engines
 def test_every_twin_moves_back(tofu, sandbox, network):
     site, truth = twins.Site(tofu, sandbox, network), sandbox.truth
@@ -110,7 +110,7 @@ def test_every_twin_moves_back(tofu, sandbox, network):
     tofu.plan(manual.AWS_PROVIDER, twins.THEIRS, status=0)
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_what_has_no_import_can_go_back_with_no_write(tofu, sandbox, network):
     vpn, in_table = network.vpn_gateway_id, {"route_table_id": "${routekeeper_route_table.it.id}"}
     ours = (
@@ -133,7 +133,7 @@ def test_what_has_no_import_can_go_back_with_no_write(tofu, sandbox, network):
     tofu.plan(status=0)
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 @pytest.mark.both_engines
 def test_the_manual_moves_changes_audits_and_moves_back(tofu, sandbox, network):
     names = ("vpc_id", "subnet_id", "nat_gateway_id", "peering_id")
@@ -172,7 +172,8 @@ def test_the_manual_moves_changes_audits_and_moves_back(tofu, sandbox, network):
     tofu.plan(status=0)
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
+@pytest.mark.real_engine
 def test_a_region_that_was_not_copied_matters_only_to_what_is_new(tofu, sandbox, network, table):
     route = {"route_table_id": table, "destination_cidr_block": PEER}
     theirs = resource("aws_route", vpc_peering_connection_id=network.peering_id, **route)
@@ -190,7 +191,7 @@ def test_a_region_that_was_not_copied_matters_only_to_what_is_new(tofu, sandbox,
     assert sandbox.truth.routes(table) == {PEER: network.peering_id}
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_a_move_from_state_with_no_region_says_where_it_looked(tofu, sandbox, network, table):
     route = {"route_table_id": table, "destination_cidr_block": PEER}
     theirs = resource("aws_route", vpc_peering_connection_id=network.peering_id, **route)
@@ -208,7 +209,7 @@ def test_a_move_from_state_with_no_region_says_where_it_looked(tofu, sandbox, ne
     assert "0 added, 0 changed, 0 destroyed" in tofu.apply(provider(region="us-east-1"), *moved)
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_rarer_arguments_move_with_no_write(tofu, sandbox, network, table):
     gateway = network.new_transit_gateway(default_tables=False)
     hub = {"transit_gateway_route_table_id": f"${{{TRANSIT}_route_table.it.id}}"}
@@ -245,7 +246,7 @@ def test_rarer_arguments_move_with_no_write(tofu, sandbox, network, table):
     tofu.plan(status=0)
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_a_table_that_lists_the_local_route_moves_without_it(tofu, sandbox, network):
     local = block("route", cidr_block=network.cidr, gateway_id="local")
     egress = block("route", cidr_block=ANYWHERE, nat_gateway_id=network.nat_gateway_id)
@@ -261,7 +262,7 @@ def test_a_table_that_lists_the_local_route_moves_without_it(tofu, sandbox, netw
     assert sandbox.truth.routes(table) == {ANYWHERE: network.nat_gateway_id}
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_moved_keeps_a_failover(tofu, sandbox, network, table):
     first, second = network.new_interface(), network.new_interface()
     body = "lifecycle { ignore_changes = [network_interface_id] }"

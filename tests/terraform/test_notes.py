@@ -36,13 +36,12 @@ def leave_a_deposed_map(tofu, sandbox, table, routes):
     assert '"tainted"' not in state
 
 
-@pytest.mark.parametrize("has_notes", [True, False])
-@pytest.mark.thorough
-def test_a_deposed_map_takes_no_route_with_it(tofu, sandbox, network, table, has_notes):
+@pytest.mark.real_engine
+def test_a_deposed_map_takes_no_route_with_it(tofu, sandbox, network, table):
     routes = {A: network.peering_id}
     leave_a_deposed_map(tofu, sandbox, table, routes)
 
-    assert "1 destroyed" in (tofu.apply() if has_notes else tofu.apply_elsewhere())
+    assert "1 destroyed" in tofu.apply()
 
     assert sandbox.writes == []
     tofu.plan(status=0)
@@ -57,9 +56,7 @@ def test_a_replacement_that_creates_first_drops_and_retargets(tofu, sandbox, net
     peering, nat = network.peering_id, network.nat_gateway_id
     tofu.apply(declare({A: peering, B: peering, C: peering}))
 
-    tofu.apply_elsewhere(
-        declare({A: peering, B: peering}), options=["-replace=routekeeper_routes.it"]
-    )
+    tofu.apply(declare({A: peering, B: peering}), options=["-replace=routekeeper_routes.it"])
     assert sandbox.truth.routes(table) == {A: peering, B: peering}
 
     tofu.run("taint", "routekeeper_routes.it")
@@ -68,7 +65,6 @@ def test_a_replacement_that_creates_first_drops_and_retargets(tofu, sandbox, net
 
 
 @pytest.mark.parametrize("body", ["", CREATE_FIRST], ids=["delete first", "create first"])
-@pytest.mark.thorough
 def test_a_count_shift_deletes_nothing_even_if_it_fails(tofu, sandbox, network, table, body):
     peering, nat, since = network.peering_id, network.nat_gateway_id, len(sandbox.history)
     tofu.apply(counted(table, {A: peering, B: peering}))
@@ -95,7 +91,7 @@ def test_entries_pass_between_resources_with_new_targets(tofu, sandbox, network,
     tofu.apply(provider(settle_seconds=0), *declare({B: nat, C: nat}, {A: nat}))
 
     assert sandbox.writes == ["ReplaceRoute"] * 3
-    assert list((tofu.folder / ".terraform/routekeeper").iterdir()) == []
+    assert list(tofu.notes_folder.iterdir()) == []
     tofu.plan(status=0)
 
 

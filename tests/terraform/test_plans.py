@@ -62,7 +62,7 @@ def by_hand(direct, action, table, block, **target):
 
 @each_set
 @pytest.mark.parametrize("is_settled", [False, True], ids=["young", "settled"])
-def test_e1_routes_that_were_changed_by_hand_are_named(direct, new_set, nat, igw, is_settled):
+def test_routes_that_were_changed_by_hand_are_named(direct, new_set, nat, igw, is_settled):
     it = new_set(dict.fromkeys([A, B, C], nat))
     assert it.plan()["states"] == dict.fromkeys([A, B, C], UNKNOWN)
     it.apply()
@@ -79,7 +79,7 @@ def test_e1_routes_that_were_changed_by_hand_are_named(direct, new_set, nat, igw
 
 
 @each_set
-def test_e1_a_removal_that_failed_is_named_again(direct, kind, new_set, nat):
+def test_a_removal_that_failed_is_named_again(direct, kind, new_set, nat):
     it = new_set({A: nat, B: nat})
     it.apply()
     direct.sandbox.obstruct("DeleteRoute", "UnauthorizedOperation")
@@ -90,7 +90,7 @@ def test_e1_a_removal_that_failed_is_named_again(direct, kind, new_set, nat):
 
 
 @each_set
-def test_e1_an_unknown_target_names_its_own_route_alone(kind, new_set, nat):
+def test_an_unknown_target_names_its_own_route_alone(kind, new_set, nat):
     it = new_set({A: nat, B: nat})
     it.apply()
 
@@ -98,7 +98,7 @@ def test_e1_an_unknown_target_names_its_own_route_alone(kind, new_set, nat):
 
 
 @pytest.mark.parametrize("unset", ["", None])
-def test_e1_a_target_that_is_unset_names_its_delete(direct, table, nat, unset):
+def test_a_target_that_is_unset_names_its_delete(direct, table, nat, unset):
     it = direct.created("routes", route_table_id=table, routes={A: nat, B: nat})
 
     assert it.plan(routes={A: nat, B: unset})["states"] == {A: "active", B: None}
@@ -108,7 +108,7 @@ def test_e1_a_target_that_is_unset_names_its_delete(direct, table, nat, unset):
     assert it.plan() == {}
 
 
-def test_e1_what_a_map_left_in_its_old_table_is_named(direct, network, table, nat):
+def test_what_a_map_left_in_its_old_table_is_named(direct, network, table, nat):
     direct.sandbox.act("AssociateRouteTable", RouteTableId=table, SubnetId=network.subnet_id)
     it = direct.created("routes", route_table_id=table, routes={A: nat})
     it.apply(route_table_id=direct.sandbox.new_table(network.vpc_id))
@@ -120,7 +120,7 @@ def test_e1_what_a_map_left_in_its_old_table_is_named(direct, network, table, na
     assert (direct.sandbox.writes, it.state["old_routes"]) == (["DeleteRoute"], [])
 
 
-def test_e1_a_propagation_that_was_stopped_by_hand_is_named(direct, network):
+def test_a_propagation_that_was_stopped_by_hand_is_named(direct, network):
     vgw = network.vpn_gateway_id
     it = direct.created("route_table", vpc_id=network.vpc_id, propagating_vgws=[vgw])
     direct.sandbox.act("DisableVgwRoutePropagation", RouteTableId=it.state["id"], GatewayId=vgw)
@@ -174,7 +174,7 @@ def assert_stays_clean(direct, it):
 
 
 @each_type
-def test_e2_nothing_changes_after_a_create_or_an_update(direct, every_type, kind):
+def test_nothing_changes_after_a_create_or_an_update(direct, every_type, kind):
     direct.settings = {"default_tags": {"tags": {"Team": "net"}}}
     it = direct.created(kind, **every_type[kind][0])
     assert_stays_clean(direct, it)
@@ -188,7 +188,7 @@ def test_e2_nothing_changes_after_a_create_or_an_update(direct, every_type, kind
 
 
 @each_type
-def test_e2_nothing_changes_once_what_was_pending_works(direct, every_type, kind):
+def test_nothing_changes_once_what_was_pending_works(direct, every_type, kind):
     direct.sandbox.weather = Weather(pending_seconds=20)
     it = direct.created(kind, **every_type[kind][0])
     direct.settle()
@@ -198,7 +198,7 @@ def test_e2_nothing_changes_once_what_was_pending_works(direct, every_type, kind
 
 @each_type
 @pytest.mark.parametrize("answer", ["refused", "accepted"])
-def test_e2_nothing_changes_after_an_adoption(direct, every_type, kind, answer):
+def test_nothing_changes_after_an_adoption(direct, every_type, kind, answer):
     direct.sandbox.weather = Weather(identical_create=answer)
     direct.created(kind, **every_type[kind][0])
 
@@ -212,7 +212,7 @@ def test_e2_nothing_changes_after_an_adoption(direct, every_type, kind, answer):
         *("transit_gateway_prefix_list_reference", "transit_gateway_route_table_association"),
     ],
 )
-def test_e2_nothing_changes_after_a_new_target(direct, network, every_type, kind):
+def test_nothing_changes_after_a_new_target(direct, network, every_type, kind):
     arguments = every_type[kind][0]
     it = direct.created(kind, **arguments)
 
@@ -271,7 +271,7 @@ def test_a_wrong_import_id_is_explained(direct, table, kind, import_id, advice):
 
 
 @pytest.mark.parametrize("kind", ["route", "route_table"])
-def test_e7_a_move_to_a_provider_in_another_region_says_where_it_looked(
+def test_a_move_to_a_provider_in_another_region_says_where_it_looked(
     direct, network, table, nat, kind
 ):
     direct.settings, it = {"region": "eu-west-1"}, direct.resource(kind)
@@ -292,7 +292,7 @@ def test_a_region_that_is_no_longer_asked_for_stays(direct, table, nat):
     assert it.plan(region=None) == {}
 
 
-def test_e5_instance_id_is_the_target_or_else_the_targets_instance(direct, table, nat, appliances):
+def test_instance_id_is_the_target_or_else_the_targets_instance(direct, table, nat, appliances):
     (first, first_interface), (second, second_interface) = appliances
     it, account = direct.resource("route", route_table_id=table, destination=A), "123456789012"
 
@@ -327,7 +327,7 @@ def test_a_route_whose_change_from_an_instance_fails_keeps_that_target(
     assert (it.state["instance_id"], it.state["nat_gateway_id"]) == (instance, None)
 
 
-def test_e5_a_failover_is_kept_under_ignore_changes(direct, table, appliances):
+def test_a_failover_is_kept_under_ignore_changes(direct, table, appliances):
     (first, _), (second, interface) = appliances
     it = direct.created("route", route_table_id=table, destination=A, instance_id=first)
     by_hand(direct, "ReplaceRoute", table, A, NetworkInterfaceId=interface)
@@ -350,7 +350,7 @@ def live_tags(direct, it):
     return {key: value for key, value in tags.items() if key != "routekeeper:owner"}
 
 
-def test_e6_default_tags_are_written_and_ignored_ones_are_left(direct, network):
+def test_default_tags_are_written_and_ignored_ones_are_left(direct, network):
     ignored = {"ignore_tags": {"keys": ["Seen"], "key_prefixes": ["kubernetes.io/"]}}
     theirs = {"Seen": "today", "kubernetes.io/role": "1"}
     direct.settings = ignored | {"default_tags": {"tags": {"Team": "net", "Name": "any"}}}
@@ -369,7 +369,7 @@ def test_e6_default_tags_are_written_and_ignored_ones_are_left(direct, network):
     assert_stays_clean(direct, it)
 
 
-def test_e6_tags_that_were_changed_by_hand_are_put_right(direct, network):
+def test_tags_that_were_changed_by_hand_are_put_right(direct, network):
     direct.settings = {"default_tags": {"tags": {"Team": "net"}}}
     it = direct.created("route_table", vpc_id=network.vpc_id)
     direct.settle()
@@ -382,7 +382,7 @@ def test_e6_tags_that_were_changed_by_hand_are_put_right(direct, network):
     assert_stays_clean(direct, it)
 
 
-def test_e6_unknown_default_tags_do_not_stop_a_read(direct, network):
+def test_unknown_default_tags_do_not_stop_a_read(direct, network):
     direct.settings = {"default_tags": {"tags": {"Team": "net"}}}
     it = direct.created("route_table", vpc_id=network.vpc_id)
     direct.settings = {"default_tags": {"tags": {"Team": UNKNOWN}}}
@@ -428,7 +428,7 @@ def test_a_main_table_that_its_association_had_to_leave_is_nobodys(direct, netwo
     vpc, main = network.vpc_id, "main_route_table_association"
     it = direct.created(main, vpc_id=vpc, route_table_id=table)
     direct.sandbox.act("DeleteRouteTable", RouteTableId=it.state["original_route_table_id"])
-    direct.provider().delete(f"routekeeper_{main}", it.state, b"", direct.said.append)
+    it.destroy()
 
     direct.created(main, vpc_id=vpc, route_table_id=(other := direct.sandbox.new_table(vpc)))
 

@@ -90,6 +90,7 @@ def test_the_command_explains_a_refusal(tmp_path, arguments, advice):
     assert advice in done.stderr
 
 
+@pytest.mark.real_engine
 def test_install_prints_a_block_that_a_plain_init_accepts(empty_workspace):
     tofu = empty_workspace
 
@@ -99,6 +100,7 @@ def test_install_prints_a_block_that_a_plain_init_accepts(empty_workspace):
 
 
 @pytest.mark.both_engines
+@pytest.mark.real_engine
 def test_the_plugin_starts_with_a_long_tmpdir(tofu):
     folder = tofu.folder / ("x" * 86)
     folder.mkdir()

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.terraform.workspace import provider, resource
+from tests.terraform.workspace import block, provider, resource
 
 ANYWHERE = "0.0.0.0/0"
 pytestmark = pytest.mark.both_engines
@@ -78,12 +78,14 @@ def test_a_tainted_table_is_replaced_under_its_subnets(tofu, module):
     assert (module.gaps, module.tables) == ([], 1)
 
 
-def test_an_apply_without_its_plans_notes_ends_right_too(tofu, module):
-    tofu.apply(provider(timeout_seconds=1), *module.blocks(2))
+def test_an_apply_without_its_plans_notes_keeps_the_table_until_the_next(tofu, module):
+    tofu.apply(*module.blocks(2))
     module.watch()
 
-    said = tofu.apply_elsewhere(provider(timeout_seconds=1), *module.blocks(1))
+    assert "lacks the notes" in tofu.apply_elsewhere(*module.blocks(1), status=1)
+    assert (module.gaps, module.tables) == ([], 2)
 
+    said = tofu.apply()
     assert (module.gaps, module.tables) == ([], 1)
     assert "routekeeper:owner is 'retired'" in said
 
@@ -114,7 +116,7 @@ def test_a_strangers_subnet_keeps_its_routes_through_a_destroy(tofu, sandbox, ne
     assert module.tables == 0
 
 
-def test_f3_a_plan_warns_of_each_blackhole(tofu, sandbox, network, table):
+def test_a_plan_warns_of_each_blackhole(tofu, sandbox, network, table):
     nat, blocks = network.nat_gateway_id, [ANYWHERE, "10.8.0.0/16", "10.9.0.0/16"]
     tofu.apply(
         resource("route", route_table_id=table, destination=blocks[0], target=nat),
@@ -124,7 +126,7 @@ def test_f3_a_plan_warns_of_each_blackhole(tofu, sandbox, network, table):
 
     planned = tofu.plan(status=0)
 
-    assert all(f"The route {block} in {table} is a blackhole" in planned for block in blocks)
+    assert all(f"The route {each} in {table} is a blackhole" in planned for each in blocks)
 
 
 def late(run, value):
@@ -152,7 +154,6 @@ def test_a_plan_warns_of_a_replacement_that_it_cannot_see_through(tofu, network,
     assert "has a gap" in tofu.plan(late(2, network.subnet_id), association, status=2)
 
 
-@pytest.mark.thorough
 def test_an_unknown_subnet_changes_table_under_create_before_destroy(tofu, sandbox, network, table):
     def blocks(run, table_id):
         return late(run, network.subnet_id), resource(
@@ -168,3 +169,56 @@ def test_an_unknown_subnet_changes_table_under_create_before_destroy(tofu, sandb
 
     assert sandbox.writes == ["ReplaceRouteTableAssociation"]
     assert sandbox.truth.associations(network.vpc_id)[network.subnet_id] == table
+
+
+def test_a_deposed_table_that_its_replacement_adopted_stays(tofu, sandbox, network):
+    body = "lifecycle { create_before_destroy = true }"
+    tofu.apply(resource("route_table", body=body, vpc_id=network.vpc_id, owner="it"))
+    table = tofu.state["route_table.it"]["id"]
+    tofu.apply_elsewhere(options=["-replace=routekeeper_route_table.it"], status=1)
+
+    assert "1 destroyed" in tofu.apply()
+
+    assert tofu.state["route_table.it"]["id"] == table
+    assert table in sandbox.truth.tables(network.vpc_id)
+
+
+def test_a_move_does_not_look_at_an_old_table_that_is_still_declared(tofu, sandbox, network, table):
+    def blocks(table_id):
+        association = {"subnet_id": network.subnet_id, "route_table_id": table_id}
+        own = resource("route_table", vpc_id=network.vpc_id)
+        return own, resource("route_table_association", **association)
+
+    tofu.apply(*blocks("${routekeeper_route_table.it.id}"))
+    tofu.write(*blocks(table))
+    tofu.run("plan", "-out=saved")
+
+    tofu.run("apply", "saved")
+
+    assert [call.action for call in sandbox.calls] == ["ReplaceRouteTableAssociation"]
+
+
+def test_a_table_awaits_a_subnet_that_only_the_refresh_found_on_it(tofu, sandbox, network, table):
+    subnet, settled = network.subnet_id, provider(settle_seconds=0)
+    association = resource("route_table_association", subnet_id=subnet, route_table_id=table)
+    own = resource("route_table", vpc_id=network.vpc_id)
+    waits = "depends_on = [routekeeper_route_table.it]\n}"
+    tofu.apply(settled, own, association.replace("}", waits))
+    leaving = tofu.state["route_table.it"]["id"]
+    made = tofu.state["route_table_association.it"]["association_id"]
+    sandbox.act("ReplaceRouteTableAssociation", AssociationId=made, RouteTableId=leaving)
+
+    assert f"{subnet} still uses {leaving}" in tofu.apply(settled, association)
+
+    assert sandbox.truth.associations(network.vpc_id)[subnet] == table
+    assert leaving not in sandbox.truth.tables(network.vpc_id)
+
+
+def test_a_forgotten_association_still_uses_its_table(tofu, sandbox, module):
+    tofu.apply(*module.blocks(1))
+    forget = "from = routekeeper_route_table_association.it\nlifecycle { destroy = false }"
+
+    tofu.apply(block("removed", forget), status=1)
+
+    assert "DeleteRoute" not in sandbox.writes
+    assert module.is_routed

@@ -13,7 +13,7 @@ def aws_type(kind):
 
 
 @pytest.mark.both_engines
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_each_moves_from_the_aws_provider_and_a_table_is_then_replaced_in_use(
     empty_workspace, sandbox, network, table
 ):

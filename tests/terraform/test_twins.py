@@ -74,8 +74,7 @@ def test_a_table_that_drops_its_last_block_loses_that_route_alone(tofu, sandbox,
 
 
 @pytest.mark.both_engines
-@pytest.mark.thorough
-def test_e5_ignore_changes_works_though_instance_id_is_an_output_too(tofu, sandbox, network, table):
+def test_ignore_changes_works_though_instance_id_is_an_output_too(tofu, sandbox, network, table):
     nat, igw = network.nat_gateway_id, network.internet_gateway_id
     first, second = network.new_instance(), network.new_instance()
 
@@ -113,8 +112,7 @@ def test_e5_ignore_changes_works_though_instance_id_is_an_output_too(tofu, sandb
 
 @pytest.mark.both_engines
 @pytest.mark.both_answers
-@pytest.mark.thorough
-def test_e2_a_replaced_table_leaves_nothing_to_plan(tofu, sandbox, network):
+def test_a_replaced_table_leaves_nothing_to_plan(tofu, sandbox, network):
     nat, blocks, names = network.nat_gateway_id, [provider(timeout_seconds=10)], []
     for style, creates_first, is_used in product(["routes", "route", "inline"], *[(0, 1)] * 2):
         names.append(name := f"{style}{creates_first}{is_used}")
@@ -138,7 +136,7 @@ def test_e2_a_replaced_table_leaves_nothing_to_plan(tofu, sandbox, network):
     assert len(sandbox.truth.tables(network.vpc_id)) == len(names) + 1
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_each_resource_has_the_attributes_of_its_twin(empty_workspace):
     empty_workspace.init(with_aws=True)
     schemas = json.loads(empty_workspace.run("providers schema", "-json"))["provider_schemas"]

@@ -1,10 +1,13 @@
 """Pulumi is installed with Routekeeper, and a Terraform user never waits for it to load."""
 
+import pytest
+
 from tests.terraform import manual
 from tests.terraform.pythons import Python
 from tests.terraform.workspace import resource
 
 
+@pytest.mark.real_engine
 def test_the_plugin_and_the_command_never_import_pulumi(empty_workspace, sandbox, network, table):
     tofu, python = empty_workspace, Python(empty_workspace.folder / "venv")
     tofu.environment.pop("PYTHONPATH", None)

@@ -37,6 +37,10 @@ class Workspace:
         }
         self._sandbox, self._binary = sandbox, _BINARIES[engine]()
 
+    @property
+    def notes_folder(self):
+        return self.folder / ".terraform/routekeeper"
+
     def init(self, *, with_aws=False):
         sources, folders = {"routekeeper": {"source": SOURCE}}, [self.mirror]
         if with_aws:
@@ -63,12 +67,12 @@ class Workspace:
             start_new_session=True,
         )
 
-    def run(self, command, *options, status=0):
+    def run(self, command, *options, status=0, has_bug=False):
         """The command's output, on one line, since tofu wraps it."""
         with self.start(command, *options) as process:
             output, _ = process.communicate()
         assert process.returncode == status, output
-        assert "bug in" not in output, output
+        assert ("bug in" in output) == has_bug, output
         return " ".join(output.split())
 
     def apply(self, *blocks, options=(), status=0):
@@ -81,7 +85,7 @@ class Workspace:
         if blocks:
             self.write(*blocks)
         self.run("plan", "-out=saved", *options)
-        shutil.rmtree(self.folder / ".terraform/routekeeper")
+        shutil.rmtree(self.notes_folder)
         return self.run("apply", "saved", status=status)
 
     def destroy(self, status=0):
