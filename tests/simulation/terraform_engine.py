@@ -10,10 +10,13 @@ from terraform_routekeeper.provider import Provider
 from tests.simulation import terraform_values as values
 from tests.simulation.command import Interrupt
 from tests.simulation.program import Resource
+from tests.simulation.verdicts import Broken, Promise
 from tests.simulation.world import (
     TABLES,
     TERRAFORM,
 )
+
+_INLINE_REMOVALS = {"DeleteRoute", "DisableVgwRoutePropagation"}
 
 
 @dataclass(eq=False)
@@ -194,9 +197,28 @@ class Terraform:
             if failed.intersection(waits_for[node]):
                 command.counts["run: skipped a resource"] += 1
                 failed.add(node)
-            elif (self._write if node.resource else self._destroy)(node).error:
+                continue
+            step = self._write(node) if node.resource else self._destroy(node)
+            self._check_use_of_notes(step)
+            if step.error:
                 failed.add(node)
         command.is_complete = not failed and not command.options.target
+
+    def _check_use_of_notes(self, step):
+        """A run that lost its notes deletes nothing, and any other run finds its own."""
+        options, error = self._command.options, str(step.error)
+        writes = [call.action for call in step.calls if call.is_write]
+        removals = writes if step.verb == "delete" else _INLINE_REMOVALS.intersection(writes)
+        if options.lose_notes and removals:
+            raise Broken(Promise.NEVER_AN_OUTAGE, f"{step.name} deleted without its plan's notes")
+        if "lacks the notes" in error:
+            self._command.counts["run: refused a delete without notes"] += 1
+            if not options.lose_notes:
+                raise Broken(Promise.CONVERGES, f"{step.name} did not find its plan's notes")
+        if "which are its own" in error:
+            self._command.counts["run: could not tell two plans apart"] += 1
+            if options.refresh:
+                raise Broken(Promise.CONVERGES, f"{step.name} did not know its plan by its mark")
 
     def _write(self, node):
         resource, name, old = node.resource, node.name, self._current(node.name)
