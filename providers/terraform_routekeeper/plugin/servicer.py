@@ -1,19 +1,16 @@
-"""The plugin protocol's calls, each handed to the provider or to a resource.
+"""Hands each call of the plugin protocol to the provider or to a resource.
 
-tf's own versions plan no creates, overrule a plan's spelling and carry no private data.
+These replace tf's methods, which plan no creates, overrule a plan's spelling, and carry no
+private data.
 """
 
 import json
-import os
-from functools import partial
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any
 
 from tf.gen import tfplugin_pb2 as pb
 from tf.provider import ProviderServicer
 
-from routekeeper.run import Run
-from routekeeper.timing.clock import InterruptibleClock
 from terraform_routekeeper import descriptions
 from terraform_routekeeper.config import SCHEMA, read_config
 from terraform_routekeeper.mocks import without_ids
@@ -29,17 +26,18 @@ _CAPABILITIES = pb.ServerCapabilities(
 
 
 class Servicer(ProviderServicer):  # type: ignore[misc]  # tf is untyped
-    def __init__(self) -> None:
+    """Decodes each call, and reports its errors and warnings as diagnostics."""
+
+    def __init__(
+        self, new_provider: Callable[[State], Provider], interrupt: Callable[[], None]
+    ) -> None:
         super().__init__(None)
-        self.clock = InterruptibleClock()
-        self._provider = self._configured({})
+        self._new_provider, self._interrupt = new_provider, interrupt
+        # Terraform may open state before it configures the provider.
+        self._provider = new_provider({})
 
     def close(self) -> None:
         self._provider.close()
-
-    def _configured(self, config: State) -> Provider:
-        data_folder = Path(os.environ.get("TF_DATA_DIR") or ".terraform")
-        return Provider(config, partial(Run, clock=self.clock), data_folder)
 
     def GetProviderSchema(self, request: Any, context: Any) -> Any:
         return pb.GetProviderSchema.Response(
@@ -63,11 +61,11 @@ class Servicer(ProviderServicer):  # type: ignore[misc]  # tf is untyped
     def ConfigureProvider(self, request: Any, context: Any) -> Any:
         response = pb.ConfigureProvider.Response()
         with reporting(response, "configure the provider"):
-            self._provider = self._configured(decode(request.config))
+            self._provider = self._new_provider(decode(request.config))
         return response
 
     def StopProvider(self, request: Any, context: Any) -> Any:
-        self.clock.interrupt()
+        self._interrupt()
         return pb.StopProvider.Response()
 
     def ValidateResourceConfig(self, request: Any, context: Any) -> Any:
@@ -85,7 +83,9 @@ class Servicer(ProviderServicer):  # type: ignore[misc]  # tf is untyped
         return response
 
     def ReadResource(self, request: Any, context: Any) -> Any:
-        response = pb.ReadResource.Response(new_state=request.current_state)
+        response = pb.ReadResource.Response(
+            new_state=request.current_state, private=self._provider.mark
+        )
         with reporting(response, f"read {request.type_name}") as say:
             fresh = self._provider.read(request.type_name, decode(request.current_state), say)
             response.new_state.CopyFrom(encode(fresh))
@@ -108,18 +108,24 @@ class Servicer(ProviderServicer):  # type: ignore[misc]  # tf is untyped
         return response
 
     def ApplyResourceChange(self, request: Any, context: Any) -> Any:
-        response = pb.ApplyResourceChange.Response()
-        type_ = request.type_name
-        state, planned = decode(request.prior_state), decode(request.planned_state)
-        verb = "delete" if planned is None else "update" if state else "create"
-        with reporting(response, f"{verb} {request.type_name}") as say:
+        # If the call fails before it writes, state keeps what it had.
+        response = pb.ApplyResourceChange.Response(new_state=request.prior_state)
+        type_name, private = request.type_name, request.planned_private
+        prior, planned = decode(request.prior_state), decode(request.planned_state)
+        verb = "delete" if planned is None else "update" if prior else "create"
+        with reporting(response, f"{verb} {type_name}") as say:
             if planned:
-                state, errors = self._provider.write(type_, state, planned, say)
+                applied = self._provider.write(type_name, prior, planned, private, say)
             else:
-                state, errors = self._provider.delete(type_, state, request.planned_private, say)
+                applied = self._provider.delete(type_name, prior, private, say)
+            errors = list(applied.errors)
+            try:
+                response.new_state.CopyFrom(encode(applied.state))
+            except Exception as error:
+                response.new_state.CopyFrom(encode(applied.plain_state))
+                errors.append(error)
             if errors:
                 raise ExceptionGroup(verb, errors)
-        response.new_state.CopyFrom(encode(state))
         return response
 
     def ImportResourceState(self, request: Any, context: Any) -> Any:
