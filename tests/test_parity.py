@@ -54,7 +54,7 @@ def test_we_give_every_output(theirs, mine):
 
 @pytest.mark.parametrize(("theirs", "mine"), PAIRS)
 def test_the_alias_is_pulumi_awss_type_token(theirs, mine):
-    assert f"'{mine._aws_type}'" in inspect.getsource(theirs._internal_init)
+    assert f"'{mine._signature.pulumi_aws_type}'" in inspect.getsource(theirs._internal_init)
 
 
 def test_an_inline_route_takes_every_argument():

@@ -36,3 +36,7 @@ class Ec2Error(RoutekeeperError):
         self.detail = detail
         # An earlier attempt lost its reply, so EC2 may be refusing a repeat of that write.
         self.resent = resent
+
+
+class NoRegion(RoutekeeperError):
+    """Says that no region is set. The catcher words the message, as each engine has its setting."""

@@ -8,9 +8,8 @@ from routekeeper.ec2.client import Ec2
 from routekeeper.ec2.connection import AwsConfig, Connection, connect
 from routekeeper.ec2.kinds import KINDS
 from routekeeper.ec2.observer import Observer
-from routekeeper.ec2.session import NoRegion
 from routekeeper.ec2.tables import Tables
-from routekeeper.errors import RoutekeeperError
+from routekeeper.errors import NoRegion, RoutekeeperError
 from routekeeper.model.settings import Settings
 from routekeeper.model.tags import IgnoredTags
 from routekeeper.model.terms import EngineTerms

@@ -12,7 +12,7 @@ import pulumi
 import yaml
 from pulumi.runtime.mocks import MockMonitor
 
-from pulumi_routekeeper.plugin.pack_state import ways as ways_of
+from pulumi_routekeeper.plugin.pack_state import declared_routes
 
 ID_PREFIXES = {
     "aws:ec2/vpc:Vpc": "vpc",
@@ -61,7 +61,9 @@ class Deployed:
         (table_id,) = (a["routeTableId"] for a in associations if a["subnetId"] == subnet_id)
         singles, packs = (self.all(f"routekeeper:{k}").values() for k in ("Route", "PackedRoutes"))
         routes = {r["destination"]: r["target"] for r in singles if r["routeTableId"] == table_id}
-        ways = (way for p in packs if p.get("routeTableId") == table_id for way in ways_of(p))
+        ways = (
+            way for p in packs if p.get("routeTableId") == table_id for way in declared_routes(p)
+        )
         return routes | {way.destination: way.target for way in ways}
 
 

@@ -11,7 +11,7 @@ import pytest
 import yaml
 
 from pulumi_routekeeper import Route, Tier, VpcRouting
-from pulumi_routekeeper.plugin.pack_state import ways
+from pulumi_routekeeper.plugin.pack_state import declared_routes
 from pulumi_routekeeper.testing import LocalStack
 from tests.cli.support import ANYWHERE, OFFICE, HandMade, Hub, by_hand, export
 from tests.components.mocked import Deployed, generated
@@ -150,7 +150,9 @@ def test_the_hub_template_under_mocks(tmp_path, config):
 
     packs, attachments = stack.all(":PackedRoutes"), stack.all(":VpcAttachment")
     for segment in ("production", "development", "shared"):
-        assert {way.destination: way.target for way in ways(packs[f"hub[{segment}]-routes"])} == {
+        assert {
+            way.destination: way.target for way in declared_routes(packs[f"hub[{segment}]-routes"])
+        } == {
             ANYWHERE: attachments["egress"]["id"],
             "10.0.0.0/8": "blackhole",
         }

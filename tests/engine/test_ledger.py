@@ -52,7 +52,7 @@ def test_a_new_name_with_a_new_target_must_ask_to_replace(stack, sandbox, networ
     nat, gateway = network.nat_gateway_id, network.internet_gateway_id
     stack.up(default_route(table, nat, "via-nat"))
 
-    with fails_saying(f"points to {nat}, not {gateway}", 'on_conflict="replace"'):
+    with fails_saying(f"points to {nat}, not to its declared target", 'on_conflict="replace"'):
         stack.up(default_route(table, gateway, "via-igw"), continue_on_error=True)
     assert sandbox.truth.routes(table) == {ANYWHERE: nat}
     assert stack.resources.keys() == {"via-nat"}

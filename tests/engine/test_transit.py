@@ -27,7 +27,9 @@ def test_each_moves_from_pulumi_aws_with_no_write_and_then_works(stack, sandbox,
     deployed = AwsState()
     for kind, arguments in declared.items():
         inputs = {camel(name): value for name, value in arguments.items()}
-        deployed.resource(kind._aws_type, kind.__name__, prod, inputs, {"resourceType": "vpc"})
+        deployed.resource(
+            kind._signature.pulumi_aws_type, kind.__name__, prod, inputs, {"resourceType": "vpc"}
+        )
     deployed.load_into(stack)
 
     def program():

@@ -8,7 +8,6 @@ from pathlib import Path
 import pulumi.dynamic
 from pulumi.runtime.proto import provider_pb2, status_pb2
 
-import pulumi_routekeeper.provider
 from tests.in_process.errors import CallFailed
 from tests.in_process.values import from_struct, revealed, to_struct, with_secrets_of
 
@@ -61,7 +60,6 @@ class Provider:
     """What the engine knows as one provider process."""
 
     def __init__(self, config):
-        getattr(pulumi_routekeeper.provider, "_handlers", {}).clear()
         host = {"__name__": "__main__"}
         exec(_host_code(), host)
         self._servicer = host["DynamicResourceProviderServicer"]()

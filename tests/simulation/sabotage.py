@@ -5,12 +5,14 @@ from dataclasses import replace
 from typing import NamedTuple
 from unittest.mock import patch
 
+from pulumi_routekeeper.plugin.carrier import Carrier
 from routekeeper.rules.claim import Claim
 from routekeeper.rules.lifecycle import Lifecycle
 from routekeeper.rules.retirement import Retirement
+from terraform_routekeeper.handover import Handover
+from terraform_routekeeper.notebook import Notebook
 
 from pulumi_routekeeper.plugin import pack_state, packs, roll_call, seals, state
-from pulumi_routekeeper.plugin.carrier import Carrier
 from routekeeper.ec2.client import Ec2
 from routekeeper.ec2.kinds.transit_association import TransitAssociation
 from routekeeper.errors import Conflict
@@ -21,8 +23,6 @@ from routekeeper.rules.ledger import Ledger
 from routekeeper.rules.plan import Stored
 from routekeeper.timing.doubt import Age
 from routekeeper.timing.operation import Operation
-from terraform_routekeeper.handover import Handover
-from terraform_routekeeper.notebook import Notebook
 from tests.simulation import pulumi_engine
 from tests.simulation.program import MAP, SPOKE, SUBNET
 from tests.simulation.steps import Theme

@@ -23,8 +23,7 @@ from routekeeper.contract.created import RUN_TAG, CreatedResources
 from routekeeper.contract.runner import Result, Verdict, try_each
 from routekeeper.contract.scratch_network import ScratchNetwork
 from routekeeper.ec2.connection import AwsConfig, Connection
-from routekeeper.ec2.session import NoRegion
-from routekeeper.errors import RoutekeeperError
+from routekeeper.errors import NoRegion, RoutekeeperError
 from routekeeper.model import values
 from routekeeper.model.settings import Settings
 

@@ -13,7 +13,7 @@ from botocore.config import Config
 from botocore.configprovider import BOTOCORE_DEFAUT_SESSION_VARIABLES
 
 from routekeeper.ec2.aws_config import AwsConfig
-from routekeeper.ec2.session import NoRegion
+from routekeeper.errors import NoRegion
 
 # For these settings the AWS provider reads other variables than botocore does. The first wins.
 _VARIABLES = {
