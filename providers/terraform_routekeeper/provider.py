@@ -20,6 +20,7 @@ from routekeeper.rules.plan import Declared, Plan, Stored, plan
 from routekeeper.run import Run
 from routekeeper.timing.operation import Operation
 from terraform_routekeeper.config import read_config
+from terraform_routekeeper.engine_command import EngineCommand
 from terraform_routekeeper.mocks import is_mocked
 from terraform_routekeeper.notes.changes import Change, PrivateData, object_id_of
 from terraform_routekeeper.notes.folder import NotesFolder
@@ -92,21 +93,24 @@ class Provider:
         config: State,
         new_run: Callable[..., Run],
         data_folder: Path,
-        may_save_plan: Callable[[], bool] = lambda: False,
+        command: EngineCommand,
     ) -> None:
         self._aws, settings, tagging, self._can_connect = read_config(config)
         self._types = resource_types(tagging)
         self._run = new_run(settings, tagging.ignored, _TERMS)
-        self._may_save_plan = may_save_plan
+        self._command = command
         self._declarations = Declarations()
         self._folder = NotesFolder(data_folder / "routekeeper")
         self._recorder = PlanRecorder()
         self._intent = NotesIntent(self._folder, self._declarations)
-        self._first_advice = Lock()
+        self._first_advice = Lock()  # the first call to give the advice takes this, and keeps it
 
     @property
     def mark(self) -> bytes:
         """Return the private data for a refreshed object, which tells the apply its plan's ID."""
+        # `plan -refresh-only` would count a new mark as drift, in its exit code.
+        if self._command.may_be_refresh_only:
+            return b""
         return PrivateData(self._recorder.plan_id).encode()
 
     def upgrade(self, type_name: str, raw: State) -> State:
@@ -129,7 +133,7 @@ class Provider:
             state = resource.with_inherited_records(state, driver, op)
             fresh = resource.state_for(state | _location(driver), driver.refresh(load(state), op))
         if fresh:
-            self._recorder.add_object(fresh, self._recorder.plan_id)
+            self._recorder.add_object(fresh, self._recorder.plan_id if self.mark else None)
         return fresh
 
     def plan(
@@ -279,15 +283,15 @@ class Provider:
 
     def _advice_on_notes(self, recorded: ResourcePlan) -> list[str]:
         """Say once that the apply needs the notes, if it may come to lack them."""
+        if not self._command.may_save_plan:
+            return []
         # A tainted resource is planned as a create of the slots that it has in state.
         new_slots = recorded.declared.known_targets.keys() - recorded.prior.records.keys()
         needs_notes = recorded.gives_something_up or any(map(self._recorder.is_in_state, new_slots))
         if not needs_notes or not self._first_advice.acquire(blocking=False):
             return []
-        if self._may_save_plan():
-            advice = _CARRY_THE_NOTES if self._folder.is_writable() else _CANNOT_WRITE_NOTES
-            return [advice.format(folder=self._folder.path)]
-        return []
+        advice = _CARRY_THE_NOTES if self._folder.is_writable() else _CANNOT_WRITE_NOTES
+        return [advice.format(folder=self._folder.path)]
 
     def _without_idle_entries(self, declared: Declared, change: Change) -> Declared:
         """Drop each entry with no target, unless the plan counted on it to have one.

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from routekeeper.errors import RoutekeeperError
+from terraform_routekeeper.engine_command import EngineCommand
 from terraform_routekeeper.provider import Provider
 from tests.simulation import terraform_values as values
 from tests.simulation.command import Interrupt
@@ -83,7 +84,7 @@ class Terraform:
 
     def _in_a_process(self, work):
         config = {"timeout_seconds": self._command.timeout_seconds}
-        self._provider = Provider(config, self._command.new_run, self._folder)
+        self._provider = Provider(config, self._command.new_run, self._folder, EngineCommand())
         result = None
         # An interrupted engine still shuts its provider down. One that crashed does not.
         with suppress(Interrupt):

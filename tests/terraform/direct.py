@@ -5,6 +5,7 @@ from functools import partial
 
 from routekeeper.run import Run
 from routekeeper.sandbox import Sandbox, VirtualClock
+from terraform_routekeeper.engine_command import EngineCommand
 from terraform_routekeeper.provider import Provider
 from terraform_routekeeper.resources import RESOURCES
 from tests.simulation.terraform_values import proposal, require_consistent, saved
@@ -28,7 +29,7 @@ class Direct:
         clock.sleep(1)
         self.sandbox.calls.clear()
         new_run = partial(Run, clock=clock, connect=connect, writes_at_once=1)
-        return Provider(self.settings, new_run, self._folder)
+        return Provider(self.settings, new_run, self._folder, EngineCommand())
 
     def settle(self):
         self.sandbox.clock.sleep(601)

@@ -18,6 +18,7 @@ from tf.gen import tfplugin_pb2_grpc
 
 from routekeeper.run import Run
 from terraform_routekeeper import SOURCE
+from terraform_routekeeper.engine_command import EngineCommand
 from terraform_routekeeper.plugin.servicer import Servicer
 from terraform_routekeeper.provider import Provider
 from tests.terraform.workspace import Workspace
@@ -47,8 +48,8 @@ class InProcessWorkspace(Workspace):
     _provider = None
 
     def run(self, command, *options, **expected):
-        # The engine configures a provider for each plan and each apply, and would end the last.
-        servicer = Servicer(partial(self._new_provider, "-out" in " ".join(options)), lambda: None)
+        engine_command = EngineCommand.parse(" ".join([command, *options]))
+        servicer = Servicer(partial(self._new_provider, engine_command), interrupt=lambda: None)
         server = grpc.server(ThreadPoolExecutor(256))
         tfplugin_pb2_grpc.add_ProviderServicer_to_server(servicer, server)
         tag_settings = {k: v for k, v in self.environment.items() if k.startswith("TF_AWS_")}
@@ -62,10 +63,11 @@ class InProcessWorkspace(Workspace):
                 server.stop(grace=None).wait()
                 self._end_provider()
 
-    def _new_provider(self, saves_plan, config):
+    def _new_provider(self, engine_command, config):
+        # The engine configures a provider for each plan and each apply, but ends no attached one.
         self._end_provider()
         new_run = partial(Run, clock=self._sandbox.clock, connect=self._sandbox.connect)
-        self._provider = Provider(config, new_run, self.folder / ".terraform", lambda: saves_plan)
+        self._provider = Provider(config, new_run, self.folder / ".terraform", engine_command)
         return self._provider
 
     def _end_provider(self):

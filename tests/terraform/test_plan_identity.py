@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from terraform_routekeeper.engine_command import EngineCommand
 from tests.terraform.workspace import provider, resource
 
 pytestmark = pytest.mark.both_engines
@@ -58,6 +59,30 @@ def test_a_saved_rename_names_the_folder_and_needs_it(tofu, sandbox, table, nat,
 
     assert CARRY not in tofu.apply()
     assert (sandbox.writes, sandbox.truth.routes(table)) == (["DeleteRoute"], {A: nat})
+
+
+@pytest.mark.real_engine
+def test_a_refresh_only_plan_takes_no_mark_for_drift(tofu, routes):
+    tofu.apply(routes("it", A))
+
+    assert "No changes." in tofu.run("plan", "-refresh-only", "-detailed-exitcode")
+
+
+@pytest.mark.parametrize(
+    ("line", "from_environment", "expected"),
+    [
+        ("tofu apply -auto-approve", "-out=saved", (False, False)),
+        ("tofu -chdir=check-out plan", "", (False, False)),
+        ("tofu plan --out saved", "", (True, False)),
+        ("terraform plan", "-refresh-only '-out=a b'", (True, True)),
+        ("terraform apply -refresh-only", "", (False, True)),
+        ("", "", (True, True)),
+    ],
+)
+def test_the_engines_command_is_read(monkeypatch, line, from_environment, expected):
+    monkeypatch.setenv("TF_CLI_ARGS_plan", from_environment)
+
+    assert EngineCommand.parse(line) == EngineCommand(*expected)
 
 
 @pytest.mark.parametrize("spoil", [lose, damage])

@@ -1,6 +1,7 @@
 """A subnet keeps its way out at every moment, though Terraform deletes before it moves."""
 
 import json
+from functools import partial
 
 import pytest
 
@@ -173,11 +174,15 @@ def test_an_unknown_subnet_changes_table_under_create_before_destroy(tofu, sandb
 
 def test_a_deposed_table_that_its_replacement_adopted_stays(tofu, sandbox, network):
     body = "lifecycle { create_before_destroy = true }"
-    tofu.apply(resource("route_table", body=body, vpc_id=network.vpc_id, owner="it"))
+    own = resource("route_table", body=body, vpc_id=network.vpc_id, owner="it")
+    tofu.apply(own)
     table = tofu.state["route_table.it"]["id"]
-    tofu.apply_elsewhere(options=["-replace=routekeeper_route_table.it"], status=1)
+    in_table = {"route_table_id": "${routekeeper_route_table.it.id}"}
+    failing = resource("routes", routes={ANYWHERE: network.nat_gateway_id}, **in_table)
+    sandbox.obstruct("CreateRoute", "UnauthorizedOperation")
+    tofu.apply(own, failing, options=["-replace=routekeeper_route_table.it"], status=1)
 
-    assert "1 destroyed" in tofu.apply()
+    assert "1 destroyed" in tofu.apply(own)
 
     assert tofu.state["route_table.it"]["id"] == table
     assert table in sandbox.truth.tables(network.vpc_id)
@@ -200,15 +205,16 @@ def test_a_move_does_not_look_at_an_old_table_that_is_still_declared(tofu, sandb
 
 def test_a_table_awaits_a_subnet_that_only_the_refresh_found_on_it(tofu, sandbox, network, table):
     subnet, settled = network.subnet_id, provider(settle_seconds=0)
-    association = resource("route_table_association", subnet_id=subnet, route_table_id=table)
+    association = partial(
+        resource, "route_table_association", subnet_id=subnet, route_table_id=table
+    )
     own = resource("route_table", vpc_id=network.vpc_id)
-    waits = "depends_on = [routekeeper_route_table.it]\n}"
-    tofu.apply(settled, own, association.replace("}", waits))
+    tofu.apply(settled, own, association(body="depends_on = [routekeeper_route_table.it]"))
     leaving = tofu.state["route_table.it"]["id"]
     made = tofu.state["route_table_association.it"]["association_id"]
     sandbox.act("ReplaceRouteTableAssociation", AssociationId=made, RouteTableId=leaving)
 
-    assert f"{subnet} still uses {leaving}" in tofu.apply(settled, association)
+    assert f"{subnet} still uses {leaving}" in tofu.apply(settled, association())
 
     assert sandbox.truth.associations(network.vpc_id)[subnet] == table
     assert leaving not in sandbox.truth.tables(network.vpc_id)

@@ -13,7 +13,7 @@ def test_the_plugin_and_the_command_never_import_pulumi(empty_workspace, sandbox
     tofu.environment.pop("PYTHONPATH", None)
     # No `except` can hide this.
     (python.packages / "pulumi.py").write_text("import os; os._exit(77)")
-    python.run(tofu, "-c", "import pulumi_routekeeper", status=77)
+    python.run(tofu, "-c", "from pulumi_routekeeper import Route", status=77)
     routes = {"0.0.0.0/0": network.internet_gateway_id}
 
     python.install(tofu)

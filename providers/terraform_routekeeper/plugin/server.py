@@ -19,7 +19,7 @@ from tf.gen import grpc_controller_pb2, grpc_controller_pb2_grpc, tfplugin_pb2_g
 from routekeeper.errors import RoutekeeperError
 from routekeeper.run import Run
 from routekeeper.timing.clock import InterruptibleClock
-from terraform_routekeeper.plugin.engine import may_save_its_plan
+from terraform_routekeeper.engine_command import EngineCommand
 from terraform_routekeeper.plugin.relay import Relay
 from terraform_routekeeper.plugin.servicer import Servicer
 from terraform_routekeeper.provider import Provider
@@ -77,9 +77,10 @@ def _socket_folder() -> TemporaryDirectory[str]:
 async def _serve(client_certificate: str, folder: Path) -> None:
     parent, clock = os.getppid(), InterruptibleClock()
     data_folder = Path(os.environ.get("TF_DATA_DIR") or ".terraform")
+    command = EngineCommand.of_parent()
 
     def new_provider(config: State) -> Provider:
-        return Provider(config, partial(Run, clock=clock), data_folder, may_save_its_plan)
+        return Provider(config, partial(Run, clock=clock), data_folder, command)
 
     servicer = Servicer(new_provider, clock.interrupt)
     controller = _Controller(servicer)

@@ -84,7 +84,7 @@ class Servicer(ProviderServicer):  # type: ignore[misc]  # tf is untyped
 
     def ReadResource(self, request: Any, context: Any) -> Any:
         response = pb.ReadResource.Response(
-            new_state=request.current_state, private=self._provider.mark
+            new_state=request.current_state, private=self._provider.mark or request.private
         )
         with reporting(response, f"read {request.type_name}") as say:
             fresh = self._provider.read(request.type_name, decode(request.current_state), say)
