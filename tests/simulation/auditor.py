@@ -338,8 +338,8 @@ def _of(step):
 
 
 def _kind_of(step):
-    if step.is_seal:
-        return "seal"
+    if step.is_marker:
+        return "marker"
     if step.is_pack:
         return "transit pack" if step.name.startswith("transit") else "pack"
     kind = "propagation" if step.name.endswith("/propagation") else step.owner

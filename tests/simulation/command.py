@@ -46,7 +46,6 @@ class Step:
     calls: list = field(default_factory=list)
     error: BaseException | None = None
     is_pack: bool = False
-    hid_its_error: bool = False  # in a pack's state, so that the engine saw a success
 
     @property
     def owner(self):
@@ -54,7 +53,7 @@ class Step:
         return self.name.partition("/")[0]
 
     @property
-    def is_seal(self):
+    def is_marker(self):
         return self.name.endswith("-written")
 
     @property
@@ -84,7 +83,7 @@ class Command:
 
     @property
     def failures(self):
-        return [step for step in self.steps if step.error and not step.hid_its_error]
+        return [step for step in self.steps if step.error]
 
     def new_run(self, *arguments, **options):
         return Run(

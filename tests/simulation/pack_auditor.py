@@ -1,6 +1,7 @@
 """What a pack promises beyond a single route."""
 
 from tests.simulation import pack_census
+from tests.simulation.command import Crash
 from tests.simulation.limits import Limit
 from tests.simulation.program import ROUTES
 from tests.simulation.verdicts import Broken, Promise
@@ -23,27 +24,23 @@ class PackAuditor:
         self._removers.pop(slot, None)
         if step and slot.kind in ROUTES and change.after is None:
             self._check_removes_last(slot, step)
-            if step.is_pack:
+            if step.is_pack or step.is_marker:
                 self._removers[slot] = step
 
     def after_step(self, step):
         self._check_leaves_the_rest(step)
-        if step.is_seal and step.verb != "plan" and (failed := self._failed_write(step.owner)):
-            if not step.error:
-                raise Broken(Promise.FAILS_ALOUD, f"{failed.name} failed, and its seal did not")
-            self._check_names_each_failure(failed, str(step.error))
+        if step.is_pack and step.resource:
+            self._check_fails_aloud(step)
         if step.resource:
             self._excuse_stale_reads(step)
-        if step.is_pack and step.resource and (step.hid_its_error or not step.error):
-            self._failed[step.name] = step.hid_its_error
+        if step.is_pack and step.resource and (step.calls or not step.error):
+            self._failed[step.name] = bool(step.error)
         self._counts.update(pack_census.mishaps(step, self._audit.command))
 
     def end(self):
         command = self._audit.command
         routes = {slot: r for slot, r in self._audit.declared().items() if slot.kind in ROUTES}
         if command.is_complete:
-            if failed := next((step for step in command.steps if step.error), None):
-                raise Broken(Promise.FAILS_ALOUD, f"{failed.name} failed, and the run did not")
             self._check_takes_back(routes)
             self._counts.update(pack_census.changes(self._deployed, routes, self._resting, command))
         is_sure = command.is_complete and not any(step.went_unanswered for step in command.steps)
@@ -59,8 +56,8 @@ class PackAuditor:
         return len(targets) == 1 and not may_look_changed
 
     def _failed_write(self, owner):
-        steps = self._audit.command.steps
-        return next((step for step in steps if step.owner == owner and step.hid_its_error), None)
+        writes = (step for step in self._audit.command.failures if step.is_pack and step.resource)
+        return next((step for step in writes if step.owner == owner), None)
 
     def _check_removes_last(self, slot, step):
         failed = self._failed_write(step.owner)
@@ -81,10 +78,12 @@ class PackAuditor:
                 how = f"the {step.verb} of {step.name} sent {calls[0].action} for {slot}"
                 raise Broken(Promise.LEAVES_THE_REST, how)
 
-    def _check_names_each_failure(self, failed, message):
-        for slot in failed.resource.wants(self._audit.engine.table_ids()):
-            is_denied = any(c.error == "UnauthorizedOperation" for c in failed.writes_to(slot))
-            if is_denied and not failed.went_unanswered and slot.key not in message:
+    def _check_fails_aloud(self, step):
+        if step.went_unanswered or isinstance(step.error, Crash):
+            return
+        for slot in step.resource.wants(self._audit.engine.table_ids()):
+            is_denied = any(c.error == "UnauthorizedOperation" for c in step.writes_to(slot))
+            if is_denied and slot.key not in str(step.error):
                 raise Broken(Promise.FAILS_ALOUD, f"no error names {slot}, which was denied")
 
     def _excuse_stale_reads(self, step):

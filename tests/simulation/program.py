@@ -45,6 +45,7 @@ class Resource:
     creates_first: bool = False  # Terraform's create_before_destroy
     in_component: bool = False  # on Pulumi, a table and its routes as VpcRouting declares them
     packed: bool = False  # on Pulumi, a map's or such a table's routes in one resource
+    parent_kind: str | None = None  # on Pulumi, of the map or the table that declares this child
 
     @property
     def is_component(self):
