@@ -13,7 +13,12 @@ _GRPC_CHANNEL_OPTIONS.append(("grpc.use_local_subchannel_pool", 1))
 
 
 @pytest.fixture
-def stack(request, sandbox, tmp_path, monkeypatch):
+def pulumi_engine():
+    """Names the variant of a test that is `on_both_engines`."""
+
+
+@pytest.fixture
+def stack(request, sandbox, tmp_path, monkeypatch, pulumi_engine):
     """A Pulumi stack on the in-process engine, or on the real CLI if the test asks for that."""
     marked = request.node.get_closest_marker
     if marked("real_engine") or (

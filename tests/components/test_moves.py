@@ -141,11 +141,15 @@ def test_f6_subnets_swap_and_move_with_one_switch_each(stack, sandbox, network, 
 
     shown = stack.up(placed({"a": two, "b": three}, {"a": one})).stdout
 
-    assert sandbox.writes == ["ReplaceRouteTableAssociation"] * 2
+    assert sandbox.writes == (switches := ["ReplaceRouteTableAssociation"] * 2)
     assert [truth.subnet_routes(each) for each in (one, two, three)] == [{}, out, out]
     assert f"{one} moves from" in shown
     assert f"{two} moves from" not in shown
 
+    # The run after a handover looks for what changed hands, and writes again what it cannot see.
+    assert writes_of(stack, sandbox, placed({"a": two, "b": three}, {"a": one})) == switches * (
+        not config
+    )
     assert writes_of(stack, sandbox, placed({"a": two}, {"a": one, "b": three})) == [
         "CreateRouteTable",
         "ReplaceRouteTableAssociation",

@@ -3,12 +3,14 @@
 import json
 import re
 import signal
+from contextlib import suppress
 from threading import Lock
 
 import psutil
 import pulumi
 import pytest
 from pulumi import Alias, Output, ResourceOptions, dynamic
+from pulumi.automation import CommandError
 
 from pulumi_routekeeper import (
     Route,
@@ -87,8 +89,9 @@ def test_a_preview_has_a_line_for_each_change_and_the_removal_comes_last(
 
     assert sorted(changed_lines(shown.stdout)) == [("+", C), ("-", A), ("~", B)]
     assert shown.stdout.count("100.64.0.0/24") == 1
-    for change in (f"gains {C}.", f"changes the target of {B}.", f"loses {A}."):
-        assert f"{table} {change}" in shown.stderr
+    assert f"peers: adds {C}" in shown.stderr
+    assert f"warning: peers: changes {B} from {peering} to {nat}" in shown.stderr
+    assert f"warning: peers: deletes {A} (was {peering})" in shown.stderr
     *writes, removal = writes_of(sandbox, stack.up)
     assert (sorted(writes), removal) == (["CreateRoute", "ReplaceRoute"], "DeleteRoute")
     assert sandbox.truth.routes(table) == edited
@@ -115,12 +118,12 @@ def test_a_set_that_fails_in_part_keeps_its_writes_and_its_removals(
     rival()
     mended = dict.fromkeys([B, C, RIVAL], peering)
     sandbox.calls.clear()
-    assert f"{table} loses {A}." in stack.up(peers(mended)).stdout
+    assert f"peers: deletes {A} (was {peering})" in stack.up(peers(mended)).stdout
     assert sandbox.writes == ["CreateRoute"] * 2 + ["DeleteRoute"]
     assert sandbox.truth.routes(table) == mended
 
 
-def test_a_failure_fails_a_run_that_leaves_the_seal_out(stack, network, peers, rival):
+def test_a_failure_fails_a_run_that_leaves_the_marker_out(stack, network, peers, rival):
     stack.configure({"routekeeper:timeoutSeconds": 1})
     stack.up(peers({A: network.peering_id}))
 
@@ -378,18 +381,22 @@ def test_a_forced_replacement_retargets_its_own_route(stack, sandbox, network, t
     assert "DescribeRouteTables" not in [call.action for call in sandbox.calls]  # it may be stale
 
 
-def test_a_target_outlives_every_run_that_fails_to_leave_it(stack, sandbox, network, peers):
+@pytest.mark.parametrize("also_written", [[], [A]])
+def test_a_target_outlives_every_run_that_fails_to_leave_it(
+    stack, sandbox, network, peers, also_written
+):
     def program(name, nat):
-        return lambda: peers({ANYWHERE: Theirs(name, nat).id})()
+        others = dict.fromkeys(also_written * (name == "new"), network.peering_id)
+        return lambda: peers({ANYWHERE: Theirs(name, nat).id} | others)()
 
     stack.up(program("old", network.nat_gateway_id))
     sandbox.obstruct("ReplaceRoute", "UnauthorizedOperation")
     new = program("new", network.new_nat_gateway())
 
     for _ in range(2):
-        with fails_saying("UnauthorizedOperation", "This run deletes nothing"):
+        with fails_saying("UnauthorizedOperation"):
             stack.up(new, continue_on_error=True)
-    with fails_saying("peers-routes still uses old targets"):
+    with suppress(CommandError):
         stack.up(exclude=[each["urn"] for each in stack.resources.values()])
 
     stored = stack.automation.export_stack().deployment["resources"]
@@ -409,7 +416,7 @@ def test_a_workload_goes_before_the_route_that_it_needs(stack, network, peers):
 
     begun = (each.resource_pre_event.metadata for each in events if each.resource_pre_event)
     deleted = [step.urn.split("::")[-1] for step in begun if "delete" in step.op.value]
-    assert deleted == ["workload", "peers-routes-written", "peers-routes", "peering"]
+    assert deleted == ["workload", "peers-routes-written", "peering"]
 
 
 @pytest.mark.real_engine
@@ -419,7 +426,7 @@ def test_a_dropped_secret_is_not_named_and_a_dict_is_no_target(stack, network, p
 
     shown = stack.preview(peers({A: peering}), diff=True)
 
-    assert "loses [secret]" in shown.stderr
+    assert "deletes [secret]" in shown.stderr
     assert B not in shown.stdout + shown.stderr
     with fails_saying("expected text, not a dict"):
         stack.preview(

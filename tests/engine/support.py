@@ -13,6 +13,14 @@ from pulumi_routekeeper import Route
 
 ANYWHERE = "0.0.0.0/0"
 SETTLED = {"routekeeper:settleSeconds": 0}
+# The in-process engine is quick, and the real one shows that it is right about this test.
+on_both_engines = pytest.mark.parametrize(
+    "pulumi_engine", ["in process", pytest.param("real", marks=pytest.mark.real_engine)]
+)
+
+
+def said(result):
+    return result.stdout + result.stderr
 
 
 def without_idle_commands(stack):
@@ -53,10 +61,11 @@ def timeout(duration):
 
 
 @contextmanager
-def fails_saying(*phrases):
+def fails_saying(*phrases, without=()):
     with pytest.raises(CommandError) as failure:
         yield
     assert [phrase for phrase in phrases if phrase not in str(failure.value)] == [], failure.value
+    assert [phrase for phrase in without if phrase in str(failure.value)] == [], failure.value
 
 
 def kill_engine():

@@ -28,9 +28,10 @@ def test_a_components_table_that_must_stay_keeps_its_routes(stack, sandbox, netw
     assert sandbox.truth.subnet_routes(stranger) == {ANYWHERE: nat}
     sandbox.calls.clear()
 
-    with fails_saying(f"{stranger} uses it"):
+    with fails_saying(f"{stranger} still uses that table"):
         stack.destroy()
-    assert sandbox.writes == ["DisassociateRouteTable"]
+    assert [each for each in sandbox.writes if "Tags" not in each] == ["DisassociateRouteTable"]
+    assert f"net[app][a]-{ANYWHERE}" in stack.resources
 
     sandbox.act("DisassociateRouteTable", AssociationId=made["AssociationId"])
     stack.destroy()
@@ -56,20 +57,19 @@ def test_ctrl_c_ends_the_waits_of_every_batch(stack, sandbox, network):
         stack.up(program)
 
 
-def test_a_forced_replacement_with_a_new_target_says_what_works(stack, sandbox, network, table):
+def test_a_forced_replacement_with_a_new_target_retargets_its_own_route(
+    stack, sandbox, network, table
+):
     stack.up(default_route(table, network.nat_gateway_id))
     retargeted, urn = default_route(table, network.peering_id), stack.resources["default"]["urn"]
 
-    with fails_saying("the rival may be the resource itself", "without --replace"):
-        stack.up(retargeted, replace=[urn])
-    stack.up()
+    stack.up(retargeted, replace=[urn])
 
+    assert sandbox.writes == ["CreateRoute", "ReplaceRoute"]
     assert sandbox.truth.routes(table) == {ANYWHERE: network.peering_id}
 
 
-def test_f3_a_refresh_warns_of_each_blackhole_that_was_not_asked_for(
-    stack, sandbox, network, table
-):
+def test_a_refresh_warns_of_each_blackhole_that_was_not_asked_for(stack, sandbox, network, table):
     nat, blocks, hub = (
         network.nat_gateway_id,
         [ANYWHERE, "10.9.0.0/16"],

@@ -121,7 +121,7 @@ class Monitor:
             reply = self._deployment.executor.provider_of(asked).read(asked)
         except CallFailed as failure:
             raise CallFailed(f"reading resource '{request.id}': {failure}") from None
-        return resource_pb2.ExistsResourceResponse(exists=reply.HasField("properties"))
+        return resource_pb2.ExistsResourceResponse(exists=bool(reply.id))
 
     @_served
     def Invoke(self, request):

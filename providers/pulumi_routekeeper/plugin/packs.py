@@ -180,7 +180,8 @@ class PackHandler(WritingHandler):
                 stored = doubted(stored)
             elif reads_ec2:
                 op = self._context.operation("read", news)
-                stored = self._driver(call, news, olds).doubt_missing(stored, op)
+                missing = self._driver(call, news, olds).missing(stored, op)
+                stored = doubted(stored, lambda record: record.slot in missing)
         return self._plan(call, news, olds, stored)
 
     def _leaving(self, planned: Plan, pack: PackRecord) -> list[Record]:

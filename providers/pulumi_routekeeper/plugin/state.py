@@ -146,7 +146,9 @@ def table_signature(props: Props) -> TableSignature | None:
 
 
 def all_tags(props: Props) -> dict[str, str]:
-    return dict(props[METADATA].get("defaultTags", {})) | (props.get("tags") or {})
+    """Return a table's default tags with its own over them, as far as a preview knows those."""
+    tags = props.get("tags")
+    return dict(props[METADATA].get("defaultTags", {})) | (tags if isinstance(tags, dict) else {})
 
 
 def load(id_: str, props: Props) -> Stored:

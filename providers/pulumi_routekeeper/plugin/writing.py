@@ -66,7 +66,8 @@ class WritingHandler(Handler, ABC):
             stored = replace(stored or Stored(), records=records)
         if stored and olds and call.urn in self._to_verify:
             op = self._context.operation("read", news)
-            stored = self._driver(call, news, olds).doubt_missing(stored, op)
+            for slot in self._driver(call, news, olds).missing(stored, op):
+                records[slot] = replace(records[slot], state=UNCONFIRMED)
         return plan(declared, stored, self._context.run.ignored_tags)
 
     def _note_confirmed(self, planned: Plan) -> None:

@@ -9,7 +9,7 @@ from routekeeper.model.values import BLACKHOLE
 from routekeeper.rules.change import Change
 from routekeeper.rules.intent import Intent
 from routekeeper.rules.ledger import Ledger
-from routekeeper.rules.plan import Plan, Stored, doubted
+from routekeeper.rules.plan import Plan, Stored
 from routekeeper.rules.result import Result
 from routekeeper.rules.slots import SlotLifecycle
 from routekeeper.rules.tables import TableLifecycle
@@ -67,14 +67,13 @@ class Driver:
             )
         return Stored(records, table)
 
-    def doubt_missing(self, stored: Stored, op: Operation) -> Stored:
-        """Mark as unconfirmed each entry that one read of its table does not show."""
-
-        def is_missing(record: Record) -> bool:
-            kind = self.slots.kinds[record.slot.kind]
-            return not kind.read(record.slot, record.target, 0, op).occupant
-
-        return doubted(stored, is_missing)
+    def missing(self, stored: Stored, op: Operation) -> set[Slot]:
+        """Return the entries that one read of their table does not show. That read may be stale."""
+        return {
+            slot
+            for slot, record in stored.records.items()
+            if not self.slots.kinds[slot.kind].read(slot, record.target, 0, op).occupant
+        }
 
     def _change(self, stored: Stored, intent: Intent, op: Operation) -> Change:
         return Change(

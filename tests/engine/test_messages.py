@@ -1,0 +1,145 @@
+"""What a failure shows: the message alone, a traceback for a bug, and never a secret."""
+
+import json
+
+import pytest
+from pulumi import Output, ResourceOptions
+
+from pulumi_routekeeper import Route, Routes, RouteTable, Tier, Via, VpcRouting
+from routekeeper.ec2.kinds.route import VpcRoute
+from tests.cli.support import export
+from tests.engine.support import ANYWHERE, default_route, fails_saying, on_both_engines, said
+
+BLOCK = "10.77.0.0/16"
+
+
+def stored_text(stack, tmp_path):
+    return export(stack, tmp_path / "state.json", show_secrets=False).read_text()
+
+
+@on_both_engines
+def test_a_mistake_shows_its_message_and_no_traceback(stack, sandbox, network, table):
+    nat, clean = network.nat_gateway_id, {"without": ["Traceback"]}
+    with fails_saying("has host bits set", **clean):
+        stack.preview(lambda: Routes("r", route_table_id=table, routes={"10.9.0.1/16": nat}))
+
+    sandbox.obstruct("CreateRoute", "UnauthorizedOperation")
+    with fails_saying("Allow ec2:CreateRoute", **clean):
+        stack.up(default_route(table, nat))
+
+
+@pytest.mark.parametrize(
+    ("program", "phrase"),
+    [
+        (lambda: Route("r", destinaton=BLOCK), "did you mean destination"),
+        (lambda: Route("r", route_table_id="rtb-1", destination="10/8", target="nat-1"), "CIDR"),
+        (lambda: RouteTable("t", vpc_id="vpc-1", routes=["nat-1"]), "a route looks like"),
+        (lambda: VpcRouting("net", vpc_id="subnet-1", tiers={}), "expected an ID like vpc-"),
+    ],
+)
+def test_bad_input_shows_no_traceback(stack, program, phrase):
+    with fails_saying(phrase, without=["Traceback"]):
+        stack.preview(program)
+
+
+def test_a_conflict_shows_no_traceback(stack, sandbox, network, table):
+    route = {"RouteTableId": table, "DestinationCidrBlock": ANYWHERE}
+    sandbox.act("CreateRoute", **route, GatewayId=network.internet_gateway_id)
+    with fails_saying("not to its declared target", without=["Traceback"]):
+        stack.up(default_route(table, network.nat_gateway_id))
+
+
+@pytest.mark.in_process
+@pytest.mark.parametrize("packed", [False, True])
+def test_a_bug_keeps_its_traceback_and_loses_no_route(stack, network, table, monkeypatch, packed):
+    create = VpcRoute.create
+
+    def create_with_a_bug(self, slot, *rest):
+        return {}["a bug"] if slot.key == BLOCK else create(self, slot, *rest)
+
+    monkeypatch.setattr(VpcRoute, "create", create_with_a_bug)
+    routes = dict.fromkeys([ANYWHERE, BLOCK], network.nat_gateway_id)
+
+    with fails_saying("Traceback", "create_with_a_bug", "KeyError"):
+        stack.up(
+            lambda: Routes("r", route_table_id=table, routes=routes, packed=packed),
+            continue_on_error=True,
+        )
+
+    assert ANYWHERE in json.dumps(stack.resources)
+
+
+@pytest.mark.parametrize("packed", [False, True])
+def test_no_spelling_of_a_secret_block_is_shown(stack, network, table, packed):
+    nat = network.nat_gateway_id
+
+    def program(*blocks):
+        def run():
+            routes = {f"r{n}": Via(nat, destination=Output.secret(b)) for n, b in enumerate(blocks)}
+            Routes("r", route_table_id=table, routes=routes, packed=packed)
+
+        return run
+
+    with fails_saying("host bits", without=["10.77"]):
+        stack.preview(program("10.77.0.1/16"))
+    with fails_saying("Keep one", without=["db8", "DB8"]):
+        stack.preview(program("2001:DB8:0:0::/64", "2001:db8::0/64"))
+
+
+def test_a_secret_tag_hides_no_other_text(stack, sandbox, network):
+    def program():
+        RouteTable("t", vpc_id=network.vpc_id, tags={"Key": Output.secret("k"), "Zone": "a"})
+
+    sandbox.obstruct("CreateRouteTable", "UnauthorizedOperation")
+    with fails_saying("Allow ec2:CreateRouteTable for these credentials", without=["[secret]a"]):
+        stack.up(program)
+
+
+@on_both_engines
+def test_an_inline_routes_secret_destination_stays_secret(stack, sandbox, network, tmp_path):
+    def program(hide):
+        def run():
+            routes = [{"cidr_block": hide(BLOCK), "nat_gateway_id": network.nat_gateway_id}]
+            RouteTable("t", vpc_id=network.vpc_id, routes=routes)
+
+        return run
+
+    shown = said(stack.up(program(Output.secret)))
+    assert "10.77" not in shown + stored_text(stack, tmp_path)
+
+
+@on_both_engines
+@pytest.mark.parametrize("packed", [False, True])
+def test_an_ignored_secret_target_stays_secret_when_the_program_turns_plain(
+    stack, network, table, tmp_path, packed
+):
+    nat, opts = network.nat_gateway_id, ResourceOptions(ignore_changes=["target"])
+
+    def program(routes):
+        return Routes("r", opts, route_table_id=table, routes=routes, packed=packed)
+
+    stack.up(lambda: program({ANYWHERE: Output.secret(nat)}))
+    shown = said(stack.up(lambda: program(dict.fromkeys([ANYWHERE, BLOCK], network.peering_id))))
+    shown += said(stack.refresh())
+
+    assert nat not in shown + stored_text(stack, tmp_path)
+
+
+def test_a_target_that_is_no_longer_secret_is_stored_in_plain(stack, network, table, tmp_path):
+    nat = network.nat_gateway_id
+    stack.up(lambda: default_route(table, Output.secret(nat))())
+    stack.up(default_route(table, nat))
+    assert f'"written": "{nat}"' in stored_text(stack, tmp_path)
+
+
+def test_a_loss_warning_shows_no_secret(stack, network):
+    nat = network.nat_gateway_id
+
+    def program(name, routes):
+        tiers = {name: Tier(subnets={"a": network.subnet_id}, egress="none", routes=routes)}
+        VpcRouting("net", vpc_id=network.vpc_id, tiers=tiers)
+
+    stack.up(lambda: program("a", {"x": Via(Output.secret(nat), destination=Output.secret(BLOCK))}))
+    shown = said(stack.preview(lambda: program("b", {})))
+
+    assert "[secret] is lost. Today it goes to [secret]." in shown
