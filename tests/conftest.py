@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from pulumi.runtime._grpc_settings import _GRPC_CHANNEL_OPTIONS
 
@@ -20,6 +22,8 @@ def pulumi_engine():
 @pytest.fixture
 def stack(request, sandbox, tmp_path, monkeypatch, pulumi_engine):
     """A Pulumi stack on the in-process engine, or on the real CLI if the test asks for that."""
+    # The provider's process must import the tests' own dynamic providers.
+    monkeypatch.setenv("PYTHONPATH", str(request.config.rootpath), prepend=os.pathsep)
     marked = request.node.get_closest_marker
     if marked("real_engine") or (
         request.config.getoption("real_engine") and not marked("in_process")

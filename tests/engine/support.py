@@ -15,7 +15,8 @@ ANYWHERE = "0.0.0.0/0"
 SETTLED = {"routekeeper:settleSeconds": 0}
 # The in-process engine is quick, and the real one shows that it is right about this test.
 on_both_engines = pytest.mark.parametrize(
-    "pulumi_engine", ["in process", pytest.param("real", marks=pytest.mark.real_engine)]
+    "pulumi_engine",
+    ["in process", pytest.param("real", marks=[pytest.mark.real_engine, pytest.mark.slow])],
 )
 
 

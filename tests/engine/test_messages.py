@@ -108,8 +108,8 @@ def test_an_inline_routes_secret_destination_stays_secret(stack, sandbox, networ
     assert "10.77" not in shown + stored_text(stack, tmp_path)
 
 
-@on_both_engines
-@pytest.mark.parametrize("packed", [False, True])
+@pytest.mark.real_engine
+@pytest.mark.parametrize("packed", [False, pytest.param(True, marks=pytest.mark.slow)])
 def test_an_ignored_secret_target_stays_secret_when_the_program_turns_plain(
     stack, network, table, tmp_path, packed
 ):

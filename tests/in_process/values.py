@@ -54,8 +54,10 @@ def with_secrets_of(inputs, outputs):
     """Mark the outputs whose inputs hold a secret, since a dynamic provider sees no marks."""
     marked = dict(outputs)
     for key in inputs.keys() & outputs.keys():
-        if _is_object(inputs[key]) and _is_object(outputs[key]):
-            marked[key] = with_secrets_of(inputs[key], outputs[key])
+        # As in the engine, a secret map loses its mark if the input of that name is a plain map.
+        output = outputs[key]["value"] if is_secret(outputs[key]) else outputs[key]
+        if _is_object(inputs[key]) and _is_object(output):
+            marked[key] = with_secrets_of(inputs[key], output)
         elif has_secret(inputs[key]):
             marked[key] = secret(outputs[key])
     return marked

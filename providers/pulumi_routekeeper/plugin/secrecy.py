@@ -30,11 +30,11 @@ def with_secrets_marked(outputs: Props, declared: Props, records: Iterable[Recor
     kept = {text for text in recorded if is_secret(text)}
     if not (kept or state.flag(outputs, "secrets")):
         return outputs
-    metadata = outputs[METADATA]
-    if kept:
-        metadata = metadata | {"record": metadata["record"] | {"secrets": sorted(kept)}}
+    record = outputs[METADATA]["record"] | ({"secrets": sorted(kept)} if kept else {})
+    # Only the record is marked. The engine takes the mark off a map that is also a plain input.
+    metadata = outputs[METADATA] | {"record": sdk.as_secret(record)}
     arguments = {name: value for name, value in outputs.items() if name != METADATA}
-    return {**_marking(arguments, kept), METADATA: sdk.as_secret(metadata)}
+    return {**_marking(arguments, kept), METADATA: metadata}
 
 
 def _marking(props: Props, secrets: set[str]) -> Props:

@@ -53,9 +53,10 @@ def _decode_record(outputs: Attributes, pack_table_id: str | None) -> _StoredRec
     """Decode Routekeeper's record in a resource's outputs. Only this function knows the format."""
     # The whole record is secret if any argument is, so its values are not collected as secrets.
     stored = _decode_value(outputs.get(_RECORD_OUTPUT, {}), StateCollector())
-    if stored is UNKNOWN:
+    # Format 1 encrypted the whole property, and format 2 only the record in it.
+    record = UNKNOWN if stored is UNKNOWN else stored.get("record", {})
+    if record is UNKNOWN:
         return _StoredRecord(is_encrypted=True)
-    record = stored.get("record", {})
     check_format(record.get("format", 0), PULUMI_FORMAT)
     routes = [from_line(pack_table_id, line) for line in record["routes"]] if pack_table_id else []
     return _StoredRecord(
