@@ -211,7 +211,9 @@ class PackHandler(WritingHandler):
         kept = planned.stored and Stored({s: record for s, record in held.items() if s in wanted})
         without_removals = replace(planned, stored=kept, removals=[])
         result = driver.apply(without_removals, self._context.intent(call), op)
-        self._raise_if_nothing_was_written(call, without_removals, result)
+        # The single routes that have passed their records to the pack may be deleted in this run.
+        if not self._context.transfers.records_for(call, wanted, {}, to_pack=True):
+            self._raise_if_nothing_was_written(call, without_removals, result)
         pack = PackRecord(call.urn, result.records, is_incomplete=bool(result.errors))
         if before:
             leaving = self._leaving(planned, before)

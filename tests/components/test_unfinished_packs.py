@@ -1,0 +1,31 @@
+"""A pack keeps track of every route when a run fails, or leaves a part of the pack out."""
+
+import pytest
+
+from pulumi_routekeeper import Routes
+from tests.engine.support import fails_saying
+
+A, B = "10.1.0.0/16", "10.2.0.0/16"
+
+
+@pytest.fixture
+def peers(network, table):
+    def program(*destinations, packed=True):
+        routes = dict.fromkeys(destinations, network.peering_id)
+        return lambda: Routes("peers", route_table_id=table, routes=routes, packed=packed)
+
+    return program
+
+
+def test_a_new_pack_whose_only_write_fails_keeps_the_routes_that_passed_to_it(
+    stack, sandbox, table, peers
+):
+    stack.up(peers(A, packed=False))
+    sandbox.obstruct("CreateRoute", "UnauthorizedOperation")
+
+    with fails_saying("UnauthorizedOperation"):
+        stack.up(peers(A, B), continue_on_error=True)
+    assert sandbox.truth.routes(table).keys() == {A}
+
+    stack.destroy()
+    assert sandbox.truth.routes(table) == {}
