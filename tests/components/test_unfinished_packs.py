@@ -29,3 +29,17 @@ def test_a_new_pack_whose_only_write_fails_keeps_the_routes_that_passed_to_it(
 
     stack.destroy()
     assert sandbox.truth.routes(table) == {}
+
+
+@pytest.mark.parametrize("includes_the_marker", [True, False])
+def test_a_route_dropped_without_the_marker_goes_when_its_pack_is_replaced(
+    stack, sandbox, table, peers, includes_the_marker
+):
+    stack.up(peers(A, B))
+    pack = [stack.resources["peers-routes"]["urn"]]
+    stack.up(peers(A), target=pack)
+    assert sandbox.truth.routes(table).keys() == {A, B}
+
+    stack.up(peers(A), replace=pack, **({} if includes_the_marker else {"target": pack}))
+
+    assert sandbox.truth.routes(table).keys() == {A}

@@ -115,7 +115,10 @@ class StackState:
     def markers_due(self) -> set[str]:
         """Return the markers whose delete the engine has made, or still has pending."""
         listed = (each.marked_outputs.get(MARKERS_DUE, ()) for each in self.resources.values())
-        return set(texts_in(sdk.without_secret_marks(list(listed))))
+        # A run with --target may have updated a pack, and not replaced its marker.
+        markers = (each for each in self.resources.values() if each.type.endswith(":RoutesWritten"))
+        not_replaced = {marker_id(each.outputs) for each in markers}
+        return set(texts_in(sdk.without_secret_marks(list(listed)))) - not_replaced
 
     @cached_property
     def tables_in_use(self) -> set[str]:
