@@ -7,7 +7,16 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from benchmarks import audit, chart, founding_cases, machine, measure, overhead, report
+from benchmarks import (
+    audit,
+    chart,
+    founding_cases,
+    machine,
+    measure,
+    overhead,
+    provider_start,
+    report,
+)
 from benchmarks.results import Results
 from benchmarks.workloads import WORKS
 
@@ -25,6 +34,9 @@ def take(results: Results, only: str) -> Iterator[str]:
         with measure.fresh_sandbox() as (sandbox, _):
             results.overhead = overhead.measure(sandbox)
         yield overhead.NAME
+    if is_wanted(provider_start.NAME):
+        results.provider_start = provider_start.measure()
+        yield provider_start.NAME
     for work in WORKS:
         for tool in (tool for tool in work.commands if is_wanted(f"{work.name}: {tool.name}")):
             for run in measure.repeated(partial(measure.run, work, tool)):

@@ -6,12 +6,12 @@ from contextlib import closing
 from http.client import HTTPConnection
 from urllib.parse import urlencode, urlsplit
 
-Signature = dict[str, str]
+Form = dict[str, str]
 
 _SIGNED = {"Authorization": "AWS4-HMAC-SHA256 Credential=sandbox/1/us-east-1/ec2/"}
 
 
-def round_trips(url: str, forms: list[Signature], callers: int) -> list[float]:
+def round_trips(url: str, forms: list[Form], callers: int) -> list[float]:
     """The seconds that each call took."""
 
     def call_in_turn(first: int) -> list[float]:
@@ -22,7 +22,7 @@ def round_trips(url: str, forms: list[Signature], callers: int) -> list[float]:
         return [trip for trips in threads.map(call_in_turn, range(callers)) for trip in trips]
 
 
-def _timed(connection: HTTPConnection, form: Signature) -> float:
+def _timed(connection: HTTPConnection, form: Form) -> float:
     began = time.perf_counter()
     connection.request("POST", "/", urlencode(form).encode(), _SIGNED)
     reply = connection.getresponse()

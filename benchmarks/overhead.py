@@ -3,7 +3,7 @@
 import time
 from statistics import median, quantiles
 
-from benchmarks.callers import Signature, round_trips
+from benchmarks.callers import Form, round_trips
 from benchmarks.declared import block
 from benchmarks.meter import apart
 from benchmarks.results import Overhead
@@ -39,11 +39,11 @@ def measure(sandbox: Sandbox) -> dict[str, Overhead]:
     return {name: _overhead(sandbox, *load) for name, load in loads.items()}
 
 
-def _to_each(form: Signature, numbers: range) -> list[Signature]:
+def _to_each(form: Form, numbers: range) -> list[Form]:
     return [form | {"DestinationCidrBlock": block(number)} for number in numbers]
 
 
-def _overhead(sandbox: Sandbox, forms: list[Signature], callers: int) -> Overhead:
+def _overhead(sandbox: Sandbox, forms: list[Form], callers: int) -> Overhead:
     began = time.process_time()
     trips = apart(round_trips, sandbox.url, forms, callers)
     added_ms = [1000 * (trip - CLEAR.latency_seconds) for trip in trips]

@@ -22,6 +22,7 @@ def blocks(results: Results) -> dict[str, str]:
     return {
         "targets": _table(["Work", "Tool", "Target", "Result", "Verdict"], verdicts(results), 2),
         "start-up": _times(results, [work for work in results.runs if work not in others]),
+        "provider start": _provider_start(results),
         "times": _times(results, others),
         "sizes": _sizes(results),
         "cases": _cases(results),
@@ -55,6 +56,11 @@ def _times(results: Results, works: list[str]) -> str:
         for command in runs[0]
     )
     return _table(["Work", "Tool", "Command", "Seconds", "Calls", "Throttled", "Runs"], rows, 2)
+
+
+def _provider_start(results: Results) -> str:
+    rows = ([part, spread(seconds, 2)] for part, seconds in results.provider_start.items())
+    return _table(["Imports of", "CPU seconds"], rows)
 
 
 def _time_cells(costs: list[Cost]) -> Row:

@@ -36,6 +36,7 @@ Run = dict[str, Cost]
 class Results:
     machine: str = ""
     overhead: dict[str, Overhead] = field(default_factory=dict)
+    provider_start: dict[str, list[float]] = field(default_factory=dict)  # CPU seconds, by part
     runs: dict[str, dict[str, list[Run]]] = field(default_factory=dict)  # by work and tool
     cases: dict[str, dict[str, str]] = field(default_factory=dict)  # by case and tool
     audits: dict[str, list[AuditCost]] = field(default_factory=dict)

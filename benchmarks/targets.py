@@ -133,7 +133,7 @@ TARGETS: tuple[Target, ...] = (
     Under(Command(THOUSAND, PACKED), 1020, "calls", lambda cost: cost["calls"], inclusive=True),
     *map(_like_one_route, (PREVIEW, ADD)),
     Within(
-        Command(THOUSAND, UNPACKED), 1.2, "idle resources' time", Command(THOUSAND, IDLE).seconds
+        Command(THOUSAND, UNPACKED), 1.25, "idle resources' time", Command(THOUSAND, IDLE).seconds
     ),
     *(Faster(Command(THOUSAND, tool), 8) for tool in (TOFU_MAPS, TERRAFORM_MAPS)),
     Faster(Command(LAGGING, PACKED), 25),

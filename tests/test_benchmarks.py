@@ -187,7 +187,7 @@ def test_a_command_that_leaves_no_routes_has_no_cost(failure, said):
         measure.run(Work("Two routes", 2, 1, {tool: (UP,)}), tool)
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_a_run_on_opentofu_ignores_the_users_own_settings(monkeypatch):
     monkeypatch.setenv("TF_WORKSPACE", "mine")
 

@@ -13,7 +13,6 @@ _MARKERS = {
     "real_engine": "give `stack` the real Pulumi CLI, in place of the in-process engine",
     "in_process": "keep the in-process engine under --real-engine, as the test sets its faults",
     "slow": "a very long test or a second variant, which CI runs after `make test`",
-    "thorough": "the same as slow",
 }
 # A test with both markers pairs these in order.
 _ENGINES = ("opentofu", "terraform")
@@ -50,11 +49,6 @@ def pytest_generate_tests(metafunc):
         for n, variant in enumerate(zip(*varied.values(), strict=True))
     ]
     metafunc.parametrize(list(varied), variants)
-
-
-def pytest_itemcollected(item):
-    if item.get_closest_marker("thorough"):
-        item.add_marker("slow")
 
 
 @pytest.fixture

@@ -97,7 +97,7 @@ def test_a_table_of_more_than_20_routes_is_packed(routekeeper, vpc):
     assert routekeeper("adopt", "--vpc", vpc.vpc).out.count("packed=True") == 1
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 @pytest.mark.both_answers
 def test_a_packed_route_is_deleted_once_it_is_not_retained(
     routekeeper, stack, sandbox, network, vpc

@@ -151,7 +151,7 @@ def test_a_hub_is_adopted_and_backed_out_on_pulumi(
     assert changes(sandbox, since) == []
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 @pytest.mark.both_answers
 def test_a_large_table_is_adopted_packed(routekeeper, stack, sandbox, hub, tables, tmp_path):
     for number in range(18):

@@ -94,7 +94,7 @@ def test_each_route_is_judged_and_no_secret_is_printed(
     assert [secret for secret in (peering, LAB) if secret in said] == []
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_a_failed_run_holds_what_it_wrote_and_what_it_has_yet_to_remove_is_no_stray(
     routekeeper, found, exported, stack, sandbox, network, table
 ):
@@ -122,7 +122,7 @@ def test_a_failed_run_holds_what_it_wrote_and_what_it_has_yet_to_remove_is_no_st
     assert f"leads to {vpn}, not (secret)" in routekeeper("audit", opened, status=1).out
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 @pytest.mark.real_engine
 def test_a_secret_that_only_a_failure_keeps_is_still_one(
     routekeeper, exported, stack, sandbox, network, table
@@ -151,7 +151,7 @@ def test_a_secret_that_only_a_failure_keeps_is_still_one(
     assert [text for text in shown if LAB in text or nat in text] == []
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_a_large_pack_is_grouped_with_no_write_and_keeps_its_secret(
     found, exported, stack, sandbox, network
 ):

@@ -60,7 +60,7 @@ def test_all_hold_under_lag_and_with_each_other_answer(account, sandbox):
     assert account.contents() == before
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [each.name for each in ASSUMPTIONS])
 def test_each_holds_alone(account, sandbox, name):
     before, sandbox.weather = account.contents(), ROUGH

@@ -223,7 +223,7 @@ class Killed(BaseException):
     pass
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 @pytest.mark.usefixtures("untouched")
 @pytest.mark.parametrize("ending", ["terminated", "killed"])
 @pytest.mark.parametrize("writes", range(2, 210, 13))

@@ -333,7 +333,7 @@ STORED = {
     "release-819bde3": (hub_program, hub_scene, {}),
     "packed-1": (partial(hub_program, packed=True), hub_scene, {}),
 }
-THOROUGH = {"release-819bde3": pytest.mark.thorough, "packed-1": pytest.mark.thorough}
+THOROUGH = {"release-819bde3": pytest.mark.slow, "packed-1": pytest.mark.thorough}
 
 
 @pytest.mark.parametrize("name", [pytest.param(n, marks=THOROUGH.get(n, ())) for n in STORED])

@@ -8,7 +8,7 @@ from pulumi_routekeeper.layout.resolved import ResolvedLayout
 from pulumi_routekeeper.layout.spec import Tier, Via, Vpc
 from routekeeper.model.slots import ORIGINAL_TABLE, Record, Slot
 from routekeeper.model.snapshot import LOCAL, Origin, Route, RouteTable, Snapshot
-from routekeeper.rules.membership import believed
+from routekeeper.rules.membership import with_recent_writes
 from tests.components.test_layout import Later, laid_out
 
 OFFICE = "192.168.0.0/16"
@@ -65,7 +65,7 @@ def test_a_subnet_that_is_no_longer_listed_falls_to_the_main_table():
 
 def test_a_recent_write_outranks_a_read_that_does_not_show_it():
     written = [record("subnet-1", "", "rtb-3"), record("rtb-3", "10.9.0.0/16", "pcx-1")]
-    seen = believed(SEEN, "vpc-1", written, settle_seconds=600, now=599)
+    seen = with_recent_writes(SEEN, "vpc-1", written)
 
     assert lost(reviewed("rtb-3", seen=seen)) == {}
     assert lost(reviewed("new", seen=seen)) == {"subnet-1": ["10.9.0.0/16"]}

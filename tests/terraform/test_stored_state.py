@@ -193,7 +193,7 @@ def test_stored_state_opens_unchanged_and_can_be_edited_and_destroyed(tofu, sand
     assert scene.targets() == {(ids["shared"], THEIRS): ids["peering"]}
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 @pytest.mark.parametrize("refresh", ["-refresh=false", "-refresh=true"])
 def test_stored_state_takes_an_update_that_writes_nothing(tofu, sandbox, network, refresh):
     scene = release_1_scene(sandbox, network)
@@ -211,7 +211,7 @@ def test_stored_state_takes_an_update_that_writes_nothing(tofu, sandbox, network
     tofu.plan(status=0)
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_a_stored_hub_opens_unchanged_and_can_be_destroyed(tofu, sandbox, network):
     scene = hub_scene(sandbox, network)
     ids = SimpleNamespace(**scene.ids)
