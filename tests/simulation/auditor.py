@@ -5,7 +5,7 @@ from typing import NamedTuple
 from routekeeper.model.values import APPLIANCES, prefix_of
 from tests.simulation import limits
 from tests.simulation.chronicle import use_of
-from tests.simulation.command import Step
+from tests.simulation.command import Crash, Step
 from tests.simulation.limits import Limit
 from tests.simulation.pack_auditor import PackAuditor
 from tests.simulation.program import MAPS, TRANSIT_MAP
@@ -48,10 +48,12 @@ class Auditor:
         self.ours = {}
         self.last_tries = {}  # as `ours`, but with what has gone since, or may never have landed
         self.unanswered = set()  # each slot and target of a step that failed without knowing
+        self.orphaned = {}  # as `ours`, the dropped routes whose marker an unfinished destroy took
         self._world, self._counts = world, counts
         self._makers = {}  # by table, the step that made it
         self._left = {}  # by moving attachment, the table that it left and the step
         self._flows = set()
+        self._killed_calls = []  # each was the last of a step that crashed
         self._packs = PackAuditor(self, counts)
 
     def begin(self, command):
@@ -62,7 +64,7 @@ class Auditor:
         lag = max(self.weather.replica_lag_seconds) + self.weather.pending_seconds
         self.horizon = self.began - lag
         self._is_calm = self.facts.changed_at() < self.horizon
-        self._held_before = self.engine.held()
+        self.held_before = self.engine.held()
         self._last_steps, self._was_throttled = {}, False
         self._flows = {flow for flow in self._declared_flows() if self.facts.reaches(*flow)}
         self._counts["check: flows watched"] += len(self._flows)
@@ -79,7 +81,8 @@ class Auditor:
             self._packs.notice(slot, change, None)
             self._is_calm = False
             if change.call and change.before != change.after:
-                self._counts[f"limit: {Limit.LATE_WRITE}"] += 1
+                limit = Limit.LATE_WRITE if change.call.lands_at else None
+                self.excuse(limit, Promise.NEVER_LOST, f"{slot} changed after its step had ended")
                 self.ours.pop(_subject(slot), None)
             self._flows = {flow for flow in self._flows if self.facts.reaches(*flow)}
 
@@ -87,12 +90,16 @@ class Auditor:
         if step.verb != "plan":
             self._counts[f"step: {self.engine.name} {step.verb} {_kind_of(step)}"] += 1
             wants = self._wants(step)
+            if isinstance(step.error, Crash):
+                self._killed_calls.append(step.calls[-1])
             was_new = not any(self.facts.last(slot) for slot in wants)
             self._packs.after_step(step)
             self.notice(step)
             self._last_steps |= dict.fromkeys((*step.had, *wants), step)
             self._was_throttled |= any(call.error == "RequestLimitExceeded" for call in step.calls)
-            if step.resource and step.error:
+            if step.verb == "delete":
+                self._check_puts_back(step)
+            elif step.resource and step.error:
                 self._check_kept_only_its_own(step, wants)
             elif step.resource:
                 self._check_claims(step, wants)
@@ -102,12 +109,13 @@ class Auditor:
     def end(self):
         self.notice()
         held, self._flows = self.engine.held(), set()
+        self._note_orphans()
         for slot, ours in list(self.ours.items()):
             if slot in held or self._is_retiring(slot):
                 continue
             if self._is_live(slot, ours):
                 limit = limits.on_losing(self, slot, self._last_steps.get(slot))
-                self._excuse(limit, Promise.NEVER_LOST, f"{slot} is in EC2 but not in state")
+                self.excuse(limit, Promise.NEVER_LOST, f"{slot} is in EC2 but not in state")
             del self.ours[slot]
         if self.command.is_complete and self.command.options.refresh and self._is_calm:
             self._check_converged()
@@ -128,10 +136,22 @@ class Auditor:
         steps = self.command.steps
         return next((s for s in steps if any(call is change.call for call in s.calls)), None)
 
+    def was_unanswered(self, call):
+        is_killed = any(call is each for each in self._killed_calls)
+        return is_killed or call.reply_lost or call.reply_garbled
+
     def was_given_up(self, slot):
         """Whether a step let go of it in this run, while the program declares it."""
         gave = any(slot in s.had and s.verb != "read" for s in self.command.steps)
         return gave and slot in self.declared()
+
+    def _note_orphans(self):
+        command = self.command
+        if command.resources or command.is_complete:
+            return
+        for step in command.steps:
+            if step.is_marker and step.verb == "delete" and not step.error:
+                self.orphaned |= {slot: self.ours[slot] for slot in step.had if slot in self.ours}
 
     def _check_change(self, slot, change, step):
         if step.verb == "read":
@@ -146,9 +166,9 @@ class Auditor:
             return
         is_removal = change.after is None or (slot.kind == MAIN and step.verb == "delete")
         limit = None
-        if is_removal and (declarer := self.declared().get(slot)):
-            limit = limits.on_deleting_declared(self, slot, declarer, step)
-            self._excuse(limit, Promise.NEVER_AN_OUTAGE, f"{_of(step)} removed {slot}")
+        if is_removal and slot in self.declared():
+            limit = limits.on_deleting_declared(self, slot)
+            self.excuse(limit, Promise.NEVER_AN_OUTAGE, f"{_of(step)} removed {slot}")
             self._is_calm = False
         if change.before not in (None, change.after):
             self._check_right_to_change(slot, change, step, is_removal)
@@ -169,7 +189,7 @@ class Auditor:
             self._left[slot] = change.before, step
             joined = next(iter(self.facts.coming(slot)), None)
             limit = limits.on_leaving_a_table(self, change, joined, step)
-            self._excuse(limit, Promise.NEVER_AN_OUTAGE, f"{_of(step)} left {slot} with no table")
+            self.excuse(limit, Promise.NEVER_AN_OUTAGE, f"{_of(step)} left {slot} with no table")
             if not joined:
                 self.ours.pop(slot, None)
                 self._flows = {flow for flow in self._flows if self.facts.reaches(*flow)}
@@ -185,16 +205,16 @@ class Auditor:
             mark = Slot(TAG, slot.place, OWNER_TAG)
             if self.facts.last(mark).before == "theirs":
                 limit = limits.on_deleting_theirs(self, slot, mark, change)
-                self._excuse(limit, Promise.NEVER_SOMEONE_ELSES, how)
+                self.excuse(limit, Promise.NEVER_SOMEONE_ELSES, how)
         elif not self.facts.is_theirs(slot) or (ours and ours.target == change.before):
             return
         elif is_removal:
             limit = limits.on_deleting_theirs(self, slot, slot, change)
-            self._excuse(limit, Promise.NEVER_SOMEONE_ELSES, how)
+            self.excuse(limit, Promise.NEVER_SOMEONE_ELSES, how)
         # To correct a slot that is ours is what the user asks for. So is any main association.
         elif not (ours or self._had(slot, step) or step.resource.take_over or slot.kind == MAIN):
             limit = limits.on_overwriting_theirs(self, slot, change)
-            self._excuse(limit, Promise.NEVER_SOMEONE_ELSES, how)
+            self.excuse(limit, Promise.NEVER_SOMEONE_ELSES, how)
 
     def _check_traffic(self, slot, step, limit):
         for user, key in sorted(self._flows):
@@ -202,7 +222,7 @@ class Auditor:
                 self._flows.remove((user, key))
                 why = limit or limits.on_a_gap(self, user, key, slot, step)
                 how = f"{_of(step)} changed {slot}, and {user} lost {key}"
-                self._excuse(why, Promise.TRAFFIC, how)
+                self.excuse(why, Promise.TRAFFIC, how)
 
     def _declared_flows(self):
         """Each subnet or attachment, with the key of each entry that the program gives it."""
@@ -224,8 +244,22 @@ class Auditor:
             elif step.had.get(slot, "") not in (target, None):
                 limit = limits.on_claiming(self, slot, target, step)
                 how = f"{_of(step)} claimed {slot}, which has {found}"
-                self._excuse(limit, Promise.NEVER_SOMEONE_ELSES, how)
+                self.excuse(limit, Promise.NEVER_SOMEONE_ELSES, how)
                 self._own(slot, target, step)
+
+    def _check_puts_back(self, step):
+        """A table that could not be deleted, and is in use, gets back what this run took from it."""
+        has_tried = any(call.action in _TABLE_DELETES for call in step.calls)
+        if not has_tried or isinstance(step.error, Crash):
+            return
+        for slot in self._last_steps:
+            is_emptied = slot.kind in _ROUTES and slot not in self.facts.live
+            if not (is_emptied and step.had_table(slot.place) and self.facts.users(slot.place)):
+                continue
+            removal = self.facts.last(slot)
+            if removal and self.step_of(removal) and not step.writes_to(slot):
+                limit = limits.on_not_putting_back(self, slot, step)
+                self.excuse(limit, Promise.PUTS_BACK, f"{_of(step)} did not put back {slot}")
 
     def _check_kept_only_its_own(self, step, wants):
         """Undoing a failed change deletes what it left in state, so that must be ours."""
@@ -238,11 +272,11 @@ class Auditor:
                 continue
             if slot in step.had and step.has_written(slot):
                 self._own(slot, target, step)
-            is_new = slot in held and slot not in self._held_before and slot not in self.ours
+            is_new = slot in held and slot not in self.held_before and slot not in self.ours
             if is_new and self.facts.is_theirs(slot):
                 how = f"{_of(step)} failed, yet kept {slot}"
                 limit = limits.on_keeping_theirs(self, slot, step)
-                self._excuse(limit, Promise.NEVER_SOMEONE_ELSES, how)
+                self.excuse(limit, Promise.NEVER_SOMEONE_ELSES, how)
                 self._own(slot, target, step)
 
     def _own(self, slot, target, step):
@@ -276,7 +310,7 @@ class Auditor:
                     s.place == table and s.kind in _ROUTES for s in self.facts.live
                 ):
                     limit = limits.on_a_second_table(self, slot)
-                    self._excuse(limit, Promise.NEVER_LOST, f"{_of(step)} left {table} behind")
+                    self.excuse(limit, Promise.NEVER_LOST, f"{_of(step)} left {table} behind")
 
     def _check_converged(self):
         self._counts["check: converged"] += 1
@@ -285,12 +319,12 @@ class Auditor:
             for slot, target in resource.wants(ids).items():
                 if (found := self.facts.live.get(slot)) != target:
                     limit = limits.on_missing_a_move(self, slot)
-                    self._excuse(limit, Promise.CONVERGES, f"{slot} has {found}, not {target}")
+                    self.excuse(limit, Promise.CONVERGES, f"{slot} has {found}, not {target}")
             if resource.kind in TABLES and self.facts.tags(ids[resource.name]) != resource.tags:
                 raise Broken(Promise.CONVERGES, f"the tags of {resource.name} are not as declared")
         for slot in self._leftovers():
             limit = limits.on_remaining(self, slot, self._last_steps.get(slot))
-            self._excuse(limit, Promise.CONVERGES, f"{slot} is no longer declared, but remains")
+            self.excuse(limit, Promise.CONVERGES, f"{slot} is no longer declared, but remains")
 
     def _leftovers(self):
         """What is ours and live, though the program does not declare it."""
@@ -319,11 +353,11 @@ class Auditor:
         """Terraform has let go of its table, which is marked to go with its last association."""
         return self.facts.owner(slot.place) == "retired" and self.facts.users(slot.place)
 
-    def _excuse(self, limit, promise, how):
+    def excuse(self, limit, promise, how):
         if not limit:
             raise Broken(promise, how)
         self.command.say(f"    excused as {limit}: {how}")
-        self._counts[f"limit: {limit}"] += 1
+        self._counts[f"limit on {self.engine.name}: {limit}"] += 1
 
 
 def _subject(slot):

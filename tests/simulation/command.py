@@ -7,6 +7,7 @@ from random import Random
 from routekeeper.errors import RoutekeeperError
 from routekeeper.run import Run
 from tests.simulation.program import Resource
+from tests.simulation.world import TABLES
 
 
 class Crash(BaseException):
@@ -59,6 +60,9 @@ class Step:
     @property
     def went_unanswered(self):
         return any(c.is_write and (c.reply_lost or c.reply_garbled) for c in self.calls)
+
+    def had_table(self, table_id):
+        return any(slot.kind in TABLES and slot.place == table_id for slot in self.had)
 
     def writes_to(self, route):
         named = {route.place, route.key}

@@ -21,6 +21,7 @@ from tests.simulation.world import (
 )
 
 _ASSOCIATE = "AssociateTransitGatewayRouteTable"
+_TABLE_IN_USE = ("DependencyViolation", "IncorrectState")
 _SLACK_SECONDS = 1.5
 
 
@@ -37,8 +38,9 @@ class Limit(StrEnum):
     UNSEEN = "Unseen declaration"
     LEFT_FOR_TABLE = "Left for its table"
     PUT_BACK = "Put back"
+    HALF_DESTROY = "Half a destroy"
     HALF_HANDOVER = "Half a handover"
-    LOST_NOTES = "Lost notes"
+    WRITTEN_AGAIN = "Written again"
     RETIRED_TABLE = "Retired table"
     ROUTE_FIRST = "Route before subnet"
     SECOND_APPLY = "Old table's routes"
@@ -50,22 +52,29 @@ def on_losing(audit, slot, step):
     facts, writer = audit.facts, audit.ours[slot].step
     if facts.owner(slot.place) == "retired":
         return _on_leaving_a_retired_table(audit, slot.place)
-    # State never heard of what this step wrote.
-    if isinstance(writer.error, Crash):
+    is_from_this_run = any(each is writer for each in audit.command.steps)
+    if isinstance(writer.error, Crash) and (is_from_this_run or _state_is_behind(audit, slot)):
         return Limit.CRASH
-    if writer.error and writer.went_unanswered and _cannot_keep(audit, slot, writer):
+    # A table's ID comes only in the reply.
+    if slot.kind in TABLES and is_from_this_run and writer.error and writer.went_unanswered:
         return Limit.UNANSWERED
     if slot.kind == TRANSIT_TABLE and _could_not_delete_spares(audit, writer):
         return Limit.HIDDEN_TABLE
-    if writer.verb == "delete" and not audit.is_terraform:
-        return Limit.PUT_BACK
-    if writer.error and audit.ours[slot].target in facts.former(slot, audit.horizon):
-        return Limit.STALE_ADOPTION
+    if is_from_this_run and writer.error:
+        if writer.verb == "delete" and not audit.is_terraform and writer.had_table(slot.place):
+            return Limit.PUT_BACK
+        # A set that fails leaves out what its first read showed to be there already.
+        looked_there = audit.ours[slot].target in facts.former(slot, audit.horizon)
+        if writer.resource and writer.resource.kind in (*MAPS, TABLE) and looked_there:
+            return Limit.STALE_ADOPTION
     if step is None:
         return None
-    if step.verb == "forget" or (slot.kind not in TABLES and slot.place in audit.command.doomed):
+    # Only the program can tell an old marker which routes its pack has dropped.
+    if not audit.command.resources and audit.orphaned.get(slot) is audit.ours[slot]:
+        return Limit.HALF_DESTROY
+    if _was_left_for_its_table(audit, slot, step):
         return Limit.LEFT_FOR_TABLE
-    if audit.is_terraform and not audit.command.is_complete and audit.was_given_up(slot):
+    if audit.is_terraform and audit.was_given_up(slot) and not _reached_its_declarer(audit, slot):
         return Limit.HALF_HANDOVER
     # Only a read gives an association's present ID, or shows that what they made has our target.
     needs_a_read = slot.kind in (ASSOCIATION, MAIN) or facts.is_theirs(slot)
@@ -74,12 +83,8 @@ def on_losing(audit, slot, step):
     return None
 
 
-def on_deleting_declared(audit, slot, declarer, step):
-    if slot in audit.command.unseen:
-        return Limit.UNSEEN
-    if audit.is_terraform and audit.command.options.lose_notes and declarer.name != step.name:
-        return Limit.LOST_NOTES
-    return None
+def on_deleting_declared(audit, slot):
+    return Limit.UNSEEN if slot in audit.command.unseen else None
 
 
 def on_leaving_a_table(audit, left, joined, step):
@@ -127,6 +132,7 @@ def on_keeping_theirs(audit, slot, step):
     if _is_hidden(audit, slot):
         return Limit.HIDDEN_CHANGE
     is_set = step.resource.kind in (*MAPS, TABLE)
+    # A set reads before it writes, and so knows better.
     return Limit.UNANSWERED if step.went_unanswered and not is_set else None
 
 
@@ -134,9 +140,7 @@ def on_claiming(audit, slot, target, step):
     """The step succeeded, but the slot does not hold the target."""
     if target in audit.facts.former(slot, audit.horizon):
         return Limit.STALE_ADOPTION
-    if limit := on_missing_a_move(audit, slot):
-        return limit
-    return Limit.UNANSWERED if step.went_unanswered and not audit.is_terraform else None
+    return on_missing_a_move(audit, slot)
 
 
 def on_missing_a_move(audit, slot):
@@ -159,7 +163,9 @@ def on_a_gap(audit, user, key, slot, step):
         return Limit.ROUTE_FIRST
     if not slot.key:
         route = entry_slot(audit.facts.table_of(user) or "", key)
-        return Limit.MISSING_ROUTE if route in audit.engine.held() else None
+        is_unnoticed = not audit.command.options.refresh or _is_hidden(audit, route)
+        went_unseen = route in audit.engine.held() and _went_behind_states_back(audit, route)
+        return Limit.MISSING_ROUTE if went_unseen and is_unnoticed else None
     has_strayed = own in audit.facts.live and audit.engine.held().get(own) != slot.place
     is_unread = audit.command.options.target or not audit.command.options.refresh
     if has_strayed and is_unread and audit.facts.last(own) and audit.facts.is_theirs(own):
@@ -169,6 +175,32 @@ def on_a_gap(audit, user, key, slot, step):
     if audit.is_terraform and slot.place not in audit.command.doomed and not is_moved_map:
         return Limit.ROUTE_FIRST
     return Limit.HIDDEN_CHANGE if audit.facts.moves(slot.place, audit.horizon) else None
+
+
+def on_not_putting_back(audit, slot, step):
+    """A table's delete failed for some other cause, and no read showed that the table is used."""
+    was_told = any(call.error in _TABLE_IN_USE for call in step.calls)
+    is_hidden = audit.facts.moves(slot.place, audit.horizon)
+    return Limit.HIDDEN_CHANGE if is_hidden and not was_told else None
+
+
+def on_writing_again(audit, slot, is_newly_held):
+    """A route was written, though it is as declared. The run after a handover reads each route."""
+    table = [Slot(kind, slot.place) for kind in TABLES]
+    may_look_missing = any(None in audit.facts.former(s, audit.horizon) for s in (slot, *table))
+    return Limit.WRITTEN_AGAIN if is_newly_held and may_look_missing else None
+
+
+def on_trusting_a_deleted_route(audit, slot, remover):
+    """A whole run on Pulumi did not restore a declared route that `remover` had deleted."""
+    if remover.is_pack or remover.is_marker or not remover.error:
+        return None
+    # A single route whose delete gets no answer stays in state as it was.
+    if audit.command.options.refresh and not _is_hidden(audit, slot):
+        return None
+    if isinstance(remover.error, Crash):
+        return Limit.CRASH
+    return Limit.UNANSWERED if remover.went_unanswered else None
 
 
 def on_remaining(audit, slot, step):
@@ -216,9 +248,38 @@ def _is_hidden(audit, slot):
     return bool(audit.facts.former(slot, audit.horizon))
 
 
-def _cannot_keep(audit, slot, step):
-    """On Pulumi only a pack keeps anything after an error. Nobody can keep a table with no ID."""
-    return not (audit.is_terraform or step.is_pack) or slot.kind in TABLES
+def _state_is_behind(audit, slot):
+    """Tell whether state's record of the slot, from before a killed write, misled this run."""
+    has_old_target = audit.held_before.get(slot) != audit.ours[slot].target
+    # Such a write also changes a table's owner tag, or an association's ID.
+    has_old_identity = slot.kind in (*TABLES, ASSOCIATION, MAIN)
+    return has_old_target or has_old_identity or _is_hidden(audit, slot)
+
+
+def _was_left_for_its_table(audit, slot, step):
+    """Tell whether the entry was to go with its table, whose delete then failed or never came."""
+    table, command = slot.place, audit.command
+    is_still_to_go = table in command.doomed and table in {s.place for s in audit.engine.held()}
+    looked_used = audit.facts.users(table) or audit.facts.moves(table, audit.horizon)
+    if step.verb == "forget":
+        return not command.is_complete
+    return slot.key and is_still_to_go and looked_used
+
+
+def _reached_its_declarer(audit, slot):
+    """Tell whether the provider answered a write of the slot's resource, after it was let go."""
+    steps, name = audit.command.steps, audit.declared()[slot].name
+    given_up_at = max(n for n, step in enumerate(steps) if slot in step.had and step.verb != "read")
+    return any(
+        step.name == name and step.resource and not isinstance(step.error, Crash)
+        for step in steps[given_up_at + 1 :]
+    )
+
+
+def _went_behind_states_back(audit, slot):
+    """Tell whether someone else emptied the slot, or a call of ours that got no answer did."""
+    change = audit.facts.last(slot)
+    return change is None or change.call is None or audit.was_unanswered(change.call)
 
 
 def _was_hindered(call):

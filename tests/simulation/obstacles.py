@@ -23,6 +23,10 @@ def remove_obstacle(step, world, program, audit):
             return "another target in a declared slot"
     elif step.verb == "delete":
         held, tables = engine.held(), [slot.place for slot in step.had if slot.kind in TABLES]
+        # On Pulumi, a component's table keeps its routes for as long as a stranger uses it.
+        if not audit.is_terraform:
+            declared = {slot.place for slot in audit.declared() if slot.kind in TABLES}
+            tables += sorted({slot.place for slot in step.had} & _own_tables(held) - declared)
         if strangers := [u for t in tables for u in facts.users(t) if held.get(u) != t]:
             for slot in strangers:
                 outsiders.put(world, slot, world.first_main_table if slot.kind == MAIN else None)
@@ -32,3 +36,7 @@ def remove_obstacle(step, world, program, audit):
         if any(mover and mover.verb == "create" for mover in movers):
             return _STRANGER
     return None
+
+
+def _own_tables(held):
+    return {slot.place for slot in held if slot.kind in TABLES}

@@ -1,19 +1,20 @@
-"""What a pack promises beyond a single route."""
+"""Checks what a pack promises beyond a single route, and what Pulumi restores without a refresh."""
 
-from tests.simulation import pack_census
+from tests.simulation import limits, pack_census
 from tests.simulation.command import Crash
-from tests.simulation.limits import Limit
 from tests.simulation.program import ROUTES
 from tests.simulation.verdicts import Broken, Promise
 
 
 class PackAuditor:
+    """Follows each route from run to run, beside the main auditor."""
+
     def __init__(self, audit, counts):
         self._audit, self._counts = audit, counts
         self._deployed = {}  # the declarer of each route, if the last run left none in doubt
         self._resting = set()  # the routes that this run has no cause to write
-        self._removers = {}  # by slot, the delete of a pack that was the last to change it
-        self._failed = {}  # by name, whether a pack's last write failed in part
+        self._newly_held = set()  # the routes that the last run gave to another resource
+        self._removers = {}  # by slot, the step of ours whose delete was the last to change it
 
     def begin(self):
         declared = self._audit.declared()
@@ -24,17 +25,15 @@ class PackAuditor:
         self._removers.pop(slot, None)
         if step and slot.kind in ROUTES and change.after is None:
             self._check_removes_last(slot, step)
-            if step.is_pack or step.is_marker:
+            if not self._audit.is_terraform:
                 self._removers[slot] = step
 
     def after_step(self, step):
-        self._check_leaves_the_rest(step)
+        if step.resource:
+            self._check_leaves_the_rest(step)
+            self._excuse_stale_adoptions(step)
         if step.is_pack and step.resource:
             self._check_fails_aloud(step)
-        if step.resource:
-            self._excuse_stale_reads(step)
-        if step.is_pack and step.resource and (step.calls or not step.error):
-            self._failed[step.name] = bool(step.error)
         self._counts.update(pack_census.mishaps(step, self._audit.command))
 
     def end(self):
@@ -45,9 +44,13 @@ class PackAuditor:
             self._counts.update(pack_census.changes(self._deployed, routes, self._resting, command))
         is_sure = command.is_complete and not any(step.went_unanswered for step in command.steps)
         self._deployed = routes if is_sure else {}
+        self._newly_held = {slot for slot in routes if self._had_two_holders(slot)}
+
+    def _had_two_holders(self, slot):
+        return any(slot in step.had and step.verb == "delete" for step in self._audit.command.steps)
 
     def _rests(self, slot, now):
-        """Whether it stays as it is, in a component that has a pack or had one."""
+        """Tell whether the route stays as it is, in a component that has a pack or had one."""
         audit, was = self._audit, self._deployed[slot]
         if was.name != now.name or not (was.is_pack or now.is_pack) or slot not in audit.ours:
             return False
@@ -55,28 +58,25 @@ class PackAuditor:
         may_look_changed = audit.command.options.refresh and audit.facts.former(slot, audit.horizon)
         return len(targets) == 1 and not may_look_changed
 
-    def _failed_write(self, owner):
-        writes = (step for step in self._audit.command.failures if step.is_pack and step.resource)
-        return next((step for step in writes if step.owner == owner), None)
-
     def _check_removes_last(self, slot, step):
-        failed = self._failed_write(step.owner)
-        # A single route that is left in a table which its set has moved from waits for nothing.
-        is_early = failed and (step.is_pack or self._audit.place(failed) == slot.place)
+        writes = (each for each in self._audit.command.failures if each.is_pack and each.resource)
+        failed = next((each for each in writes if each.owner == step.owner), None)
+        # A route in a table that its set has moved from waits for nothing.
+        is_early = failed and self._audit.place(failed) == slot.place
         if is_early or (step.is_pack and step.verb != "delete"):
             how = f"{step.name} removed {slot} before all its writes had succeeded"
             raise Broken(Promise.REMOVES_LAST, how)
 
     def _check_leaves_the_rest(self, step):
         """Neither a change to a pack's other routes nor a turn of `packed` is a cause to write."""
-        if not step.resource:
-            return
-        if step.name == self._audit.command.forced:
-            self._resting -= step.resource.wants(self._audit.engine.table_ids()).keys()
+        audit = self._audit
+        if step.name == audit.command.forced:
+            self._resting -= step.resource.wants(audit.engine.table_ids()).keys()
         for slot in sorted(self._resting):
-            if (calls := step.writes_to(slot)) and slot in self._audit.declared():
+            if (calls := step.writes_to(slot)) and slot in audit.declared():
+                limit = limits.on_writing_again(audit, slot, slot in self._newly_held)
                 how = f"the {step.verb} of {step.name} sent {calls[0].action} for {slot}"
-                raise Broken(Promise.LEAVES_THE_REST, how)
+                audit.excuse(limit, Promise.LEAVES_THE_REST, how)
 
     def _check_fails_aloud(self, step):
         if step.went_unanswered or isinstance(step.error, Crash):
@@ -86,18 +86,20 @@ class PackAuditor:
             if is_denied and slot.key not in str(step.error):
                 raise Broken(Promise.FAILS_ALOUD, f"no error names {slot}, which was denied")
 
-    def _excuse_stale_reads(self, step):
-        """A read decides if EC2 says "taken", or if a failure explains the missing seal."""
+    def _excuse_stale_adoptions(self, step):
+        """Stop following a route that EC2 called taken, and that a stale read then showed."""
         audit = self._audit
         for slot in self._removers.keys() & step.resource.wants(audit.engine.table_ids()):
-            went_by_a_read = step.writes_to(slot) or self._failed.get(step.name)
-            is_hidden = not step.has_written(slot) and audit.facts.former(slot, audit.horizon)
-            if went_by_a_read and is_hidden:
-                self._counts[f"limit: {Limit.STALE_ADOPTION}"] += 1
+            was_refused = step.writes_to(slot) and not step.has_written(slot)
+            if was_refused and not step.error and audit.facts.former(slot, audit.horizon):
+                how = f"{step.name} took {slot} to be back"
+                audit.excuse(limits.Limit.STALE_ADOPTION, Promise.TAKES_BACK, how)
                 del self._removers[slot]
 
     def _check_takes_back(self, routes):
-        """State does not say how far a pack's delete got, and no refresh is needed to mend that."""
-        for slot, declarer in routes.items():
-            if (remover := self._removers.get(slot)) and remover.owner == declarer.name:
-                raise Broken(Promise.TAKES_BACK, f"{remover.name} did not put back {slot}")
+        """After a whole run, even with no refresh, state trusts no route that we have deleted."""
+        for slot in sorted(routes.keys() & self._removers.keys()):
+            remover = self._removers.pop(slot)
+            limit = limits.on_trusting_a_deleted_route(self._audit, slot, remover)
+            how = f"{slot} is declared, and still missing after the delete of {remover.name}"
+            self._audit.excuse(limit, Promise.TAKES_BACK, how)

@@ -68,7 +68,10 @@ class Pulumi:
             for id_, routes in saved.dropped.items():
                 if id_ in markers or id_ not in due:
                     held |= routes
-        return held | {slot: t for saved in self._state for slot, t in saved.holds.items()}
+        return held | self._listed()
+
+    def _listed(self):
+        return {slot: target for saved in self._state for slot, target in saved.holds.items()}
 
     def table_ids(self):
         return {s.name: s.id for s in self._state if not s.is_replaced}
@@ -132,6 +135,8 @@ class Pulumi:
         self._spared = set()
         if command.resources and not self._run_program(program, units, needs, chosen):
             return
+        if not command.resources and self.held().keys() - self._listed().keys():
+            command.counts["pack: destroyed before its dropped route had gone"] += 1
         leaving = [s for s in self._state if s.is_replaced or s.name not in units]
         self._delete([saved for saved in leaving if saved.name in chosen])
         if not options.target:

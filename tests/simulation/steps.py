@@ -36,6 +36,7 @@ OPTIONS = {
     "race_at": (0.08, _EARLY),
     "vanish": (0.1, [True]),
 }
+_UNFINISHED = (*({"stop_at": n} for n in (2, 3, 4)), {"deny": "Delete"}, {"crash_at": 2})
 _TROUBLES = (*OPTIONS, "forecast", "meddle")
 _EDITS_OF_SETS = ("add_entry", "drop_entry", "pass_entry", "absorb", "retarget", "repack", "undo")
 
@@ -67,7 +68,8 @@ class Theme:
         # A pack's corners take several edits of one set, which the themes above seldom make.
         maps = [kind for kind in side if kind in MAPS]
         edits = [*random.sample(_EDITS_OF_SETS, 4), *theme.edits[:2]]
-        return replace(theme, kinds=[*maps * 3, whole], edits=edits)
+        often = [*theme.often, *["abandon"] * (random.random() < 0.4)]
+        return replace(theme, kinds=[*maps * 3, whole], edits=edits, often=often)
 
     def scale(self, name):
         return 3 if name in self.often else name in self.sometimes or name not in _TROUBLES
@@ -100,6 +102,13 @@ def steps_of(seed, theme=None):
         }
         destroys = random.random() < (0.3 if "destroy" in theme.often else 0.06)
         add("destroy" if destroys else "up", **options)
+        if "abandon" in theme.often and random.random() < 0.4:
+            # A run drops a route and stops. A destroy follows, and then the user thinks again.
+            edit("drop_entry")
+            add("up", **random.choice(_UNFINISHED))
+            add("destroy", **random.choice((*_UNFINISHED, {})))
+            edit("undo", 0.3)
+            add("up", 0.8)
         for chance in (0.8, 0.4, 0.2):
             edit(random.choice(theme.edits), chance)
     return steps

@@ -10,6 +10,7 @@ class Promise(StrEnum):
     CONVERGES = "Converges"
     NEVER_WAITS = "Never waits"
     TRAFFIC = "Traffic"
+    PUTS_BACK = "Puts back"
     # Of packs.
     FAILS_ALOUD = "Fails aloud"
     REMOVES_LAST = "Removes last"

@@ -1,8 +1,13 @@
 """The EC2 of one history, and the weather that it can have."""
 
+from contextlib import contextmanager
 from functools import cache
 from types import SimpleNamespace
 from typing import NamedTuple
+
+from moto.core import DEFAULT_ACCOUNT_ID
+from moto.ec2 import ec2_backends
+from moto.moto_api._internal import mock_random
 
 from routekeeper.sandbox import Sandbox, VirtualClock
 
@@ -77,10 +82,22 @@ def targets_for(kind, key):
     return [*scenery().attachments, "blackhole"]
 
 
+@contextmanager
+def _fixed_ids():
+    """Make moto draw the same IDs in every process, as their order decides the order of calls."""
+    ec2_backends[DEFAULT_ACCOUNT_ID][REGION]  # moto draws IDs of its own when it opens a region
+    before = mock_random.getstate()
+    mock_random.seed(0)
+    try:
+        yield
+    finally:
+        mock_random.setstate(before)
+
+
 @cache
 def scenery():
     """Made once: moto keeps it for the process, and no history changes it."""
-    with Sandbox(region=REGION) as sandbox:
+    with Sandbox(region=REGION) as sandbox, _fixed_ids():
         network = sandbox.network()
         # Few of everything, so that declarations collide.
         subnets = [network.subnet_id, network.new_subnet(), network.new_subnet()]
