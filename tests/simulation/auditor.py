@@ -248,7 +248,7 @@ class Auditor:
                 self._own(slot, target, step)
 
     def _check_puts_back(self, step):
-        """A table that could not be deleted, and is in use, gets back what this run took from it."""
+        """A table that is in use, and so stays, gets back what this run took from it."""
         has_tried = any(call.action in _TABLE_DELETES for call in step.calls)
         if not has_tried or isinstance(step.error, Crash):
             return

@@ -2,11 +2,10 @@
 
 from contextlib import contextmanager
 from functools import cache
+from itertools import count
 from types import SimpleNamespace
 from typing import NamedTuple
 
-from moto.core import DEFAULT_ACCOUNT_ID
-from moto.ec2 import ec2_backends
 from moto.moto_api._internal import mock_random
 
 from routekeeper.sandbox import Sandbox, VirtualClock
@@ -83,11 +82,11 @@ def targets_for(kind, key):
 
 
 @contextmanager
-def _fixed_ids():
+def _fixed_ids(ec2):
     """Make moto draw the same IDs in every process, as their order decides the order of calls."""
-    ec2_backends[DEFAULT_ACCOUNT_ID][REGION]  # moto draws IDs of its own when it opens a region
-    before = mock_random.getstate()
-    mock_random.seed(0)
+    ec2.describe_vpcs()  # moto draws many IDs when it opens a region
+    before, numbers = mock_random.getstate(), count()
+    ec2.meta.events.register("before-call", lambda **_: mock_random.seed(next(numbers)))
     try:
         yield
     finally:
@@ -97,7 +96,7 @@ def _fixed_ids():
 @cache
 def scenery():
     """Made once: moto keeps it for the process, and no history changes it."""
-    with Sandbox(region=REGION) as sandbox, _fixed_ids():
+    with Sandbox(region=REGION) as sandbox, _fixed_ids(sandbox.ec2):
         network = sandbox.network()
         # Few of everything, so that declarations collide.
         subnets = [network.subnet_id, network.new_subnet(), network.new_subnet()]
