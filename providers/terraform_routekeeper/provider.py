@@ -184,7 +184,7 @@ class Provider:
             stored = load(prior)
             if prior["records"] is None:
                 stored = replace(stored, inherited_table_id=prior["id"])
-        declared = self._without_idle_entries(resource.declared(planned, prior), change)
+        declared = self._without_unset_entries(resource.declared(planned, prior), change)
         planned = planned | _location(driver)
         with resource.hiding_targets(prior, planned):
             result = driver.apply(plan(declared, stored, self._run.ignored_tags), self._intent, op)
@@ -269,9 +269,8 @@ class Provider:
         warnings = writes.gaps
         if prior and replaced_by:
             warnings += self._warnings_of_unknown_slots(load(prior), writes)
-        return Planned(
-            resource.with_planned_states(planned, writes), replaced_by, b"", warnings
-        ), declared
+        planned = resource.with_planned_states(planned, writes)
+        return Planned(planned, replaced_by, b"", warnings), declared
 
     def _warnings_of_unknown_slots(self, prior: Stored, replacement: Plan) -> list[str]:
         """Warn of each entry that a replacement may declare again, too late to stop its delete."""
@@ -293,7 +292,7 @@ class Provider:
         advice = _CARRY_THE_NOTES if self._folder.is_writable() else _CANNOT_WRITE_NOTES
         return [advice.format(folder=self._folder.path)]
 
-    def _without_idle_entries(self, declared: Declared, change: Change) -> Declared:
+    def _without_unset_entries(self, declared: Declared, change: Change) -> Declared:
         """Drop each entry with no target, unless the plan counted on it to have one.
 
         The rules take such an entry to mean that nothing wants its slot. But when a map sets a

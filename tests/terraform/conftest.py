@@ -1,3 +1,5 @@
+"""Provides the engines, the plugin and the sandbox to these tests."""
+
 import json
 
 import pytest

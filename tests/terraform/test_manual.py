@@ -1,3 +1,5 @@
+"""The examples in the manual do what the manual says."""
+
 import json
 
 import pytest

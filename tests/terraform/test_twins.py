@@ -152,5 +152,6 @@ def test_each_resource_has_the_attributes_of_its_twin(empty_workspace):
         only_arguments |= {each for each in outputs if not own[each].get("computed")}
 
     assert lacking == set()
-    # Their lists include other resources' entries. Their interface is only ever an argument too.
-    assert only_arguments == {"route", "propagating_vgws", "network_interface_id"}
+    # Their list includes other resources' entries, and their interface is only ever an argument.
+    # Our `route` is not here because it poses as an output, for the sake of OpenTofu's mocks.
+    assert only_arguments == {"propagating_vgws", "network_interface_id"}
