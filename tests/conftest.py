@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from pulumi.runtime._grpc_settings import _GRPC_CHANNEL_OPTIONS
 
@@ -13,8 +15,15 @@ _GRPC_CHANNEL_OPTIONS.append(("grpc.use_local_subchannel_pool", 1))
 
 
 @pytest.fixture
-def stack(request, sandbox, tmp_path, monkeypatch):
+def pulumi_engine():
+    """Names the variant of a test that is `on_both_engines`."""
+
+
+@pytest.fixture
+def stack(request, sandbox, tmp_path, monkeypatch, pulumi_engine):
     """A Pulumi stack on the in-process engine, or on the real CLI if the test asks for that."""
+    # The provider's process must import the tests' own dynamic providers.
+    monkeypatch.setenv("PYTHONPATH", str(request.config.rootpath), prepend=os.pathsep)
     marked = request.node.get_closest_marker
     if marked("real_engine") or (
         request.config.getoption("real_engine") and not marked("in_process")
