@@ -131,6 +131,11 @@ def pickled(provider: type[dynamic.ResourceProvider]) -> str:
     return str(_serialize_provider(provider()))
 
 
+async def has_failed(resource: pulumi.Resource) -> bool:
+    """Tell whether an update failed this dynamic resource, which then loses even its inputs."""
+    return not await vars(resource)[PROVIDER_KEY].is_known()
+
+
 def children_of(resource: pulumi.Resource) -> list[pulumi.Resource]:
     return list(resource._childResources)
 

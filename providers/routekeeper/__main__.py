@@ -1,3 +1,5 @@
+"""Runs the `routekeeper` command, as `python -m routekeeper`."""
+
 import sys
 
 from routekeeper.cli.main import main

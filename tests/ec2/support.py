@@ -42,7 +42,7 @@ class Stub:
         return Operation(seconds, self.clock, self.random, say, EngineTerms(), self.waits)
 
     def create(self, slot, target):
-        return self.kinds[slot.kind].create(slot, target, self.op()).unless()
+        return self.kinds[slot.kind].create(slot, target, self.op()).raise_unless()
 
     def refuse_for(self, seconds, code, message="No."):
         until = self.clock.now() + seconds

@@ -62,4 +62,4 @@ def test_ctrl_c_stops_all_but_work_that_must_be_finished(stub):
         op.raise_if_cancelled()
     with pytest.raises(RoutekeeperError, match="Interrupted"):
         op.retry(lambda: False, until=bool)
-    op.to_the_end().raise_if_cancelled()
+    op.uninterruptible().raise_if_cancelled()

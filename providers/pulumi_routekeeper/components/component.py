@@ -168,10 +168,10 @@ class Component(pulumi.ComponentResource):
             self.register_outputs(outputs)
 
     async def _register_outputs_and_markers(self, outputs: Mapping[str, Any]) -> None:
-        """Note in state, if this run gets as far as its deletes, which old markers they take.
+        """Register the outputs, and among them the replaced markers that this run is to delete.
 
-        Without that note, the next run drops the same routes again. A `destroy` in between may
-        have deleted the old marker, without knowing which routes to remove.
+        A run that fails first registers none, and the next run then drops the same routes again.
+        It cannot rely on the old marker, which a `destroy` may have deleted in the meantime.
         """
         stack, urn = await engine.stack_state(), str(await self.urn.future())
         listed = [each for pack in self._packs for each in await pack.marker_ids()]

@@ -1,4 +1,4 @@
-"""Sets a component's routes against those in the stack's state, for what the engine cannot show."""
+"""Compares the routes that a component declares with those in the stack's state."""
 
 from collections.abc import Collection, Iterable
 

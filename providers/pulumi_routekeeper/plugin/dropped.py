@@ -1,6 +1,8 @@
 """Keeps track of the routes that packs have dropped, until a marker's delete removes them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from threading import Lock
 
 from pulumi_routekeeper.plugin import pack_state
@@ -9,10 +11,12 @@ from pulumi_routekeeper.plugin.context import Context
 from pulumi_routekeeper.plugin.pack_state import PackRecord
 from pulumi_routekeeper.plugin.secrecy import secrets_in
 from pulumi_routekeeper.plugin.state import Props
+from routekeeper.errors import RoutekeeperError
 from routekeeper.model import secrets
 from routekeeper.model.slots import Record
 from routekeeper.rules.driver import Driver
 from routekeeper.rules.plan import Stored
+from routekeeper.timing.doubt import ANY_READ
 from routekeeper.timing.operation import Operation
 
 
@@ -21,7 +25,8 @@ class DroppedRoutes:
 
     State cannot be changed after a delete, so a pack goes on listing routes that are long gone.
     Someone may have made the same route since. So a listed route is deleted only together with its
-    marker, or if the run that dropped it never got as far as its deletes.
+    marker, or if the run that dropped it never got as far as its deletes. A run that did get so far
+    says so in its component's output `markersDue`: see `components/component.py`.
     """
 
     def __init__(self, context: Context) -> None:
@@ -35,15 +40,33 @@ class DroppedRoutes:
         with self._lock:
             self._packs |= dict.fromkeys(pack_state.marker_ids(outputs), outputs)
 
-    def waiting_in(self, pack: PackRecord) -> Iterator[Record]:
+    def after_update(
+        self, pack: PackRecord, before: PackRecord, leaving: Sequence[Record], *, is_retained: bool
+    ) -> PackRecord:
+        """Return `pack` with the routes that leave it now, and those that it dropped `before`."""
+        moved = {*pack.routes, *(record.slot for record in leaving)}
+        dropped = {
+            marker_id: [record for record in records if record.slot not in moved]
+            for marker_id, records in before.dropped.items()
+        }
+        marker_id = self._program.stack.marker_of(before.urn)
+        # After a failed write nothing may be removed, so the pack keeps those routes as its own.
+        if pack.is_incomplete or marker_id is None:
+            routes = {record.slot: record for record in leaving} | dict(pack.routes)
+            return replace(pack, routes=routes, dropped=dropped)
+        if not is_retained:
+            dropped[marker_id] = [*dropped.get(marker_id, ()), *leaving]
+        return replace(pack, dropped=dropped)
+
+    def never_deleted(self, pack: PackRecord) -> Iterator[Record]:
         """Yield the routes that were dropped in a run that stopped before its deletes."""
         for marker_id, records in pack.dropped.items():
             if self._program.has_run and marker_id not in self._program.stack.markers_due:
                 yield from records
 
-    def left_in(self, pack: PackRecord) -> Iterator[Record]:
+    def due_with_pack(self, pack: PackRecord) -> Iterator[Record]:
         """Yield the dropped routes that the pack's own delete has to remove."""
-        yield from self.waiting_in(pack)
+        yield from self.never_deleted(pack)
         for marker_id in self._deleted_markers.intersection(pack.dropped) - self._removed:
             yield from pack.dropped[marker_id]
 
@@ -65,7 +88,11 @@ class DroppedRoutes:
         """Warn of dropped routes that EC2 still has, as their pack leaves state."""
         for marker_id in sorted(pack.dropped.keys() - self._deleted_markers):
             for record in pack.dropped[marker_id] if not self._program.has_run else ():
-                seen = driver.slots.kinds[record.slot.kind].read(record.slot, "", 0, op).occupant
+                seen = (
+                    driver.slots.kinds[record.slot.kind]
+                    .read(record.slot, "", ANY_READ, op)
+                    .occupant
+                )
                 if seen and seen.is_left_by(record.written):
                     self._context.warn(
                         f"EC2 still shows the {record.slot}, which {call.name} dropped in an "
@@ -79,3 +106,21 @@ class DroppedRoutes:
             op = self._context.operation("delete", outputs)
             if reasons := driver.delete(stored, self._context.intent(call), op).reasons:
                 raise Failed(reasons)
+
+
+def without_deleted_routes(pack: PackRecord, driver: Driver, op: Operation) -> PackRecord:
+    """Forget the dropped routes that have surely left EC2."""
+
+    def is_gone(record: Record) -> bool:
+        kind = driver.slots.kinds[record.slot.kind]
+        is_settled = driver.slots.is_settled(record, op)
+        return is_settled and not kind.read(record.slot, record.written, ANY_READ, op).occupant
+
+    # This only tidies state, so if the read fails, every route stays listed.
+    with suppress(RoutekeeperError):
+        dropped = {
+            marker_id: [record for record in records if not is_gone(record)]
+            for marker_id, records in pack.dropped.items()
+        }
+        return replace(pack, dropped=dropped)
+    return pack

@@ -19,7 +19,7 @@ _MOST_NAMED = 20
 
 
 class GateHandler(Handler):
-    """Fails the check of a gate. The program does the waiting, and passes its verdict here."""
+    """Fails a gate's check on the program's verdict, or waits here if the program could not."""
 
     def check(self, call: Call, olds: Props, news: Props, arguments: Arguments) -> Props:
         verdict = news.get("verdict", {})

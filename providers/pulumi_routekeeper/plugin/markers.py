@@ -1,4 +1,6 @@
-"""Answers for a pack's marker, the small `-written` resource that follows each pack.
+"""Answers for a pack's marker, the small resource that follows each pack.
+
+In state, a marker has the type `RoutesWritten`, the kind "seal" and the suffix `-written`.
 
 The marker depends on its pack and on the pack's targets, and others depend on the marker. So the
 engine deletes it after whatever needs the routes, and before the pack and its targets. That gives

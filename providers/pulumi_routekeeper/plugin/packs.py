@@ -1,14 +1,14 @@
 """Translates a pack, which is many routes of one table in one resource.
 
 A pack that fails is an ordinary failed resource. The run fails, state keeps each route that was
-written, nothing is removed, and the next `up` writes the rest.
+written, nothing is removed, and the next `up` writes the rest. Until then the program keeps the
+engine from deleting a target that the pack still uses: see `resources/reporting.py`.
 
 An update never removes a route, which may be passing to a resource that the engine has not reached
 yet. The pack lists the route as dropped, and its marker removes it later: see `markers.py`.
 """
 
-from collections.abc import Collection, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from pulumi.dynamic import CreateResult, DiffResult, ReadResult, UpdateResult
@@ -17,7 +17,7 @@ from pulumi_routekeeper import sdk
 from pulumi_routekeeper.plugin import pack_changes, pack_state, state
 from pulumi_routekeeper.plugin.call import Call, Failed
 from pulumi_routekeeper.plugin.context import Context
-from pulumi_routekeeper.plugin.dropped import DroppedRoutes
+from pulumi_routekeeper.plugin.dropped import DroppedRoutes, without_deleted_routes
 from pulumi_routekeeper.plugin.pack_input import known, parse_routes, slot_of
 from pulumi_routekeeper.plugin.pack_state import DeclaredRoute, PackRecord
 from pulumi_routekeeper.plugin.secrecy import with_secrets_marked
@@ -141,7 +141,7 @@ class PackHandler(WritingHandler):
             if (record := seen.records.get(route_slot(str(_table_id(props)), route.destination)))
         ]
         drifted = inputs | {"routes": pack_state.grouped_like(props, live)}
-        pack = replace(pack, routes=seen.records, dropped=_still_in_ec2(pack.dropped, driver, op))
+        pack = replace(without_deleted_routes(pack, driver, op), routes=seen.records)
         outputs = _outputs(drifted, inputs, pack, driver)
         if drifted == inputs:
             return ReadResult(call.id, outputs)
@@ -154,7 +154,7 @@ class PackHandler(WritingHandler):
         driver, op = self._context.stored_driver(props), self._operation("delete", props)
         pack, intent = pack_state.load(props), self._context.intent(call)
         # Dropped routes that were still waiting for a marker go with the pack.
-        records = {r.slot: r for r in self.dropped.left_in(pack)} | dict(pack.routes)
+        records = {r.slot: r for r in self.dropped.due_with_pack(pack)} | dict(pack.routes)
         if reasons := driver.delete(Stored(records), intent, op).reasons:
             raise Failed(reasons)
         self.dropped.name_strays(call, pack, driver, op)
@@ -187,7 +187,7 @@ class PackHandler(WritingHandler):
     def _leaving(self, planned: Plan, pack: PackRecord) -> list[Record]:
         """Return the routes that the pack no longer declares, and that no delete is due for."""
         wanted, held = planned.declared.known_targets, (planned.stored or Stored()).records
-        leaving = {record.slot: record for record in self.dropped.waiting_in(pack)} | dict(held)
+        leaving = {record.slot: record for record in self.dropped.never_deleted(pack)} | dict(held)
         return [record for slot, record in leaving.items() if slot not in wanted]
 
     def _write(
@@ -208,40 +208,24 @@ class PackHandler(WritingHandler):
                 "this run. Include it."
             )
         wanted, held = planned.declared.targets, (planned.stored or Stored()).records
+        # The rules remove what is stored and not declared, so they are shown only what stays.
         kept = planned.stored and Stored({s: record for s, record in held.items() if s in wanted})
-        without_removals = replace(planned, stored=kept, removals=[])
+        without_removals = replace(planned, stored=kept)
         result = driver.apply(without_removals, self._context.intent(call), op)
         # The single routes that have passed their records to the pack may be deleted in this run.
         if not self._context.transfers.records_for(call, wanted, {}, to_pack=True):
             self._raise_if_nothing_was_written(call, without_removals, result)
         pack = PackRecord(call.urn, result.records, is_incomplete=bool(result.errors))
         if before:
-            leaving = self._leaving(planned, before)
-            pack = self._with_dropped(pack, before, leaving, inputs)
-            pack = replace(pack, dropped=_still_in_ec2(pack.dropped, driver, op, before.dropped))
+            leaving, is_retained = self._leaving(planned, before), state.flag(inputs, RETAINED)
+            tidied = without_deleted_routes(before, driver, op)
+            pack = self.dropped.after_update(pack, tidied, leaving, is_retained=is_retained)
         outputs = _outputs(inputs, inputs, pack, driver)
         if result.errors:
             raise Failed([*result.reasons, _KEPT], id_, outputs)
         self.latest_outputs[call.urn] = sdk.without_secret_marks(outputs)
         self.dropped.note_pack(self.latest_outputs[call.urn])
         return outputs
-
-    def _with_dropped(
-        self, pack: PackRecord, before: PackRecord, leaving: Sequence[Record], inputs: Props
-    ) -> PackRecord:
-        """Return `pack` with the routes that leave it now, and those that were dropped earlier."""
-        moved = {*pack.routes, *(record.slot for record in leaving)}
-        dropped = {
-            marker_id: [record for record in records if record.slot not in moved]
-            for marker_id, records in before.dropped.items()
-        }
-        marker_id = self._program.stack.marker_of(before.urn)
-        if pack.is_incomplete or marker_id is None:
-            routes = {record.slot: record for record in leaving} | dict(pack.routes)
-            return replace(pack, routes=routes, dropped=dropped)
-        if not state.flag(inputs, RETAINED):
-            dropped[marker_id] = [*dropped.get(marker_id, ()), *leaving]
-        return replace(pack, dropped=dropped)
 
     def _with_live_target(
         self, call: Call, table_id: str | None, route: DeclaredRoute
@@ -296,27 +280,3 @@ def _outputs(arguments: Props, declared: Props, pack: PackRecord, driver: Driver
     outputs = pack_state.dump(arguments, pack, state.location_of(driver))
     dropped = (record for records in pack.dropped.values() for record in records)
     return with_secrets_marked(outputs, declared, [*pack.routes.values(), *dropped])
-
-
-def _still_in_ec2(
-    dropped: Mapping[str, Sequence[Record]],
-    driver: Driver,
-    op: Operation,
-    markers: Collection[str] | None = None,
-) -> Mapping[str, Sequence[Record]]:
-    """Forget the dropped routes that have surely left EC2. With `markers`, look only at theirs."""
-
-    def is_gone(record: Record) -> bool:
-        kind = driver.slots.kinds[record.slot.kind]
-        is_settled = driver.slots.is_settled(record, op)
-        return is_settled and not kind.read(record.slot, record.written, 0, op).occupant
-
-    # This only tidies state, and a write's record must not be lost to it.
-    with suppress(RoutekeeperError):
-        return {
-            marker_id: records
-            if markers is not None and marker_id not in markers
-            else [record for record in records if not is_gone(record)]
-            for marker_id, records in dropped.items()
-        }
-    return dropped

@@ -29,7 +29,7 @@ class Transfers:
         self._refreshed: dict[tuple[Slot, float], Record | None] = {}
 
     def allow(self, transfer: Transfer) -> None:
-        """Let only those new names take the records. For any other, the route is a conflict."""
+        """Let the resources in `transfer.new_names` take records. For others it is a conflict."""
         old_names = frozenset(transfer.old_names)
         for name in transfer.new_names:
             self._old_names[name].append(old_names)

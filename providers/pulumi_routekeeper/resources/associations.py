@@ -35,6 +35,8 @@ async def _inline_routes(table_id: object) -> Sequence[pulumi.Resource]:
 
 
 class RouteTableAssociationArguments(SlotOptions, total=False):
+    """Lists the keyword arguments of `RouteTableAssociation`."""
+
     route_table_id: Input[str] | None
     subnet_id: Input[str] | None
     gateway_id: Input[str] | None
@@ -65,6 +67,8 @@ class TierAssociation(
 
 
 class MainRouteTableAssociationArguments(SlotOptions, total=False):
+    """Lists the keyword arguments of `MainRouteTableAssociation`."""
+
     route_table_id: Input[str] | None
     vpc_id: Input[str] | None
 

@@ -89,15 +89,15 @@ class _InPack(SlotResource):
 
 
 class _Route(_InPack, Route):
-    pass
+    """Stands in for a VPC's route."""
 
 
 class _TransitRoute(_InPack, TransitGatewayRoute):
-    pass
+    """Stands in for a transit gateway's route."""
 
 
 class _Reference(_InPack, TransitGatewayPrefixListReference):
-    pass
+    """Stands in for a prefix list reference."""
 
 
 def packed_route(

@@ -2,6 +2,10 @@
 
 The engine has the provider check only what a run acts on. Without these reports, a run with
 `--target` could delete a route that a resource outside the target declares.
+
+The program fails at its end, so that the engine deletes nothing at all, in two cases:
+- The engine skipped a resource, whose slots may then be unknown.
+- A failed write has left a route on an old target, which the engine would delete.
 """
 
 import asyncio
@@ -29,8 +33,8 @@ async def report(
     label: str, resource: pulumi.Resource, inputs: Props, outputs: Mapping[str, Output[Any]]
 ) -> None:
     """Keep this run's deletes off the slots of `resource`, whatever the engine does with it."""
-    # A resource that failed has lost even its inputs. The provider has checked it.
-    if not await vars(resource)[sdk.PROVIDER_KEY].is_known():
+    # The provider has checked a resource that failed, so that needs no report.
+    if await sdk.has_failed(resource):
         if await _state_has_an_old_target():
             tasks.fail_at_the_end(
                 f"{label} failed while a route still uses an old target. Fix that and run again."

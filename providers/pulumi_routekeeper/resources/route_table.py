@@ -27,6 +27,8 @@ _SHARED = tuple(SlotOptions.__annotations__)
 
 
 class RouteTableArguments(SlotOptions, total=False):
+    """Lists the keyword arguments of `RouteTable`."""
+
     vpc_id: Input[str] | None
     tags: Input[Mapping[str, Input[str]]] | None
     routes: Input[Sequence[Any]] | None

@@ -17,6 +17,8 @@ from routekeeper.model.arguments import snake
 
 
 class RouteArguments(SlotOptions, total=False):
+    """Lists the keyword arguments of `Route`."""
+
     route_table_id: Input[str] | None
     destination: Input[str] | None
     destination_cidr_block: Input[str] | None
@@ -115,6 +117,8 @@ class RouteTableRoute(dict[str, Any]):
 
 
 class TransitGatewayRouteArguments(SlotOptions, total=False):
+    """Lists the keyword arguments of `TransitGatewayRoute`."""
+
     transit_gateway_route_table_id: Input[str] | None
     destination_cidr_block: Input[str] | None
     prefix_list_id: Input[str] | None

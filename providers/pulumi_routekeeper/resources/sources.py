@@ -12,6 +12,8 @@ from routekeeper.ec2.kinds.propagation import VPN_PROPAGATION
 
 
 class VpcEndpointRouteTableAssociationArguments(SlotOptions, total=False):
+    """Lists the keyword arguments of `VpcEndpointRouteTableAssociation`."""
+
     route_table_id: Input[str] | None
     vpc_endpoint_id: Input[str] | None
 
@@ -37,6 +39,8 @@ class VpcEndpointRouteTableAssociation(
 
 
 class VpnGatewayRoutePropagationArguments(SlotOptions, total=False):
+    """Lists the keyword arguments of `VpnGatewayRoutePropagation`."""
+
     route_table_id: Input[str] | None
     vpn_gateway_id: Input[str] | None
 

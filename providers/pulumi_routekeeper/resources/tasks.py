@@ -43,6 +43,8 @@ def once_a_run(work: Callable[[], Awaitable[T]]) -> Callable[[], "asyncio.Future
 
 @dataclass
 class _AtTheEnd:
+    """Holds what one run does when its program has nothing else left to do."""
+
     reasons_to_fail: list[str] = field(default_factory=list)
     callbacks: list[Callable[[], None]] = field(default_factory=list)
 

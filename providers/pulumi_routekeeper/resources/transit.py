@@ -17,6 +17,8 @@ from routekeeper.ec2.tables.transit import FLAGS, TRANSIT_TABLE
 
 
 class TransitGatewayRouteTableArguments(Placement, total=False):
+    """Lists the keyword arguments of `TransitGatewayRouteTable`."""
+
     transit_gateway_id: Input[str] | None
     tags: Input[Mapping[str, Input[str]]] | None
     adopt_id: Input[str] | None
@@ -48,6 +50,8 @@ class TransitGatewayRouteTable(
 
 
 class TransitGatewayRouteTableAssociationArguments(SlotOptions, total=False):
+    """Lists the keyword arguments of `TransitGatewayRouteTableAssociation`."""
+
     transit_gateway_route_table_id: Input[str] | None
     transit_gateway_attachment_id: Input[str] | None
     replace_existing_association: Input[bool] | None
@@ -89,6 +93,8 @@ class SegmentAssociation(
 
 
 class TransitGatewayRouteTablePropagationArguments(SlotOptions, total=False):
+    """Lists the keyword arguments of `TransitGatewayRouteTablePropagation`."""
+
     transit_gateway_route_table_id: Input[str] | None
     transit_gateway_attachment_id: Input[str] | None
 
@@ -116,6 +122,8 @@ class TransitGatewayRouteTablePropagation(
 
 
 class TransitGatewayPrefixListReferenceArguments(SlotOptions, total=False):
+    """Lists the keyword arguments of `TransitGatewayPrefixListReference`."""
+
     transit_gateway_route_table_id: Input[str] | None
     transit_gateway_attachment_id: Input[str] | None
     prefix_list_id: Input[str] | None

@@ -38,7 +38,7 @@ class LiveView:
             return []
         if target not in self._target_subnets:
             op = self._console.operation()
-            self._target_subnets[target] = self._ec2_for(vpc_id).homes(target, vpc_id, op)
+            self._target_subnets[target] = self._ec2_for(vpc_id).subnets_of(target, vpc_id, op)
         return self._target_subnets[target]
 
     def nat_type(self, target: str, vpc_id: str) -> str:
@@ -49,7 +49,7 @@ class LiveView:
     def far_end(self, peering_id: str, near_id: str) -> Place | None:
         if prefix_of(peering_id) not in ("pcx", "tgw-attach"):
             return None
-        regions_by_end = self._ec2_for(near_id).ends(peering_id, self._console.operation())
+        regions_by_end = self._ec2_for(near_id).peering_ends(peering_id, self._console.operation())
         far_id = next((end for end in regions_by_end if end != near_id), None)
         if not far_id:
             return None

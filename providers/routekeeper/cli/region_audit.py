@@ -112,7 +112,7 @@ class RegionAudit:
             if table_id not in outlines and (gateway_id := self._ec2.gateway_of(table_id, op)):
                 outlines |= self._ec2.gateway_outline(gateway_id, op).tables
             if outline := outlines.get(table_id):
-                self._add(self._ec2.filled(outline, op, self._declared_blocks[table_id]))
+                self._add(self._ec2.with_routes(outline, op, self._declared_blocks[table_id]))
         for table_id, outline in outlines.items():
             if table_id not in self.stored_table_ids:
                 self.live_tables[table_id] = outline

@@ -9,6 +9,7 @@ from routekeeper.contract.errors import NotHeld, NotTried, RunStopped, Unanswere
 from routekeeper.ec2 import faults
 from routekeeper.errors import RoutekeeperError
 from routekeeper.timing.clock import Clock
+from routekeeper.timing.retries import Retries
 
 Json = dict[str, Any]
 
@@ -89,12 +90,17 @@ class Client:
     ) -> Iterator[float]:
         """Yield the time elapsed, with growing pauses between, until `seconds` have passed."""
         began, (shortest, longest) = self.clock.now(), gap_seconds
-        while not self.is_interrupted():
+        retries = Retries(
+            sleep=self.clock.sleep,
+            seconds_after=lambda _number: min(
+                max((self.clock.now() - began) / 4, shortest), longest
+            ),
+            stops_after=lambda _number: self.clock.now() - began >= seconds,
+        )
+        for _ in retries.numbers():
+            if self.is_interrupted():
+                raise RunStopped("interrupted")
             yield self.clock.now() - began
-            if (elapsed := self.clock.now() - began) >= seconds:
-                return
-            self.clock.sleep(min(max(elapsed / 4, shortest), longest))
-        raise RunStopped("interrupted")
 
     def _attempt(self, action: str, params: Json) -> Answer | faults.Fault:
         try:

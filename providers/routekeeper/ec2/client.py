@@ -58,7 +58,7 @@ class Ec2:
         """Yield each page of a read. Any failure is raised."""
         next_page: Json = {}
         while True:
-            page = self.call(action, params | next_page, Codes(), about, op).unless().reply
+            page = self.call(action, params | next_page, Codes(), about, op).raise_unless().reply
             yield page
             if not page.get("NextToken"):
                 return

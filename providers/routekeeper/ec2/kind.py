@@ -8,9 +8,10 @@ To add a kind:
 2. Write its `Signature`, which holds its arguments, its type names and an example of its import ID.
 3. Subclass `Kind`. Give each write a `Codes`, which says what EC2's errors mean for that call.
 4. List the class in `KINDS`, in `kinds/__init__.py`.
-5. Give it a resource class in `pulumi_routekeeper.resources`, and check that
-   `terraform_routekeeper.resources` offers it.
-6. Teach `routekeeper.sandbox` the calls, and add them to the policy in docs/configuration.md.
+5. For Pulumi, give it a class in `pulumi_routekeeper/resources/`, and list that in `_exports.py`.
+6. For Terraform, describe it in `terraform_routekeeper/descriptions.py`, and give it a construct in
+   `cdk.py`. Its resource and its schema follow from the signature.
+7. Teach `routekeeper.sandbox` the calls, and add them to the policy in docs/configuration.md.
 """
 
 from abc import ABC, abstractmethod

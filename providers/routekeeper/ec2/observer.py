@@ -82,7 +82,7 @@ class Observer:
         }
         return Snapshot(tables, attachments=attachments)
 
-    def filled(
+    def with_routes(
         self, table: RouteTable, op: Operation, expected: Collection[str] = ()
     ) -> RouteTable:
         """Return a table from `gateway_outline` with its routes and propagations read.
@@ -103,7 +103,7 @@ class Observer:
     def gateway(self, gateway_id: str, op: Operation) -> Snapshot:
         """Read a transit gateway's attachments and tables, with all their routes."""
         outline = self.gateway_outline(gateway_id, op)
-        tables = {table.id: self.filled(table, op) for table in outline.tables.values()}
+        tables = {table.id: self.with_routes(table, op) for table in outline.tables.values()}
         return replace(outline, tables=tables)
 
     def subnets(self, name: str, value: str, op: Operation) -> dict[str, Subnet]:
@@ -118,7 +118,7 @@ class Observer:
         pages = self._ec2.pages("GetManagedPrefixListEntries", params, about, op)
         return [as_sent(entry["Cidr"]) for page in pages for entry in page.get("Entries", ())]
 
-    def homes(self, target: str, vpc_id: str, op: Operation) -> list[str]:
+    def subnets_of(self, target: str, vpc_id: str, op: Operation) -> list[str]:
         """Return the subnets of a NAT gateway, a firewall's endpoint or a VPC attachment.
 
         Their tables route whatever the target passes on. Any other target has no subnets.
@@ -147,7 +147,7 @@ class Observer:
         """Return whether a NAT gateway is "public" or "private"."""
         return next((str(each.get("ConnectivityType")) for each in self._nat(nat_id, op)), "public")
 
-    def ends(self, peering_id: str, op: Operation) -> dict[str, str]:
+    def peering_ends(self, peering_id: str, op: Operation) -> dict[str, str]:
         """Return the two VPCs or transit gateways of a peering, with each region that EC2 gives."""
         if prefix_of(peering_id) == "tgw-attach":
             action = "DescribeTransitGatewayPeeringAttachments"

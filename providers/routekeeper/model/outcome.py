@@ -32,7 +32,7 @@ class Outcome:
     error: RoutekeeperError | None = None
     occupancy: Occupancy | None = None
 
-    def unless(self, occupancy: Occupancy | None = None) -> "Outcome":
+    def raise_unless(self, occupancy: Occupancy | None = None) -> "Outcome":
         """Raise the error, unless it only revealed `occupancy`. Otherwise return this outcome."""
         is_expected = occupancy is not None and occupancy is self.occupancy
         if self.error and not is_expected:

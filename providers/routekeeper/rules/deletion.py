@@ -1,25 +1,32 @@
-"""Decides whether an entry or a table is deleted, kept or refused. No other file does.
+"""Decides whether an entry or a table is deleted, kept or refused.
 
 An engine asks for a delete whenever a resource leaves its state, and also for a rename or a
 replacement. `decide_entry` and `decide_table` list every reason not to do as it asks, in order.
+`removals.py` carries out the decision.
+
+Some deletes never get as far as this file:
+- A resource whose write has failed removes nothing: see `Driver.apply`.
+- An engine asks for none after a failure, or for what the user retains. A Pulumi program fails on
+  purpose if it cannot tell what is declared: see `pulumi_routekeeper/resources/reporting.py`.
+
+A delete that is decided here can still end otherwise. EC2 refuses a table that is in use: see
+`table_delete.py`. And a slot that cannot be empty, such as a VPC's main table, is put back to its
+default by its kind.
 """
 
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from routekeeper.ec2.tables import Tables
 from routekeeper.model.outcome import Ending
 from routekeeper.model.secrets import shown
 from routekeeper.model.slots import Record, Slot
 from routekeeper.model.tables import TableRecord, table_slot
 from routekeeper.model.tags import OWNER_TAG, RETIRED
 from routekeeper.model.values import prefix_of
-from routekeeper.rules.intent import Intent, NotWanted, Progress, TablePlan, Unknown
-from routekeeper.rules.ledger import Ledger
-from routekeeper.rules.slots import SlotLifecycle
+from routekeeper.rules.intent import NotWanted, Progress, TablePlan, Unknown
+from routekeeper.rules.step import Step
 from routekeeper.rules.table_users import TableUsers
-from routekeeper.rules.write_times import WriteTimes
-from routekeeper.timing.operation import Operation
+from routekeeper.timing.doubt import ANY_READ
 
 # The key in a record's details for the table that its set of routes has moved to.
 MOVED_TO = "left_for"
@@ -51,17 +58,10 @@ class Decision:
 class Deletion:
     """Decides the deletes of one resource, from the ledger, the intent and reads of EC2."""
 
-    def __init__(
-        self,
-        slots: SlotLifecycle,
-        tables: Tables,
-        ledger: Ledger,
-        times: WriteTimes,
-        intent: Intent,
-        op: Operation,
-    ) -> None:
-        self._slots, self._tables, self._ledger = slots, tables, ledger
-        self._times, self._intent, self._op = times, intent, op
+    def __init__(self, step: Step) -> None:
+        self._step, self._slots, self._tables = step, step.slots, step.tables.calls
+        self._ledger, self._times = step.ledger, step.times
+        self._intent, self._op = step.intent, step.op
 
     def decide_entry(self, record: Record, moved_to: str | None = None) -> Decision:
         """Decide on a route, an association or a propagation.
@@ -124,7 +124,7 @@ class Deletion:
         has_waited = record.details.get(MOVED_TO) == moved_to
         if has_waited and not self._users(table_id).yet_to_move():
             return None
-        table, _ = self._tables.of(table_id).read(table_id, 0, self._op)
+        table, _ = self._tables.of(table_id).read(table_id, ANY_READ, self._op)
         if not (table and table.users):
             return None
         return Decision(
@@ -185,10 +185,10 @@ class Deletion:
         # While an entry is young, another target may only be its own past. The age is asked for
         # again because that read may have been the first to give EC2's time.
         if self._times.age(record, began).is_young:
-            is_our_default = occupant is not None and occupant.yields(record.written)
             if not may_be_theirs:
                 return None
-            occupant = None if is_our_default else occupant
+            if occupant and occupant.yields(record.written):
+                occupant = None  # This is the default that our unanswered write was to replace.
         if occupant and occupant.is_left_by(record.written):
             return None
         # A read that misses the entry may be stale, so then the last refresh counts.
@@ -232,7 +232,7 @@ class Deletion:
         return max(self._times.age(record, now).recently, self._ledger.deletes_began(now))
 
     def _users(self, table_id: str) -> TableUsers:
-        return TableUsers(table_id, self._tables, self._ledger, self._intent)
+        return TableUsers(table_id, self._step)
 
 
 def _refusal(slot: Slot, reason: str) -> Decision:

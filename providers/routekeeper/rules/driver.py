@@ -6,14 +6,17 @@ from dataclasses import dataclass
 from routekeeper.ec2.observer import Observer
 from routekeeper.model.slots import Record, Slot
 from routekeeper.model.values import BLACKHOLE
-from routekeeper.rules.change import Change
 from routekeeper.rules.intent import Intent
 from routekeeper.rules.ledger import Ledger
 from routekeeper.rules.plan import Plan, Stored
+from routekeeper.rules.removals import Removals
 from routekeeper.rules.result import Result
 from routekeeper.rules.slots import SlotLifecycle
+from routekeeper.rules.step import Step
 from routekeeper.rules.tables import TableLifecycle
 from routekeeper.rules.write_times import WriteTimes
+from routekeeper.rules.writes import Writes
+from routekeeper.timing.doubt import ANY_READ
 from routekeeper.timing.operation import Operation
 
 
@@ -31,25 +34,26 @@ class Driver:
     writes_at_once: int
 
     def apply(self, plan: Plan, intent: Intent, op: Operation) -> Result:
-        """Make the plan's writes, and then its removals if every write succeeded.
+        """Make the plan's writes. If all succeed, remove what is stored and no longer declared.
 
         This never raises. The result holds the errors beside what state must keep.
         """
-        change = self._change(plan.stored or Stored(), intent, op)
-        change.write(plan)
+        stored = plan.stored or Stored()
+        step = self._step(stored, intent, op)
+        Writes(stored, step).write(plan)
         # What leaves may carry traffic until its successors exist, as when a /16 is split in two.
-        if not change.result.errors:
-            change.remove_undeclared(plan.declared)
-        return change.result
+        if not step.result.errors:
+            Removals(step).remove_undeclared(plan.declared)
+        return step.result
 
     def delete(self, stored: Stored, intent: Intent, op: Operation) -> Result:
         """Delete a resource's table and entries, as far as `deletion.py` allows.
 
         This never raises. After an error, the result holds what state must still keep.
         """
-        change = self._change(stored, intent, op)
-        change.remove_all()
-        return change.result if change.result.errors else Result({}, None)
+        step = self._step(stored, intent, op)
+        Removals(step).remove_all()
+        return step.result if step.result.errors else Result({}, None)
 
     def refresh(self, stored: Stored, op: Operation, *, ignore_target: bool = False) -> Stored:
         """Read the table and each entry from EC2, and drop those that were really deleted."""
@@ -72,18 +76,19 @@ class Driver:
         return {
             slot
             for slot, record in stored.records.items()
-            if not self.slots.kinds[slot.kind].read(slot, record.target, 0, op).occupant
+            if not self.slots.kinds[slot.kind].read(slot, record.target, ANY_READ, op).occupant
         }
 
-    def _change(self, stored: Stored, intent: Intent, op: Operation) -> Change:
-        return Change(
-            stored,
+    def _step(self, stored: Stored, intent: Intent, op: Operation) -> Step:
+        result = Result(dict(stored.records), stored.table)
+        return Step(
             self.slots,
             self.tables,
-            self.ledger,
             self.times,
+            self.ledger,
             intent,
             op,
+            result,
             self.writes_at_once,
         )
 

@@ -2,7 +2,7 @@
 
 An engine shows a provider one resource at a time, but whether a route may be deleted depends on
 the other resources. Each front end answers for them, through an `Intent`. No question changes
-anything, and an answer of `Unknown` stops the delete that depends on it.
+anything, and an answer of `Unknown` stops any delete that it could make a difference to.
 """
 
 from dataclasses import dataclass

@@ -2,7 +2,7 @@
 
 import traceback
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -38,6 +38,12 @@ class Result:
             by_cause[str(self.failed[slot]).replace(slot.key, "")].append(slot)
         of_table = [explain(self.failed[None])] if None in self.failed else []
         return of_table + [_reason(self.failed[slots[0]], slots) for slots in by_cause.values()]
+
+    def in_own_table(self, targets: Mapping[Slot, str]) -> Mapping[Slot, str]:
+        """Give inline entries their table's ID, which a new table did not have in the plan."""
+        if not self.table:
+            return targets
+        return {slot._replace(place=self.table.id): target for slot, target in targets.items()}
 
     @contextmanager
     def collecting(self, slot: Slot | None = None) -> Iterator[None]:

@@ -150,7 +150,7 @@ class SlotWrite:
 
     def _raise_unless(self, outcome: Outcome, expected: Occupancy) -> None:
         self._went_unanswered |= outcome.ending is Ending.UNKNOWN
-        outcome.unless(expected)
+        outcome.raise_unless(expected)
 
     def _record(self, details: Details) -> Record:
         slot, target = self._desired.slot, self._desired.target

@@ -13,7 +13,7 @@ from routekeeper.rules.intent import Previous
 from routekeeper.rules.ledger import Ledger
 from routekeeper.rules.slot_write import TRIED, SlotWrite, Unconfirmed, adoption_message
 from routekeeper.rules.write_times import WriteTimes
-from routekeeper.timing.doubt import spaced_reads
+from routekeeper.timing.doubt import ANY_READ, spaced_reads
 from routekeeper.timing.operation import Operation
 
 
@@ -98,10 +98,12 @@ class SlotLifecycle:
         """Empty the slot, and tell whether EC2 had an entry there. Ask `deletion.py` first."""
         kind = self.kinds[record.slot.kind]
         for _ in op.rounds():
-            outcome = kind.delete(record, op).unless(Occupancy.EMPTY)
+            outcome = kind.delete(record, op).raise_unless(Occupancy.EMPTY)
             tried = record.details.get(TRIED)
             if outcome.occupancy and kind.deletes_by_target and tried:
-                outcome = kind.delete(replace(record, written=tried), op).unless(Occupancy.EMPTY)
+                outcome = kind.delete(replace(record, written=tried), op).raise_unless(
+                    Occupancy.EMPTY
+                )
             if not outcome.occupancy or not self._may_be_too_new_to_find(record, op):
                 return outcome.ending is not Ending.REFUSED
         raise RoutekeeperError(
@@ -121,13 +123,13 @@ class SlotLifecycle:
             )
         # It counts as settled: we wrote nothing, so another target is a failover and not lag.
         record = Record(slot, target, target, written_at=0, adopted=True, details=details)
-        if kind.read(slot, target, 0, op).occupant:
+        if kind.read(slot, target, ANY_READ, op).occupant:
             return record
         # Its old provider may have only just written it.
         return replace(record, written_at=self._times.now(op), ending=Ending.UNKNOWN)
 
     def resolve_unanswered_change(self, record: Record, since: float, op: Operation) -> Record:
-        """Read whether a retarget whose reply was lost has landed, and return the record so."""
+        """Read whether a retarget whose reply was lost has landed, and update the record."""
         # Otherwise our own change would pass for someone's takeover, and never be deleted.
         if not (tried := record.details.get(TRIED)):
             return record
@@ -157,7 +159,9 @@ class SlotLifecycle:
         return Written(write.run(), write.displaced_target)
 
     def _identical_entry(self, desired: Desired, op: Operation) -> Occupant | None:
-        occupant = self.kinds[desired.slot.kind].read(desired.slot, desired.target, 0, op).occupant
+        occupant = (
+            self.kinds[desired.slot.kind].read(desired.slot, desired.target, ANY_READ, op).occupant
+        )
         return occupant if occupant and occupant.points_to(desired.target) else None
 
     def _may_be_too_new_to_find(self, record: Record, op: Operation) -> bool:

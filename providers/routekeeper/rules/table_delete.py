@@ -8,21 +8,18 @@ table is retired: it leaves state, its owner tag says "retired", and the last mo
 from contextlib import suppress
 from dataclasses import replace
 
-from routekeeper.ec2.tables import Tables
 from routekeeper.ec2.tables.base import Table, TableMissing
 from routekeeper.errors import Conflict, Ec2Error, RoutekeeperError
 from routekeeper.model.outcome import Occupancy
 from routekeeper.model.secrets import shown
-from routekeeper.model.slots import Current, Record
+from routekeeper.model.slots import Current, Record, Slot
 from routekeeper.model.tables import TableRecord, table_slot
 from routekeeper.model.tags import OWNER_TAG, RETIRED
 from routekeeper.model.values import prefix_of
-from routekeeper.rules.intent import Intent, TablePlan
-from routekeeper.rules.ledger import Ledger
-from routekeeper.rules.slots import SlotLifecycle
+from routekeeper.rules.intent import TablePlan
+from routekeeper.rules.step import Step
 from routekeeper.rules.table_users import TableUsers
-from routekeeper.rules.write_times import WriteTimes
-from routekeeper.timing.operation import Operation
+from routekeeper.timing.doubt import ANY_READ
 
 # For this long, a read that shows a user on the table may only be behind.
 _DOUBT_SECONDS = 15.0
@@ -31,20 +28,11 @@ _DOUBT_SECONDS = 15.0
 class TableDelete:
     """Carries out the delete or the retirement of one table, once that has been decided."""
 
-    def __init__(
-        self,
-        table_id: str,
-        slots: SlotLifecycle,
-        tables: Tables,
-        ledger: Ledger,
-        times: WriteTimes,
-        intent: Intent,
-        op: Operation,
-    ) -> None:
-        self._id, self._slots, self._calls = table_id, slots, tables.of(table_id)
-        self._ledger, self._changes, self._times = ledger, ledger.table(table_id), times
-        self._intent, self._op = intent, op
-        self._users = TableUsers(table_id, tables, ledger, intent)
+    def __init__(self, table_id: str, step: Step) -> None:
+        self._id, self._slots, self._calls = table_id, step.slots, step.tables.calls.of(table_id)
+        self._ledger, self._changes = step.ledger, step.ledger.table(table_id)
+        self._times, self._intent, self._op = step.times, step.intent, step.op
+        self._users = TableUsers(table_id, step)
 
     def delete(self, record: TableRecord) -> None:
         """Delete the table, or raise an error that names who uses it."""
@@ -76,8 +64,8 @@ class TableDelete:
     def recover_from(self, error: Exception) -> None:
         """Put the table's entries back if EC2 failed a call and the table is still in use."""
         has_lost_entries = isinstance(error, Ec2Error) and self._changes.deleted_entries
-        # The failed call may have used up the timeout, and `replace` starts it again.
-        if has_lost_entries and self._users.staying(replace(self._op)):
+        # The failed call may have used up the timeout.
+        if has_lost_entries and self._users.staying(self._op.restarted()):
             self._put_entries_back()
 
     def after_move_of(self, user: str) -> None:
@@ -104,7 +92,7 @@ class TableDelete:
 
     def is_retired(self) -> bool:
         """Tell from EC2 whether a run has retired the table."""
-        table, _ = self._calls.read(self._id, 0, self._op)
+        table, _ = self._calls.read(self._id, ANY_READ, self._op)
         # A stale read could show the tag on a table that has been adopted since.
         with suppress(TableMissing):
             return _is_tagged_retired(table) and _is_tagged_retired(
@@ -140,10 +128,10 @@ class TableDelete:
             record = self._changes.deleted_entries.pop()
             slot, kind = record.slot, self._slots.kinds[record.slot.kind]
             # Each call gets the whole timeout again, because traffic is waiting for it.
-            outcome = kind.create(slot, record.written, replace(self._op))
+            outcome = kind.create(slot, record.written, self._op.restarted())
             if outcome.occupancy and self._may_hold_its_default(record):
                 current = Current(record.written, record.details)
-                outcome = kind.replace(slot, record.written, current, replace(self._op))
+                outcome = kind.replace(slot, record.written, current, self._op.restarted())
             if outcome.error and outcome.occupancy is not Occupancy.TAKEN:
                 self._op.say(f"Could not put back the {slot}. {outcome.error}")
                 continue
@@ -152,8 +140,14 @@ class TableDelete:
 
     def _may_hold_its_default(self, record: Record) -> bool:
         """Tell whether the slot may be back at its default, as a deleted local route is."""
-        seen = self._slots.kinds[record.slot.kind].occupant(record.slot, replace(self._op))
+        seen = self._slots.kinds[record.slot.kind].occupant(record.slot, self._op.restarted())
         return not seen or seen.yields(record.written) or seen.is_left_by(record.written)
+
+
+def after_leaving(slot: Slot, old_target: str, step: Step) -> None:
+    """If the slot is an association, tell its old table that a user has left."""
+    if (table_id := step.slots.table_of(slot, old_target)) != slot.place:
+        TableDelete(table_id, step).after_move_of(slot.place)
 
 
 def _is_tagged_retired(table: Table | None) -> bool:

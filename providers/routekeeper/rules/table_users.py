@@ -2,20 +2,18 @@
 
 from contextlib import suppress
 
-from routekeeper.ec2.tables import Tables
 from routekeeper.ec2.tables.base import Table, TableMissing
-from routekeeper.rules.intent import Intent
-from routekeeper.rules.ledger import Ledger
+from routekeeper.rules.step import Step
 from routekeeper.timing.operation import Operation
 
 
 class TableUsers:
     """Sets what EC2 shows of one table against the moves of this run."""
 
-    def __init__(self, table_id: str, tables: Tables, ledger: Ledger, intent: Intent) -> None:
-        self._table_id, self._calls = table_id, tables.of(table_id)
-        self._ledger, self._changes = ledger, ledger.table(table_id)
-        self._moves = intent.moves_from(table_id)
+    def __init__(self, table_id: str, step: Step) -> None:
+        self._table_id, self._calls = table_id, step.tables.calls.of(table_id)
+        self._ledger, self._changes = step.ledger, step.ledger.table(table_id)
+        self._moves = step.intent.moves_from(table_id)
 
     def yet_to_move(self) -> frozenset[str]:
         """Return the users that this run is still to move to another table."""

@@ -14,6 +14,8 @@ NEW_SECONDS = 30.0
 RECENT_SECONDS = 60.0
 # A clock that is this close to EC2's is taken to be right.
 CLOCK_TOLERANCE_SECONDS = 5.0
+# As the time after which a read must have begun, this accepts any read of the run.
+ANY_READ = 0.0
 
 
 def spaced_reads(look: Callable[[float], tuple[T, float]], since: float) -> Iterator[T]:

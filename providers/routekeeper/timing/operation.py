@@ -63,7 +63,11 @@ class Operation:
         """Return a copy whose deadline is `seconds` from now."""
         return replace(self, timeout_seconds=seconds)
 
-    def to_the_end(self) -> "Operation":
+    def restarted(self) -> "Operation":
+        """Return a copy that has the whole timeout again."""
+        return self.with_timeout(self.timeout_seconds)
+
+    def uninterruptible(self) -> "Operation":
         """Return a copy for work that must not be left half done.
 
         The copy has a deadline of its own, pauses only briefly, and ignores Ctrl-C.

@@ -134,13 +134,15 @@ class TransitAssociation(Kind):
         left = self._disassociate(slot, old, _LEAVE, op)
         if left.ending is Ending.REFUSED:
             return left
-        has_left = self._wait_until_left(slot, old, op.to_the_end()) or left.ending is Ending.DONE
-        joined = self._rejoin(slot, new, op.to_the_end(), insist=has_left)
+        has_left = (
+            self._wait_until_left(slot, old, op.uninterruptible()) or left.ending is Ending.DONE
+        )
+        joined = self._rejoin(slot, new, op.uninterruptible(), insist=has_left)
         if joined.ending is Ending.DONE:
             return joined
         if joined.occupancy and (joined.ending is Ending.UNKNOWN or not has_left):
             return _UNCLEAR
-        back = self._rejoin(slot, old, op.to_the_end(), insist=has_left)
+        back = self._rejoin(slot, old, op.uninterruptible(), insist=has_left)
         attachment, table = shown(slot.place), shown(old)
         if back.ending is Ending.DONE:
             error = RoutekeeperError(f"{joined.error} {attachment} was put back in {table}.")

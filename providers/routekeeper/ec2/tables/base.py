@@ -115,7 +115,7 @@ class TableCalls(ABC, Generic[T]):
 
     def tag(self, table_id: str, tags: Tags, op: Operation, patient_until: float) -> None:
         params = {"Resources": [table_id], "Tags": tag_list(tags)}
-        self._write("CreateTags", table_id, params, op, patient_until).unless()
+        self._write("CreateTags", table_id, params, op, patient_until).raise_unless()
 
     def untag(
         self, table_id: str, keys: Collection[str], op: Operation, patient_until: float = 0
@@ -123,14 +123,14 @@ class TableCalls(ABC, Generic[T]):
         # With no keys at all, DeleteTags would remove every tag.
         if keys:
             params = {"Resources": [table_id], "Tags": [{"Key": key} for key in sorted(keys)]}
-            self._write("DeleteTags", table_id, params, op, patient_until).unless()
+            self._write("DeleteTags", table_id, params, op, patient_until).raise_unless()
 
     def _delete(self, table_id: str, params: Json, op: Operation, patient_until: float) -> bool:
         try:
             outcome = self._write(self.delete_action, table_id, params, op, patient_until)
         except TableMissing:
             return True
-        return not outcome.unless(Occupancy.TAKEN).occupancy
+        return not outcome.raise_unless(Occupancy.TAKEN).occupancy
 
     def _write(
         self, action: str, table_id: str, params: Json, op: Operation, patient_until: float

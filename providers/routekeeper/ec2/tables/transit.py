@@ -98,7 +98,7 @@ class TransitTables(TableCalls[TransitTable]):
             if outcome.ending is Ending.UNKNOWN:
                 unanswered.append(outcome)
             if outcome.ending is Ending.DONE or not unanswered:
-                table = _table(outcome.unless().reply["TransitGatewayRouteTable"])
+                table = _table(outcome.raise_unless().reply["TransitGatewayRouteTable"])
                 may_have_spares = bool(unanswered)
             elif found := self._find_after_lost_reply(token, parent_id, outcome, op):
                 table = found
@@ -132,7 +132,7 @@ class TransitTables(TableCalls[TransitTable]):
         about = about_table(table_id)
         codes = Codes(empty=NO_TABLE)
         outcome = self._ec2.call("SearchTransitGatewayRoutes", params, codes, about, op)
-        return bool(outcome.unless(Occupancy.EMPTY).reply.get("Routes"))
+        return bool(outcome.raise_unless(Occupancy.EMPTY).reply.get("Routes"))
 
     def _find_after_lost_reply(
         self, token: str, parent_id: str, latest: Outcome, op: Operation

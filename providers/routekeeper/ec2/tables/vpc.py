@@ -127,7 +127,7 @@ class VpcTables(TableCalls[VpcTable]):
         codes = Codes(not_yet="InvalidVpcID.NotFound")
         about = f"new route table in {shown(parent_id)}"
         outcome = self._ec2.call("CreateRouteTable", params, codes, about, op)
-        return VpcTable(outcome.unless().reply["RouteTable"])
+        return VpcTable(outcome.raise_unless().reply["RouteTable"])
 
     def delete(self, table_id: str, op: Operation, patient_until: float) -> bool:
         return self._delete(table_id, {"RouteTableId": table_id}, op, patient_until)

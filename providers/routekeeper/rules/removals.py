@@ -1,0 +1,104 @@
+"""Carries out what `deletion.py` decides for each thing that a resource gives up."""
+
+from dataclasses import replace
+
+from routekeeper.errors import Conflict
+from routekeeper.model.outcome import Ending
+from routekeeper.model.slots import Record, Slot
+from routekeeper.model.tables import TableRecord, table_slot
+from routekeeper.model.tags import OWNER_TAG
+from routekeeper.rules.deletion import MOVED_TO, Action, Decision, Deletion
+from routekeeper.rules.plan import Declared
+from routekeeper.rules.step import Step
+from routekeeper.rules.table_delete import TableDelete, after_leaving
+
+
+class Removals:
+    """Removes one resource's entries and table. Errors go into the step's result."""
+
+    def __init__(self, step: Step) -> None:
+        self._step, self._result, self._deletion = step, step.result, Deletion(step)
+        self._slots, self._ledger, self._op = step.slots, step.ledger, step.op
+
+    def remove_undeclared(self, declared: Declared) -> None:
+        """Remove the entries that the resource has and no longer declares."""
+        targets = self._result.in_own_table(declared.targets)
+        undeclared = [slot for slot in self._result.records if slot not in targets]
+        self._step.for_each(undeclared, lambda slot: self._remove_entry(slot, declared.place))
+
+    def remove_all(self) -> None:
+        """Remove the table and every entry."""
+        result = self._result
+        # The table goes first and takes its entries along, so a subnet that blocks it keeps them.
+        if result.table:
+            with result.collecting():
+                self._remove_table(result.table)
+        # No replacement follows an error, so what would be handed over to one has to go last.
+        for is_declared in (False, True):
+            slots = [s for s in result.records if self._deletion.is_declared(s) == is_declared]
+            if not result.errors:
+                self._step.for_each(slots, self._remove_entry)
+
+    def _remove_entry(self, slot: Slot, moved_to: str | None = None) -> None:
+        record = self._result.records[slot]
+        with self._ledger.locks[slot]:
+            decision = self._announce(self._deletion.decide_entry(record, moved_to))
+            match decision.action:
+                case Action.DELETE:
+                    self._delete_entry(record)
+                case Action.HAND_OVER:
+                    self._ledger.release(record)
+                case Action.GO_WITH_TABLE:
+                    self._ledger.table(slot.place).kept_entries.append(record)
+                case Action.LEAVE_ALONE:
+                    table_id = self._slots.table_of(slot, decision.present_target)
+                    self._ledger.table(table_id).users_left_alone.add(slot.place)
+                case Action.POSTPONE:
+                    details = {**record.details, MOVED_TO: str(moved_to)}
+                    self._result.records[slot] = replace(record, details=details)
+                    return
+        del self._result.records[slot]
+        if decision.action is not Action.HAND_OVER:
+            after_leaving(slot, record.written, self._step)
+
+    def _delete_entry(self, record: Record) -> None:
+        since = self._deletion.recent_reads_since(record)
+        resolved = self._slots.resolve_unanswered_change(record, since, self._op)
+        # A delete that raises may have landed all the same.
+        self._ledger.note_delete(record, Ending.UNKNOWN)
+        if self._slots.delete(resolved, self._op):
+            self._ledger.note_delete(record, Ending.DONE)
+            self._ledger.table(record.slot.place).deleted_entries.append(record)
+
+    def _remove_table(self, table: TableRecord) -> None:
+        kept_entries, delete = (
+            self._ledger.table(table.id).kept_entries,
+            TableDelete(table.id, self._step),
+        )
+        with self._ledger.locks[table_slot(table.id)]:
+            try:
+                action = self._announce(self._deletion.decide_table(table)).action
+                match action:
+                    case Action.DELETE:
+                        delete.delete(table)
+                    case Action.RETIRE:
+                        delete.retire(table)
+                    case Action.DISOWN:
+                        self._step.tables.calls.of(table.id).untag(table.id, [OWNER_TAG], self._op)
+                if action is not Action.HAND_OVER:
+                    self._result.records.clear()
+                    kept_entries.clear()
+            except Exception as error:
+                delete.recover_from(error)
+                raise
+            finally:
+                # Their own resources have left state, so the table's resource keeps them now.
+                self._result.records |= {record.slot: record for record in kept_entries}
+
+    def _announce(self, decision: Decision) -> Decision:
+        """Raise a refusal, and tell the user of any other decision that has a message."""
+        if decision.action is Action.REFUSE:
+            raise Conflict(decision.message)
+        if decision.message:
+            self._op.say(decision.message)
+        return decision

@@ -1,0 +1,130 @@
+"""Makes the writes of one resource, and works out what state must keep if some fail."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+
+from routekeeper.errors import Conflict
+from routekeeper.model.outcome import Ending
+from routekeeper.model.secrets import shown
+from routekeeper.model.slots import UNCONFIRMED, Desired, Record, Slot
+from routekeeper.model.tables import table_slot
+from routekeeper.rules.intent import Previous, TablePlan
+from routekeeper.rules.plan import Declared, Plan, Stored
+from routekeeper.rules.slot_write import after_unanswered_write
+from routekeeper.rules.slots import Written
+from routekeeper.rules.step import Step
+from routekeeper.rules.table_delete import TableDelete, after_leaving
+
+
+class Writes:
+    """Writes one resource's table and entries. Errors go into the step's result."""
+
+    def __init__(self, stored: Stored, step: Step) -> None:
+        self._stored, self._step, self._result = stored, step, step.result
+        self._slots, self._ledger = step.slots, step.ledger
+        self._intent, self._op = step.intent, step.op
+
+    def write(self, plan: Plan) -> None:
+        """Write the table, and then each entry that is new or has changed."""
+        declared, result = plan.declared, self._result
+        if self._stored.inherited_table_id:
+            self._ledger.table(self._stored.inherited_table_id).is_inherited = True
+        if declared.table and plan.writes_table:
+            with result.collecting():
+                result.table = self._step.tables.write(self._stored.table, declared.table, self._op)
+        writes = self._result.in_own_table(plan.writes)
+        self._ledger.held.update(self._result.in_own_table(declared.targets).keys() - writes.keys())
+        if self._stored.table:
+            self._ledger.held.add(table_slot(self._stored.table.id))
+        for entry in declared.entries:
+            # An entry that was left for this resource is now this resource's to remove.
+            if entry.slot and entry.target == "" and (left := self._ledger.withdraw(entry.slot)):
+                result.records.setdefault(entry.slot, left)
+        if not result.errors:
+            self._step.for_each(
+                writes, lambda slot: self._write_entry(slot, writes[slot], declared)
+            )
+        self._note_failed_moves(writes)
+        if result.errors:
+            self._reconcile_after_failure(writes.keys() - self._stored.records.keys())
+
+    def _write_entry(self, slot: Slot, target: str, declared: Declared) -> None:
+        desired = Desired(slot, target, declared.takes_over, bool(declared.ignore_target))
+        if before := self._result.records.get(slot):
+            written = self._slots.update(before, desired, self._op)
+        else:
+            # A set can fail in part, and must then know which of its entries were there before.
+            written, before = self._create_entry(desired, read_first=declared.is_set)
+        self._result.records[slot] = written.record
+        old_targets = {before.written, before.target} if before else set()
+        for old in sorted((old_targets | {written.displaced_target or target}) - {target}):
+            after_leaving(slot, old, self._step)
+
+    def _create_entry(self, desired: Desired, *, read_first: bool) -> tuple[Written, Record | None]:
+        """Create the entry, and return with it the record of the slot's previous resource."""
+        slot, previous = desired.slot, self._previous(desired.slot)
+        try:
+            written = self._slots.create(desired, previous, self._op, read_first=read_first)
+        except Conflict:
+            if not (left_behind := self._association_with_retired_table(slot)):
+                raise
+            # This is no takeover, as that read may be stale: only that association is replaced.
+            return self._slots.create(desired, Previous(left_behind), self._op), left_behind
+        previous = self._previous(slot)
+        return written, previous.record if previous else None
+
+    def _previous(self, slot: Slot) -> Previous | None:
+        if released := self._ledger.released(slot):
+            return Previous(released, is_released=True)
+        return self._intent.previous_record(slot)
+
+    def _association_with_retired_table(self, slot: Slot) -> Record | None:
+        """Return the slot's entry if it is one that a failed apply may have dropped from state."""
+        occupant = None if slot.key else self._slots.kinds[slot.kind].occupant(slot, self._op)
+        if not (occupant and occupant.is_static):
+            return None
+        table_id = occupant.target
+        may_be_retired = self._intent.table(table_id) is not TablePlan.STAYS
+        if may_be_retired and TableDelete(table_id, self._step).is_retired():
+            return Record(slot, table_id, table_id, written_at=0)
+        return None
+
+    def _note_failed_moves(self, writes: Mapping[Slot, str]) -> None:
+        for slot, target in writes.items():
+            record = self._result.records.get(slot)
+            has_landed = record and record.written == target and record.state != UNCONFIRMED
+            if not has_landed and self._slots.table_of(slot, target) != slot.place:
+                self._ledger.failed_moves.add(slot.place)
+
+    def _reconcile_after_failure(self, new: Collection[Slot]) -> None:
+        """After a failure, keep what was handed over to this resource, and drop what it adopted.
+
+        Undoing the failed change must neither lose the first nor delete the second.
+        """
+        records, dropped = self._result.records, []
+        for slot in sorted(new):
+            record = records.get(slot)
+            if record and record.ending is Ending.DONE and not record.adopted:
+                continue
+            released = self._accept_handover(slot)
+            if released and record is None:
+                records[slot] = replace(released, state=UNCONFIRMED)
+            elif released and record and record.ending is Ending.UNKNOWN:
+                records[slot] = after_unanswered_write(released, record.target, record.written_at)
+            elif not released and record and record.adopted:
+                dropped.append(records.pop(slot).slot)
+        if dropped:
+            self._op.say(
+                f"Left out of state until a run succeeds, as {shown(dropped[0].place)} seemed to "
+                f"have them already: {', '.join(shown(slot.key) for slot in dropped)}."
+            )
+
+    def _accept_handover(self, slot: Slot) -> Record | None:
+        """Return the record released to this resource. If none was, its old resource keeps it."""
+        with self._ledger.locks[slot]:
+            previous = self._previous(slot)
+            released = previous.record if previous and previous.is_released else None
+            # An unconfirmed record may not be of the entry that is there.
+            if released is None or released.ending is Ending.UNKNOWN:
+                self._ledger.not_taken_over.add(slot)
+            return released
