@@ -1,9 +1,9 @@
 """A route that leaves a pack goes at the end of its run, and no other route goes with it."""
 
 import pytest
-from pulumi import ResourceOptions, dynamic
+from pulumi import Alias, ResourceOptions, ResourceTransformationResult, dynamic
 
-from pulumi_routekeeper import Routes, Tier, Via, VpcRouting
+from pulumi_routekeeper import Route, Routes, Tier, Via, VpcRouting
 from tests.components.test_packed import TYPO, A, B, C, Theirs
 from tests.engine.support import ANYWHERE, SETTLED, fails_saying, on_both_engines, said
 
@@ -183,3 +183,75 @@ def test_a_preview_says_what_an_unknown_value_may_do(stack, network, pack):
 
     assert f"may change {A} (was {nat})" in shown
     assert f"may delete {B} (was {nat})" in shown
+
+
+def peers(table, target, destinations, name="peers", packed=True, **opts):
+    routes = dict.fromkeys(destinations, target)
+    return Routes(name, ResourceOptions(**opts), route_table_id=table, routes=routes, packed=packed)
+
+
+@pytest.mark.both_answers
+def test_no_transformation_makes_a_marker_remove_a_route_early(stack, sandbox, network, table):
+    nat = network.nat_gateway_id
+
+    def delete_first(args):
+        opts = args.opts.merge(ResourceOptions(delete_before_replace=True))
+        return ResourceTransformationResult(args.props, opts)
+
+    def moved():
+        after = ResourceOptions(depends_on=[peers(table, nat, [B], transformations=[delete_first])])
+        Route("a", route_table_id=table, destination=A, target=nat, opts=after)
+
+    stack.up(lambda: peers(table, nat, [A, B], transformations=[delete_first]))
+    stack.up(moved)
+
+    assert "DeleteRoute" not in sandbox.writes
+
+
+@on_both_engines
+def test_a_rename_that_fails_does_not_forget_which_routes_have_gone(stack, sandbox, network, table):
+    nat = network.nat_gateway_id
+    stack.up(lambda: peers(table, nat, [A, B]))
+    stack.up(lambda: peers(table, nat, [B]))
+    sandbox.act("CreateRoute", RouteTableId=table, DestinationCidrBlock=A, NatGatewayId=nat)
+
+    def renamed():
+        return peers(table, nat, [B], "new", packed=False, aliases=[Alias(name="peers")])
+
+    with fails_saying("refused"):
+        stack.up(lambda: Stubborn("create", renamed()))
+    stack.up(renamed)
+
+    assert sandbox.truth.routes(table).keys() == {A, B}
+
+
+@pytest.mark.parametrize("is_retained", [False, True])
+def test_a_dropped_route_is_retained_just_as_the_run_says(
+    stack, sandbox, network, table, is_retained
+):
+    nat = network.nat_gateway_id
+    stack.up(lambda: peers(table, nat, [A, B], retain_on_delete=not is_retained))
+    if is_retained:
+        with fails_saying("refused"):
+            stack.up(lambda: Stubborn("create", peers(table, nat, [B])))
+
+    shown = said(stack.up(lambda: peers(table, nat, [B], retain_on_delete=is_retained)))
+
+    assert f"{'keeps, out of state,' if is_retained else 'deletes'} {A}" in shown
+    assert (A in sandbox.truth.routes(table)) == is_retained
+
+
+@pytest.mark.parametrize("how", ["unpacked", "replaced", "renamed and emptied"])
+def test_a_preview_names_a_route_that_goes_with_its_pack(stack, network, table, how):
+    nat = network.nat_gateway_id
+    stack.up(lambda: peers(table, nat, [A, B]))
+    program, options = {
+        "unpacked": (lambda: peers(table, nat, [B], packed=False), {}),
+        "replaced": (
+            lambda: peers(table, nat, [B]),
+            {"replace": [stack.resources["peers-routes"]["urn"]]},
+        ),
+        "renamed and emptied": (lambda: peers(table, nat, [], "new", aliases=[Alias("peers")]), {}),
+    }[how]
+
+    assert said(stack.preview(program, **options)).count(f"deletes {A} (was {nat})") == 1

@@ -2,7 +2,7 @@
 
 import pytest
 
-from pulumi_routekeeper import Segment, Tier, TransitGatewayRouting, VpcRouting
+from pulumi_routekeeper import Routes, RouteTable, Segment, Tier, TransitGatewayRouting, VpcRouting
 from tests.cli.support import Hub
 from tests.components.support import made_later, routes_of
 from tests.engine.support import ANYWHERE, fails_saying
@@ -76,3 +76,29 @@ def test_ipv6_behind_a_new_nat_gateway_applies(up_with_plan, sandbox, network):
     up_with_plan(program)
 
     assert routes_of(sandbox, network, subnet).items() >= {(ANYWHERE, nat), ("::/0", egress_only)}
+
+
+@pytest.mark.real_engine
+def test_a_pack_drops_a_route_and_then_gains_one(up_with_plan, stack, sandbox, network, table):
+    def pack(*destinations):
+        routes = dict.fromkeys(destinations, network.nat_gateway_id)
+        return lambda: Routes("peers", route_table_id=table, routes=routes, packed=True)
+
+    stack.up(pack(ANYWHERE, "10.1.0.0/16"))
+    up_with_plan(pack(ANYWHERE))
+    up_with_plan(pack(ANYWHERE, "10.2.0.0/16"))
+
+    assert sandbox.truth.routes(table).keys() == {ANYWHERE, "10.2.0.0/16"}
+
+
+@pytest.mark.real_engine
+@pytest.mark.both_answers
+def test_an_adopted_table_is_renamed(up_with_plan, stack, sandbox, network, table):
+    def named(name):
+        routes = [{"cidr_block": ANYWHERE, "nat_gateway_id": network.nat_gateway_id}]
+        return lambda: RouteTable(name, vpc_id=network.vpc_id, adopt_id=table, routes=routes)
+
+    stack.up(named("old"))
+    up_with_plan(named("new"))
+
+    assert sandbox.truth.routes(table).keys() == {ANYWHERE}

@@ -143,3 +143,25 @@ def test_a_loss_warning_shows_no_secret(stack, network):
     shown = said(stack.preview(lambda: program("b", {})))
 
     assert "[secret] is lost. Today it goes to [secret]." in shown
+
+
+def test_a_secret_inline_route_keeps_its_name_when_others_come(stack, sandbox, network):
+    def program(target, *others):
+        def run():
+            secret = {"cidr_block": Output.secret(BLOCK), "target": target}
+            more = [{"cidr_block": hide(block), "target": target} for hide, block in others]
+            RouteTable("t", vpc_id=network.vpc_id, routes=[*more, secret])
+
+        return run
+
+    stack.up(program(network.nat_gateway_id))
+    sandbox.calls.clear()
+
+    stack.up(program(network.peering_id, (str, ANYWHERE), (Output.secret, "10.1.0.0/16")))
+
+    assert sorted(sandbox.writes) == ["CreateRoute", "CreateRoute", "ReplaceRoute"]
+
+
+def test_a_secret_table_to_adopt_is_refused(stack, network, table):
+    with fails_saying("Output.unsecret", without=[table]):
+        stack.preview(lambda: RouteTable("t", vpc_id=network.vpc_id, adopt_id=Output.secret(table)))

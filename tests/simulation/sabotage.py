@@ -5,6 +5,8 @@ from dataclasses import replace
 from typing import NamedTuple
 from unittest.mock import patch
 
+from routekeeper.rules.change import Change
+
 from pulumi_routekeeper.plugin import packs
 from pulumi_routekeeper.plugin.call import Failed
 from pulumi_routekeeper.plugin.dropped import DroppedRoutes
@@ -15,7 +17,6 @@ from routekeeper.ec2.kinds.transit_association import TransitAssociation
 from routekeeper.errors import Conflict
 from routekeeper.model.slots import PENDING
 from routekeeper.rules import result
-from routekeeper.rules.change import Change
 from routekeeper.rules.deletion import Deletion
 from routekeeper.rules.driver import Driver
 from routekeeper.rules.intent import NotWanted, Unknown

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, TypeVar, cast
 import pulumi
 from pulumi import Alias, Output, ResourceOptions
 
+from pulumi_routekeeper import sdk
 from pulumi_routekeeper.components import names, stored_routes
 from pulumi_routekeeper.components.child_aliases import ChildAlias, names_in, read_child_aliases
 from pulumi_routekeeper.components.names import Children
@@ -162,10 +163,10 @@ class Component(pulumi.ComponentResource):
 
     def _finish(self, outputs: Mapping[str, Any]) -> None:
         """Register the component's outputs, once it has declared all its children."""
-        if engine.is_writing():
-            tasks.require(self._register_outputs_and_markers(outputs))
-        else:
+        if sdk.is_mocked():
             self.register_outputs(outputs)
+        else:
+            tasks.require(self._register_outputs_and_markers(outputs))
 
     async def _register_outputs_and_markers(self, outputs: Mapping[str, Any]) -> None:
         """Register the outputs, and among them the replaced markers that this run is to delete.
@@ -174,16 +175,20 @@ class Component(pulumi.ComponentResource):
         It cannot rely on the old marker, which a `destroy` may have deleted in the meantime.
         """
         stack, urn = await engine.stack_state(), str(await self.urn.future())
-        listed = [each for pack in self._packs for each in await pack.marker_ids()]
-        due = stored_routes.markers_due(stack, urn, listed)
-        outputs = {**outputs, MARKERS_DUE: due} if due else outputs
-        if stack.markers_due.issuperset(due):
+        listed = [await pack.marker_ids() for pack in self._packs]
+        due = stored_routes.markers_due(stack, urn, (m for each in listed for m in each or ()))
+        # `up --plan` refuses outputs that its preview did not have, unless as unknown.
+        if pulumi.runtime.is_dry_run() and None in listed:
+            outputs = {**outputs, MARKERS_DUE: pulumi.UNKNOWN}
+        elif due or listed:
+            outputs = {**outputs, MARKERS_DUE: due}
+        if pulumi.runtime.is_dry_run() or stack.markers_due.issuperset(due):
             self.register_outputs(outputs)
         else:
             tasks.call_before_the_deletes(lambda: self.register_outputs(outputs))
 
     async def _compare_with_state(self, children: Children) -> None:
-        """Tell the provider which records pass to the children, and warn of emptied packs."""
+        """Tell the provider which records pass to the children, and warn of routes that go."""
         stack, name = await engine.stack_state(), self.pulumi_resource_name
         all_names = await names_in(self._setup.aliases, name)
         transfer = stored_routes.find_transfer(
@@ -192,7 +197,10 @@ class Component(pulumi.ComponentResource):
         if transfer:
             await engine.send(Report(transfers=[transfer]))
         urn, is_retained = str(await self.urn.future()), bool(self._inherited.retain_on_delete)
-        stored_routes.warn_of_emptied_packs(stack, self, urn, children, is_retained=is_retained)
+        for warning in stored_routes.removals_with_packs(
+            stack, urn, all_names, children, is_retained=is_retained
+        ):
+            pulumi.log.warn(warning, self)
 
 
 def _refuse_shared_keys(reader: ArgumentReader, children: Children) -> None:

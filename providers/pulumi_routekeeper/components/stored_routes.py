@@ -2,8 +2,6 @@
 
 from collections.abc import Collection, Iterable
 
-import pulumi
-
 from pulumi_routekeeper.components import names
 from pulumi_routekeeper.components.names import Children
 from pulumi_routekeeper.plugin import pack_changes, pack_state
@@ -40,30 +38,41 @@ def find_transfer(
     return Transfer(found, sorted(children.names_of_routes(packed=is_packed))) if found else None
 
 
-def warn_of_emptied_packs(
+def removals_with_packs(
     stack: StackState,
-    component: pulumi.Resource,
     urn: str,
+    all_names: Collection[str],
     children: Children,
     *,
     is_retained: bool,
-) -> None:
-    """Name the routes of each pack that is deleted, which a preview never shows the provider."""
-    emptied = {names.pack(owner): owner for owner, routes in children.routes.items() if not routes}
-    for pack in stack.named(emptied):
-        if pack.is_pack and pack.parent_types == urn.split("::", 3)[2]:
-            with secrets.hiding(pack.secrets):
-                records = pack.records.values()
-                for change in pack_changes.removals(
-                    records, is_certain=True, is_retained=is_retained
-                ):
-                    pulumi.log.warn(f"{emptied[pack.name]}: {change}", component)
+) -> list[str]:
+    """Name the routes that go with a pack that the component at `urn` no longer declares.
+
+    The provider cannot name them, as a preview never shows it a resource that is to be deleted.
+    """
+    types, name = urn.split("::", 3)[2:]
+    warnings: list[str] = []
+    for owner, routes in children.routes.items():
+        if children.is_packed and routes:
+            continue
+        declared = {route.destination for route in routes}
+        is_certain = all(isinstance(destination, str) for destination in declared)
+        for pack in stack.named(names.pack(each + owner.removeprefix(name)) for each in all_names):
+            if pack.is_pack and pack.parent_types == types:
+                leaving = [each for slot, each in pack.records.items() if slot.key not in declared]
+                with secrets.hiding(pack.secrets):
+                    changes = pack_changes.removals(
+                        leaving, is_certain=is_certain, is_retained=is_retained
+                    )
+                    warnings += [f"{owner}: {change}" for change in changes]
+    return warnings
 
 
 def markers_due(stack: StackState, urn: str, new: Iterable[str]) -> list[str]:
     """Return the markers that the component at `urn` must go on listing, with the `new` ones."""
     stored = stack.resources.get(urn)
-    earlier = set(stored.outputs.get(MARKERS_DUE, ())) if stored else set()
+    # Under a new URN it may be any component, as only the engine knows all its aliases.
+    earlier = set(stored.outputs.get(MARKERS_DUE, ())) if stored else stack.markers_due
     packs = (each.outputs for each in stack.slots_and_packs if each.is_pack)
     still_listed = {each for pack in packs for each in pack_state.marker_ids(pack)}
     return sorted((earlier & still_listed).union(new))

@@ -1,6 +1,6 @@
 """Keeps track of the routes that packs have dropped, until a marker's delete removes them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from threading import Lock
@@ -36,9 +36,11 @@ class DroppedRoutes:
         self._removed: set[str] = set()  # the markers whose routes this run has removed
         self._lock = Lock()
 
-    def note_pack(self, outputs: Props) -> None:
+    def note_pack(self, outputs: Props, earlier_markers: Iterable[str] = ()) -> None:
+        """Go by these outputs from now on, also for the markers that they no longer list."""
         with self._lock:
-            self._packs |= dict.fromkeys(pack_state.marker_ids(outputs), outputs)
+            marker_ids = [*earlier_markers, *pack_state.marker_ids(outputs)]
+            self._packs |= dict.fromkeys(marker_ids, outputs)
 
     def after_update(
         self, pack: PackRecord, before: PackRecord, leaving: Sequence[Record], *, is_retained: bool
@@ -100,7 +102,7 @@ class DroppedRoutes:
                     )
 
     def _remove(self, call: Call, outputs: Props, marker_id: str) -> None:
-        stored = Stored({r.slot: r for r in pack_state.load(outputs).dropped[marker_id]})
+        stored = Stored({r.slot: r for r in pack_state.load(outputs).dropped.get(marker_id, ())})
         with secrets.hiding(secrets_in(outputs)):
             driver = self._context.stored_driver(outputs)
             op = self._context.operation("delete", outputs)

@@ -3,7 +3,9 @@
 The engine forgets them together with their table, and never asks for their deletes.
 """
 
+import re
 from hashlib import sha256
+from itertools import count
 
 from pulumi_routekeeper.plugin import state
 from pulumi_routekeeper.plugin.stack_state import StackState, StoredResource
@@ -22,9 +24,23 @@ def secret_gateway_name(parent: str, gateway_id: str) -> str:
     return child_name(parent, _SECRET + sha256(gateway_id.encode()).hexdigest()[:16])
 
 
-def secret_route_name(parent: str, position: int) -> str:
-    """Name a route with a secret destination by its position. A digest would give a block away."""
-    return child_name(parent, f"{_SECRET}{position}")
+def secret_route_names(parent: str, destinations: list[str], stack: StackState) -> dict[str, str]:
+    """Number the routes with a secret destination, since a digest would give a block away.
+
+    A route keeps the number that it has in state, also if its table is being renamed.
+    """
+    stored: dict[str, int] = {}
+    own_last = sorted(stack.slots_and_packs, key=lambda each: each.name.startswith(f"{parent}-"))
+    for each in own_last:
+        if each.is_slot and (match := re.search(rf"-{_SECRET}(\d{{1,4}})$", each.name)):
+            stored[min(each.records).key] = int(match[1])
+    # A new route takes no number that state has, or it would replace another route.
+    unused = (number for number in count() if number not in stored.values())
+    numbers: dict[str, int] = {}
+    for destination in destinations:
+        keeps_number = destination in stored and stored[destination] not in numbers.values()
+        numbers[destination] = stored[destination] if keeps_number else next(unused)
+    return {key: child_name(parent, f"{_SECRET}{number}") for key, number in numbers.items()}
 
 
 def children_of(table_name: str, table_id: str, stack: StackState) -> list[StoredResource]:

@@ -74,13 +74,15 @@ class PackHandler(WritingHandler):
         routes = parse_routes(arguments, news)
         arguments.raise_problems()
         slots = [slot for route in routes if (slot := slot_of(table_id, route))]
-        checked = self._declare_slots(call, olds, news, slots) | {table: table_id or news[table]}
+        checked = self._declare_slots(call, olds, news, slots, are_known=len(slots) == len(routes))
+        checked[table] = table_id or news[table]
         if on_conflict:
             checked["onConflict"] = on_conflict
         has_targets = all(known(route.target) for route in routes)
         self._has_unknowns[call.urn] = len(slots) < len(routes) or not has_targets
         if not olds:
             self._say_what_is_transferred(call, slots)
+            self._announce_forced_replacement(call, news | {table: table_id}, routes)
         if state.ignores_target(news):
             routes = [self._with_live_target(call, table_id, route) for route in routes]
         return checked | {"routes": pack_state.grouped_like(news, routes)}
@@ -224,7 +226,7 @@ class PackHandler(WritingHandler):
         if result.errors:
             raise Failed([*result.reasons, _KEPT], id_, outputs)
         self.latest_outputs[call.urn] = sdk.without_secret_marks(outputs)
-        self.dropped.note_pack(self.latest_outputs[call.urn])
+        self.dropped.note_pack(self.latest_outputs[call.urn], before.dropped if before else ())
         return outputs
 
     def _with_live_target(
@@ -244,6 +246,18 @@ class PackHandler(WritingHandler):
             self._context.say(
                 f"{shown(slots[0].place)}: {len(records):,} routes in state pass to a pack. Though "
                 "their resources are deleted, they stay in EC2."
+            )
+
+    def _announce_forced_replacement(
+        self, call: Call, news: Props, routes: Sequence[DeclaredRoute]
+    ) -> None:
+        """Say what changes in a pack that the user replaces, as the engine asks for no diff."""
+        stored = self._program.stack.resources.get(call.urn)
+        if stored and stored.is_pack and call.urn not in self._replaced:
+            checked = news | {"routes": pack_state.grouped_like(news, routes)}
+            planned = self._plan(call, checked, None, Stored(stored.records))
+            self._announce(
+                call, news, planned, self._leaving(planned, pack_state.load(stored.outputs))
             )
 
     def _announce(self, call: Call, news: Props, planned: Plan, leaving: list[Record]) -> None:

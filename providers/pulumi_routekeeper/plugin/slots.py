@@ -39,9 +39,12 @@ class SlotHandler(SingleHandler):
         checked = state.props_of(declaration.canonical)
         if on_conflict:
             checked["onConflict"] = on_conflict
-        if not (slot := declaration.slot):
+        slot = declaration.slot
+        checked |= self._declare_slots(
+            call, olds, news, [slot] if slot else [], are_known=bool(slot)
+        )
+        if not slot:
             return checked
-        checked |= self._declare_slots(call, olds, news, [slot])
         if olds and _declaration(signature, olds).slot == slot:
             self._keeps_its_slot.add(call.urn)
         else:

@@ -79,7 +79,8 @@ def inputs_of(outputs: Props) -> Props:
 
 def with_flags_of(stored_inputs: Props, inputs: Props) -> Props:
     """Return `inputs`, with the flags that only `stored_inputs` has and outputs never do."""
-    flags = {name: True for name in _ONLY_IN_INPUTS if flag(stored_inputs, name)}
+    metadata = stored_inputs.get(METADATA, {})
+    flags = {name: metadata[name] for name in _ONLY_IN_INPUTS if name in metadata}
     return inputs | {METADATA: inputs[METADATA] | flags}
 
 

@@ -29,6 +29,12 @@ class TableHandler(SingleHandler):
         parent_id, tags, adopt_id = self._signature.read(arguments)
         if len(all_tags(news | {"tags": tags})) > MOST_TAGS:
             arguments.complain("tags", f"with aws:defaultTags, there are more than {MOST_TAGS}")
+        if adopt_id and secrets.is_secret(adopt_id):
+            arguments.complain(
+                "adopt_id",
+                "is secret, but it becomes the resource's ID, which Pulumi never encrypts. Pass it "
+                "through Output.unsecret",
+            )
         arguments.raise_problems()
         self._kept_tables.pop(call.urn, None)
         if adopt_id:

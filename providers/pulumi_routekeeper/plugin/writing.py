@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection
 from dataclasses import replace
 
+import pulumi
+
 from pulumi_routekeeper.plugin import pack_state, state
 from pulumi_routekeeper.plugin.call import Call, Failed
 from pulumi_routekeeper.plugin.context import Context
@@ -33,7 +35,7 @@ class WritingHandler(Handler, ABC):
         return bool(props.get("onConflict", self._context.run.settings.on_conflict) == "replace")
 
     def _declare_slots(
-        self, call: Call, olds: Props, news: Props, slots: Collection[Slot]
+        self, call: Call, olds: Props, news: Props, slots: Collection[Slot], *, are_known: bool
     ) -> Props:
         """Tell the program of a checked resource's slots, and return its metadata.
 
@@ -49,7 +51,13 @@ class WritingHandler(Handler, ABC):
         is_shared = any(len(holders_of(slot)) > (slot in had) for slot in slots)
         if state.flag(olds, SHARED):
             self._to_verify.add(call.urn)
-        return {METADATA: news[METADATA] | ({SHARED: True} if is_shared else {})}
+        # `up --plan` refuses an input that its preview lacked, so the flag is there even if false.
+        # It is left out where it can be, because every input makes each step of a run slower.
+        is_new_beside_others = not olds and self._program.stack.slots_and_packs
+        had_flag = SHARED in olds.get(METADATA, {})
+        if is_shared or is_new_beside_others or had_flag or pack_state.is_pack(news):
+            return {METADATA: news[METADATA] | {SHARED: is_shared if are_known else pulumi.UNKNOWN}}
+        return {}
 
     def _driver(self, call: Call, news: Props, olds: Props | None) -> Driver:
         if olds:

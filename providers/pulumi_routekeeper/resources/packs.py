@@ -11,8 +11,9 @@ from pulumi import Output, ResourceOptions, dynamic
 from pulumi_routekeeper.plugin import pack_state, state
 from pulumi_routekeeper.plugin.markers import MARKER
 from pulumi_routekeeper.plugin.pack_state import DeclaredRoute, PackKind
-from pulumi_routekeeper.plugin.state import METADATA, RETAINED
+from pulumi_routekeeper.plugin.state import METADATA, RETAINED, Props
 from pulumi_routekeeper.provider import Provider
+from pulumi_routekeeper.resources import transformations
 from pulumi_routekeeper.resources.arguments import SlotOptions
 from pulumi_routekeeper.resources.base import Draft, Resource
 from pulumi_routekeeper.resources.packed_route import PackContents, packed_route
@@ -39,10 +40,10 @@ class PackedRoutes(Resource, module="routekeeper", name="PackedRoutes"):
         names = (kind.table_argument, "routes", *SlotOptions.__annotations__)
         self._register(name, None, opts, {**in_table, "routes": given}, names)
 
-    async def marker_ids(self) -> list[str]:
-        """Return the markers under which the pack lists dropped routes, after this run's write."""
+    async def marker_ids(self) -> list[str] | None:
+        """Return the markers that list its dropped routes after this run, or None if unknown."""
         outputs = {METADATA: await self._outputs[METADATA].future()}
-        return [] if state.is_mocked(outputs) else pack_state.marker_ids(outputs)
+        return None if state.is_mocked(outputs) else pack_state.marker_ids(outputs)
 
     async def sources(self) -> list[pulumi.Resource]:
         """Return the resources that its destinations and targets come from."""
@@ -70,7 +71,8 @@ class RoutesWritten(dynamic.Resource, module="routekeeper", name="RoutesWritten"
         props = {METADATA: metadata, "table": _or_empty(pack.table_id)}
         # The old marker's delete removes a dropped route, and must come before its old target's.
         after_targets = ResourceOptions(depends_on=Output.from_input(pack.sources()))
-        super().__init__(Provider(), name, props, ResourceOptions.merge(opts, after_targets))
+        opts = transformations.ending_with(_deleted_last, self, opts.merge(after_targets))
+        super().__init__(Provider(), name, props, opts)
 
     @cached_property
     def routes(self) -> dict[str, SlotResource]:
@@ -86,6 +88,12 @@ class RoutesWritten(dynamic.Resource, module="routekeeper", name="RoutesWritten"
             route.key: packed_route(pack.kind, route, self, contents, pack.ignores_targets)
             for route in pack.declared_routes
         }
+
+
+def _deleted_last(props: Mapping[str, Any], opts: ResourceOptions) -> tuple[Props, ResourceOptions]:
+    """Make sure that the engine asks for an old marker's delete, and only at the end of the run."""
+    opts = opts.merge(ResourceOptions(delete_before_replace=False, retain_on_delete=False))
+    return dict(props), opts
 
 
 def _as_input(route: DeclaredRoute) -> object:

@@ -6,7 +6,7 @@ from typing import Any, TypeVar, Unpack, cast
 import pulumi
 from pulumi import Alias, Input, Output, ResourceOptions
 
-from pulumi_routekeeper.plugin.inline import child_name, secret_gateway_name, secret_route_name
+from pulumi_routekeeper.plugin.inline import child_name, secret_gateway_name, secret_route_names
 from pulumi_routekeeper.plugin.report import Report
 from pulumi_routekeeper.plugin.state import camel
 from pulumi_routekeeper.resources import engine, inline, paths, tasks
@@ -125,30 +125,31 @@ class RouteTable(TableResource, module="routekeeper", name="RouteTable"):
 
     async def _declare_children(self) -> list[SlotResource]:
         read = await self._inline
-        children = [
-            await self._declare(each, position) for position, each in enumerate(read.entries)
-        ]
+        secret = [each for each in read.entries if await self._has_secret_key(each)]
+        destinations = [each.key for each in secret if each.signature is not PROPAGATION]
+        table_name, stack = self.pulumi_resource_name, await engine.stack_state()
+        # Pulumi never encrypts a name.
+        secret_names = {each.key: secret_gateway_name(table_name, each.key) for each in secret}
+        secret_names |= secret_route_names(table_name, destinations, stack)
+        children = [self._declare(each, secret_names.get(each.key)) for each in read.entries]
         if not read.is_whole:
             self._refuse_unknown_entries()
         return children
 
-    async def _declare(self, entry: Entry, position: int) -> SlotResource:
+    async def _has_secret_key(self, entry: Entry) -> bool:
+        is_in_secret_list = entry.signature is PROPAGATION and GATEWAYS in self._secret_lists
+        return is_in_secret_list or await Output.all(*entry.keys).is_secret()
+
+    def _declare(self, entry: Entry, secret_name: str | None) -> SlotResource:
         name = child_name(self.pulumi_resource_name, entry.key)
         own = entry.arguments
         if (GATEWAYS if entry.signature is PROPAGATION else ROUTES) in self._secret_lists:
             own = {k: v if k in ROUTE.keys else Output.secret(v) for k, v in own.items()}
         arguments = own | self._shared | {"route_table_id": self.id}
         opts = self._child_opts.merge(ResourceOptions(retain_on_delete=entry.is_retained))
-        is_route, table_name = entry.signature is not PROPAGATION, self.pulumi_resource_name
-        # Pulumi never encrypts a name.
-        if await Output.all(*map(arguments.get, entry.signature.keys)).is_secret():
-            opts = opts.merge(ResourceOptions(aliases=[Alias(name=name)]))
-            name = (
-                secret_route_name(table_name, position)
-                if is_route
-                else secret_gateway_name(table_name, entry.key)
-            )
-        if not is_route:
+        if secret_name:
+            name, opts = secret_name, opts.merge(ResourceOptions(aliases=[Alias(name=name)]))
+        if entry.signature is PROPAGATION:
             return Propagation(name, arguments, opts)
         ignoring = ResourceOptions(ignore_changes=["target"] if entry.ignores_target else None)
         return Route(name, arguments, opts.merge(ignoring))
