@@ -10,7 +10,7 @@ from routekeeper.sandbox import Sandbox
 _MARKERS = {
     "both_engines": "run under Terraform and under OpenTofu",
     "both_answers": "run with EC2 refusing an identical create, and with EC2 accepting it",
-    "real_engine": "give `stack` the real Pulumi CLI, in place of the in-process engine",
+    "real_engine": "give `stack` the real Pulumi CLI, or give `tofu` the plugin's own process",
     "in_process": "keep the in-process engine under --real-engine, as the test sets its faults",
     "slow": "a very long test or a second variant, which CI runs after `make test`",
 }

@@ -7,6 +7,8 @@ from tests.cli.support import Hub
 from tests.components.support import made_later, routes_of
 from tests.engine.support import ANYWHERE, fails_saying
 
+pytestmark = pytest.mark.real_engine
+
 ASSOCIATE = "AssociateTransitGatewayRouteTable"
 
 
@@ -78,7 +80,6 @@ def test_ipv6_behind_a_new_nat_gateway_applies(up_with_plan, sandbox, network):
     assert routes_of(sandbox, network, subnet).items() >= {(ANYWHERE, nat), ("::/0", egress_only)}
 
 
-@pytest.mark.real_engine
 def test_a_pack_drops_a_route_and_then_gains_one(up_with_plan, stack, sandbox, network, table):
     def pack(*destinations):
         routes = dict.fromkeys(destinations, network.nat_gateway_id)
@@ -91,7 +92,6 @@ def test_a_pack_drops_a_route_and_then_gains_one(up_with_plan, stack, sandbox, n
     assert sandbox.truth.routes(table).keys() == {ANYWHERE, "10.2.0.0/16"}
 
 
-@pytest.mark.real_engine
 @pytest.mark.both_answers
 def test_an_adopted_table_is_renamed(up_with_plan, stack, sandbox, network, table):
     def named(name):

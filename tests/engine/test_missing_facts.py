@@ -52,8 +52,9 @@ def test_a_targeted_route_is_deleted_from_a_shared_tier(stack, sandbox, network)
         return lambda: VpcRouting("net", vpc_id=network.vpc_id, tiers={"app": tier})
 
     stack.up(program("ab", {BLOCK: nat}))
-    names = (f"net[app][shared]-{BLOCK}", "net[app][b]-association", "net[ready]")
-    stack.up(program("a", {}), target=[stack.resources[name]["urn"] for name in names])
+    # The run never shows the table to the provider.
+    others = [each["urn"] for name, each in stack.resources.items() if name != "net[app][shared]"]
+    stack.up(program("a", {}), target=others)
 
     assert sandbox.truth.subnet_routes(subnets["a"]) == {}
 

@@ -333,10 +333,10 @@ STORED = {
     "release-819bde3": (hub_program, hub_scene, {}),
     "packed-1": (partial(hub_program, packed=True), hub_scene, {}),
 }
-THOROUGH = {"release-819bde3": pytest.mark.slow, "packed-1": pytest.mark.thorough}
+SLOW = {"release-819bde3": pytest.mark.slow, "packed-1": pytest.mark.slow}
 
 
-@pytest.mark.parametrize("name", [pytest.param(n, marks=THOROUGH.get(n, ())) for n in STORED])
+@pytest.mark.parametrize("name", [pytest.param(n, marks=SLOW.get(n, ())) for n in STORED])
 def test_stored_state_opens_unchanged_and_can_be_edited_and_destroyed(
     stack, sandbox, network, name
 ):
@@ -407,4 +407,4 @@ def test_the_format_that_is_written_today_has_a_stored_file(stack, network, tabl
     stack.up(default_route(table, network.nat_gateway_id))
 
     written = stack.resources["default"]["outputs"]["routekeeper"]["record"]["format"]
-    assert f"format-{written}" in STORED
+    assert (STATE / f"format-{written:.0f}.json").exists()
