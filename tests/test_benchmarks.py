@@ -56,6 +56,7 @@ def whole():
 
     return Results(
         machine="An abacus.",
+        provider_start={"Routekeeper": [0.1]},
         overhead={"Read": {"callers": 10, "median_ms": 1.0, "p99_ms": 2.0, "cpu_ms": 0.5}},
         runs={w.name: {tool.name: runs(each) for tool, each in w.commands.items()} for w in WORKS},
         cases={"A case": {"The peer": "up ok"}},
