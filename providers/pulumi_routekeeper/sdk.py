@@ -153,22 +153,22 @@ def is_awaited_by_program(task: "asyncio.Task[Any]") -> bool:
     return code is not None and code.co_filename in _TASK_FILES
 
 
-async def invoke(token: str, arguments: Mapping[str, str]) -> dict[str, Any]:
+def invoke(token: str, arguments: Mapping[str, str]) -> dict[str, Any]:
     """Call one of the engine's own functions, whose secrets stay marked. Raises grpc.RpcError."""
     request = _InvokeRequest(tok=token)
     request.args.update(arguments)
-    reply = await asyncio.to_thread(_get_monitor().Invoke, request)
+    reply = _get_monitor().Invoke(request)
     return dict(MessageToDict(getattr(reply, "return")))
 
 
-async def resource_exists(properties: Mapping[str, Any]) -> bool:
+def resource_exists(properties: Mapping[str, Any]) -> bool:
     """Have the engine call the provider's `read`, for no resource in state.
 
     Return whether that read gave an ID. Raises grpc.RpcError.
     """
     request = _ExistsRequest(type="pulumi-python:dynamic:Resource", id="?")
     request.properties.update(properties)
-    return bool((await asyncio.to_thread(_get_monitor().ExistsResource, request)).exists)
+    return bool(_get_monitor().ExistsResource(request).exists)
 
 
 # What the provider's process uses.

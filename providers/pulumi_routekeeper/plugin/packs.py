@@ -21,7 +21,7 @@ from pulumi_routekeeper.plugin.dropped import DroppedRoutes, without_deleted_rou
 from pulumi_routekeeper.plugin.pack_input import known, parse_routes, slot_of
 from pulumi_routekeeper.plugin.pack_state import DeclaredRoute, PackRecord
 from pulumi_routekeeper.plugin.secrecy import with_secrets_marked
-from pulumi_routekeeper.plugin.state import RETAINED, Props
+from pulumi_routekeeper.plugin.state import METADATA, RETAINED, SHARED, Props
 from pulumi_routekeeper.plugin.writing import WritingHandler, has_drift
 from routekeeper.ec2.kinds import route_slot
 from routekeeper.errors import RoutekeeperError
@@ -55,7 +55,12 @@ class PackHandler(WritingHandler):
         table_id = known(props.get(pack_state.table_property(props)))
         if not (table_id and isinstance(props["routes"], dict)):
             return []
-        slots = (slot_of(table_id.strip().lower(), r) for r in parse_routes(Problems(), props))
+        # Stored inputs have been checked, and a large pack is slow to parse again.
+        is_checked = SHARED in props[METADATA] or "record" in props[METADATA]
+        routes = (
+            pack_state.declared_routes(props) if is_checked else parse_routes(Problems(), props)
+        )
+        slots = (slot_of(table_id.strip().lower(), route) for route in routes)
         return [slot for slot in slots if slot]
 
     def declared(self, call: Call, props: Props) -> Declared:
@@ -171,7 +176,8 @@ class PackHandler(WritingHandler):
             raise Failed([*reasons, _KEPT])
 
     def _plan_update(self, call: Call, olds: Props, news: Props, *, reads_ec2: bool) -> Plan:
-        pack, wanted = pack_state.load(olds), self.declared(call, news).known_targets
+        pack = pack_state.load(olds)
+        wanted = self.declared(call, news).known_targets if pack.dropped else {}
         # A dropped route that is declared again may or may not have been deleted.
         returning = (r for each in pack.dropped.values() for r in each if r.slot in wanted)
         stored = Stored({record.slot: in_doubt(record) for record in returning} | dict(pack.routes))

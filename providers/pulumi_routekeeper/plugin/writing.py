@@ -45,7 +45,7 @@ class WritingHandler(Handler, ABC):
         """
         for slot in slots:
             self._program.declare(slot, call.urn)
-        self._context.transfers.location(call, news, slots)
+        self._context.transfers.location(call, news, slots)  # This refuses another region.
         had = set(self.slots_of(olds)) if METADATA in olds else set()
         holders_of = self._program.stack.holders_of
         is_shared = any(len(holders_of(slot)) > (slot in had) for slot in slots)

@@ -109,6 +109,7 @@ class Resource(dynamic.Resource):
                 pulumi.log.warn(
                     f"{label}: ignore_changes has {path}, which is no argument. Remove it."
                 )
+            engine.stack_state()  # This begins the read that `_metadata` waits for.
             offered = transformations.offered(given | provider)
             opts = transformations.ending_with(finish, self, opts)
             pulumi.CustomResource.__init__(self, sdk.type_token(self), name, offered, opts)

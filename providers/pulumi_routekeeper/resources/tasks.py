@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from contextvars import copy_context
 from dataclasses import dataclass, field
 from functools import wraps
 from typing import Any, TypeVar
@@ -21,6 +22,11 @@ _NO_DELETES = "This run deletes nothing, since that could take a route that is s
 def start(work: Awaitable[T]) -> "asyncio.Future[T]":
     """Begin `work` now, so that many can await its result."""
     return asyncio.ensure_future(awaited_without_traceback(work))
+
+
+def in_thread(work: Callable[[], T]) -> "asyncio.Future[T]":
+    """Begin `work` in a thread at once. A task would wait until the program's own code returns."""
+    return asyncio.get_event_loop().run_in_executor(None, copy_context().run, work)
 
 
 def require(work: Awaitable[Any]) -> pulumi.Output[Any]:

@@ -33,13 +33,13 @@ class Declared:
     def takes_over(self) -> bool:
         return self.take_over or any(entry.take_over for entry in self.entries)
 
-    @property
+    @cached_property
     def known_targets(self) -> dict[Slot, str | None]:
         """Return the target of each slot that is known, with None for an unknown target."""
         wanted = (each for each in self.entries if each.target != "")
         return {e.slot: e.target for e in wanted if e.slot and e.slot.place != SOME_TABLE}
 
-    @property
+    @cached_property
     def targets(self) -> dict[Slot, str]:
         """Return the entries whose slot and target are both known."""
         return {each.slot: each.target for each in self.entries if each.slot and each.target}

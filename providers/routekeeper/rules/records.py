@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import asdict
+from functools import lru_cache
 from typing import Any
 
 from routekeeper.ec2.kinds import route_slot
@@ -61,6 +62,8 @@ def to_line(record: Record) -> str:
     return f"{words} {json.dumps(rest, sort_keys=True)}" if rest else words
 
 
+# A command reads each line several times, in the stack's state and in its pack's outputs.
+@lru_cache(maxsize=20_000)
 def from_line(table_id: str, line: str) -> Record:
     destination, target, written_at, state, *rest = line.split(" ", 4)
     usual = {"target": target, "written": target, "written_at": float(written_at), "state": state}
