@@ -1,7 +1,9 @@
 """A route that leaves a pack goes at the end of its run, and no other route goes with it."""
 
+import asyncio
+
 import pytest
-from pulumi import Alias, ResourceOptions, ResourceTransformationResult, dynamic
+from pulumi import Alias, Output, ResourceOptions, ResourceTransformationResult, dynamic
 
 from pulumi_routekeeper import Route, Routes, Tier, Via, VpcRouting
 from tests.components.test_packed import TYPO, A, B, C, Theirs
@@ -255,3 +257,32 @@ def test_a_preview_names_a_route_that_goes_with_its_pack(stack, network, table, 
     }[how]
 
     assert said(stack.preview(program, **options)).count(f"deletes {A} (was {nat})") == 1
+
+
+def test_a_pack_that_was_not_retained_is_not_said_to_keep_its_routes(stack, network, table):
+    nat = network.nat_gateway_id
+    stack.up(lambda: peers(table, nat, [A]))
+    assert f"deletes {A}" in said(
+        stack.preview(lambda: peers(table, nat, [], retain_on_delete=True))
+    )
+
+
+def test_an_error_that_the_program_handles_does_not_hide_that_a_route_has_gone(
+    stack, sandbox, network, table
+):
+    nat = network.nat_gateway_id
+
+    async def failing_lookup():
+        await asyncio.sleep(0.5)
+        raise ValueError("not found")
+
+    def program():
+        peers(table, nat, [B])
+        Output.from_input(failing_lookup()).recover(lambda _: "a default")
+
+    stack.up(lambda: peers(table, nat, [A, B]))
+    stack.up(program)
+    sandbox.act("CreateRoute", RouteTableId=table, DestinationCidrBlock=A, NatGatewayId=nat)
+    stack.up()
+
+    assert sandbox.truth.routes(table).keys() == {A, B}

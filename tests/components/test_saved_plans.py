@@ -2,7 +2,15 @@
 
 import pytest
 
-from pulumi_routekeeper import Routes, RouteTable, Segment, Tier, TransitGatewayRouting, VpcRouting
+from pulumi_routekeeper import (
+    Route,
+    Routes,
+    RouteTable,
+    Segment,
+    Tier,
+    TransitGatewayRouting,
+    VpcRouting,
+)
 from tests.cli.support import Hub
 from tests.components.support import made_later, routes_of
 from tests.engine.support import ANYWHERE, fails_saying
@@ -100,5 +108,19 @@ def test_an_adopted_table_is_renamed(up_with_plan, stack, sandbox, network, tabl
 
     stack.up(named("old"))
     up_with_plan(named("new"))
+
+    assert sandbox.truth.routes(table).keys() == {ANYWHERE}
+
+
+@pytest.mark.slow
+@pytest.mark.both_answers
+def test_an_unknown_destination_takes_a_slot_that_another_route_had(
+    up_with_plan, stack, sandbox, network, table
+):
+    def route(name, destination):
+        Route(name, route_table_id=table, destination=destination, target=network.nat_gateway_id)
+
+    stack.up(lambda: [route("a", "10.1.0.0/16"), route("b", ANYWHERE)])
+    up_with_plan(lambda: route("a", made_later("block", ANYWHERE)))
 
     assert sandbox.truth.routes(table).keys() == {ANYWHERE}

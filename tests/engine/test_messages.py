@@ -165,3 +165,49 @@ def test_a_secret_inline_route_keeps_its_name_when_others_come(stack, sandbox, n
 def test_a_secret_table_to_adopt_is_refused(stack, network, table):
     with fails_saying("Output.unsecret", without=[table]):
         stack.preview(lambda: RouteTable("t", vpc_id=network.vpc_id, adopt_id=Output.secret(table)))
+
+
+def secret_table(name, network, routes, hide=Output.secret):
+    listed = [{"cidr_block": hide(block), "target": target} for block, target in routes.items()]
+    RouteTable(name, vpc_id=network.vpc_id, routes=listed)
+
+
+def test_secret_inline_routes_take_no_name_from_another_table(stack, network):
+    routes = dict.fromkeys([BLOCK, ANYWHERE], network.nat_gateway_id)
+
+    def program():
+        secret_table("app", network, routes)
+        for name in ("app-a", "app-b"):
+            secret_table(name, network, dict(reversed(routes.items())))
+
+    stack.up(program)
+    stack.up(expect_no_changes=True)
+
+
+@pytest.mark.parametrize(("was", "now"), [(Output.secret, str), (str, Output.secret)])
+def test_an_inline_destination_turns_secret_or_plain_in_place(stack, sandbox, network, was, now):
+    stack.up(lambda: secret_table("t", network, {BLOCK: network.nat_gateway_id}, was))
+    stack.up(lambda: secret_table("t", network, {BLOCK: network.peering_id}, now))
+    assert sandbox.writes == ["CreateRouteTable", "CreateRoute", "ReplaceRoute"]
+
+
+@pytest.mark.real_engine
+def test_a_saved_plan_shows_no_secret_destination(stack, network, tmp_path):
+    stack.automation.workspace.env_vars["PULUMI_EXPERIMENTAL"] = "true"
+    plan = tmp_path / "plan.json"
+    stack.preview(lambda: secret_table("t", network, {BLOCK: network.peering_id}), plan=str(plan))
+    assert "10.77" not in plan.read_text()
+
+
+def test_a_forced_replacement_of_a_pack_names_no_secret_that_it_drops(stack, network, table):
+    nat = network.nat_gateway_id
+
+    def pack(routes):
+        Routes("p", route_table_id=table, routes=routes, packed=True)
+
+    stack.up(lambda: pack({"x": Via(Output.secret(nat), destination=Output.secret(BLOCK))}))
+    forced = [stack.resources["p-routes"]["urn"]]
+
+    shown = said(stack.preview(lambda: pack({ANYWHERE: network.peering_id}), replace=forced))
+
+    assert "deletes [secret] (was [secret])" in shown

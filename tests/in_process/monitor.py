@@ -102,7 +102,9 @@ class Monitor:
 
     @_served
     def RegisterResourceOutputs(self, request):
-        if resource := self._deployment.executor.news.get(request.urn):
+        resource = self._deployment.executor.news.get(request.urn)
+        # A failed engine takes no more events from the program.
+        if resource and not self._deployment.is_cancelled:
             resource.outputs = from_struct(request.outputs)
         return Empty()
 

@@ -4,9 +4,10 @@ from collections.abc import Collection, Iterable
 
 from pulumi_routekeeper.components import names
 from pulumi_routekeeper.components.names import Children
-from pulumi_routekeeper.plugin import pack_changes, pack_state
+from pulumi_routekeeper.plugin import pack_changes, pack_state, state
 from pulumi_routekeeper.plugin.report import Transfer
 from pulumi_routekeeper.plugin.stack_state import MARKERS_DUE, StackState
+from pulumi_routekeeper.plugin.state import RETAINED
 from routekeeper.model import secrets
 
 
@@ -60,9 +61,11 @@ def removals_with_packs(
         for pack in stack.named(names.pack(each + owner.removeprefix(name)) for each in all_names):
             if pack.is_pack and pack.parent_types == types:
                 leaving = [each for slot, each in pack.records.items() if slot.key not in declared]
+                # The engine goes by the option that the pack had in the last run.
+                stays = is_retained and state.flag(pack.outputs, RETAINED)
                 with secrets.hiding(pack.secrets):
                     changes = pack_changes.removals(
-                        leaving, is_certain=is_certain, is_retained=is_retained
+                        leaving, is_certain=is_certain, is_retained=stays
                     )
                     warnings += [f"{owner}: {change}" for change in changes]
     return warnings

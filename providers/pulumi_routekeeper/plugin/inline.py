@@ -4,14 +4,19 @@ The engine forgets them together with their table, and never asks for their dele
 """
 
 import re
+from collections import defaultdict
+from collections.abc import Sequence
 from hashlib import sha256
 from itertools import count
+from typing import NamedTuple
 
 from pulumi_routekeeper.plugin import state
 from pulumi_routekeeper.plugin.stack_state import StackState, StoredResource
 from pulumi_routekeeper.plugin.state import RETAINED
+from routekeeper.model.values import prefix_of
 
 _SECRET = "secret-"
+_NUMBERED = re.compile(rf"(.*)-{_SECRET}(\d{{1,4}})")
 
 
 def child_name(parent: str, key: str) -> str:
@@ -19,28 +24,55 @@ def child_name(parent: str, key: str) -> str:
     return f"{parent}-{key.replace(':', '_')}"
 
 
-def secret_gateway_name(parent: str, gateway_id: str) -> str:
-    """Name the propagation of a secret gateway, whose ID is too long to guess from its digest."""
-    return child_name(parent, _SECRET + sha256(gateway_id.encode()).hexdigest()[:16])
+class InlineKey(NamedTuple):
+    """Holds what an inline entry is named after: its destination, or its gateway."""
+
+    text: str
+    is_secret: bool
 
 
-def secret_route_names(parent: str, destinations: list[str], stack: StackState) -> dict[str, str]:
-    """Number the routes with a secret destination, since a digest would give a block away.
+class ChildNames(NamedTuple):
+    """Holds a child's name, and the other name that state has for it, if there is one."""
 
-    A route keeps the number that it has in state, also if its table is being renamed.
+    name: str
+    old_name: str | None
+
+
+def name_children(parent: str, keys: Sequence[InlineKey], stack: StackState) -> list[ChildNames]:
+    """Name a table's inline entries so that no name shows a secret, as Pulumi encrypts no name.
+
+    A gateway's ID is too long to guess from its digest. A block is not, so those are numbered.
     """
-    stored: dict[str, int] = {}
-    own_last = sorted(stack.slots_and_packs, key=lambda each: each.name.startswith(f"{parent}-"))
-    for each in own_last:
-        if each.is_slot and (match := re.search(rf"-{_SECRET}(\d{{1,4}})$", each.name)):
-            stored[min(each.records).key] = int(match[1])
+    stored_numbers = _stored_numbers(parent, {key.text for key in keys}, stack) if keys else {}
     # A new route takes no number that state has, or it would replace another route.
-    unused = (number for number in count() if number not in stored.values())
-    numbers: dict[str, int] = {}
-    for destination in destinations:
-        keeps_number = destination in stored and stored[destination] not in numbers.values()
-        numbers[destination] = stored[destination] if keeps_number else next(unused)
-    return {key: child_name(parent, f"{_SECRET}{number}") for key, number in numbers.items()}
+    unused = (number for number in count() if number not in stored_numbers.values())
+    found = []
+    for text, is_secret in keys:
+        plain = child_name(parent, text)
+        if prefix_of(text.lower()) == "vgw":
+            hidden = sha256(text.encode()).hexdigest()[:16]
+        elif text in stored_numbers or is_secret:
+            hidden = str(stored_numbers[text] if text in stored_numbers else next(unused))
+        else:
+            found.append(ChildNames(plain, None))
+            continue
+        secret = child_name(parent, _SECRET + hidden)
+        name, other = (secret, plain) if is_secret else (plain, secret)
+        # A saved plan shows aliases, so the plain name is one only if state shows it already.
+        found.append(ChildNames(name, other if stack.named([other]) else None))
+    return found
+
+
+def _stored_numbers(parent: str, keys: set[str], stack: StackState) -> dict[str, int]:
+    """Return the number that each of the table's secret routes has in state, by destination."""
+    by_table: dict[str, dict[str, int]] = defaultdict(dict)
+    for each in stack.slots_and_packs:
+        if each.is_slot and (match := _NUMBERED.fullmatch(each.name)):
+            by_table[match[1]][min(each.records).key] = int(match[2])
+    if not by_table or any(each.name == parent for each in stack.resources.values()):
+        return by_table[parent]
+    # The table may be renamed by an alias, which its children inherit with their numbers.
+    return by_table[max(sorted(by_table), key=lambda name: len(keys & by_table[name].keys()))]
 
 
 def children_of(table_name: str, table_id: str, stack: StackState) -> list[StoredResource]:

@@ -27,7 +27,7 @@ from routekeeper.ec2.kinds import route_slot
 from routekeeper.errors import RoutekeeperError
 from routekeeper.model import values
 from routekeeper.model.arguments import Arguments, Problems
-from routekeeper.model.secrets import shown
+from routekeeper.model.secrets import hiding, shown
 from routekeeper.model.signatures import Declaration
 from routekeeper.model.slots import Record, Slot
 from routekeeper.rules.driver import Driver
@@ -104,10 +104,13 @@ class PackHandler(WritingHandler):
         self.dropped.note_pack(olds)
         planned = self._plan_update(call, olds, news, reads_ec2=False)
         leaving = self._leaving(planned, pack)
-        self._announce(call, news, planned, leaving)
+        has_marker = self._program.stack.marker_of(pack.urn) is not None
+        # What a replaced pack loses is retained only if the old pack was.
+        is_updated = has_marker and not moves
+        is_retained = state.flag(news, RETAINED) and (is_updated or state.flag(olds, RETAINED))
+        self._announce(call, planned, leaving, is_retained=is_retained)
         if leaving:
             self.drops_routes.add(call.urn)
-        has_marker = self._program.stack.marker_of(pack.urn) is not None
         # With no marker to remove what leaves, the pack is replaced, and its old self does that.
         if replaces := moves or (["routes"] if leaving and not has_marker else []):
             self._replaced[call.urn] = olds
@@ -262,14 +265,17 @@ class PackHandler(WritingHandler):
         if stored and stored.is_pack and call.urn not in self._replaced:
             checked = news | {"routes": pack_state.grouped_like(news, routes)}
             planned = self._plan(call, checked, None, Stored(stored.records))
-            self._announce(
-                call, news, planned, self._leaving(planned, pack_state.load(stored.outputs))
-            )
+            leaving = self._leaving(planned, pack_state.load(stored.outputs))
+            # The old pack's own delete removes those, unless the old pack is retained.
+            is_retained = state.flag(stored.outputs, RETAINED) and state.flag(news, RETAINED)
+            with hiding(stored.secrets):
+                self._announce(call, planned, leaving, is_retained=is_retained)
 
-    def _announce(self, call: Call, news: Props, planned: Plan, leaving: list[Record]) -> None:
+    def _announce(
+        self, call: Call, planned: Plan, leaving: list[Record], *, is_retained: bool
+    ) -> None:
         owner = call.name.removesuffix("-routes")
         is_certain = all(entry.slot for entry in planned.declared.entries)
-        is_retained = state.flag(news, RETAINED)
         for change in pack_changes.additions(planned):
             self._context.say(f"{owner}: {change}")
         for change in (

@@ -49,6 +49,9 @@ class WritingHandler(Handler, ABC):
         had = set(self.slots_of(olds)) if METADATA in olds else set()
         holders_of = self._program.stack.holders_of
         is_shared = any(len(holders_of(slot)) > (slot in had) for slot in slots)
+        if olds and not pack_state.is_pack(news):
+            # A single resource that changes its slot is checked again, as a new one.
+            is_shared = is_shared and had.issuperset(slots)
         if state.flag(olds, SHARED):
             self._to_verify.add(call.urn)
         # `up --plan` refuses an input that its preview lacked, so the flag is there even if false.

@@ -6,7 +6,7 @@ from typing import Any, TypeVar, Unpack, cast
 import pulumi
 from pulumi import Alias, Input, Output, ResourceOptions
 
-from pulumi_routekeeper.plugin.inline import child_name, secret_gateway_name, secret_route_names
+from pulumi_routekeeper.plugin.inline import ChildNames, InlineKey, name_children
 from pulumi_routekeeper.plugin.report import Report
 from pulumi_routekeeper.plugin.state import camel
 from pulumi_routekeeper.resources import engine, inline, paths, tasks
@@ -125,13 +125,9 @@ class RouteTable(TableResource, module="routekeeper", name="RouteTable"):
 
     async def _declare_children(self) -> list[SlotResource]:
         read = await self._inline
-        secret = [each for each in read.entries if await self._has_secret_key(each)]
-        destinations = [each.key for each in secret if each.signature is not PROPAGATION]
-        table_name, stack = self.pulumi_resource_name, await engine.stack_state()
-        # Pulumi never encrypts a name.
-        secret_names = {each.key: secret_gateway_name(table_name, each.key) for each in secret}
-        secret_names |= secret_route_names(table_name, destinations, stack)
-        children = [self._declare(each, secret_names.get(each.key)) for each in read.entries]
+        keys = [InlineKey(each.key, await self._has_secret_key(each)) for each in read.entries]
+        names = name_children(self.pulumi_resource_name, keys, await engine.stack_state())
+        children = [self._declare(*each) for each in zip(read.entries, names, strict=True)]
         if not read.is_whole:
             self._refuse_unknown_entries()
         return children
@@ -140,15 +136,15 @@ class RouteTable(TableResource, module="routekeeper", name="RouteTable"):
         is_in_secret_list = entry.signature is PROPAGATION and GATEWAYS in self._secret_lists
         return is_in_secret_list or await Output.all(*entry.keys).is_secret()
 
-    def _declare(self, entry: Entry, secret_name: str | None) -> SlotResource:
-        name = child_name(self.pulumi_resource_name, entry.key)
+    def _declare(self, entry: Entry, names: ChildNames) -> SlotResource:
+        name, old_name = names
         own = entry.arguments
         if (GATEWAYS if entry.signature is PROPAGATION else ROUTES) in self._secret_lists:
             own = {k: v if k in ROUTE.keys else Output.secret(v) for k, v in own.items()}
         arguments = own | self._shared | {"route_table_id": self.id}
         opts = self._child_opts.merge(ResourceOptions(retain_on_delete=entry.is_retained))
-        if secret_name:
-            name, opts = secret_name, opts.merge(ResourceOptions(aliases=[Alias(name=name)]))
+        if old_name:
+            opts = opts.merge(ResourceOptions(aliases=[Alias(name=old_name)]))
         if entry.signature is PROPAGATION:
             return Propagation(name, arguments, opts)
         ignoring = ResourceOptions(ignore_changes=["target"] if entry.ignores_target else None)

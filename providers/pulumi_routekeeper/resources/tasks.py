@@ -36,11 +36,14 @@ def require(work: Awaitable[Any]) -> pulumi.Output[Any]:
 
 def once_a_run(work: Callable[[], Awaitable[T]]) -> Callable[[], "asyncio.Future[T]"]:
     """Share one result among a run's callers. Inline programs share a process, but not a loop."""
-    results: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Future[T]] = WeakKeyDictionary()
+    results: dict[asyncio.AbstractEventLoop, asyncio.Future[T]] = {}
 
     @wraps(work)
     def shared() -> "asyncio.Future[T]":
         if (loop := asyncio.get_event_loop()) not in results:
+            # A result may hold a stack's secrets, and must not outlast its run for long.
+            for ended in [each for each in list(results) if each.is_closed()]:
+                results.pop(ended, None)
             results[loop] = start(work())
         return results[loop]
 
@@ -65,7 +68,7 @@ def fail_at_the_end(reason: str) -> None:
 
 
 def call_before_the_deletes(callback: Callable[[], None]) -> None:
-    """Call `callback` when all else is done, unless the program fails."""
+    """Call `callback` when all else is done. An engine that has failed no longer listens then."""
     _end().callbacks.append(callback)
 
 
@@ -76,16 +79,14 @@ def _end() -> _AtTheEnd:
     end = _ends[loop] = _AtTheEnd()
 
     async def finish() -> None:
-        has_failed = False
         while others := list(filter(sdk.is_awaited_by_program, asyncio.all_tasks() - own_tasks)):
             await asyncio.wait(others)
-            has_failed |= any(task.cancelled() or task.exception() for task in others)
         del _ends[loop]
         if reasons := end.reasons_to_fail:
             more = len(reasons) - _MOST_REASONS
             lines = [*reasons[:_MOST_REASONS], *([f"And {more} more."] if more > 0 else [])]
             raise ProgramError("\n".join([*lines, _NO_DELETES]))
-        for callback in () if has_failed else end.callbacks:
+        for callback in end.callbacks:
             callback()
 
     before = asyncio.all_tasks()
