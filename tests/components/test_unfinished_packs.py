@@ -5,7 +5,7 @@ import pytest
 from pulumi_routekeeper import Routes
 from tests.engine.support import fails_saying
 
-A, B = "10.1.0.0/16", "10.2.0.0/16"
+A, B, TAKEN = "10.1.0.0/16", "10.2.0.0/16", "10.3.0.0/16"
 
 
 @pytest.fixture
@@ -43,3 +43,23 @@ def test_a_route_dropped_without_the_marker_goes_when_its_pack_is_replaced(
     stack.up(peers(A), replace=pack, **({} if includes_the_marker else {"target": pack}))
 
     assert sandbox.truth.routes(table).keys() == {A}
+
+
+def test_a_pack_that_has_recovered_from_a_failed_update_is_not_read_again(
+    stack, sandbox, network, table, peers
+):
+    stack.up(peers(A))
+    sandbox.act(
+        "CreateRoute",
+        RouteTableId=table,
+        DestinationCidrBlock=TAKEN,
+        GatewayId=network.internet_gateway_id,
+    )
+    with fails_saying(f"{TAKEN} in {table} points to"):
+        stack.up(peers(A, B, TAKEN))
+    stack.up(peers(A, B))
+
+    sandbox.calls.clear()
+    stack.up(peers(A, B))
+
+    assert sandbox.calls == []

@@ -46,6 +46,9 @@ class WritingHandler(Handler, ABC):
         self._context.transfers.location(call, news, slots)
         had = set(self.slots_of(olds)) if METADATA in olds else set()
         holders_of = self._program.stack.holders_of
+        # After a failed update, the engine keeps the old inputs beside the new records.
+        if olds and (stored := self._program.stack.resources.get(call.urn)):
+            had.update(stored.records)
         is_shared = any(len(holders_of(slot)) > (slot in had) for slot in slots)
         if state.flag(olds, SHARED):
             self._to_verify.add(call.urn)
