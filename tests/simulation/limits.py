@@ -260,10 +260,12 @@ def _was_left_for_its_table(audit, slot, step):
     """Tell whether the entry was to go with its table, whose delete then failed or never came."""
     table, command = slot.place, audit.command
     is_still_to_go = table in command.doomed and table in {s.place for s in audit.engine.held()}
-    looked_used = audit.facts.users(table) or audit.facts.moves(table, audit.horizon)
     if step.verb == "forget":
         return not command.is_complete
-    return slot.key and is_still_to_go and looked_used
+    # Terraform goes by its plan, in which one of state's associations is yet to leave the table.
+    is_used_in_state = audit.is_terraform and table in audit.held_before.values()
+    looked_used = audit.facts.users(table) or audit.facts.moves(table, audit.horizon)
+    return slot.key and is_still_to_go and (looked_used or is_used_in_state)
 
 
 def _reached_its_declarer(audit, slot):
