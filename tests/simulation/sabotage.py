@@ -15,7 +15,6 @@ from routekeeper.ec2.kinds.transit_association import TransitAssociation
 from routekeeper.errors import Conflict
 from routekeeper.model.slots import PENDING
 from routekeeper.rules import result
-from routekeeper.rules.change import Change
 from routekeeper.rules.deletion import Deletion
 from routekeeper.rules.driver import Driver
 from routekeeper.rules.intent import NotWanted, Unknown
@@ -23,6 +22,7 @@ from routekeeper.rules.plan import Declared
 from routekeeper.rules.slot_write import SlotWrite, Unconfirmed
 from routekeeper.rules.slots import SlotLifecycle
 from routekeeper.rules.table_delete import TableDelete
+from routekeeper.rules.writes import Writes
 from routekeeper.timing.doubt import Age
 from routekeeper.timing.operation import Operation
 from terraform_routekeeper.notes.contents import Notes
@@ -63,10 +63,10 @@ def _without_reading_first(create, *arguments, **_options):
     return create(*arguments)
 
 
-def _keeping_what_was_adopted(settle, self, new):
-    records = self.result.records
+def _keeping_what_was_adopted(reconcile, self, new):
+    records = self._result.records
     records |= {slot: replace(record, adopted=False) for slot, record in records.items()}
-    settle(self, new)
+    reconcile(self, new)
 
 
 def _omitting_the_unchanged(add_plan, self, resource_id, plan, prior):
@@ -181,7 +181,12 @@ SABOTAGES = {
         SlotLifecycle, "create", _without_reading_first, _THEIRS, TERRAFORM, _FAILING_MAPS
     ),
     "a failed set keeps what it adopted": Sabotage(
-        Change, "_settle_new_records", _keeping_what_was_adopted, _THEIRS, TERRAFORM, _FAILING_MAPS
+        Writes,
+        "_reconcile_after_failure",
+        _keeping_what_was_adopted,
+        _THEIRS,
+        TERRAFORM,
+        _FAILING_MAPS,
     ),
     "a read is believed just after a write": Sabotage(
         Age, "__init__", _never_young, _LOST, PULUMI, _LAG
