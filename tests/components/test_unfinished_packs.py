@@ -3,6 +3,7 @@
 import pytest
 
 from pulumi_routekeeper import Routes
+from tests.components.test_dropped_routes import Stubborn
 from tests.engine.support import fails_saying
 
 A, B, TAKEN = "10.1.0.0/16", "10.2.0.0/16", "10.3.0.0/16"
@@ -15,6 +16,12 @@ def peers(network, table):
         return lambda: Routes("peers", route_table_id=table, routes=routes, packed=packed)
 
     return program
+
+
+@pytest.fixture
+def rival(sandbox, network, table):
+    route = {"DestinationCidrBlock": TAKEN, "GatewayId": network.internet_gateway_id}
+    sandbox.act("CreateRoute", RouteTableId=table, **route)
 
 
 def test_a_new_pack_whose_only_write_fails_keeps_the_routes_that_passed_to_it(
@@ -45,16 +52,11 @@ def test_a_route_dropped_without_the_marker_goes_when_its_pack_is_replaced(
     assert sandbox.truth.routes(table).keys() == {A}
 
 
+@pytest.mark.usefixtures("rival")
 def test_a_pack_that_has_recovered_from_a_failed_update_is_not_read_again(
-    stack, sandbox, network, table, peers
+    stack, sandbox, table, peers
 ):
     stack.up(peers(A))
-    sandbox.act(
-        "CreateRoute",
-        RouteTableId=table,
-        DestinationCidrBlock=TAKEN,
-        GatewayId=network.internet_gateway_id,
-    )
     with fails_saying(f"{TAKEN} in {table} points to"):
         stack.up(peers(A, B, TAKEN))
     stack.up(peers(A, B))
@@ -63,3 +65,20 @@ def test_a_pack_that_has_recovered_from_a_failed_update_is_not_read_again(
     stack.up(peers(A, B))
 
     assert sandbox.calls == []
+
+
+def test_a_run_that_leaves_a_pack_out_does_not_give_up_on_its_dropped_route(
+    stack, sandbox, table, peers
+):
+    stack.up(peers(A, B))
+    pack = stack.resources["peers-routes"]["urn"]
+    marker = pack.replace("PackedRoutes", "RoutesWritten") + "-written"
+    stubborn = "::".join([*pack.split("::")[:2], "pulumi-python:dynamic:Resource", "create"])
+    with fails_saying("refused"):
+        stack.up(lambda: Stubborn("create", peers(A)()), target=[pack, stubborn])
+    stack.destroy(target=[marker])
+    stack.up(peers(A), target=[pack.split("$")[0] + "::peers"])
+
+    stack.up(peers(A))
+
+    assert sandbox.truth.routes(table).keys() == {A}

@@ -75,4 +75,6 @@ def markers_due(stack: StackState, urn: str, new: Iterable[str]) -> list[str]:
     earlier = set(stored.outputs.get(MARKERS_DUE, ())) if stored else stack.markers_due
     packs = (each.outputs for each in stack.slots_and_packs if each.is_pack)
     still_listed = {each for pack in packs for each in pack_state.marker_ids(pack)}
-    return sorted((earlier & still_listed).union(new))
+    # A pack that this run leaves out may list a marker that a destroy has deleted since.
+    known = stack.markers_in_use | stack.markers_due
+    return sorted((earlier & still_listed) | known.intersection(new))

@@ -116,9 +116,13 @@ class StackState:
         """Return the markers whose delete the engine has made, or still has pending."""
         listed = (each.marked_outputs.get(MARKERS_DUE, ()) for each in self.resources.values())
         # A run with --target may have updated a pack, and not replaced its marker.
+        return set(texts_in(sdk.without_secret_marks(list(listed)))) - self.markers_in_use
+
+    @cached_property
+    def markers_in_use(self) -> set[str]:
+        """Return the markers that have been neither replaced nor deleted."""
         markers = (each for each in self.resources.values() if each.type.endswith(":RoutesWritten"))
-        not_replaced = {marker_id(each.outputs) for each in markers}
-        return set(texts_in(sdk.without_secret_marks(list(listed)))) - not_replaced
+        return {marker_id(each.outputs) for each in markers}
 
     @cached_property
     def tables_in_use(self) -> set[str]:
