@@ -82,3 +82,16 @@ def test_a_run_that_leaves_a_pack_out_does_not_give_up_on_its_dropped_route(
     stack.up(peers(A))
 
     assert sandbox.truth.routes(table).keys() == {A}
+
+
+@pytest.mark.usefixtures("rival")
+def test_a_pack_whose_replacement_fails_removes_nothing(stack, sandbox, table, peers):
+    stack.up(peers(A, B))
+    pack = stack.resources["peers-routes"]["urn"]
+
+    with fails_saying("none was removed"):
+        stack.up(peers(A, TAKEN), replace=[pack], continue_on_error=True)
+    assert sandbox.truth.routes(table).keys() == {A, B, TAKEN}
+
+    stack.up(peers(A))
+    assert sandbox.truth.routes(table).keys() == {A, TAKEN}

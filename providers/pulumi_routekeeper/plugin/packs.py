@@ -50,6 +50,7 @@ class PackHandler(WritingHandler):
         self.drops_routes: set[str] = set()
         self._has_unknowns: dict[str, bool] = {}
         self._replaced: dict[str, Props] = {}
+        self._failed: set[str] = set()
 
     def slots_of(self, props: Props) -> Collection[Slot]:
         table_id = known(props.get(pack_state.table_property(props)))
@@ -153,6 +154,9 @@ class PackHandler(WritingHandler):
         return ReadResult(call.id, outputs, inputs=new_inputs)
 
     def delete(self, call: Call, props: Props) -> None:
+        # With --continue-on-error, the engine deletes a pack even if its replacement has failed.
+        if call.urn in self._failed:
+            raise Failed(["The old pack keeps its routes until its replacement has succeeded."])
         driver, op = self._context.stored_driver(props), self._operation("delete", props)
         pack, intent = pack_state.load(props), self._context.intent(call)
         # Dropped routes that were still waiting for a marker go with the pack.
@@ -224,6 +228,7 @@ class PackHandler(WritingHandler):
             pack = self.dropped.after_update(pack, tidied, leaving, is_retained=is_retained)
         outputs = _outputs(inputs, inputs, pack, driver)
         if result.errors:
+            self._failed.add(call.urn)
             raise Failed([*result.reasons, _KEPT], id_, outputs)
         self.latest_outputs[call.urn] = sdk.without_secret_marks(outputs)
         self.dropped.note_pack(self.latest_outputs[call.urn], before.dropped if before else ())
