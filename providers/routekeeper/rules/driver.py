@@ -73,11 +73,14 @@ class Driver:
 
     def missing(self, stored: Stored, op: Operation) -> set[Slot]:
         """Return the entries that one read of their table does not show. That read may be stale."""
-        return {
-            slot
-            for slot, record in stored.records.items()
-            if not self.slots.kinds[slot.kind].read(slot, record.target, ANY_READ, op).occupant
-        }
+
+        def is_missing(record: Record) -> bool:
+            kind = self.slots.kinds[record.slot.kind]
+            seen = kind.read(record.slot, record.target, ANY_READ, op).occupant
+            # A delete leaves a default in some slots, such as the local route.
+            return not seen or (seen.yields(record.target) and not seen.points_to(record.target))
+
+        return {slot for slot, record in stored.records.items() if is_missing(record)}
 
     def _step(self, stored: Stored, intent: Intent, op: Operation) -> Step:
         result = Result(dict(stored.records), stored.table)

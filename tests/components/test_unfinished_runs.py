@@ -1,8 +1,8 @@
-"""A pack keeps track of every route when a run fails, or leaves a part of the pack out."""
+"""No route is lost or forgotten when a run fails, is targeted, or follows half a destroy."""
 
 import pytest
 
-from pulumi_routekeeper import Routes
+from pulumi_routekeeper import Route, Routes
 from tests.components.test_dropped_routes import Stubborn
 from tests.engine.support import fails_saying
 
@@ -95,3 +95,22 @@ def test_a_pack_whose_replacement_fails_removes_nothing(stack, sandbox, table, p
 
     stack.up(peers(A))
     assert sandbox.truth.routes(table).keys() == {A, TAKEN}
+
+
+def test_a_local_route_that_a_destroy_restored_under_its_old_resource_is_retargeted_again(
+    stack, sandbox, network, table
+):
+    appliance = network.new_interface()
+
+    def route(name):
+        return Route(name, route_table_id=table, destination=network.cidr, target=appliance)
+
+    stack.up(lambda: route("old"))
+    with fails_saying("refused"):
+        stack.up(lambda: Stubborn("create", route("new")))
+    stack.destroy(target=[stack.resources["old"]["urn"]])
+    assert sandbox.truth.routes(table).get(network.cidr) != appliance
+
+    stack.up(lambda: route("new"))
+
+    assert sandbox.truth.routes(table)[network.cidr] == appliance
