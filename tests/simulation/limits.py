@@ -191,12 +191,18 @@ def on_writing_again(audit, slot, is_newly_held):
     return Limit.WRITTEN_AGAIN if is_newly_held and may_look_missing else None
 
 
-def on_trusting_a_deleted_route(audit, slot, remover):
-    """A whole run on Pulumi did not restore a declared route that `remover` had deleted."""
-    if remover.is_pack or remover.is_marker or not remover.error:
-        return None
-    # A single route whose delete gets no answer stays in state as it was.
+def on_trusting_a_deleted_route(audit, slot, remover, went_back):
+    """A whole run on Pulumi did not restore a declared route that `remover` had deleted.
+
+    With `went_back`, a destroy did that, and the program has since given the route to the resource
+    that it was passing from.
+    """
     if audit.command.options.refresh and not _is_hidden(audit, slot):
+        return None
+    if went_back:
+        return Limit.HALF_DESTROY
+    # A single route whose delete gets no answer stays in state as it was.
+    if remover.is_pack or remover.is_marker or not remover.error:
         return None
     if isinstance(remover.error, Crash):
         return Limit.CRASH

@@ -15,18 +15,25 @@ class PackAuditor:
         self._resting = set()  # the routes that this run has no cause to write
         self._newly_held = set()  # the routes that the last run gave to another resource
         self._removers = {}  # by slot, the step of ours whose delete was the last to change it
+        self._declarers = {}  # by slot, the unit that declared it in the last run of a program
+        self._declared_when_destroyed = {}  # the same, as of a destroy that removed the route
 
     def begin(self):
         declared = self._audit.declared()
+        if self._audit.command.resources:
+            self._declarers = {slot: (each.name, each.is_pack) for slot, each in declared.items()}
         self._resting = {s for s in self._deployed if s in declared and self._rests(s, declared[s])}
 
     def notice(self, slot, change, step):
         self._resting.discard(slot)
         self._removers.pop(slot, None)
+        self._declared_when_destroyed.pop(slot, None)
         if step and slot.kind in ROUTES and change.after is None:
             self._check_removes_last(slot, step)
             if not self._audit.is_terraform:
                 self._removers[slot] = step
+            if not self._audit.command.resources:
+                self._declared_when_destroyed[slot] = self._declarers.get(slot)
 
     def after_step(self, step):
         if step.resource:
@@ -61,9 +68,7 @@ class PackAuditor:
     def _check_removes_last(self, slot, step):
         writes = (each for each in self._audit.command.failures if each.is_pack and each.resource)
         failed = next((each for each in writes if each.owner == step.owner), None)
-        # A route in a table that its set has moved from waits for nothing.
-        is_early = failed and self._audit.place(failed) == slot.place
-        if is_early or (step.is_pack and step.verb != "delete"):
+        if step.is_pack and (failed or step.verb != "delete"):
             how = f"{step.name} removed {slot} before all its writes had succeeded"
             raise Broken(Promise.REMOVES_LAST, how)
 
@@ -100,6 +105,8 @@ class PackAuditor:
         """After a whole run, even with no refresh, state trusts no route that we have deleted."""
         for slot in sorted(routes.keys() & self._removers.keys()):
             remover = self._removers.pop(slot)
-            limit = limits.on_trusting_a_deleted_route(self._audit, slot, remover)
+            now = self._declarers[slot]
+            went_back = self._declared_when_destroyed.get(slot, now) != now
+            limit = limits.on_trusting_a_deleted_route(self._audit, slot, remover, went_back)
             how = f"{slot} is declared, and still missing after the delete of {remover.name}"
             self._audit.excuse(limit, Promise.TAKES_BACK, how)

@@ -218,7 +218,7 @@ SABOTAGES = {
         TransitAssociation, "occupant", _without_defaults, _CONVERGES, TERRAFORM, _MOVES
     ),
     "an attachment's move is in no hurry": Sabotage(
-        Operation, "to_the_end", _unchanged, _OUTAGE, PULUMI, _SLOW_MOVES
+        Operation, "uninterruptible", _unchanged, _OUTAGE, PULUMI, _SLOW_MOVES
     ),
     "an error names only one of the routes that failed": Sabotage(
         result, "_reason", _naming_one, Promise.FAILS_ALOUD, PULUMI, _FAILING_PACKS
