@@ -67,6 +67,7 @@ def test_a_pack_that_has_recovered_from_a_failed_update_is_not_read_again(
     assert sandbox.calls == []
 
 
+@pytest.mark.both_answers
 def test_a_run_that_leaves_a_pack_out_does_not_give_up_on_its_dropped_route(
     stack, sandbox, table, peers
 ):
@@ -85,6 +86,7 @@ def test_a_run_that_leaves_a_pack_out_does_not_give_up_on_its_dropped_route(
 
 
 @pytest.mark.usefixtures("rival")
+@pytest.mark.real_engine
 def test_a_pack_whose_replacement_fails_removes_nothing(stack, sandbox, table, peers):
     stack.up(peers(A, B))
     pack = stack.resources["peers-routes"]["urn"]

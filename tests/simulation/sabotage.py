@@ -5,8 +5,6 @@ from dataclasses import replace
 from typing import NamedTuple
 from unittest.mock import patch
 
-from routekeeper.rules.change import Change
-
 from pulumi_routekeeper.plugin import packs
 from pulumi_routekeeper.plugin.call import Failed
 from pulumi_routekeeper.plugin.dropped import DroppedRoutes
