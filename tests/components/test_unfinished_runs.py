@@ -91,9 +91,11 @@ def test_a_pack_whose_replacement_fails_removes_nothing(stack, sandbox, table, p
     stack.up(peers(A, B))
     pack = stack.resources["peers-routes"]["urn"]
 
-    with fails_saying("none was removed"):
-        stack.up(peers(A, TAKEN), replace=[pack], continue_on_error=True)
-    assert sandbox.truth.routes(table).keys() == {A, B, TAKEN}
+    # The second run fails without a write, and so without state.
+    for replaced in ([pack], []):
+        with fails_saying(f"{TAKEN} in {table} points to", "keeps its routes"):
+            stack.up(peers(A, TAKEN), replace=replaced, continue_on_error=True)
+        assert sandbox.truth.routes(table).keys() == {A, B, TAKEN}
 
     stack.up(peers(A))
     assert sandbox.truth.routes(table).keys() == {A, TAKEN}
