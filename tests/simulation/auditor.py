@@ -338,7 +338,7 @@ class Auditor:
 
     def _had(self, slot, step):
         """Whether its resource had the slot, before this step or before being replaced."""
-        return any(
+        return slot in step.replaces or any(
             slot in s.had for s in self.command.steps if s.name == step.name and s.verb != "read"
         )
 

@@ -47,6 +47,7 @@ class Step:
     calls: list = field(default_factory=list)
     error: BaseException | None = None
     is_pack: bool = False
+    replaces: dict = field(default_factory=dict)  # as `had`, of the resource that it replaces
 
     @property
     def owner(self):

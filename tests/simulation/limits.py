@@ -106,7 +106,7 @@ def on_deleting_theirs(audit, slot, taken, change):
     ours = audit.last_tries.get(slot)
     # After a failed change, state still has the target from before it.
     known = (ours.target, ours.step.error and ours.step.had.get(slot)) if ours else ()
-    if slot == taken and change.before in known:
+    if slot == taken and change.before in (*known, audit.step_of(change).had.get(slot)):
         return Limit.LOOKALIKE
     # Throttling can hold a delete back until the entry has settled.
     if ours and audit.step_of(change).began < ours.since + SETTLE_SECONDS:

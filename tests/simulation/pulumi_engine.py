@@ -217,6 +217,7 @@ class Pulumi:
 
         had = self._inherited(unit, None if unit.name == self._command.forced else old)
         with self._step("create", unit, had) as step:
+            step.replaces = old.holds if old else {}
             try:
                 made = self._plugin.create(Call(values.urn(unit)), inputs)
             except Failed as failure:

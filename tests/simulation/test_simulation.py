@@ -81,7 +81,7 @@ HAUNTS = {
     **dict.fromkeys(
         PACK_MISHAPS, (PULUMI, replace(PACKS, often=["meddle", "deny", "crash_at", "destroy"]))
     ),
-    "stopped for an old target": (PULUMI, replace(PACKS, often=["target", "deny"])),
+    "stopped for an old target": (PULUMI, replace(PACKS, often=["target", "forecast"])),
     "pulumi update endpoint": (PULUMI, Theme([ENDPOINT], ["take_over"])),
     "search cut off": (PULUMI, Theme([TRANSIT], ["add"], often=["forecast", "refresh"])),
     "put an attachment back": (PULUMI, Theme([SPOKE], ["move"], often=["vanish"])),
