@@ -120,6 +120,9 @@ def require_named(prior, planned, step):
     for call in (call for call in step.calls if call.action in _ENTRY_WRITES):
         table = call.params["RouteTableId"]
         key = next(v for name, v in call.params.items() if name.startswith("Destination"))
+        # A change of table shows that every route leaves the one that the set had.
+        if before.get("route_table_id") == table != planned.get("route_table_id"):
+            continue
         is_old = f"{table}_{key}" in before.get("old_routes", ())
         if key not in changed and not (is_old and planned["old_routes"] != before["old_routes"]):
             raise Broken(Promise.CONVERGES, f"the plan hid the {call.action} of {key} in {table}")

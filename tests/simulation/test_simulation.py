@@ -94,7 +94,7 @@ HAUNTS = {
     Limit.HALF_DESTROY: (PULUMI, replace(PACKS, often=["abandon"])),
     Limit.WRITTEN_AGAIN: (PULUMI, Theme([MAP], ["rename", "repack"], often=["forecast"])),
     Limit.PUT_BACK: (PULUMI, replace(SUBNETS, often=["meddle"])),
-    Limit.RETIRED_TABLE: (TERRAFORM, replace(SUBNETS, often=["meddle", "lose_notes"])),
+    Limit.RETIRED_TABLE: (TERRAFORM, Theme([SUBNET], ["rename"], often=["forecast"])),
     Limit.ROUTE_FIRST: (TERRAFORM, replace(SUBNETS, edits=["move"])),
     Limit.SECOND_APPLY: (TERRAFORM, replace(SUBNETS, edits=["move"], often=["refresh"])),
 }
