@@ -113,7 +113,7 @@ def _resending(call, self, action, params, codes, *rest, **options):
 
 
 def _giving_up(rejoin, *arguments, **options):
-    return rejoin(*arguments, **options).unless()
+    return rejoin(*arguments, **options).raise_unless()
 
 
 def _without_defaults(occupant, *arguments):
