@@ -106,7 +106,7 @@ def on_deleting_theirs(audit, slot, taken, change):
     ours = audit.last_tries.get(slot)
     # After a failed change, state still has the target from before it.
     known = (ours.target, ours.step.error and ours.step.had.get(slot)) if ours else ()
-    if slot == taken and change.before in known:
+    if slot == taken and change.before in (*known, audit.step_of(change).had.get(slot)):
         return Limit.LOOKALIKE
     # Throttling can hold a delete back until the entry has settled.
     if ours and audit.step_of(change).began < ours.since + SETTLE_SECONDS:
@@ -191,12 +191,18 @@ def on_writing_again(audit, slot, is_newly_held):
     return Limit.WRITTEN_AGAIN if is_newly_held and may_look_missing else None
 
 
-def on_trusting_a_deleted_route(audit, slot, remover):
-    """A whole run on Pulumi did not restore a declared route that `remover` had deleted."""
-    if remover.is_pack or remover.is_marker or not remover.error:
-        return None
-    # A single route whose delete gets no answer stays in state as it was.
+def on_trusting_a_deleted_route(audit, slot, remover, went_back):
+    """A whole run on Pulumi did not restore a declared route that `remover` had deleted.
+
+    With `went_back`, a destroy did that, and the program has since given the route to the resource
+    that it was passing from.
+    """
     if audit.command.options.refresh and not _is_hidden(audit, slot):
+        return None
+    if went_back:
+        return Limit.HALF_DESTROY
+    # A single route whose delete gets no answer stays in state as it was.
+    if remover.is_pack or remover.is_marker or not remover.error:
         return None
     if isinstance(remover.error, Crash):
         return Limit.CRASH
@@ -260,10 +266,12 @@ def _was_left_for_its_table(audit, slot, step):
     """Tell whether the entry was to go with its table, whose delete then failed or never came."""
     table, command = slot.place, audit.command
     is_still_to_go = table in command.doomed and table in {s.place for s in audit.engine.held()}
-    looked_used = audit.facts.users(table) or audit.facts.moves(table, audit.horizon)
     if step.verb == "forget":
         return not command.is_complete
-    return slot.key and is_still_to_go and looked_used
+    # Terraform goes by its plan, in which one of state's associations is yet to leave the table.
+    is_used_in_state = audit.is_terraform and table in audit.held_before.values()
+    looked_used = audit.facts.users(table) or audit.facts.moves(table, audit.horizon)
+    return slot.key and is_still_to_go and (looked_used or is_used_in_state)
 
 
 def _reached_its_declarer(audit, slot):

@@ -5,8 +5,6 @@ from dataclasses import replace
 from typing import NamedTuple
 from unittest.mock import patch
 
-from routekeeper.rules.change import Change
-
 from pulumi_routekeeper.plugin import packs
 from pulumi_routekeeper.plugin.call import Failed
 from pulumi_routekeeper.plugin.dropped import DroppedRoutes
@@ -24,6 +22,7 @@ from routekeeper.rules.plan import Declared
 from routekeeper.rules.slot_write import SlotWrite, Unconfirmed
 from routekeeper.rules.slots import SlotLifecycle
 from routekeeper.rules.table_delete import TableDelete
+from routekeeper.rules.writes import Writes
 from routekeeper.timing.doubt import Age
 from routekeeper.timing.operation import Operation
 from terraform_routekeeper.notes.contents import Notes
@@ -64,10 +63,10 @@ def _without_reading_first(create, *arguments, **_options):
     return create(*arguments)
 
 
-def _keeping_what_was_adopted(settle, self, new):
-    records = self.result.records
+def _keeping_what_was_adopted(reconcile, self, new):
+    records = self._result.records
     records |= {slot: replace(record, adopted=False) for slot, record in records.items()}
-    settle(self, new)
+    reconcile(self, new)
 
 
 def _omitting_the_unchanged(add_plan, self, resource_id, plan, prior):
@@ -114,7 +113,7 @@ def _resending(call, self, action, params, codes, *rest, **options):
 
 
 def _giving_up(rejoin, *arguments, **options):
-    return rejoin(*arguments, **options).unless()
+    return rejoin(*arguments, **options).raise_unless()
 
 
 def _without_defaults(occupant, *arguments):
@@ -182,7 +181,12 @@ SABOTAGES = {
         SlotLifecycle, "create", _without_reading_first, _THEIRS, TERRAFORM, _FAILING_MAPS
     ),
     "a failed set keeps what it adopted": Sabotage(
-        Change, "_settle_new_records", _keeping_what_was_adopted, _THEIRS, TERRAFORM, _FAILING_MAPS
+        Writes,
+        "_reconcile_after_failure",
+        _keeping_what_was_adopted,
+        _THEIRS,
+        TERRAFORM,
+        _FAILING_MAPS,
     ),
     "a read is believed just after a write": Sabotage(
         Age, "__init__", _never_young, _LOST, PULUMI, _LAG
@@ -212,7 +216,7 @@ SABOTAGES = {
         TransitAssociation, "occupant", _without_defaults, _CONVERGES, TERRAFORM, _MOVES
     ),
     "an attachment's move is in no hurry": Sabotage(
-        Operation, "to_the_end", _unchanged, _OUTAGE, PULUMI, _SLOW_MOVES
+        Operation, "uninterruptible", _unchanged, _OUTAGE, PULUMI, _SLOW_MOVES
     ),
     "an error names only one of the routes that failed": Sabotage(
         result, "_reason", _naming_one, Promise.FAILS_ALOUD, PULUMI, _FAILING_PACKS

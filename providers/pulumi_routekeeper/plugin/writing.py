@@ -48,6 +48,9 @@ class WritingHandler(Handler, ABC):
         self._context.transfers.location(call, news, slots)  # This refuses another region.
         had = set(self.slots_of(olds)) if METADATA in olds else set()
         holders_of = self._program.stack.holders_of
+        # After a failed update, the engine keeps the old inputs beside the new records.
+        if olds and (stored := self._program.stack.resources.get(call.urn)):
+            had.update(stored.records)
         is_shared = any(len(holders_of(slot)) > (slot in had) for slot in slots)
         if olds and not pack_state.is_pack(news):
             # A single resource that changes its slot is checked again, as a new one.
