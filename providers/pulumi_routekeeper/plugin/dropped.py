@@ -16,7 +16,6 @@ from routekeeper.model import secrets
 from routekeeper.model.slots import Record
 from routekeeper.rules.driver import Driver
 from routekeeper.rules.plan import Stored
-from routekeeper.timing.doubt import ANY_READ
 from routekeeper.timing.operation import Operation
 
 
@@ -90,11 +89,7 @@ class DroppedRoutes:
         """Warn of dropped routes that EC2 still has, as their pack leaves state."""
         for marker_id in sorted(pack.dropped.keys() - self._deleted_markers):
             for record in pack.dropped[marker_id] if not self._program.has_run else ():
-                seen = (
-                    driver.slots.kinds[record.slot.kind]
-                    .read(record.slot, "", ANY_READ, op)
-                    .occupant
-                )
+                seen = driver.slots.occupant_seen(record.slot, record.written, op)
                 if seen and seen.is_left_by(record.written):
                     self._context.warn(
                         f"EC2 still shows the {record.slot}, which {call.name} dropped in an "
@@ -114,9 +109,8 @@ def without_deleted_routes(pack: PackRecord, driver: Driver, op: Operation) -> P
     """Forget the dropped routes that have surely left EC2."""
 
     def is_gone(record: Record) -> bool:
-        kind = driver.slots.kinds[record.slot.kind]
         is_settled = driver.slots.is_settled(record, op)
-        return is_settled and not kind.read(record.slot, record.written, ANY_READ, op).occupant
+        return is_settled and not driver.slots.occupant_seen(record.slot, record.written, op)
 
     # This only tidies state, so if the read fails, every route stays listed.
     with suppress(RoutekeeperError):

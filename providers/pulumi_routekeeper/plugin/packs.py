@@ -50,7 +50,6 @@ class PackHandler(WritingHandler):
         self.drops_routes: set[str] = set()
         self._has_unknowns: dict[str, bool] = {}
         self._replaced: dict[str, Props] = {}
-        self._unfinished: set[str] = set()
 
     def slots_of(self, props: Props) -> Collection[Slot]:
         table_id = known(props.get(pack_state.table_property(props)))
@@ -162,9 +161,6 @@ class PackHandler(WritingHandler):
         return ReadResult(call.id, outputs, inputs=new_inputs)
 
     def delete(self, call: Call, props: Props) -> None:
-        # With --continue-on-error, the engine deletes a pack even if its replacement has failed.
-        if call.urn in self._unfinished:
-            raise Failed(["The old pack keeps its routes until its replacement has succeeded."])
         driver, op = self._context.stored_driver(props), self._operation("delete", props)
         pack, intent = pack_state.load(props), self._context.intent(call)
         # Dropped routes that were still waiting for a marker go with the pack.
@@ -216,7 +212,6 @@ class PackHandler(WritingHandler):
         op: Operation,
     ) -> Props:
         """Make the plan's writes and none of its removals, and return the pack's outputs."""
-        self._unfinished.add(call.urn)
         # An unknown value reaches a write as no value, which would pass for a dropped route.
         if self._has_unknowns[call.urn]:
             raise RoutekeeperError(
@@ -239,7 +234,6 @@ class PackHandler(WritingHandler):
         outputs = _outputs(inputs, inputs, pack, driver)
         if result.errors:
             raise Failed([*result.reasons, _KEPT], id_, outputs)
-        self._unfinished.remove(call.urn)
         self.latest_outputs[call.urn] = sdk.without_secret_marks(outputs)
         self.dropped.note_pack(self.latest_outputs[call.urn], before.dropped if before else ())
         return outputs

@@ -16,7 +16,6 @@ from routekeeper.rules.step import Step
 from routekeeper.rules.tables import TableLifecycle
 from routekeeper.rules.write_times import WriteTimes
 from routekeeper.rules.writes import Writes
-from routekeeper.timing.doubt import ANY_READ
 from routekeeper.timing.operation import Operation
 
 
@@ -75,8 +74,7 @@ class Driver:
         """Return the entries that one read of their table does not show. That read may be stale."""
 
         def is_missing(record: Record) -> bool:
-            kind = self.slots.kinds[record.slot.kind]
-            seen = kind.read(record.slot, record.target, ANY_READ, op).occupant
+            seen = self.slots.occupant_seen(record.slot, record.target, op)
             # A delete leaves a default in some slots, such as the local route.
             return not seen or (seen.yields(record.target) and not seen.points_to(record.target))
 

@@ -123,7 +123,7 @@ class SlotLifecycle:
             )
         # It counts as settled: we wrote nothing, so another target is a failover and not lag.
         record = Record(slot, target, target, written_at=0, adopted=True, details=details)
-        if kind.read(slot, target, ANY_READ, op).occupant:
+        if self.occupant_seen(slot, target, op):
             return record
         # Its old provider may have only just written it.
         return replace(record, written_at=self._times.now(op), ending=Ending.UNKNOWN)
@@ -139,6 +139,10 @@ class SlotLifecycle:
             details_now = occupant.details_over(details)
             return replace(record, target=tried, written=tried, details=details_now)
         return replace(record, details=details) if self.is_settled(record, op) else record
+
+    def occupant_seen(self, slot: Slot, target: str, op: Operation) -> Occupant | None:
+        """Return what any read of this run shows in the slot, where `target` is expected."""
+        return self.kinds[slot.kind].read(slot, target, ANY_READ, op).occupant
 
     def is_settled(self, record: Record, op: Operation) -> bool:
         return not self._times.age(record, op.clock.now()).is_young
