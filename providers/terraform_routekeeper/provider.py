@@ -160,6 +160,9 @@ class Provider:
             resource = self._types[type_name]
             with resource.hiding_targets(prior, config):
                 planned, declared = self._plan_write(resource, resource_id, prior, proposed, config)
+            if prior and planned.state == prior and self._withdraws_a_slot(declared, change):
+                # The apply skips a resource with no change, but only a write withdraws the slot.
+                planned = planned._replace(state=prior | {"records": UNKNOWN})
         keeps_object = bool(prior and planned.state and not planned.replaced_by)
         is_unchanged = keeps_object and planned.state == prior
         recorded = ResourcePlan(None if is_unchanged else change, stored, declared, keeps_object)
@@ -184,7 +187,7 @@ class Provider:
             stored = load(prior)
             if prior["records"] is None:
                 stored = replace(stored, inherited_table_id=prior["id"])
-        declared = self._without_unset_entries(resource.declared(planned, prior), change)
+        declared = self._without_unset(resource.declared(planned, prior), change)
         planned = planned | _location(driver)
         with resource.hiding_targets(prior, planned):
             result = driver.apply(plan(declared, stored, self._run.ignored_tags), self._intent, op)
@@ -292,7 +295,11 @@ class Provider:
         advice = _CARRY_THE_NOTES if self._folder.is_writable() else _CANNOT_WRITE_NOTES
         return [advice.format(folder=self._folder.path)]
 
-    def _without_unset_entries(self, declared: Declared, change: Change) -> Declared:
+    def _withdraws_a_slot(self, declared: Declared, change: Change) -> bool:
+        """Tell whether a target that the plan did not know has turned out to be unset."""
+        return any(entry.target == "" for entry in self._without_unset(declared, change).entries)
+
+    def _without_unset(self, declared: Declared, change: Change) -> Declared:
         """Drop each entry with no target, unless the plan counted on it to have one.
 
         The rules take such an entry to mean that nothing wants its slot. But when a map sets a

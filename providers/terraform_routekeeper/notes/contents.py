@@ -38,6 +38,11 @@ class Notes:
         is_kept_table = slot.place in self.kept_tables and slot == table_slot(slot.place)
         return is_kept_table or slot.id in self.declared_slots
 
+    def left_undecided(self, slot: Slot, applied: Change) -> bool:
+        """Tell whether the plan declared the slot for this change, with an unknown target."""
+        planned = self.undecided_slots.get(slot.id)
+        return planned is not None and planned.may_become(applied)
+
     def previous_record(self, slot: Slot) -> Record | None:
         text = self.handed_over.get(slot.id)
         return records.from_text(text) if text else None

@@ -80,13 +80,14 @@ class NotesIntent:
         self._folder.discard(used)
 
     def was_undecided(self, slot: Slot, change: Change) -> bool:
-        """Tell whether the plan declared the slot for this change, with an unknown target."""
+        """Tell whether the plan declared the slot for this change, with an unknown target.
 
-        def question(notes: Notes) -> bool:
-            planned = notes.undecided_slots.get(slot.id)
-            return planned is not None and planned.may_become(change)
-
-        return self._ask(question) is True
+        The apply may ask this before its first write, while it plans the change again.
+        """
+        with self._lock:
+            candidates = self._candidates if self.is_applying else self._folder.load()
+        fitting = [notes for notes in candidates.values() if notes and notes.includes(change)]
+        return bool(fitting) and all(notes.left_undecided(slot, change) for notes in fitting)
 
     def wants(self, slot: Slot) -> Wanted | NotWanted | Unknown:
         # The apply plans each write again, and may then know a slot that the plan did not.
