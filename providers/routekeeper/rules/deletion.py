@@ -120,6 +120,9 @@ class Deletion:
         table_id = record.slot.place
         if moved_to in (None, table_id) or self._intent.table(table_id) is TablePlan.LEAVES:
             return None
+        changes = self._ledger.table(table_id)
+        if changes.is_retired or changes.is_deleted:
+            return None
         # They wait for one run only, or a subnet that never follows would keep them for ever.
         has_waited = record.details.get(MOVED_TO) == moved_to
         if has_waited and not self._users(table_id).yet_to_move():
@@ -146,19 +149,19 @@ class Deletion:
         table_plan, users = self._intent.table(table_id), self._users(table_id)
         if table_plan in (TablePlan.STAYS, TablePlan.NOT_IN_STATE):
             return None
-        if users.yet_to_move():
+        if table_plan is TablePlan.LEAVES and users.yet_to_move():
             return Decision(Action.GO_WITH_TABLE)
         table = users.read_for_deletes(self._op)
         # A gateway's default table is never deleted, so its routes cannot go with it.
-        if table is None or table.flags or not users.staying_in(table):
-            return None
-        if not isinstance(table_plan, Unknown):
-            message = f"Left the {record.slot} to go with its table, which is still in use."
-            return Decision(Action.GO_WITH_TABLE, message)
-        if staying := users.certainly_staying(self._op):
-            user = shown(min(staying))
-            return _refusal(record.slot, f"{user} still uses that table. {table_plan.reason}")
-        return None
+        if table and not table.flags and users.staying_in(table):
+            if not isinstance(table_plan, Unknown):
+                message = f"Left the {record.slot} to go with its table, which is still in use."
+                return Decision(Action.GO_WITH_TABLE, message)
+            if staying := users.certainly_staying(self._op):
+                user = shown(min(staying))
+                return _refusal(record.slot, f"{user} still uses that table. {table_plan.reason}")
+        # If the table turns out to stay, the last move deletes the route: see `removals.py`.
+        return Decision(Action.GO_WITH_TABLE) if users.yet_to_move() else None
 
     def _if_a_move_failed(self, record: Record) -> Decision | None:
         """Keep a route for a subnet that should have left its table by now, and has not."""

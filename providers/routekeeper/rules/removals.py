@@ -2,15 +2,17 @@
 
 from dataclasses import replace
 
-from routekeeper.errors import Conflict
+from routekeeper.errors import Conflict, RoutekeeperError
 from routekeeper.model.outcome import Ending
 from routekeeper.model.slots import Record, Slot
 from routekeeper.model.tables import TableRecord, table_slot
 from routekeeper.model.tags import OWNER_TAG
 from routekeeper.rules.deletion import MOVED_TO, Action, Decision, Deletion
+from routekeeper.rules.intent import TablePlan
 from routekeeper.rules.plan import Declared
 from routekeeper.rules.step import Step
-from routekeeper.rules.table_delete import TableDelete, after_leaving
+from routekeeper.rules.table_delete import TableDelete
+from routekeeper.rules.table_users import TableUsers
 
 
 class Removals:
@@ -39,6 +41,14 @@ class Removals:
             if not result.errors:
                 self._step.for_each(slots, self._remove_entry)
 
+    def after_leaving(self, slot: Slot, old_target: str) -> None:
+        """Finish what an entry's old table was waiting for, such as the move of its last user."""
+        table_id = self._slots.table_of(slot, old_target)
+        if table_id != slot.place:
+            TableDelete(table_id, self._step).after_move_of(slot.place)
+        # For a route this matters if the last user moved while the route was being decided on.
+        self._remove_kept_entries(table_id)
+
     def _remove_entry(self, slot: Slot, moved_to: str | None = None) -> None:
         record = self._result.records[slot]
         with self._ledger.locks[slot]:
@@ -59,7 +69,30 @@ class Removals:
                     return
         del self._result.records[slot]
         if decision.action is not Action.HAND_OVER:
-            after_leaving(slot, record.written, self._step)
+            self.after_leaving(slot, record.written)
+
+    def _remove_kept_entries(self, table_id: str) -> None:
+        """Delete the entries that were kept for a table's users, if the table may outlive them."""
+        changes, intent = self._ledger.table(table_id), self._step.intent
+        if not (changes.kept_entries and intent.moves_from(table_id).to_another_table):
+            return
+        with self._ledger.locks[table_slot(table_id)]:
+            is_leaving = changes.is_retired or intent.table(table_id) is TablePlan.LEAVES
+            if is_leaving or changes.is_deleted or TableUsers(table_id, self._step).yet_to_move():
+                return
+            for record in list(changes.kept_entries):
+                try:
+                    with self._ledger.locks[record.slot]:
+                        decision = self._announce(self._deletion.decide_entry(record))
+                        if decision.action is Action.DELETE:
+                            self._delete_entry(record)
+                    changes.kept_entries.remove(record)
+                except RoutekeeperError as error:
+                    # The move itself succeeded, and must reach state.
+                    self._op.say(
+                        f"The {record.slot} has left state. If its table stays, delete it "
+                        f"yourself. {error}"
+                    )
 
     def _delete_entry(self, record: Record) -> None:
         since = self._deletion.recent_reads_since(record)

@@ -12,7 +12,7 @@ from routekeeper.ec2.tables.base import Table, TableMissing
 from routekeeper.errors import Conflict, Ec2Error, RoutekeeperError
 from routekeeper.model.outcome import Occupancy
 from routekeeper.model.secrets import shown
-from routekeeper.model.slots import Current, Record, Slot
+from routekeeper.model.slots import Current, Record
 from routekeeper.model.tables import TableRecord, table_slot
 from routekeeper.model.tags import OWNER_TAG, RETIRED
 from routekeeper.model.values import prefix_of
@@ -142,12 +142,6 @@ class TableDelete:
         """Tell whether the slot may be back at its default, as a deleted local route is."""
         seen = self._slots.kinds[record.slot.kind].occupant(record.slot, self._op.restarted())
         return not seen or seen.yields(record.written) or seen.is_left_by(record.written)
-
-
-def after_leaving(slot: Slot, old_target: str, step: Step) -> None:
-    """If the slot is an association, tell its old table that a user has left."""
-    if (table_id := step.slots.table_of(slot, old_target)) != slot.place:
-        TableDelete(table_id, step).after_move_of(slot.place)
 
 
 def _is_tagged_retired(table: Table | None) -> bool:

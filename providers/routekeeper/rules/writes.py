@@ -10,10 +10,11 @@ from routekeeper.model.slots import UNCONFIRMED, Desired, Record, Slot
 from routekeeper.model.tables import table_slot
 from routekeeper.rules.intent import Previous, TablePlan
 from routekeeper.rules.plan import Declared, Plan, Stored
+from routekeeper.rules.removals import Removals
 from routekeeper.rules.slot_write import after_unanswered_write
 from routekeeper.rules.slots import Written
 from routekeeper.rules.step import Step
-from routekeeper.rules.table_delete import TableDelete, after_leaving
+from routekeeper.rules.table_delete import TableDelete
 
 
 class Writes:
@@ -58,7 +59,7 @@ class Writes:
         self._result.records[slot] = written.record
         old_targets = {before.written, before.target} if before else set()
         for old in sorted((old_targets | {written.displaced_target or target}) - {target}):
-            after_leaving(slot, old, self._step)
+            Removals(self._step).after_leaving(slot, old)
 
     def _create_entry(self, desired: Desired, *, read_first: bool) -> tuple[Written, Record | None]:
         """Create the entry, and return with it the record of the slot's previous resource."""

@@ -7,8 +7,13 @@ from typing import Self
 from routekeeper.model.slots import Record, Slot
 from routekeeper.model.tables import table_slot
 from routekeeper.rules import records
-from routekeeper.rules.intent import Moves, TablePlan
+from routekeeper.rules.intent import Moves, TablePlan, Unknown
 from terraform_routekeeper.notes.changes import NEW_OBJECT, Change
+
+_UNPLANNED = Unknown(
+    "Terraform does not say whether it deletes a table that is tainted, or is in a removed block. "
+    "If the table is tainted, move what uses it, or run `untaint` on it. Then apply again."
+)
 
 
 @dataclass(frozen=True)
@@ -23,6 +28,8 @@ class Notes:
     handed_over: dict[str, str]  # for each slot that may pass to another resource, its record
     kept_tables: set[str]
     destroyed_tables: set[str]
+    # A tainted table is never planned, and neither is one that a removed block forgets.
+    unplanned_tables: set[str]
     moving_users: dict[str, list[str]]  # for each table, the users that move to another table
     dropped_users: dict[str, list[str]]  # for each table, the users whose association is deleted
 
@@ -47,7 +54,9 @@ class Notes:
         text = self.handed_over.get(slot.id)
         return records.from_text(text) if text else None
 
-    def table_plan(self, table_id: str) -> TablePlan:
+    def table_plan(self, table_id: str) -> TablePlan | Unknown:
+        if table_id in self.unplanned_tables:
+            return _UNPLANNED
         if table_id in self.kept_tables:
             return TablePlan.STAYS
         return TablePlan.LEAVES if table_id in self.destroyed_tables else TablePlan.NOT_IN_STATE
@@ -64,7 +73,7 @@ class Notes:
     @classmethod
     def from_json(cls, text: str) -> Self:
         fields = json.loads(text)
-        for name in ("declared_slots", "kept_tables", "destroyed_tables"):
+        for name in ("declared_slots", "kept_tables", "destroyed_tables", "unplanned_tables"):
             fields[name] = set(fields[name])
         fields["changes"] = [Change(**change) for change in fields["changes"]]
         undecided = fields["undecided_slots"].items()

@@ -115,10 +115,7 @@ class PlanRecorder:
                 undecided |= {slot.id: plan.change for slot in known if known[slot] is None}
         moving, dropped = self._users_that_leave(targets)
         kept_tables = {p.prior.table.id for p in plans if p.prior.table and p.keeps_object}
-        # A tainted table is never planned, and neither is one that a removed block forgets.
-        # The table is taken for tainted if its users move.
         tables_in_state = {stored.table.id for _, stored in self._objects if stored.table}
-        destroyed_tables = self._destroyed_tables | (tables_in_state & moving.keys())
         return Notes(
             self.plan_id,
             changes + self._possible_deletes(),
@@ -126,7 +123,8 @@ class PlanRecorder:
             undecided_slots=undecided,
             handed_over=self._handed_over(targets),
             kept_tables=kept_tables,
-            destroyed_tables=destroyed_tables - kept_tables,
+            destroyed_tables=self._destroyed_tables - kept_tables,
+            unplanned_tables=tables_in_state - self._destroyed_tables - kept_tables,
             moving_users=moving,
             dropped_users=dropped,
         )
