@@ -76,7 +76,7 @@ class Intent(Protocol):
         A table is asked about in the same way, as `table_slot(table_id)`.
         """
 
-    def previous_record(self, slot: Slot) -> Previous | None:
+    def previous_record(self, slot: Slot) -> Previous | Unknown | None:
         """Return the record of the resource that is handing the slot over to this one."""
 
     def table(self, table_id: str) -> TablePlan | Unknown:

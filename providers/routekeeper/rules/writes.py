@@ -8,7 +8,7 @@ from routekeeper.model.outcome import Ending
 from routekeeper.model.secrets import shown
 from routekeeper.model.slots import UNCONFIRMED, Desired, Record, Slot
 from routekeeper.model.tables import table_slot
-from routekeeper.rules.intent import Previous, TablePlan
+from routekeeper.rules.intent import Previous, TablePlan, Unknown
 from routekeeper.rules.plan import Declared, Plan, Stored
 from routekeeper.rules.removals import Removals
 from routekeeper.rules.slot_write import after_unanswered_write
@@ -66,9 +66,9 @@ class Writes:
         slot, previous = desired.slot, self._previous(desired.slot)
         try:
             written = self._slots.create(desired, previous, self._op, read_first=read_first)
-        except Conflict:
+        except Conflict as conflict:
             if not (left_behind := self._association_with_retired_table(slot)):
-                raise
+                raise self._explained(conflict, slot) from None
             # This is no takeover, as that read may be stale: only that association is replaced.
             return self._slots.create(desired, Previous(left_behind), self._op), left_behind
         previous = self._previous(slot)
@@ -77,7 +77,18 @@ class Writes:
     def _previous(self, slot: Slot) -> Previous | None:
         if released := self._ledger.released(slot):
             return Previous(released, is_released=True)
-        return self._intent.previous_record(slot)
+        previous = self._intent.previous_record(slot)
+        return None if isinstance(previous, Unknown) else previous
+
+    def _explained(self, conflict: Conflict, slot: Slot) -> Conflict:
+        """Add to a conflict that it may be a handover, if the front end cannot tell."""
+        previous = self._intent.previous_record(slot)
+        if not isinstance(previous, Unknown):
+            return conflict
+        return Conflict(
+            f"{conflict} But first rule out that a rename or a replacement is handing it over. "
+            f"{previous.reason}"
+        )
 
     def _association_with_retired_table(self, slot: Slot) -> Record | None:
         """Return the slot's entry if it is one that a failed apply may have dropped from state."""

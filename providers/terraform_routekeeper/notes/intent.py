@@ -4,7 +4,7 @@ from collections.abc import Callable
 from threading import Lock
 from typing import TypeVar
 
-from routekeeper.model.slots import Slot
+from routekeeper.model.slots import Record, Slot
 from routekeeper.rules.declarations import Declarations
 from routekeeper.rules.intent import (
     Moves,
@@ -98,9 +98,9 @@ class NotesIntent:
             return is_declared
         return Wanted(Progress.WILL_WRITE) if is_declared else NotWanted()
 
-    def previous_record(self, slot: Slot) -> Previous | None:
+    def previous_record(self, slot: Slot) -> Previous | Unknown | None:
         record = self._ask(lambda notes: notes.previous_record(slot))
-        return None if record is None or isinstance(record, Unknown) else Previous(record)
+        return Previous(record) if isinstance(record, Record) else record
 
     def table(self, table_id: str) -> TablePlan | Unknown:
         # `moves_from` cannot answer Unknown, so doubt about the moves is reported here.
