@@ -13,6 +13,8 @@ from pathlib import Path
 from typing import Self
 
 _OUT_OPTION = re.compile(r"""[\s"']--?out\b""")
+_REPLACE_OPTION = re.compile(r"""[\s"']--?replace\b""")
+_APPLYING_VERBS = {"apply", "destroy", "test"}
 
 
 @dataclass(frozen=True)
@@ -21,15 +23,26 @@ class EngineCommand:
 
     may_save_plan: bool = False
     may_be_refresh_only: bool = False
+    forces_replacement: bool = False
+    is_never_applied: bool = False  # true for a plan that is not saved
 
     @classmethod
     def parse(cls, line: str) -> Self:
         """Read a command line. An empty one means that it is hidden, and may be anything."""
         if not line:
             return cls(may_save_plan=True, may_be_refresh_only=True)
-        verb = "plan" if "plan" in line.split() else "apply"
+        words = line.split()
+        verb = "plan" if "plan" in words else "apply"
         line = " ".join([line, os.getenv("TF_CLI_ARGS", ""), os.getenv(f"TF_CLI_ARGS_{verb}", "")])
-        return cls(verb == "plan" and bool(_OUT_OPTION.search(line)), "-refresh-only" in line)
+        may_save_plan = verb == "plan" and bool(_OUT_OPTION.search(line))
+        # The word "plan" may also be a file's name, or part of a variable's value.
+        only_plans = verb == "plan" and _APPLYING_VERBS.isdisjoint(words)
+        return cls(
+            may_save_plan,
+            may_be_refresh_only="-refresh-only" in line,
+            forces_replacement=bool(_REPLACE_OPTION.search(line)),
+            is_never_applied=only_plans and not may_save_plan,
+        )
 
     @classmethod
     def of_parent(cls) -> Self:

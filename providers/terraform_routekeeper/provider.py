@@ -168,9 +168,12 @@ class Provider:
         recorded = ResourcePlan(None if is_unchanged else change, stored, declared, keeps_object)
         self._recorder.add_plan(resource_id, recorded, prior)
         slot_ids = [slot.id for slot in declared.known_targets]
+        # The engine drops the warnings of a replacement's second plan call.
+        is_second_call = prior is None and bool(private.resource_id)
+        advice = [] if is_second_call else self._advice_on_notes(recorded)
         return planned._replace(
             private=PrivateData(self._recorder.plan_id, resource_id, slot_ids, change).encode(),
-            warnings=[*planned.warnings, *self._advice_on_notes(recorded)],
+            warnings=[*planned.warnings, *advice],
         )
 
     def write(
@@ -239,10 +242,10 @@ class Provider:
         return resource.complete(found | {"actual_region": driver.region})
 
     def close(self) -> None:
-        """Save the notes after a plan, or discard them after an apply."""
+        """Save the notes after a plan that can be applied, or discard them after an apply."""
         if self._intent.is_applying:
             self._intent.discard_used_notes()
-        elif notes := self._recorder.notes():
+        elif not self._command.is_never_applied and (notes := self._recorder.notes()):
             self._folder.discard(self._recorder.earlier_plan_ids)
             self._folder.save(notes)
 
@@ -290,6 +293,8 @@ class Provider:
         # A tainted resource is planned as a create of the slots that it has in state.
         new_slots = recorded.declared.known_targets.keys() - recorded.prior.records.keys()
         needs_notes = recorded.gives_something_up or any(map(self._recorder.is_in_state, new_slots))
+        # The first plan call of a resource does not show that -replace names it.
+        needs_notes |= self._command.forces_replacement and recorded.prior != Stored()
         if not needs_notes or not self._first_advice.acquire(blocking=False):
             return []
         advice = _CARRY_THE_NOTES if self._folder.is_writable() else _CANNOT_WRITE_NOTES

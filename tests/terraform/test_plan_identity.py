@@ -72,7 +72,9 @@ def test_a_refresh_only_plan_takes_no_mark_for_drift(tofu, routes):
     ("line", "from_environment", "expected"),
     [
         ("tofu apply -auto-approve", "-out=saved", (False, False)),
-        ("tofu -chdir=check-out plan", "", (False, False)),
+        ("tofu -chdir=check-out plan", "", (False, False, False, True)),
+        ("tofu apply -var-file plan", "", (False, False, False, False)),
+        ("tofu plan -out=saved", "-replace=a.b", (True, False, True, False)),
         ("tofu plan --out saved", "", (True, False)),
         ("terraform plan", "-refresh-only '-out=a b'", (True, True)),
         ("terraform apply -refresh-only", "", (False, True)),
@@ -238,8 +240,7 @@ def test_a_create_takes_no_handover_from_another_workspaces_plan(
     tofu, sandbox, network, table, nat, routes
 ):
     tofu.apply(routes("old", A))
-    tofu.write(routes("new", A, target=network.peering_id))
-    tofu.plan(status=2)
+    save(tofu, "saved", routes("new", A, target=network.peering_id))
     tofu.run("workspace new", "other")
 
     assert "not to its declared target" in tofu.apply(status=1)
@@ -254,3 +255,45 @@ def test_notes_alone_overwrite_nothing(tofu, sandbox, network, table, routes):
 
     assert "not to its declared target" in tofu.run("apply", "saved", status=1)
     assert sandbox.truth.routes(table) == {A: gateway}
+
+
+@pytest.mark.parametrize("kept", [[], [B]], ids=["beside a delete", "alone"])
+def test_a_forced_replacement_names_the_folder(tofu, routes, kept):
+    after = "depends_on = [routekeeper_routes.first]"
+    tofu.apply(routes("first", A), routes("second", B, body=after))
+    blocks = routes("first", A), routes("second", *kept, body=after)
+
+    said = save(tofu, "saved", *blocks, options=["-replace=routekeeper_routes.first"])
+
+    assert said.count(CARRY) == 1
+
+
+def test_a_triggered_replacement_does_not_swallow_the_advice(tofu, routes):
+    first = routes("first", A, body="lifecycle { replace_triggered_by = [terraform_data.it] }")
+    after = "depends_on = [routekeeper_routes.first]"
+    tofu.apply(resource("terraform_data", input=1), first, routes("second", B, body=after))
+
+    blocks = resource("terraform_data", input=2), first, routes("second", body=after)
+
+    assert save(tofu, "saved", *blocks).count(CARRY) == 1
+
+
+def test_a_conflict_says_that_the_notes_are_missing(tofu, sandbox, network, table, nat, routes):
+    tofu.apply(routes("it", A, body=CREATE_FIRST))
+    retargeted = routes("it", A, body=CREATE_FIRST, target=network.peering_id)
+
+    said = tofu.apply_elsewhere(retargeted, options=["-replace=routekeeper_routes.it"], status=1)
+
+    assert LACKS_NOTES in said
+    assert sandbox.truth.routes(table) == {A: nat}
+
+
+def test_a_plan_that_is_not_saved_leaves_no_notes(tofu, sandbox, table, nat, routes):
+    tofu.apply(routes("first", A, B))
+    tofu.write(routes("first", B))
+    tofu.run("plan", NO_REFRESH)
+    second = routes("second", A, body="depends_on = [routekeeper_routes.first]")
+
+    tofu.apply(routes("first", B), second, options=[NO_REFRESH])
+
+    assert sandbox.truth.routes(table) == {A: nat, B: nat}
