@@ -7,7 +7,8 @@ from threading import Lock
 from typing import NamedTuple
 from uuid import uuid4
 
-from routekeeper.errors import RoutekeeperError
+from routekeeper.ec2.client import TEXT_LEFT_OUT
+from routekeeper.errors import Ec2Error, RoutekeeperError
 from routekeeper.model import values
 from routekeeper.model.arguments import Arguments
 from routekeeper.model.slots import Slot
@@ -17,6 +18,7 @@ from routekeeper.rules.declarations import Declarations
 from routekeeper.rules.driver import Driver
 from routekeeper.rules.intent import Unknown
 from routekeeper.rules.plan import Declared, Plan, Stored, plan
+from routekeeper.rules.result import Result
 from routekeeper.run import Run
 from routekeeper.timing.operation import Operation
 from terraform_routekeeper.config import read_config
@@ -56,6 +58,10 @@ _UNKNOWN_SLOT = (
     "The {} is replaced, as the plan does not know where it will be. If that turns out the same, "
     "it is deleted and made again, and its traffic has a gap. Give it a value that the plan "
     "knows. With lifecycle {{ create_before_destroy = true }} it has no gap."
+)
+_CHECK_TARGETS = (
+    "The ID to check is the target that you declared for {}. It is not shown, as Terraform does "
+    "not say which values are sensitive."
 )
 _CARRY_THE_NOTES = (
     "If you apply this plan elsewhere, carry the folder {folder} with it. The notes there say "
@@ -194,7 +200,7 @@ class Provider:
         planned = planned | _location(driver)
         with resource.hiding_targets(prior, planned):
             result = driver.apply(plan(declared, stored, self._run.ignored_tags), self._intent, op)
-        errors = result.errors
+        errors = [*result.errors, *_advice_on_hidden_targets(result)]
         if errors and not prior and result.stored == Stored():
             return Applied(None, errors)
         applied = _keeping_records(
@@ -358,6 +364,23 @@ def _keeping_records(
         return Applied(with_outputs(), errors, plain_state)
     except Exception as error:
         return Applied(plain_state, [*errors, error], plain_state)
+
+
+def _advice_on_hidden_targets(result: Result) -> list[RoutekeeperError]:
+    """Say which routes' targets EC2 did not find, since no message shows their IDs."""
+    destinations = [
+        slot.key
+        for slot, error in result.failed.items()
+        if slot and slot.key and isinstance(error, Ec2Error) and _is_about_a_hidden_target(error)
+    ]
+    if not destinations:
+        return []
+    return [RoutekeeperError(_CHECK_TARGETS.format(", ".join(sorted(destinations))))]
+
+
+def _is_about_a_hidden_target(error: Ec2Error) -> bool:
+    is_about_target = error.code.endswith(".NotFound") and not error.code.startswith("InvalidRoute")
+    return is_about_target and error.detail == TEXT_LEFT_OUT
 
 
 def _location(driver: Driver) -> State:

@@ -166,3 +166,12 @@ def test_state_pins_the_region_and_the_account_but_no_credential(tofu, sandbox, 
     role = 'assume_role { role_arn = "arn:aws:iam::999999999999:role/other" }'
     said = tofu.plan(provider(role, region="us-east-1"), route, status=1)
     assert "lives in account 123456789012, but the credentials are for account 999999999999" in said
+
+
+def test_a_target_that_is_not_found_is_named_by_its_destination(tofu, network, table):
+    routes = {"10.1.0.0/16": network.nat_gateway_id, "10.2.0.0/16": "nat-0123456789abcdef0"}
+    declared = resource("routes", route_table_id=table, routes=routes)
+
+    said = tofu.apply(provider(timeout_seconds=1), declared, status=1)
+
+    assert "The ID to check is the target that you declared for 10.2.0.0/16." in said
