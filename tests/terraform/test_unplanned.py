@@ -83,13 +83,15 @@ def test_a_forgotten_table_keeps_a_route_that_someone_retargeted(tofu, sandbox, 
 
 @pytest.mark.slow
 def test_a_forgotten_table_that_stays_in_use_loses_its_routes_in_the_next_apply(
-    tofu, sandbox, network, old_table
+    tofu, sandbox, network, old_table, engine
 ):
     sandbox.act("AssociateRouteTable", RouteTableId=old_table, SubnetId=network.new_subnet())
 
     assert "still uses that table" in forget_old_table(tofu, network, status=1)
     assert "routes.old" in tofu.state
 
+    if engine == "terraform":  # OpenTofu has forgotten the table, despite the error
+        tofu.run("state rm", "routekeeper_route_table.old")
     forget_old_table(tofu, network)
     assert sandbox.truth.routes(old_table) == {}
 

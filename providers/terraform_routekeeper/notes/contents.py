@@ -12,7 +12,8 @@ from terraform_routekeeper.notes.changes import NEW_OBJECT, Change
 
 _UNPLANNED = Unknown(
     "Terraform does not say whether it deletes a table that is tainted, or is in a removed block. "
-    "If the table is tainted, move what uses it, or run `untaint` on it. Then apply again."
+    "If the table is tainted, move what uses it, or run `untaint` on it. If it is in a removed "
+    "block and still in state, run `state rm` on it. Then apply again."
 )
 
 
