@@ -243,7 +243,10 @@ def test_a_create_takes_no_handover_from_another_workspaces_plan(
     save(tofu, "saved", routes("new", A, target=network.peering_id))
     tofu.run("workspace new", "other")
 
-    assert "not to its declared target" in tofu.apply(status=1)
+    said = tofu.apply(status=1)
+
+    assert "not to its declared target" in said
+    assert "they disagree" in said
     assert sandbox.truth.routes(table) == {A: nat}
 
 

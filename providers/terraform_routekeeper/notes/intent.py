@@ -30,6 +30,11 @@ _AMBIGUOUS = (
     "Several plans have left notes in {folder} that fit this change, and this apply cannot tell "
     "which are its own. Plan again, without -refresh=false."
 )
+# A create has no mark, so for a handover even refreshed plans can be mistaken for each other.
+_AMBIGUOUS_HANDOVER = (
+    "Several plans have left notes in {folder} that fit this change, and they disagree about "
+    "that. Remove that folder, and plan again."
+)
 
 
 class NotesIntent:
@@ -99,7 +104,7 @@ class NotesIntent:
         return Wanted(Progress.WILL_WRITE) if is_declared else NotWanted()
 
     def previous_record(self, slot: Slot) -> Previous | Unknown | None:
-        record = self._ask(lambda notes: notes.previous_record(slot))
+        record = self._ask(lambda notes: notes.previous_record(slot), _AMBIGUOUS_HANDOVER)
         return Previous(record) if isinstance(record, Record) else record
 
     def table(self, table_id: str) -> TablePlan | Unknown:
@@ -119,11 +124,13 @@ class NotesIntent:
             self._in_folder = self._candidates = self._folder.load()
         self._changed_objects.add(object_id)
 
-    def _ask(self, question: Callable[[Notes], Answer]) -> Answer | Unknown:
+    def _ask(
+        self, question: Callable[[Notes], Answer], if_ambiguous: str = _AMBIGUOUS
+    ) -> Answer | Unknown:
         candidates = list(self._candidates.values())
         answers = [question(notes) for notes in candidates if notes]
         if not answers or len(answers) < len(candidates):
             return Unknown(_MISSING.format(folder=self._folder.path))
         if any(answer != answers[0] for answer in answers):
-            return Unknown(_AMBIGUOUS.format(folder=self._folder.path))
+            return Unknown(if_ambiguous.format(folder=self._folder.path))
         return answers[0]
