@@ -7,7 +7,8 @@ from threading import Lock
 from typing import NamedTuple
 from uuid import uuid4
 
-from routekeeper.errors import RoutekeeperError
+from routekeeper.ec2.client import TEXT_LEFT_OUT
+from routekeeper.errors import Ec2Error, RoutekeeperError
 from routekeeper.model import values
 from routekeeper.model.arguments import Arguments
 from routekeeper.model.slots import Slot
@@ -17,6 +18,7 @@ from routekeeper.rules.declarations import Declarations
 from routekeeper.rules.driver import Driver
 from routekeeper.rules.intent import Unknown
 from routekeeper.rules.plan import Declared, Plan, Stored, plan
+from routekeeper.rules.result import Result
 from routekeeper.run import Run
 from routekeeper.timing.operation import Operation
 from terraform_routekeeper.config import read_config
@@ -56,6 +58,10 @@ _UNKNOWN_SLOT = (
     "The {} is replaced, as the plan does not know where it will be. If that turns out the same, "
     "it is deleted and made again, and its traffic has a gap. Give it a value that the plan "
     "knows. With lifecycle {{ create_before_destroy = true }} it has no gap."
+)
+_CHECK_TARGETS = (
+    "The ID to check is the target that you declared for {}. It is not shown, as Terraform does "
+    "not say which values are sensitive."
 )
 _CARRY_THE_NOTES = (
     "If you apply this plan elsewhere, carry the folder {folder} with it. The notes there say "
@@ -160,14 +166,20 @@ class Provider:
             resource = self._types[type_name]
             with resource.hiding_targets(prior, config):
                 planned, declared = self._plan_write(resource, resource_id, prior, proposed, config)
+            if prior and planned.state == prior and self._withdraws_a_slot(declared, change):
+                # The apply skips a resource with no change, but only a write withdraws the slot.
+                planned = planned._replace(state=prior | {"records": UNKNOWN})
         keeps_object = bool(prior and planned.state and not planned.replaced_by)
         is_unchanged = keeps_object and planned.state == prior
         recorded = ResourcePlan(None if is_unchanged else change, stored, declared, keeps_object)
         self._recorder.add_plan(resource_id, recorded, prior)
         slot_ids = [slot.id for slot in declared.known_targets]
+        # The engine drops the warnings of a replacement's second plan call.
+        is_second_call = prior is None and bool(private.resource_id)
+        advice = [] if is_second_call else self._advice_on_notes(recorded)
         return planned._replace(
             private=PrivateData(self._recorder.plan_id, resource_id, slot_ids, change).encode(),
-            warnings=[*planned.warnings, *self._advice_on_notes(recorded)],
+            warnings=[*planned.warnings, *advice],
         )
 
     def write(
@@ -184,11 +196,11 @@ class Provider:
             stored = load(prior)
             if prior["records"] is None:
                 stored = replace(stored, inherited_table_id=prior["id"])
-        declared = self._without_unset_entries(resource.declared(planned, prior), change)
+        declared = self._without_unset(resource.declared(planned, prior), change)
         planned = planned | _location(driver)
         with resource.hiding_targets(prior, planned):
             result = driver.apply(plan(declared, stored, self._run.ignored_tags), self._intent, op)
-        errors = result.errors
+        errors = [*result.errors, *_advice_on_hidden_targets(result)]
         if errors and not prior and result.stored == Stored():
             return Applied(None, errors)
         applied = _keeping_records(
@@ -236,10 +248,10 @@ class Provider:
         return resource.complete(found | {"actual_region": driver.region})
 
     def close(self) -> None:
-        """Save the notes after a plan, or discard them after an apply."""
+        """Save the notes after a plan that can be applied, or discard them after an apply."""
         if self._intent.is_applying:
             self._intent.discard_used_notes()
-        elif notes := self._recorder.notes():
+        elif not self._command.is_never_applied and (notes := self._recorder.notes()):
             self._folder.discard(self._recorder.earlier_plan_ids)
             self._folder.save(notes)
 
@@ -287,12 +299,18 @@ class Provider:
         # A tainted resource is planned as a create of the slots that it has in state.
         new_slots = recorded.declared.known_targets.keys() - recorded.prior.records.keys()
         needs_notes = recorded.gives_something_up or any(map(self._recorder.is_in_state, new_slots))
+        # The first plan call of a resource does not show that -replace names it.
+        needs_notes |= self._command.forces_replacement and recorded.prior != Stored()
         if not needs_notes or not self._first_advice.acquire(blocking=False):
             return []
         advice = _CARRY_THE_NOTES if self._folder.is_writable() else _CANNOT_WRITE_NOTES
         return [advice.format(folder=self._folder.path)]
 
-    def _without_unset_entries(self, declared: Declared, change: Change) -> Declared:
+    def _withdraws_a_slot(self, declared: Declared, change: Change) -> bool:
+        """Tell whether a target that the plan did not know has turned out to be unset."""
+        return any(entry.target == "" for entry in self._without_unset(declared, change).entries)
+
+    def _without_unset(self, declared: Declared, change: Change) -> Declared:
         """Drop each entry with no target, unless the plan counted on it to have one.
 
         The rules take such an entry to mean that nothing wants its slot. But when a map sets a
@@ -346,6 +364,23 @@ def _keeping_records(
         return Applied(with_outputs(), errors, plain_state)
     except Exception as error:
         return Applied(plain_state, [*errors, error], plain_state)
+
+
+def _advice_on_hidden_targets(result: Result) -> list[RoutekeeperError]:
+    """Say which routes' targets EC2 did not find, since no message shows their IDs."""
+    destinations = [
+        slot.key
+        for slot, error in result.failed.items()
+        if slot and slot.key and isinstance(error, Ec2Error) and _is_about_a_hidden_target(error)
+    ]
+    if not destinations:
+        return []
+    return [RoutekeeperError(_CHECK_TARGETS.format(", ".join(sorted(destinations))))]
+
+
+def _is_about_a_hidden_target(error: Ec2Error) -> bool:
+    is_about_target = error.code.endswith(".NotFound") and not error.code.startswith("InvalidRoute")
+    return is_about_target and error.detail == TEXT_LEFT_OUT
 
 
 def _location(driver: Driver) -> State:

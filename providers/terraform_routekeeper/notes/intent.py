@@ -4,7 +4,7 @@ from collections.abc import Callable
 from threading import Lock
 from typing import TypeVar
 
-from routekeeper.model.slots import Slot
+from routekeeper.model.slots import Record, Slot
 from routekeeper.rules.declarations import Declarations
 from routekeeper.rules.intent import (
     Moves,
@@ -29,6 +29,11 @@ _MISSING = (
 _AMBIGUOUS = (
     "Several plans have left notes in {folder} that fit this change, and this apply cannot tell "
     "which are its own. Plan again, without -refresh=false."
+)
+# A create has no mark, so for a handover even refreshed plans can be mistaken for each other.
+_AMBIGUOUS_HANDOVER = (
+    "Several plans have left notes in {folder} that fit this change, and they disagree about "
+    "that. Remove that folder, and plan again."
 )
 
 
@@ -80,13 +85,14 @@ class NotesIntent:
         self._folder.discard(used)
 
     def was_undecided(self, slot: Slot, change: Change) -> bool:
-        """Tell whether the plan declared the slot for this change, with an unknown target."""
+        """Tell whether the plan declared the slot for this change, with an unknown target.
 
-        def question(notes: Notes) -> bool:
-            planned = notes.undecided_slots.get(slot.id)
-            return planned is not None and planned.may_become(change)
-
-        return self._ask(question) is True
+        The apply may ask this before its first write, while it plans the change again.
+        """
+        with self._lock:
+            candidates = self._candidates if self.is_applying else self._folder.load()
+        fitting = [notes for notes in candidates.values() if notes and notes.includes(change)]
+        return bool(fitting) and all(notes.left_undecided(slot, change) for notes in fitting)
 
     def wants(self, slot: Slot) -> Wanted | NotWanted | Unknown:
         # The apply plans each write again, and may then know a slot that the plan did not.
@@ -97,9 +103,9 @@ class NotesIntent:
             return is_declared
         return Wanted(Progress.WILL_WRITE) if is_declared else NotWanted()
 
-    def previous_record(self, slot: Slot) -> Previous | None:
-        record = self._ask(lambda notes: notes.previous_record(slot))
-        return None if record is None or isinstance(record, Unknown) else Previous(record)
+    def previous_record(self, slot: Slot) -> Previous | Unknown | None:
+        record = self._ask(lambda notes: notes.previous_record(slot), _AMBIGUOUS_HANDOVER)
+        return Previous(record) if isinstance(record, Record) else record
 
     def table(self, table_id: str) -> TablePlan | Unknown:
         # `moves_from` cannot answer Unknown, so doubt about the moves is reported here.
@@ -118,11 +124,13 @@ class NotesIntent:
             self._in_folder = self._candidates = self._folder.load()
         self._changed_objects.add(object_id)
 
-    def _ask(self, question: Callable[[Notes], Answer]) -> Answer | Unknown:
+    def _ask(
+        self, question: Callable[[Notes], Answer], if_ambiguous: str = _AMBIGUOUS
+    ) -> Answer | Unknown:
         candidates = list(self._candidates.values())
         answers = [question(notes) for notes in candidates if notes]
         if not answers or len(answers) < len(candidates):
             return Unknown(_MISSING.format(folder=self._folder.path))
         if any(answer != answers[0] for answer in answers):
-            return Unknown(_AMBIGUOUS.format(folder=self._folder.path))
+            return Unknown(if_ambiguous.format(folder=self._folder.path))
         return answers[0]
