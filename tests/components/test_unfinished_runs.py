@@ -93,7 +93,7 @@ def test_a_pack_whose_replacement_fails_removes_nothing(stack, sandbox, table, p
 
     # The second run fails without a write, and so without state.
     for replaced in ([pack], []):
-        with fails_saying(f"{TAKEN} in {table} points to", "keeps its routes"):
+        with fails_saying(f"{TAKEN} in {table} points to", "replacement has failed"):
             stack.up(peers(A, TAKEN), replace=replaced, continue_on_error=True)
         assert sandbox.truth.routes(table).keys() == {A, B, TAKEN}
 

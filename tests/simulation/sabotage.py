@@ -140,6 +140,7 @@ def _ignoring_packs(note_registered, self, resource):
 
 
 def _removing_at_once(write, self, call, id_, inputs, before, planned, driver, op):
+    self._program.unfinished.discard(call.urn)
     driver.apply(replace(planned, writes={}), self._context.intent(call), op)
     return write(self, call, id_, inputs, before, planned, driver, op)
 

@@ -163,9 +163,7 @@ class SlotLifecycle:
         return Written(write.run(), write.displaced_target)
 
     def _identical_entry(self, desired: Desired, op: Operation) -> Occupant | None:
-        occupant = (
-            self.kinds[desired.slot.kind].read(desired.slot, desired.target, ANY_READ, op).occupant
-        )
+        occupant = self.occupant_seen(desired.slot, desired.target, op)
         return occupant if occupant and occupant.points_to(desired.target) else None
 
     def _may_be_too_new_to_find(self, record: Record, op: Operation) -> bool:

@@ -4,29 +4,48 @@ from threading import Thread
 
 import pytest
 
+from pulumi_routekeeper.plugin import pack_state
+from pulumi_routekeeper.plugin.call import Call
+from pulumi_routekeeper.plugin.pack_state import PackRecord
+from pulumi_routekeeper.plugin.program import Program
+from pulumi_routekeeper.plugin.report import Report, Transfer
+from pulumi_routekeeper.plugin.state import Location
+from pulumi_routekeeper.plugin.transfers import Transfers
 from routekeeper.rules.plan import Stored, doubted
 from routekeeper.rules.records import from_line, to_line
 from tests.rules.conftest import alone, someone, whole
 
+PACK_URN = "urn:pulumi:a::a::pulumi-python:dynamic/routekeeper:PackedRoutes::peers-routes"
+MARKER_URN = PACK_URN.replace("PackedRoutes", "RoutesWritten") + "-written"
 
-def known(bench, slot, *own):
-    return Stored(bench.run.ledger.known([slot], {record.slot: record for record in own}))
+
+def transferred(bench, record, *own, has_marker=True):
+    """Return what a single route starts with, when state has `record` in a pack."""
+    inputs = {"routekeeper": {"kind": "packed_routes"}, "routeTableId": bench.table, "routes": {}}
+    pack = PackRecord(PACK_URN, {record.slot: record})
+    stack = {PACK_URN: pack_state.dump(inputs, pack, Location("us-east-1", "1"))}
+    if has_marker:
+        stack[MARKER_URN] = {"routekeeper": {"id": "1"}}
+    program = Program(bench.run.ledger)
+    program.receive(Report(stack_state=stack))
+    transfers, own = Transfers(program), {each.slot: each for each in own}
+    transfers.allow(Transfer(["peers-routes"], ["single"]))
+    call = Call("urn:pulumi:a::a::Route::single")
+    return Stored(transfers.records_for(call, [record.slot], own, to_pack=False))
 
 
 @pytest.mark.parametrize("has_its_own", [False, True])
 def test_a_carried_record_needs_no_write(bench, slot, nat, has_its_own):
     record = bench.create(slot, nat)
     bench.next_run()
-    bench.run.ledger.carry(record, may_be_deleted=False, is_fresh=True)
-    assert bench.plan({slot: nat}, known(bench, slot, *[record] * has_its_own)).is_empty
+    assert bench.plan({slot: nat}, transferred(bench, record, *[record] * has_its_own)).is_empty
 
 
 def test_a_record_whose_delete_is_under_way_is_not_carried(bench, slot, nat):
     record = bench.create(slot, nat)
     bench.next_run()
-    carrier = Thread(
-        target=lambda: bench.run.ledger.carry(record, may_be_deleted=False, is_fresh=False)
-    )
+    found = []
+    carrier = Thread(target=lambda: found.append(transferred(bench, record)))
 
     def carry_before_the_reply(_):
         carrier.start()
@@ -36,7 +55,7 @@ def test_a_record_whose_delete_is_under_way_is_not_carried(bench, slot, nat):
     bench.delete(record)
     carrier.join()
 
-    assert known(bench, slot).records == {}
+    assert found == [Stored()]
 
 
 def test_a_record_whose_delete_went_unanswered_is_written_again(bench, slot, nat):
@@ -46,8 +65,7 @@ def test_a_record_whose_delete_went_unanswered_is_written_again(bench, slot, nat
     bench.lose_replies("DeleteRoute", 10_000, applied=False)
     assert bench.driver.delete(alone(record), bench.intent, bench.op(5)).errors
 
-    bench.run.ledger.carry(record, may_be_deleted=False, is_fresh=False)
-    whole(bench.apply({slot: nat}, known(bench, slot)))
+    whole(bench.apply({slot: nat}, transferred(bench, record)))
 
     assert bench.truth.routes(bench.table) == {slot.key: nat}
 
@@ -58,9 +76,8 @@ def test_a_turn_that_is_undone_half_way_keeps_the_retarget_that_it_made(bench, s
     packed = bench.update(single, igw)
     bench.next_run()
     single = bench.read(single)
-    bench.run.ledger.carry(packed, may_be_deleted=False, is_fresh=True)
     # An engine stores nothing for an empty plan.
-    if not bench.plan({slot: igw}, stored := known(bench, slot, single)).is_empty:
+    if not bench.plan({slot: igw}, stored := transferred(bench, packed, single)).is_empty:
         single = whole(bench.apply({slot: igw}, stored)).records[slot]
 
     bench.settle()
@@ -76,8 +93,11 @@ def test_a_stale_refresh_does_not_hide_what_a_killed_delete_removed(bench, slot,
     bench.delete(record)
     bench.next_run()
     assert bench.read(record).state == "active"
-    bench.run.ledger.carry(record, may_be_deleted=True, is_fresh=True)
-    whole(bench.apply({slot: nat}, known(bench, slot, *[record] * has_its_own)))
+    whole(
+        bench.apply(
+            {slot: nat}, transferred(bench, record, *[record] * has_its_own, has_marker=False)
+        )
+    )
     assert bench.truth.routes(bench.table) == {slot.key: nat}
 
 
