@@ -379,7 +379,8 @@ def _advice_on_hidden_targets(result: Result) -> list[RoutekeeperError]:
 
 
 def _is_about_a_hidden_target(error: Ec2Error) -> bool:
-    is_about_target = error.code.endswith(".NotFound") and not error.code.startswith("InvalidRoute")
+    is_about_the_slot = error.code.startswith(("InvalidRoute", "InvalidPrefixList"))
+    is_about_target = error.code.endswith(".NotFound") and not is_about_the_slot
     return is_about_target and error.detail == TEXT_LEFT_OUT
 
 

@@ -175,3 +175,13 @@ def test_a_target_that_is_not_found_is_named_by_its_destination(tofu, network, t
     said = tofu.apply(provider(timeout_seconds=1), declared, status=1)
 
     assert "The ID to check is the target that you declared for 10.2.0.0/16." in said
+
+
+def test_a_prefix_list_that_is_not_found_is_not_blamed_on_the_target(tofu, network, table):
+    routes = {"pl-0123456789abcdef0": network.nat_gateway_id}
+    declared = resource("routes", route_table_id=table, routes=routes)
+
+    said = tofu.apply(provider(timeout_seconds=1), declared, status=1)
+
+    assert "InvalidPrefixListID.NotFound" in said
+    assert "The ID to check is the target" not in said
