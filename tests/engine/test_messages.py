@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from pulumi import Output, ResourceOptions
+from pulumi import Alias, ComponentResource, Output, ResourceOptions
 
 from pulumi_routekeeper import Route, Routes, RouteTable, Tier, Via, VpcRouting
 from routekeeper.ec2.kinds.route import VpcRoute
@@ -167,9 +167,18 @@ def test_a_secret_table_to_adopt_is_refused(stack, network, table):
         stack.preview(lambda: RouteTable("t", vpc_id=network.vpc_id, adopt_id=Output.secret(table)))
 
 
-def secret_table(name, network, routes, hide=Output.secret):
+def test_a_table_to_adopt_may_have_been_secret_before(stack, network, table):
+    def program(**more):
+        return lambda: RouteTable("t", vpc_id=network.vpc_id, adopt_id=table, **more)
+
+    stack.up(lambda: program(tags={"Was": Output.secret(table)})())
+    stack.up(program())
+    assert stack.resources["t"]["id"] == table
+
+
+def secret_table(name, network, routes, hide=Output.secret, **options):
     listed = [{"cidr_block": hide(block), "target": target} for block, target in routes.items()]
-    RouteTable(name, vpc_id=network.vpc_id, routes=listed)
+    RouteTable(name, vpc_id=network.vpc_id, routes=listed, opts=ResourceOptions(**options))
 
 
 def test_secret_inline_routes_take_no_name_from_another_table(stack, network):
@@ -182,6 +191,28 @@ def test_secret_inline_routes_take_no_name_from_another_table(stack, network):
 
     stack.up(program)
     stack.up(expect_no_changes=True)
+
+
+@on_both_engines
+def test_tables_of_one_name_number_their_secret_routes_apart(stack, network):
+    def program():
+        for owner, blocks in {"App": [BLOCK, ANYWHERE], "Db": [ANYWHERE, BLOCK]}.items():
+            parent = ComponentResource(f"acme:index:{owner}", owner)
+            secret_table("t", network, dict.fromkeys(blocks, network.peering_id), parent=parent)
+
+    stack.up(program)
+    stack.up(expect_no_changes=True)
+
+
+def test_a_table_that_an_alias_renames_keeps_its_own_secret_numbers(stack, sandbox, network):
+    def program(name, target, **options):
+        secret_table("a", network, dict.fromkeys([BLOCK, ANYWHERE], network.peering_id))
+        secret_table(name, network, dict.fromkeys([ANYWHERE, BLOCK], target), **options)
+
+    stack.up(lambda: program("b", network.peering_id))
+    stack.up(lambda: program("c", network.nat_gateway_id, aliases=[Alias(name="b")]))
+
+    assert sandbox.writes.count("ReplaceRoute") == 2
 
 
 @pytest.mark.parametrize(("was", "now"), [(Output.secret, str), (str, Output.secret)])

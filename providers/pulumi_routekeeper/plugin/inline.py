@@ -5,7 +5,7 @@ The engine forgets them together with their table, and never asks for their dele
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from hashlib import sha256
 from itertools import count
 from typing import NamedTuple
@@ -38,21 +38,23 @@ class ChildNames(NamedTuple):
     old_name: str | None
 
 
-def name_children(parent: str, keys: Sequence[InlineKey], stack: StackState) -> list[ChildNames]:
+def name_children(
+    parent: str, keys: Sequence[InlineKey], numbers: Mapping[str, int], stack: StackState
+) -> list[ChildNames]:
     """Name a table's inline entries so that no name shows a secret, as Pulumi encrypts no name.
 
     A gateway's ID is too long to guess from its digest. A block is not, so those are numbered.
+    `numbers` are the ones that state has.
     """
-    stored_numbers = _stored_numbers(parent, {key.text for key in keys}, stack) if keys else {}
     # A new route takes no number that state has, or it would replace another route.
-    unused = (number for number in count() if number not in stored_numbers.values())
+    unused = (number for number in count() if number not in numbers.values())
     found = []
     for text, is_secret in keys:
         plain = child_name(parent, text)
         if prefix_of(text.lower()) == "vgw":
             hidden = sha256(text.encode()).hexdigest()[:16]
-        elif text in stored_numbers or is_secret:
-            hidden = str(stored_numbers[text] if text in stored_numbers else next(unused))
+        elif text in numbers or is_secret:
+            hidden = str(numbers[text] if text in numbers else next(unused))
         else:
             found.append(ChildNames(plain, None))
             continue
@@ -63,16 +65,26 @@ def name_children(parent: str, keys: Sequence[InlineKey], stack: StackState) -> 
     return found
 
 
-def _stored_numbers(parent: str, keys: set[str], stack: StackState) -> dict[str, int]:
-    """Return the number that each of the table's secret routes has in state, by destination."""
-    by_table: dict[str, dict[str, int]] = defaultdict(dict)
+def stored_numbers(
+    urn: str, names: Collection[str], keys: Sequence[InlineKey], stack: StackState
+) -> dict[str, int]:
+    """Return the number that each of a table's secret routes has in state, by destination.
+
+    `names` are the table's present name and those of its aliases.
+    """
+    by_table: dict[tuple[str, str], dict[str, int]] = defaultdict(dict)  # by its types and name
     for each in stack.slots_and_packs:
         if each.is_slot and (match := _NUMBERED.fullmatch(each.name)):
-            by_table[match[1]][min(each.records).key] = int(match[2])
-    if not by_table or any(each.name == parent for each in stack.resources.values()):
-        return by_table[parent]
-    # The table may be renamed by an alias, which its children inherit with their numbers.
-    return by_table[max(sorted(by_table), key=lambda name: len(keys & by_table[name].keys()))]
+            by_table[each.parent_types, match[1]][min(each.records).key] = int(match[2])
+    if not by_table or urn in stack.resources:
+        _, _, types, name = urn.split("::", 3)
+        return by_table[types, name]
+
+    # An alias, its own or an ancestor's, may have renamed the table. Its children inherit that.
+    def likeness(table: tuple[str, str]) -> tuple[bool, int]:
+        return table[1] in names, sum(key.text in by_table[table] for key in keys)
+
+    return by_table[max(sorted(by_table), key=likeness)]
 
 
 def children_of(table_name: str, table_id: str, stack: StackState) -> list[StoredResource]:

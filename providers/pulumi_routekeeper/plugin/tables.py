@@ -29,7 +29,7 @@ class TableHandler(SingleHandler):
         parent_id, tags, adopt_id = self._signature.read(arguments)
         if len(all_tags(news | {"tags": tags})) > MOST_TAGS:
             arguments.complain("tags", f"with aws:defaultTags, there are more than {MOST_TAGS}")
-        if adopt_id and secrets.is_secret(adopt_id):
+        if adopt_id and "adoptId" in news[METADATA].get("secrets", ()):
             arguments.complain(
                 "adopt_id",
                 "is secret, but it becomes the resource's ID, which Pulumi never encrypts. Pass it "

@@ -6,10 +6,12 @@ from typing import Any, TypeVar, Unpack, cast
 import pulumi
 from pulumi import Alias, Input, Output, ResourceOptions
 
-from pulumi_routekeeper.plugin.inline import ChildNames, InlineKey, name_children
+from pulumi_routekeeper import sdk
+from pulumi_routekeeper.plugin.inline import ChildNames, InlineKey, name_children, stored_numbers
 from pulumi_routekeeper.plugin.report import Report
+from pulumi_routekeeper.plugin.stack_state import StackState
 from pulumi_routekeeper.plugin.state import camel
-from pulumi_routekeeper.resources import engine, inline, paths, tasks
+from pulumi_routekeeper.resources import engine, inline, options, paths, tasks
 from pulumi_routekeeper.resources.arguments import SlotOptions
 from pulumi_routekeeper.resources.base import Draft, output
 from pulumi_routekeeper.resources.inline import GATEWAYS, ROUTES, Entry, Inline
@@ -82,6 +84,7 @@ class RouteTable(TableResource, module="routekeeper", name="RouteTable"):
             )
         self._inline = tasks.start(Inline(self._label, ignored).read(lists))
         self._shared = {name: given[name] for name in _SHARED if name in given}
+        self._own_opts = draft.opts
         self._child_opts = ResourceOptions(
             parent=self,
             custom_timeouts=draft.opts.custom_timeouts,
@@ -126,11 +129,20 @@ class RouteTable(TableResource, module="routekeeper", name="RouteTable"):
     async def _declare_children(self) -> list[SlotResource]:
         read = await self._inline
         keys = [InlineKey(each.key, await self._has_secret_key(each)) for each in read.entries]
-        names = name_children(self.pulumi_resource_name, keys, await engine.stack_state())
+        stack = await engine.stack_state()
+        numbers = await self._stored_numbers(keys, stack) if keys and stack.has_secrets else {}
+        names = name_children(self.pulumi_resource_name, keys, numbers, stack)
         children = [self._declare(*each) for each in zip(read.entries, names, strict=True)]
         if not read.is_whole:
             self._refuse_unknown_entries()
         return children
+
+    async def _stored_numbers(self, keys: list[InlineKey], stack: StackState) -> dict[str, int]:
+        name, opts = self.pulumi_resource_name, self._own_opts
+        # Its own `urn` resolves only when the table exists, which is too late to declare children.
+        urn = await pulumi.create_urn(name, sdk.type_token(self), opts.parent).future()
+        names = await options.names_in(opts.aliases or (), name)
+        return stored_numbers(str(urn), names, keys, stack)
 
     async def _has_secret_key(self, entry: Entry) -> bool:
         is_in_secret_list = entry.signature is PROPAGATION and GATEWAYS in self._secret_lists
