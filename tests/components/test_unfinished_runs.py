@@ -1,10 +1,12 @@
 """No route is lost or forgotten when a run fails, is targeted, or follows half a destroy."""
 
+from itertools import product
+
 import pytest
 
 from pulumi_routekeeper import Route, Routes
 from tests.components.test_dropped_routes import Stubborn
-from tests.engine.support import fails_saying
+from tests.engine.support import fails_saying, on_both_engines
 
 A, B, TAKEN = "10.1.0.0/16", "10.2.0.0/16", "10.3.0.0/16"
 
@@ -93,7 +95,7 @@ def test_a_pack_whose_replacement_fails_removes_nothing(stack, sandbox, table, p
 
     # The second run fails without a write, and so without state.
     for replaced in ([pack], []):
-        with fails_saying(f"{TAKEN} in {table} points to", "replacement has failed"):
+        with fails_saying(f"{TAKEN} in {table} points to", "deletes nothing"):
             stack.up(peers(A, TAKEN), replace=replaced, continue_on_error=True)
         assert sandbox.truth.routes(table).keys() == {A, B, TAKEN}
 
@@ -118,3 +120,18 @@ def test_a_local_route_that_a_destroy_restored_under_its_old_resource_is_retarge
     stack.up(lambda: route("new"))
 
     assert sandbox.truth.routes(table)[network.cidr] == appliance
+
+
+@on_both_engines
+@pytest.mark.parametrize(("was_packed", "is_packed"), list(product([False, True], repeat=2)))
+def test_a_block_stays_while_the_halves_that_replace_it_fail(
+    stack, sandbox, table, peers, was_packed, is_packed
+):
+    stack.up(peers(A, B, packed=was_packed))
+    sandbox.obstruct("CreateRoute", "RouteLimitExceeded")
+    halves = peers(A, "10.2.0.0/17", "10.2.128.0/17", packed=is_packed)
+
+    with fails_saying("RouteLimitExceeded", "deletes nothing"):
+        stack.up(halves, continue_on_error=True)
+
+    assert sandbox.truth.routes(table).keys() == {A, B}

@@ -272,7 +272,7 @@ class Pulumi:
         self._leave_out(unit.name)
         # A marker does not report itself.
         if unit.kind != MARKER:
-            program.note_skip()
+            program.note_failure()
 
     def _leave_out(self, name):
         """Keep a unit as it is. It names a pack by URN, so it now needs that pack's successor."""

@@ -38,10 +38,7 @@ class PulumiProgram:
             self._send(Report(adopted_tables=[outputs["id"]]))
 
     def note_failure(self):
-        holders = self._stack.slots_and_packs
-        self._has_failed |= any(may_use_old_target(each.outputs) for each in holders)
-
-    def note_skip(self):
+        """Note a resource that failed, or that the engine skipped."""
         self._has_failed = True
 
     def finish_component(self, component, pack_outputs):

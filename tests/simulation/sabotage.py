@@ -140,7 +140,6 @@ def _ignoring_packs(note_registered, self, resource):
 
 
 def _removing_at_once(write, self, call, id_, inputs, before, planned, driver, op):
-    self._program.unfinished.discard(call.urn)
     driver.apply(replace(planned, writes={}), self._context.intent(call), op)
     return write(self, call, id_, inputs, before, planned, driver, op)
 
@@ -261,8 +260,8 @@ SABOTAGES = {
     "a route's error comes with no state": Sabotage(
         Failed, "__init__", _without_state, _LOST, PULUMI, _LOST_REPLIES
     ),
-    "a skipped resource does not stop the deletes": Sabotage(
-        PulumiProgram, "note_skip", _gives(None), _OUTAGE, PULUMI, _SKIPS
+    "a failed resource does not stop the deletes": Sabotage(
+        PulumiProgram, "note_failure", _gives(None), _OUTAGE, PULUMI, _SKIPS
     ),
     "the provider ignores what the program reports": Sabotage(
         Program, "_note_registered", _gives(None), _OUTAGE, PULUMI, _TARGETED_RENAMES

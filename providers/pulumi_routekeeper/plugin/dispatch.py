@@ -64,7 +64,7 @@ class Plugin:
             return self._handler(news).diff(call, olds, news)
 
     def create(self, call: Call, props: Props) -> CreateResult:
-        with self._hiding_secrets(props), self._context.program.writing(call.urn):
+        with self._hiding_secrets(props):
             return self._handler(props).create(call, props)
 
     def read(self, call: Call, props: Props) -> ReadResult:
@@ -74,7 +74,7 @@ class Plugin:
             return self._handler(props).read(call, props)
 
     def update(self, call: Call, olds: Props, news: Props) -> UpdateResult:
-        with self._hiding_secrets(olds, news), self._context.program.writing(call.urn):
+        with self._hiding_secrets(olds, news):
             return self._handler(news).update(call, olds, news)
 
     def delete(self, call: Call, props: Props) -> None:

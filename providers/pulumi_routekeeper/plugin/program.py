@@ -6,8 +6,6 @@ declared.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from threading import Lock
 
@@ -34,10 +32,6 @@ _TABLE_MAY_LEAVE = Unknown(
     "If the table is being deleted too, move what uses it to another table first. If it stays, "
     "run this again."
 )
-_REPLACEMENT_FAILED = Unknown(
-    "Its resource's replacement has failed, so it may still carry traffic. Fix that error and run "
-    "again."
-)
 
 
 class Program:
@@ -53,7 +47,6 @@ class Program:
         self.previous_associations: dict[Slot, Record] = {}  # as components have named them
         self.adopted_tables: set[str] = set()
         self.registered: set[str] = set()  # the URNs that the program has reported
-        self.unfinished: set[str] = set()  # the URNs whose create or update has not succeeded
         self.deleted: set[str] = set()  # the URNs whose delete has been asked for
         self.left_out_moves: set[str] = set()
         # By slot and URN, whether the state of that reported resource lists the slot.
@@ -63,13 +56,6 @@ class Program:
     def declare(self, slot: Slot, urn: str) -> None:
         """Note that a checked resource declares `slot`, and refuse if another does too."""
         self.declarations.add(slot, urn, name=urn)
-
-    @contextmanager
-    def writing(self, urn: str) -> Iterator[None]:
-        """Count a resource as unfinished, unless its write in this block succeeds."""
-        self.unfinished.add(urn)
-        yield
-        self.unfinished.discard(urn)
 
     def receive(self, report: Report) -> None:
         with self._lock:
@@ -113,9 +99,6 @@ class ProgramIntent:
 
     def wants(self, slot: Slot) -> Wanted | NotWanted | Unknown:
         program = self.program
-        # With --continue-on-error, the engine deletes a resource even if its replacement failed.
-        if self.urn in program.unfinished:
-            return _REPLACEMENT_FAILED
         if declarer := program.declarations.declarer_of(slot):
             if declarer == self.urn:
                 return Wanted(Progress.WILL_WRITE, declarer)

@@ -3,9 +3,10 @@
 The engine has the provider check only what a run acts on. Without these reports, a run with
 `--target` could delete a route that a resource outside the target declares.
 
-The program fails at its end, so that the engine deletes nothing at all, in two cases:
+The program fails at its end, so that the engine deletes nothing at all, in three cases:
+- A resource failed, so what it replaces may still carry traffic.
 - The engine skipped a resource, whose slots may then be unknown.
-- A failed write has left a route on an old target, which the engine would delete.
+- An earlier failure has left a route on an old target, which the engine would delete.
 """
 
 import asyncio
@@ -33,12 +34,8 @@ async def report(
     label: str, resource: pulumi.Resource, inputs: Props, outputs: Mapping[str, Output[Any]]
 ) -> None:
     """Keep this run's deletes off the slots of `resource`, whatever the engine does with it."""
-    # The provider has checked a resource that failed, so that needs no report.
     if await sdk.has_failed(resource):
-        if await _state_has_an_old_target():
-            tasks.fail_at_the_end(
-                f"{label} failed while a route still uses an old target. Fix that and run again."
-            )
+        tasks.fail_at_the_end(f"{label} failed. Fix that and run again.")
         return
     urn, exists = str(await resource.urn.future()), await outputs["state"].is_known()
     if not exists and await engine.was_skipped(urn):
@@ -55,11 +52,6 @@ async def report(
         )
     metadata = stored[METADATA] or await _resolved(Output.from_input(inputs[METADATA]))
     await _send_in_a_batch(describe(urn, declared, stored | {METADATA: metadata}))
-
-
-async def _state_has_an_old_target() -> bool:
-    stack = await engine.stack_state()
-    return any(may_use_old_target(each.outputs) for each in stack.slots_and_packs)
 
 
 async def _send_in_a_batch(resource: Registered) -> None:

@@ -16,7 +16,7 @@ from pulumi_routekeeper.resources.errors import ProgramError, awaited_without_tr
 T = TypeVar("T")
 
 _MOST_REASONS = 5
-_NO_DELETES = "This run deletes nothing, since that could take a route that is still declared."
+_NO_DELETES = "This run deletes nothing, since that could take a route that is still needed."
 
 
 def start(work: Awaitable[T]) -> "asyncio.Future[T]":
