@@ -10,9 +10,12 @@ import inspect
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
 from functools import cache
 from importlib import import_module
+from itertools import takewhile
 from operator import attrgetter
+from pathlib import Path
 from types import FrameType
 from typing import Any, NoReturn
 
@@ -68,6 +71,7 @@ _serialize_provider = _private("pulumi.dynamic.dynamic", "serialize_provider", "
 _Unknown = _private("pulumi.output", "Unknown")
 _MockMonitor = _private("pulumi.runtime.mocks", "MockMonitor")
 _get_monitor = _private("pulumi.runtime.settings", "get_monitor")
+_get_stack_trace = _private("pulumi.runtime.resource", "_get_stack_trace")
 _is_secret = _private(_RPC, "is_rpc_secret", "value")
 _wrap_secret = _private(_RPC, "wrap_rpc_secret", "value")
 _unwrap_secret = _private(_RPC, "unwrap_rpc_secret", "value")
@@ -123,6 +127,34 @@ def is_mocked() -> bool:
 
 def type_token(resource: dynamic.Resource) -> str:
     return f"pulumi-python:{resource._resource_type_name}"
+
+
+def register(
+    resource: dynamic.Resource, name: str, props: Mapping[str, Any], opts: pulumi.ResourceOptions
+) -> None:
+    """Register a resource, with only the program's own frames in the stack trace that state keeps.
+
+    The frames of Pulumi's runtime and of asyncio would be half of a route's state, all of which
+    the engine writes again at each step.
+    """
+    token = _is_registering.set(True)
+    try:
+        pulumi.CustomResource.__init__(resource, type_token(resource), name, props, opts)
+    finally:
+        _is_registering.reset(token)
+
+
+def _stack_trace() -> Any:
+    trace = _get_stack_trace()
+    if _is_registering.get():
+        own = list(takewhile(lambda frame: not frame.pc.uri.startswith(_SDK_URI), trace.frames))
+        del trace.frames[max(len(own), 1) :]
+    return trace
+
+
+_SDK_URI = f"{Path(pulumi.__file__).parent.as_uri()}/"
+_is_registering = ContextVar("is_registering", default=False)
+vars(sys.modules["pulumi.runtime.resource"])["_get_stack_trace"] = _stack_trace
 
 
 @cache

@@ -112,7 +112,7 @@ class Resource(dynamic.Resource):
             engine.stack_state()  # This begins the read that `_metadata` waits for.
             offered = transformations.offered(given | provider)
             opts = transformations.ending_with(finish, self, opts)
-            pulumi.CustomResource.__init__(self, sdk.type_token(self), name, offered, opts)
+            sdk.register(self, name, offered, opts)
         for hint in hints.difference(optional):
             del vars(self)[hint]
         self._outputs = {"id": self.id} | {name: vars(self)[name] for name in registered}
