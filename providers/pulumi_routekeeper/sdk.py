@@ -71,6 +71,7 @@ _serialize_provider = _private("pulumi.dynamic.dynamic", "serialize_provider", "
 _Unknown = _private("pulumi.output", "Unknown")
 _MockMonitor = _private("pulumi.runtime.mocks", "MockMonitor")
 _get_monitor = _private("pulumi.runtime.settings", "get_monitor")
+_all_aliases = _private("pulumi.runtime.resource", "all_aliases", "child_aliases", "parent")
 _get_stack_trace = _private("pulumi.runtime.resource", "_get_stack_trace")
 _is_secret = _private(_RPC, "is_rpc_secret", "value")
 _wrap_secret = _private(_RPC, "wrap_rpc_secret", "value")
@@ -161,6 +162,20 @@ vars(sys.modules["pulumi.runtime.resource"])["_get_stack_trace"] = _stack_trace
 def pickled(provider: type[dynamic.ResourceProvider]) -> str:
     """Return a provider as each of its resources must carry it, under `PROVIDER_KEY`."""
     return str(_serialize_provider(provider()))
+
+
+async def possible_urns(resource: dynamic.Resource, opts: pulumi.ResourceOptions) -> list[str]:
+    """Return a resource's URN, and then those that its aliases and its parent's give it.
+
+    Its own `urn` resolves only once the engine has created or updated it.
+    """
+    name, type_ = resource.pulumi_resource_name, type_token(resource)
+    own = pulumi.create_urn(name, type_, opts.parent)
+    urns = await pulumi.Output.all(
+        own, *_all_aliases(opts.aliases, name, type_, opts.parent)
+    ).future()
+    # Unlike the engine, the SDK names the stack as a parent if it is given as one.
+    return [urn.replace("::pulumi:pulumi:Stack$", "::", 1) for urn in urns or ()]
 
 
 async def has_failed(resource: pulumi.Resource) -> bool:

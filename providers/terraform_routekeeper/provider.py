@@ -371,7 +371,8 @@ def _advice_on_hidden_targets(result: Result) -> list[RoutekeeperError]:
     destinations = [
         slot.key
         for slot, error in result.failed.items()
-        if slot and slot.key and isinstance(error, Ec2Error) and _is_about_a_hidden_target(error)
+        if slot and slot.key and values.is_destination(slot.key)
+        if isinstance(error, Ec2Error) and _is_about_a_hidden_target(error)
     ]
     if not destinations:
         return []

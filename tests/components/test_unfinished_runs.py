@@ -6,7 +6,7 @@ import pytest
 
 from pulumi_routekeeper import Route, Routes
 from tests.components.test_dropped_routes import Stubborn
-from tests.engine.support import fails_saying, on_both_engines
+from tests.engine.support import SETTLED, fails_saying, on_both_engines
 
 A, B, TAKEN = "10.1.0.0/16", "10.2.0.0/16", "10.3.0.0/16"
 
@@ -135,3 +135,16 @@ def test_a_block_stays_while_the_halves_that_replace_it_fail(
         stack.up(halves, continue_on_error=True)
 
     assert sandbox.truth.routes(table).keys() == {A, B}
+
+
+def test_a_pack_forgets_a_local_route_that_it_restored(stack, network, table):
+    def pack(routes):
+        return lambda: Routes("p", route_table_id=table, routes=routes, packed=True)
+
+    stack.configure(SETTLED)
+    kept = {A: network.peering_id}
+    stack.up(pack(kept | {network.cidr: network.new_interface()}))
+    stack.up(pack(kept))
+    stack.refresh()
+
+    assert "dropped" not in stack.resources["p-routes"]["outputs"]["routekeeper"]["record"]

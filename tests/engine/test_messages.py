@@ -4,6 +4,7 @@ import json
 
 import pytest
 from pulumi import Alias, ComponentResource, Output, ResourceOptions
+from pulumi.runtime import get_root_resource
 
 from pulumi_routekeeper import Route, Routes, RouteTable, Tier, Via, VpcRouting
 from routekeeper.ec2.kinds.route import VpcRoute
@@ -213,6 +214,41 @@ def test_a_table_that_an_alias_renames_keeps_its_own_secret_numbers(stack, sandb
     stack.up(lambda: program("c", network.nat_gateway_id, aliases=[Alias(name="b")]))
 
     assert sandbox.writes.count("ReplaceRoute") == 2
+
+
+def test_a_parents_alias_keeps_a_tables_secret_numbers(stack, sandbox, network):
+    def owner(name, blocks, target, **options):
+        parent = ComponentResource("acme:index:Net", name, None, ResourceOptions(**options))
+        secret_table(f"{name}-t", network, dict.fromkeys(blocks, target), parent=parent)
+
+    def program(name, target, **options):
+        owner("a", [BLOCK, ANYWHERE], network.peering_id)
+        owner(name, [ANYWHERE, BLOCK], target, **options)
+
+    stack.up(lambda: program("b", network.peering_id))
+    stack.up(lambda: program("c", network.nat_gateway_id, aliases=[Alias(name="b")]))
+
+    assert sandbox.writes.count("ReplaceRoute") == 2
+
+
+def test_a_table_under_the_root_stack_keeps_its_secret_numbers(stack, network):
+    def program():
+        peer, app = network.peering_id, ComponentResource("acme:index:App", "app")
+        secret_table("t", network, dict.fromkeys([BLOCK, ANYWHERE], peer), parent=app)
+        root = get_root_resource()
+        secret_table("t", network, dict.fromkeys([ANYWHERE, BLOCK], peer), parent=root)
+
+    stack.up(program)
+    stack.up(expect_no_changes=True)
+
+
+@pytest.mark.real_engine
+def test_a_stored_stack_trace_has_only_the_programs_own_frames(stack, network, table):
+    stack.up(lambda: Route("r", route_table_id=table, destination=BLOCK, target=network.peering_id))
+
+    frames = [frame["sourcePosition"] for frame in stack.resources["r"]["stackTrace"]]
+    assert "test_messages.py" in frames[0]
+    assert not any("asyncio" in frame for frame in frames)
 
 
 @pytest.mark.parametrize(("was", "now"), [(Output.secret, str), (str, Output.secret)])

@@ -269,7 +269,9 @@ def _was_left_for_its_table(audit, slot, step):
     if step.verb == "forget":
         return not command.is_complete
     # Terraform goes by its plan, in which one of state's associations is yet to leave the table.
-    is_used_in_state = audit.is_terraform and table in audit.held_before.values()
+    is_used_in_state = audit.is_terraform and any(
+        target == table and user in audit.declared() for user, target in audit.held_before.items()
+    )
     looked_used = audit.facts.users(table) or audit.facts.moves(table, audit.horizon)
     return slot.key and is_still_to_go and (looked_used or is_used_in_state)
 

@@ -185,3 +185,17 @@ def test_a_prefix_list_that_is_not_found_is_not_blamed_on_the_target(tofu, netwo
 
     assert "InvalidPrefixListID.NotFound" in said
     assert "The ID to check is the target" not in said
+
+
+def test_advice_on_a_hidden_target_does_not_name_a_propagating_gateway(tofu, network):
+    gateway = "vgw-0123456789abcdef0"
+    declared = resource(
+        "route_table",
+        vpc_id=network.vpc_id,
+        propagating_vgws=[gateway],
+        route=[{"cidr_block": "10.2.0.0/16", "gateway_id": gateway}],
+    )
+
+    said = tofu.apply(provider(timeout_seconds=1), declared, status=1)
+
+    assert "the target that you declared for 10.2.0.0/16." in said

@@ -1,10 +1,11 @@
-"""Reads a component's `child_aliases`."""
+"""Reads a component's `child_aliases`, and finds the names in aliases."""
 
+from collections.abc import Sequence
 from difflib import get_close_matches
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import pulumi
-from pulumi import Alias
+from pulumi import Alias, Output
 
 from pulumi_routekeeper.components.names import Children
 from pulumi_routekeeper.layout.arguments import ArgumentReader
@@ -45,6 +46,17 @@ def read_child_aliases(
         parsed = (reader.plain(at("child_aliases", child), each, _parse_alias) for each in listed)
         aliases[child] = [alias for alias in parsed if alias]
     return aliases
+
+
+async def names_in(aliases: Sequence[Any], present_name: str) -> set[str]:
+    """Return a resource's present name, and each name that its aliases give it."""
+    names = {present_name}
+    for each in aliases:
+        alias = await Output.from_input(each).future()
+        name = alias.name if isinstance(alias, Alias) else str(alias).split("::", 3)[-1]
+        if isinstance(name, str):
+            names.add(name)
+    return names
 
 
 def _parse_alias(given: object) -> ChildAlias:

@@ -10,7 +10,7 @@ from pulumi import Alias, Output, ResourceOptions
 
 from pulumi_routekeeper import sdk
 from pulumi_routekeeper.components import names, stored_routes
-from pulumi_routekeeper.components.child_aliases import ChildAlias, read_child_aliases
+from pulumi_routekeeper.components.child_aliases import ChildAlias, names_in, read_child_aliases
 from pulumi_routekeeper.components.names import Children
 from pulumi_routekeeper.layout.arguments import ArgumentReader
 from pulumi_routekeeper.layout.routes import RouteLayout
@@ -20,7 +20,6 @@ from pulumi_routekeeper.plugin.stack_state import MARKERS_DUE
 from pulumi_routekeeper.resources import engine, parents, paths, tasks
 from pulumi_routekeeper.resources.arguments import SlotOptions, gather
 from pulumi_routekeeper.resources.errors import without_traceback
-from pulumi_routekeeper.resources.options import names_in
 from pulumi_routekeeper.resources.packs import PackedRoutes, RoutesWritten
 from routekeeper.model import values
 from routekeeper.model.arguments import at

@@ -10,6 +10,7 @@ import pulumi
 from pulumi import Alias, Output
 
 from pulumi_routekeeper.components import names
+from pulumi_routekeeper.components.child_aliases import names_in
 from pulumi_routekeeper.components.component import Setup
 from pulumi_routekeeper.components.deployed import Deployed, find_deployed, id_of_table
 from pulumi_routekeeper.components.resolve import LayoutResolver
@@ -17,7 +18,6 @@ from pulumi_routekeeper.layout.segment_renames import match_renamed_tables, refu
 from pulumi_routekeeper.layout.spec import Value
 from pulumi_routekeeper.layout.tables import TableLayout
 from pulumi_routekeeper.resources import engine, tasks
-from pulumi_routekeeper.resources.options import names_in
 from routekeeper.model import values
 from routekeeper.model.snapshot import Snapshot
 

@@ -109,8 +109,11 @@ def without_deleted_routes(pack: PackRecord, driver: Driver, op: Operation) -> P
     """Forget the dropped routes that have surely left EC2."""
 
     def is_gone(record: Record) -> bool:
-        is_settled = driver.slots.is_settled(record, op)
-        return is_settled and not driver.slots.occupant_seen(record.slot, record.written, op)
+        if not driver.slots.is_settled(record, op):
+            return False
+        seen = driver.slots.occupant_seen(record.slot, record.written, op)
+        # A delete leaves a default in some slots, such as the local route.
+        return not seen or seen.yields(record.written)
 
     # This only tidies state, so if the read fails, every route stays listed.
     with suppress(RoutekeeperError):

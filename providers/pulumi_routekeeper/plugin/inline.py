@@ -5,7 +5,7 @@ The engine forgets them together with their table, and never asks for their dele
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from hashlib import sha256
 from itertools import count
 from typing import NamedTuple
@@ -16,7 +16,7 @@ from pulumi_routekeeper.plugin.state import RETAINED
 from routekeeper.model.values import prefix_of
 
 _SECRET = "secret-"
-_NUMBERED = re.compile(rf"(.*)-{_SECRET}(\d{{1,4}})")
+_NUMBERED = re.compile(rf".*-{_SECRET}(\d{{1,4}})")
 
 
 def child_name(parent: str, key: str) -> str:
@@ -66,25 +66,18 @@ def name_children(
 
 
 def stored_numbers(
-    urn: str, names: Collection[str], keys: Sequence[InlineKey], stack: StackState
+    table_id: str | None, keys: Sequence[InlineKey], stack: StackState
 ) -> dict[str, int]:
-    """Return the number that each of a table's secret routes has in state, by destination.
-
-    `names` are the table's present name and those of its aliases.
-    """
-    by_table: dict[tuple[str, str], dict[str, int]] = defaultdict(dict)  # by its types and name
+    """Return the number that each of a table's secret routes has in state, by destination."""
+    by_table: dict[str, dict[str, int]] = defaultdict(dict)
     for each in stack.slots_and_packs:
         if each.is_slot and (match := _NUMBERED.fullmatch(each.name)):
-            by_table[each.parent_types, match[1]][min(each.records).key] = int(match[2])
-    if not by_table or urn in stack.resources:
-        _, _, types, name = urn.split("::", 3)
-        return by_table[types, name]
-
-    # An alias, its own or an ancestor's, may have renamed the table. Its children inherit that.
-    def likeness(table: tuple[str, str]) -> tuple[bool, int]:
-        return table[1] in names, sum(key.text in by_table[table] for key in keys)
-
-    return by_table[max(sorted(by_table), key=likeness)]
+            [slot] = each.records
+            by_table[slot.place][slot.key] = int(match[1])
+    if table_id:
+        return by_table[table_id]
+    # The table is new, or a distant ancestor's alias has renamed it together with its children.
+    return max(by_table.values(), key=lambda its: sum(key.text in its for key in keys), default={})
 
 
 def children_of(table_name: str, table_id: str, stack: StackState) -> list[StoredResource]:

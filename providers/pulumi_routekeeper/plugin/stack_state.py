@@ -61,6 +61,12 @@ class StoredResource:
     def is_slot(self) -> bool:
         return self.has_record and self.outputs[METADATA]["kind"] in SIGNATURES
 
+    @property
+    def table_id(self) -> str | None:
+        """Return its ID if it is a table of Routekeeper's. Release 1 did not store that."""
+        is_table = self.has_record and state.table_signature(self.outputs)
+        return state.stored(self.outputs)["details"].get("id") if is_table else None
+
     @cached_property
     def records(self) -> Mapping[Slot, Record]:
         found = pack_state.records_of(self.outputs) if self.is_pack or self.is_slot else ()

@@ -114,14 +114,3 @@ def _providers(opts: ResourceOptions) -> list[Any]:
     given = opts.providers
     several = list(given.values()) if isinstance(given, Mapping) else listed(given)
     return [provider for provider in (opts.provider, *several) if provider]
-
-
-async def names_in(aliases: Sequence[Any], present_name: str) -> set[str]:
-    """Return a resource's present name, and each name that its aliases give it."""
-    names = {present_name}
-    for each in aliases:
-        alias = await Output.from_input(each).future()
-        name = alias.name if isinstance(alias, Alias) else str(alias).split("::", 3)[-1]
-        if isinstance(name, str):
-            names.add(name)
-    return names

@@ -11,7 +11,7 @@ from pulumi_routekeeper.plugin.inline import ChildNames, InlineKey, name_childre
 from pulumi_routekeeper.plugin.report import Report
 from pulumi_routekeeper.plugin.stack_state import StackState
 from pulumi_routekeeper.plugin.state import camel
-from pulumi_routekeeper.resources import engine, inline, options, paths, tasks
+from pulumi_routekeeper.resources import engine, inline, paths, tasks
 from pulumi_routekeeper.resources.arguments import SlotOptions
 from pulumi_routekeeper.resources.base import Draft, output
 from pulumi_routekeeper.resources.inline import GATEWAYS, ROUTES, Entry, Inline
@@ -130,19 +130,18 @@ class RouteTable(TableResource, module="routekeeper", name="RouteTable"):
         read = await self._inline
         keys = [InlineKey(each.key, await self._has_secret_key(each)) for each in read.entries]
         stack = await engine.stack_state()
-        numbers = await self._stored_numbers(keys, stack) if keys and stack.has_secrets else {}
+        stored_id = await self._stored_id(stack) if keys else None
+        numbers = stored_numbers(stored_id, keys, stack) if keys and stack.has_secrets else {}
         names = name_children(self.pulumi_resource_name, keys, numbers, stack)
         children = [self._declare(*each) for each in zip(read.entries, names, strict=True)]
         if not read.is_whole:
             self._refuse_unknown_entries()
         return children
 
-    async def _stored_numbers(self, keys: list[InlineKey], stack: StackState) -> dict[str, int]:
-        name, opts = self.pulumi_resource_name, self._own_opts
-        # Its own `urn` resolves only when the table exists, which is too late to declare children.
-        urn = await pulumi.create_urn(name, sdk.type_token(self), opts.parent).future()
-        names = await options.names_in(opts.aliases or (), name)
-        return stored_numbers(str(urn), names, keys, stack)
+    async def _stored_id(self, stack: StackState) -> str | None:
+        """Return the ID that state has for this table, under its name or an alias."""
+        urns = await sdk.possible_urns(self, self._own_opts)
+        return next((stack.resources[urn].table_id for urn in urns if urn in stack.resources), None)
 
     async def _has_secret_key(self, entry: Entry) -> bool:
         is_in_secret_list = entry.signature is PROPAGATION and GATEWAYS in self._secret_lists

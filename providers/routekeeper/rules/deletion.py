@@ -7,7 +7,8 @@ replacement. `decide_entry` and `decide_table` list every reason not to do as it
 Some deletes never get as far as this file:
 - A resource whose write has failed removes nothing: see `Driver.apply`.
 - An engine asks for none after a failure, or for what the user retains. A Pulumi program fails on
-  purpose if it cannot tell what is declared: see `pulumi_routekeeper/resources/reporting.py`.
+  purpose if one of our resources has failed or was skipped, even under `--continue-on-error`: see
+  `pulumi_routekeeper/resources/reporting.py`.
 
 A delete that is decided here can still end otherwise. EC2 refuses a table that is in use: see
 `table_delete.py`. And a slot that cannot be empty, such as a VPC's main table, is put back to its
