@@ -73,6 +73,7 @@ class _CommonArguments(_MetaArguments, total=False):
 
     region: str
     on_conflict: str
+    delete_adopted: bool
     timeouts: Timeouts
 
 
@@ -124,6 +125,7 @@ class _RouteTableArguments(_CommonArguments, total=False):
     vpc_id: Required[str]
     tags: Mapping[str, str]
     owner: str
+    adopt_id: str
     route: Sequence[InlineRoute]
     propagating_vgws: Sequence[str]
 
@@ -170,6 +172,7 @@ class _TransitTableArguments(_CommonArguments, total=False):
     transit_gateway_id: Required[str]
     tags: Mapping[str, str]
     owner: str
+    adopt_id: str
 
 
 class _TransitPair(_CommonArguments):

@@ -87,6 +87,8 @@ class ProviderArguments(TypedDict, total=False):
     ignore_tags: IgnoreTags
     settle_seconds: float
     timeout_seconds: float
+    # Ownership
+    delete_adopted: bool
     # Without effect
     max_retries: float
     retry_mode: str

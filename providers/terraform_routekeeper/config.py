@@ -40,6 +40,7 @@ SCHEMA: Schema = {
         Attribute(BOOL),
     ),
     **dict.fromkeys((*_SECONDS, "max_retries"), Attribute(NUMBER)),
+    "delete_adopted": Attribute(BOOL),
     "assume_role": Block(
         {
             **_ROLE,
@@ -74,6 +75,7 @@ def read_config(config: State) -> Config:
     for role in aws.roles:
         given.parsed("assume_role", role.arn, values.role_arn)
     seconds = {name: given.get(name, values.seconds) for name in _SECONDS}
+    chosen: dict[str, Any] = seconds | {"delete_adopted": given.get("delete_adopted", values.flag)}
     tagging = Tagging(
         given.get("default_tags", aws_values.default_tags) or {},
         given.ignored_tags(),
@@ -86,7 +88,7 @@ def read_config(config: State) -> Config:
             ec2_endpoint=aws.ec2_endpoint or endpoint,
             sts_endpoint=aws.sts_endpoint or endpoint,
         ),
-        Settings(**{name: value for name, value in seconds.items() if value is not None}),
+        Settings(**{name: value for name, value in chosen.items() if value is not None}),
         tagging,
         can_connect=not has_unknown(config | {"default_tags": None}),
     )

@@ -49,6 +49,7 @@ SETTINGS = {
     "keys": "Whole keys.",
     "key_prefixes": "Beginnings of keys, such as `kubernetes.io/`.",
     "settle_seconds": "How long after a write a read that disagrees is doubted. Default: 600.",
+    "delete_adopted": "The default for each resource's `delete_adopted`.",
     "timeout_seconds": "The deadline of each create, read, update or delete. Default: 300.",
     **dict.fromkeys(
         ("max_retries", "retry_mode", "skip_credentials_validation", "skip_region_validation"),
@@ -114,7 +115,9 @@ ATTRIBUTES = {
     "propagating_vgws": "The VPN gateways whose routes the table learns.",
     "tags": "The table's tags.",
     "owner": "A name that is unique in its VPC or gateway, to find the table after a crash.",
+    "adopt_id": "An existing table to use in place of a new one. A delete leaves it as it was.",
     # Options
+    "delete_adopted": "Whether a delete also removes what was there before this resource.",
     "region": "Where it is made. If unset, the provider's region at that time.",
     "on_conflict": '`"adopt"`, the default, refuses an entry that points elsewhere. `"replace"` '
     "takes it over.",

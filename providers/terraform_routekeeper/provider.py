@@ -30,7 +30,7 @@ from terraform_routekeeper.notes.intent import NotesIntent
 from terraform_routekeeper.notes.recorder import PlanRecorder, ResourcePlan
 from terraform_routekeeper.resources import resource_types
 from terraform_routekeeper.resources.base import Resource, timeouts_of
-from terraform_routekeeper.state import State, load, with_records
+from terraform_routekeeper.state import State, deletes_adopted, load, with_records
 
 Say = Callable[[str], None]
 
@@ -40,6 +40,7 @@ _TERMS = EngineTerms(
         "longer has that, keep the old target for one apply."
     ),
     take_over='set on_conflict = "replace"',
+    delete_adopted="delete_adopted = true",
     timeout="timeout_seconds, or the resource's timeouts",
     refresh="An apply",
     region="region in the routekeeper provider block",
@@ -107,7 +108,7 @@ class Provider:
         self._command = command
         self._declarations = Declarations()
         self._folder = NotesFolder(data_folder / "routekeeper")
-        self._recorder = PlanRecorder()
+        self._recorder = PlanRecorder(settings)
         self._intent = NotesIntent(self._folder, self._declarations)
         self._first_advice = Lock()  # the first call to give the advice takes this, and keeps it
 
@@ -197,6 +198,7 @@ class Provider:
             if prior["records"] is None:
                 stored = replace(stored, inherited_table_id=prior["id"])
         declared = self._without_unset(resource.declared(planned, prior), change)
+        declared = replace(declared, delete_adopted=deletes_adopted(planned, self._run.settings))
         planned = planned | _location(driver)
         with resource.hiding_targets(prior, planned):
             result = driver.apply(plan(declared, stored, self._run.ignored_tags), self._intent, op)
@@ -232,7 +234,9 @@ class Provider:
         stored = replace(stored, records={**stored.records, **for_replacement})
         state = state | _location(driver)
         with resource.hiding_targets(state):
-            result = driver.delete(stored, self._intent, op)
+            result = driver.delete(
+                stored, self._intent, op, delete_adopted=deletes_adopted(state, self._run.settings)
+            )
         if not result.errors:
             return Applied(None)
         return _keeping_records(

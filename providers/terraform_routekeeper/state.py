@@ -6,6 +6,7 @@ delete.
 
 from typing import Any
 
+from routekeeper.model.settings import Settings
 from routekeeper.model.values import UNKNOWN
 from routekeeper.rules import records
 from routekeeper.rules.plan import Stored
@@ -38,3 +39,9 @@ def with_records(state: State, stored: Stored) -> State:
     if stored.table:
         plain |= {"id": stored.table.id, "table_record": records.to_text(stored.table)}
     return plain
+
+
+def deletes_adopted(state: State, settings: Settings) -> bool:
+    """Tell whether a resource may delete what was there before Routekeeper."""
+    given = state["delete_adopted"]
+    return settings.delete_adopted if given is None else given is True

@@ -8,6 +8,7 @@ class FixedIntent:
 
     def __init__(self):
         self.wanted, self.previous, self.tables, self.moves = {}, {}, {}, {}
+        self.stored = {}  # records by slot, and tables by ID
         self.other_tables = TablePlan.STAYS
 
     def will_write(self, *slots):
@@ -24,6 +25,12 @@ class FixedIntent:
 
     def previous_record(self, slot):
         return self.previous.get(slot)
+
+    def stored_record(self, slot):
+        return getattr(self.previous.get(slot), "record", None) or self.stored.get(slot)
+
+    def stored_table(self, table_id):
+        return self.stored.get(table_id)
 
     def table(self, table_id):
         return self.tables.get(table_id, self.other_tables)

@@ -14,6 +14,7 @@ from pulumi_routekeeper.components.child_aliases import ChildAlias, names_in, re
 from pulumi_routekeeper.components.names import Children
 from pulumi_routekeeper.layout.arguments import ArgumentReader
 from pulumi_routekeeper.layout.routes import RouteLayout
+from pulumi_routekeeper.plugin.config import read_config
 from pulumi_routekeeper.plugin.pack_state import VPC_PACK, DeclaredRoute, PackKind
 from pulumi_routekeeper.plugin.report import Report
 from pulumi_routekeeper.plugin.stack_state import MARKERS_DUE
@@ -37,7 +38,7 @@ class ComponentOptions(SlotOptions, total=False):
 class Setup:
     """Holds the options that decide where a component's children are, and what they used to be."""
 
-    placement: Mapping[str, Any]  # region, access and on_conflict
+    placement: Mapping[str, Any]  # region, access, on_conflict and delete_adopted
     aliases: Sequence[Any]
     child_aliases: Mapping[str, Sequence[ChildAlias]]
 
@@ -88,6 +89,7 @@ class Component(pulumi.ComponentResource):
         self._placement: dict[str, Any] = {
             "region": reader.optional("region", given.get("region"), values.region),
             "access": given.get("access"),
+            "delete_adopted": given.get("delete_adopted"),
         }
         on_conflict = reader.optional("on_conflict", given.get("on_conflict"), values.on_conflict)
         self._slot_options = self._placement | {"on_conflict": on_conflict}
@@ -197,8 +199,9 @@ class Component(pulumi.ComponentResource):
         if transfer:
             await engine.send(Report(transfers=[transfer]))
         urn, is_retained = str(await self.urn.future()), bool(self._inherited.retain_on_delete)
+        settings = read_config(pulumi.runtime.get_config).settings
         for warning in stored_routes.removals_with_packs(
-            stack, urn, all_names, children, is_retained=is_retained
+            stack, urn, all_names, children, settings, is_retained=is_retained
         ):
             pulumi.log.warn(warning, self)
 

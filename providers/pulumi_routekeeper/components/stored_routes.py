@@ -9,6 +9,7 @@ from pulumi_routekeeper.plugin.report import Transfer
 from pulumi_routekeeper.plugin.stack_state import MARKERS_DUE, StackState
 from pulumi_routekeeper.plugin.state import RETAINED
 from routekeeper.model import secrets
+from routekeeper.model.settings import Settings
 
 
 def find_transfer(
@@ -44,6 +45,7 @@ def removals_with_packs(
     urn: str,
     all_names: Collection[str],
     children: Children,
+    settings: Settings,
     *,
     is_retained: bool,
 ) -> list[str]:
@@ -63,9 +65,13 @@ def removals_with_packs(
                 leaving = [each for slot, each in pack.records.items() if slot.key not in declared]
                 # The engine goes by the option that the pack had in the last run.
                 stays = is_retained and state.flag(pack.outputs, RETAINED)
+                delete_adopted = state.deletes_adopted(pack.outputs, settings)
                 with secrets.hiding(pack.secrets):
                     changes = pack_changes.removals(
-                        leaving, is_certain=is_certain, is_retained=stays
+                        leaving,
+                        is_certain=is_certain,
+                        is_retained=stays,
+                        delete_adopted=delete_adopted,
                     )
                     warnings += [f"{owner}: {change}" for change in changes]
     return warnings

@@ -9,7 +9,7 @@ from pulumi_routekeeper.layout.spec import Value
 from pulumi_routekeeper.layout.tables import Path
 from routekeeper.model import values
 from routekeeper.model.arguments import at
-from routekeeper.model.tags import MOST_TAGS, parse_tags
+from routekeeper.model.tags import MOST_TAGS, DefaultTag, parse_tags
 from routekeeper.model.values import id_of
 
 
@@ -83,7 +83,8 @@ class LayoutBuilder:
 
     def _table_tags(self, table: Path, group_tags: Mapping[str, Value]) -> dict[str, Value]:
         """Merge a default Name, the component's tags and the group's tags. Later ones win."""
-        tags = {"Name": "-".join([self._component_name, *table]), **self._tags, **group_tags}
+        name = DefaultTag("-".join([self._component_name, *table]))
+        tags = {"Name": name, **self._tags, **group_tags}
         if len(tags) > MOST_TAGS:
             self._reader.complain(
                 "tags",

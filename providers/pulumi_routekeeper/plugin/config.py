@@ -20,6 +20,7 @@ _SETTINGS: dict[str, tuple[str, Callable[[object], Any]]] = {
     "routekeeper:settleSeconds": ("settle_seconds", values.seconds),
     "routekeeper:timeoutSeconds": ("timeout_seconds", values.seconds),
     "routekeeper:onConflict": ("on_conflict", values.on_conflict),
+    "routekeeper:deleteAdopted": ("delete_adopted", values.flag),
 }
 
 _REPLAYED = (

@@ -9,6 +9,8 @@ from pulumi_routekeeper.plugin.program import Program, ProgramIntent
 from pulumi_routekeeper.plugin.state import IN_LAYOUT, METADATA, Location, Props
 from pulumi_routekeeper.plugin.transfers import Transfers
 from routekeeper.rules.driver import Driver
+from routekeeper.rules.plan import Stored
+from routekeeper.rules.result import Result
 from routekeeper.run import Run
 from routekeeper.timing.operation import Operation
 
@@ -36,6 +38,14 @@ class Context:
 
     def intent(self, call: Call) -> ProgramIntent:
         return ProgramIntent(self.program, call.urn, state.flag(call.stored_inputs, IN_LAYOUT))
+
+    def deletes_adopted(self, props: Props) -> bool:
+        return state.deletes_adopted(props, self.run.settings)
+
+    def delete(self, call: Call, outputs: Props, stored: Stored, op: Operation) -> Result:
+        """Delete what a resource in state has in EC2."""
+        driver, delete_adopted = self.stored_driver(outputs), self.deletes_adopted(outputs)
+        return driver.delete(stored, self.intent(call), op, delete_adopted=delete_adopted)
 
     def warn(self, message: str) -> None:
         self.say(self.run.terms.warning + message)

@@ -32,6 +32,7 @@ _COMMON_ARGUMENTS: dict[str, Callable[[Any], object]] = {
     "region": values.region,
     "table_region": values.region,
     "access": parse_access,
+    "delete_adopted": values.flag,
 }
 
 
@@ -56,7 +57,9 @@ class Plugin:
             common = {name: _parsed(arguments, name) for name in _COMMON_ARGUMENTS}
             checked = self._handler(news).check(call, olds, news, arguments)
         self._context.program.checked.add(call.urn)
-        given = state.props_of({name: value for name, value in common.items() if value})
+        given = state.props_of(
+            {name: value for name, value in common.items() if value not in (None, {})}
+        )
         return {METADATA: news[METADATA]} | checked | given
 
     def diff(self, call: Call, olds: Props, news: Props) -> DiffResult:

@@ -90,36 +90,38 @@ class DroppedRoutes:
         for marker_id in sorted(pack.dropped.keys() - self._deleted_markers):
             for record in pack.dropped[marker_id] if not self._program.has_run else ():
                 seen = driver.slots.occupant_seen(record.slot, record.written, op)
-                if seen and seen.is_left_by(record.written):
+                if seen and seen.is_left_by(record.written) and not record.is_as_found:
                     self._context.warn(
                         f"EC2 still shows the {record.slot}, which {call.name} dropped in an "
                         "earlier run. If nothing else declares it, delete it yourself."
                     )
 
+    def without_finished(
+        self, pack: PackRecord, props: Props, driver: Driver, op: Operation
+    ) -> PackRecord:
+        """Forget the dropped routes that have surely left EC2, and those that are to stay there."""
+
+        def is_finished(record: Record) -> bool:
+            if record.is_as_found and not self._context.deletes_adopted(props):
+                return True
+            if not driver.slots.is_settled(record, op):
+                return False
+            seen = driver.slots.occupant_seen(record.slot, record.written, op)
+            # A delete leaves a default in some slots, such as the local route.
+            return not seen or seen.yields(record.written)
+
+        # This only tidies state, so if the read fails, every route stays listed.
+        with suppress(RoutekeeperError):
+            dropped = {
+                marker_id: [record for record in records if not is_finished(record)]
+                for marker_id, records in pack.dropped.items()
+            }
+            return replace(pack, dropped=dropped)
+        return pack
+
     def _remove(self, call: Call, outputs: Props, marker_id: str) -> None:
         stored = Stored({r.slot: r for r in pack_state.load(outputs).dropped.get(marker_id, ())})
         with secrets.hiding(secrets_in(outputs)):
-            driver = self._context.stored_driver(outputs)
             op = self._context.operation("delete", outputs)
-            if reasons := driver.delete(stored, self._context.intent(call), op).reasons:
+            if reasons := self._context.delete(call, outputs, stored, op).reasons:
                 raise Failed(reasons)
-
-
-def without_deleted_routes(pack: PackRecord, driver: Driver, op: Operation) -> PackRecord:
-    """Forget the dropped routes that have surely left EC2."""
-
-    def is_gone(record: Record) -> bool:
-        if not driver.slots.is_settled(record, op):
-            return False
-        seen = driver.slots.occupant_seen(record.slot, record.written, op)
-        # A delete leaves a default in some slots, such as the local route.
-        return not seen or seen.yields(record.written)
-
-    # This only tidies state, so if the read fails, every route stays listed.
-    with suppress(RoutekeeperError):
-        dropped = {
-            marker_id: [record for record in records if not is_gone(record)]
-            for marker_id, records in pack.dropped.items()
-        }
-        return replace(pack, dropped=dropped)
-    return pack

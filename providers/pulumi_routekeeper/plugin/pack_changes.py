@@ -31,10 +31,16 @@ def retargets(planned: Plan) -> Iterator[str]:
     yield from _listing("may change", unknown)
 
 
-def removals(records: Iterable[Record], *, is_certain: bool, is_retained: bool) -> Iterator[str]:
+def removals(
+    records: Iterable[Record], *, is_certain: bool, is_retained: bool, delete_adopted: bool
+) -> Iterator[str]:
     """Describe the routes that leave the pack."""
-    verb = "keeps, out of state," if is_retained else "deletes" if is_certain else "may delete"
-    return _listing(verb, [_with_old_target(record) for record in records])
+    kept, deleted = list[str](), list[str]()
+    for record in records:
+        stays = is_retained or (record.is_as_found and not delete_adopted)
+        (kept if stays else deleted).append(_with_old_target(record))
+    yield from _listing("keeps, out of state,", kept)
+    yield from _listing("deletes" if is_certain else "may delete", deleted)
 
 
 def _with_old_target(record: Record) -> str:

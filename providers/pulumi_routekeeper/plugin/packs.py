@@ -17,7 +17,7 @@ from pulumi_routekeeper import sdk
 from pulumi_routekeeper.plugin import pack_changes, pack_state, state
 from pulumi_routekeeper.plugin.call import Call, Failed
 from pulumi_routekeeper.plugin.context import Context
-from pulumi_routekeeper.plugin.dropped import DroppedRoutes, without_deleted_routes
+from pulumi_routekeeper.plugin.dropped import DroppedRoutes
 from pulumi_routekeeper.plugin.pack_input import known, parse_routes, slot_of
 from pulumi_routekeeper.plugin.pack_state import DeclaredRoute, PackRecord
 from pulumi_routekeeper.plugin.secrecy import with_secrets_marked
@@ -108,7 +108,9 @@ class PackHandler(WritingHandler):
         # What a replaced pack loses is retained only if the old pack was.
         is_updated = has_marker and not moves
         is_retained = state.flag(news, RETAINED) and (is_updated or state.flag(olds, RETAINED))
-        self._announce(call, planned, leaving, is_retained=is_retained)
+        self._announce(
+            call, planned, leaving, news if is_updated else olds, is_retained=is_retained
+        )
         if leaving:
             self.drops_routes.add(call.urn)
         # With no marker to remove what leaves, the pack is replaced, and its old self does that.
@@ -151,7 +153,7 @@ class PackHandler(WritingHandler):
             if (record := seen.records.get(route_slot(str(_table_id(props)), route.destination)))
         ]
         drifted = inputs | {"routes": pack_state.grouped_like(props, live)}
-        pack = replace(without_deleted_routes(pack, driver, op), routes=seen.records)
+        pack = replace(self.dropped.without_finished(pack, props, driver, op), routes=seen.records)
         outputs = _outputs(drifted, inputs, pack, driver)
         if drifted == inputs:
             return ReadResult(call.id, outputs)
@@ -162,10 +164,10 @@ class PackHandler(WritingHandler):
 
     def delete(self, call: Call, props: Props) -> None:
         driver, op = self._context.stored_driver(props), self._operation("delete", props)
-        pack, intent = pack_state.load(props), self._context.intent(call)
+        pack = pack_state.load(props)
         # Dropped routes that were still waiting for a marker go with the pack.
         records = {r.slot: r for r in self.dropped.due_with_pack(pack)} | dict(pack.routes)
-        if reasons := driver.delete(Stored(records), intent, op).reasons:
+        if reasons := self._context.delete(call, props, Stored(records), op).reasons:
             raise Failed(reasons)
         self.dropped.name_strays(call, pack, driver, op)
 
@@ -229,7 +231,7 @@ class PackHandler(WritingHandler):
         pack = PackRecord(call.urn, result.records, is_incomplete=bool(result.errors))
         if before:
             leaving, is_retained = self._leaving(planned, before), state.flag(inputs, RETAINED)
-            tidied = without_deleted_routes(before, driver, op)
+            tidied = self.dropped.without_finished(before, inputs, driver, op)
             pack = self.dropped.after_update(pack, tidied, leaving, is_retained=is_retained)
         outputs = _outputs(inputs, inputs, pack, driver)
         if result.errors:
@@ -269,18 +271,25 @@ class PackHandler(WritingHandler):
             # The old pack's own delete removes those, unless the old pack is retained.
             is_retained = state.flag(stored.outputs, RETAINED) and state.flag(news, RETAINED)
             with hiding(stored.secrets):
-                self._announce(call, planned, leaving, is_retained=is_retained)
+                self._announce(call, planned, leaving, stored.outputs, is_retained=is_retained)
 
     def _announce(
-        self, call: Call, planned: Plan, leaving: list[Record], *, is_retained: bool
+        self, call: Call, planned: Plan, leaving: list[Record], remover: Props, *, is_retained: bool
     ) -> None:
+        """Say what changes. `remover` is the version of the pack that removes what is leaving."""
+        delete_adopted = self._context.deletes_adopted(remover)
         owner = call.name.removesuffix("-routes")
         is_certain = all(entry.slot for entry in planned.declared.entries)
         for change in pack_changes.additions(planned):
             self._context.say(f"{owner}: {change}")
         for change in (
             *pack_changes.retargets(planned),
-            *pack_changes.removals(leaving, is_certain=is_certain, is_retained=is_retained),
+            *pack_changes.removals(
+                leaving,
+                is_certain=is_certain,
+                is_retained=is_retained,
+                delete_adopted=delete_adopted,
+            ),
         ):
             self._context.warn(f"{owner}: {change}")
 

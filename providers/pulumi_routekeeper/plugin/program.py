@@ -13,7 +13,7 @@ from pulumi_routekeeper.plugin.report import Registered, Report
 from pulumi_routekeeper.plugin.stack_state import StackState
 from routekeeper.ec2.kinds import KINDS
 from routekeeper.model.slots import Record, Slot
-from routekeeper.model.tables import TABLE, table_slot
+from routekeeper.model.tables import TABLE, TableRecord, table_slot
 from routekeeper.model.values import prefix_of
 from routekeeper.rules.declarations import Declarations
 from routekeeper.rules.intent import (
@@ -122,6 +122,13 @@ class ProgramIntent:
             if holder.urn == self.urn or slot.kind in _NEVER_EMPTY:
                 record = record or holder.records.get(slot)
         return Previous(record, is_released=True) if record else None
+
+    def stored_record(self, slot: Slot) -> Record | None:
+        program = self.program
+        return program.stack.latest_record(slot) or program.previous_associations.get(slot)
+
+    def stored_table(self, table_id: str) -> TableRecord | None:
+        return self.program.stack.tables.get(table_id)
 
     def table(self, table_id: str) -> TablePlan | Unknown:
         # The engine gives no sign of a delete to come, so this never answers that a table leaves.

@@ -23,7 +23,11 @@ def secrets_in(props: Props) -> Iterator[str]:
 
 def with_secrets_marked(outputs: Props, declared: Props, records: Iterable[Record]) -> Props:
     """Mark each secret in `outputs` that the engine would not know to be one."""
-    recorded = {t for r in records for t in (r.slot.key, r.written, r.target, *r.details.values())}
+    recorded = {
+        t
+        for r in records
+        for t in (r.slot.key, r.written, r.target, r.returns_to, *r.details.values())
+    }
     # What the program declares in plain is no secret, unless ignore_changes put it there.
     if not state.ignores_target(declared):
         recorded -= set(texts_in(declared))

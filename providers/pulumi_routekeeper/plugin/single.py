@@ -75,8 +75,8 @@ class SingleHandler(WritingHandler):
         return UpdateResult(outputs)
 
     def delete(self, call: Call, props: Props) -> None:
-        driver, op = self._context.stored_driver(props), self._context.operation("delete", props)
-        result = driver.delete(state.load(call.id, props), self._context.intent(call), op)
+        op = self._context.operation("delete", props)
+        result = self._context.delete(call, props, state.load(call.id, props), op)
         if result.errors:
             raise Failed(result.reasons)
 

@@ -15,6 +15,7 @@ from pulumi_routekeeper.plugin.state import METADATA, Props
 from routekeeper.ec2.kinds import SIGNATURES
 from routekeeper.model.secrets import texts_in
 from routekeeper.model.slots import Record, Slot
+from routekeeper.model.tables import TableRecord
 from routekeeper.rules.slot_write import TRIED
 
 # A pack's marker is its sibling, and has the pack's name with this after it.
@@ -73,6 +74,12 @@ class StoredResource:
         return {record.slot: record for record in found}
 
     @cached_property
+    def dropped_routes(self) -> Mapping[Slot, Record]:
+        """Return the routes that a pack lists as dropped."""
+        lists = pack_state.load(self.outputs).dropped.values() if self.is_pack else ()
+        return {record.slot: record for records in lists for record in records}
+
+    @cached_property
     def secrets(self) -> set[str]:
         """Return its secret arguments, and the secrets that its record has from earlier ones."""
         arguments = {name: each for name, each in self.marked_outputs.items() if name != METADATA}
@@ -101,6 +108,20 @@ class StackState:
     def holders_of(self, slot: Slot) -> list[StoredResource]:
         """Return the resources whose delete may still remove the slot's entry."""
         return self._holders.get(slot, [])
+
+    def latest_record(self, slot: Slot) -> Record | None:
+        """Return the last written record of the slot, even if a pack has dropped that route."""
+        found = [
+            each.records.get(slot) or each.dropped_routes[slot] for each in self.holders_of(slot)
+        ]
+        return max(found, key=lambda record: record.written_at, default=None)
+
+    @cached_property
+    def tables(self) -> dict[str, TableRecord]:
+        """Return the records of the stack's tables, by ID."""
+        with_ids = (each for each in self.resources.values() if each.table_id)
+        loaded = (state.load(str(each.table_id), each.outputs).table for each in with_ids)
+        return {table.id: table for table in loaded if table}
 
     @cached_property
     def has_secrets(self) -> bool:

@@ -3,12 +3,13 @@
 Arguments sit at the top, under pulumi-aws's camelCase names. All else is in one property:
 
     routekeeper: {kind, timeouts?, ignoreTarget?, secrets?, defaultTags?, retained?,
-                  record: {format, region, account, written, writtenAt, details?, secrets?}}
+                  record: {format, region, account, written, writtenAt, details?, found?, secrets?}}
 
 The provider adds the record, and the program gives the rest. Format 1 also stored the resource's
 URN here, which is now read from the engine's request. Every later release must open both.
 """
 
+import json
 import re
 from collections.abc import Mapping
 from functools import cache
@@ -20,6 +21,7 @@ from pulumi_routekeeper import sdk
 from routekeeper.ec2.kinds import SIGNATURES
 from routekeeper.ec2.tables import TABLE_SIGNATURES
 from routekeeper.model.arguments import snake
+from routekeeper.model.settings import Settings
 from routekeeper.model.signatures import Signature
 from routekeeper.model.slots import Record
 from routekeeper.model.tables import TableSignature
@@ -37,9 +39,10 @@ PREVIOUS_RECORD = "previousRecord"  # of the association that a component's new 
 # These are in the metadata. A change to one of them is not worth an update.
 RETAINED = "retained"
 IN_LAYOUT = "inLayout"  # the resource and its table are children of one routing component
+MADE_UP_TAGS = "madeUpTags"  # the keys of a table's tags whose values its component chose
 SHARED = "shared"  # when last checked, another resource in state held one of its slots too
 _ONLY_IN_INPUTS = (IN_LAYOUT, SHARED)
-_NOT_COMPARED = (RETAINED, "urn", *_ONLY_IN_INPUTS)
+_NOT_COMPARED = (RETAINED, MADE_UP_TAGS, "urn", *_ONLY_IN_INPUTS)
 _NOT_ARGUMENTS = ("state", "adopted", sdk.PROVIDER_KEY, TABLE_REGION)
 
 
@@ -104,6 +107,11 @@ def ignores_target(props: Props) -> bool:
     return flag(props, "ignoreTarget")
 
 
+def deletes_adopted(props: Props, settings: Settings) -> bool:
+    """Tell whether a resource may delete what was there before Routekeeper."""
+    return props.get("deleteAdopted", settings.delete_adopted) is True
+
+
 def is_from_pulumi_aws(props: Props) -> bool:
     return METADATA not in props
 
@@ -116,7 +124,7 @@ def is_mocked(props: Props) -> bool:
 def stored(props: Props) -> Props:
     """Return the record in a resource's outputs, unless a newer release wrote it."""
     record: Props = props[METADATA]["record"]
-    records.check_format(record["format"], records.PULUMI_FORMAT)
+    records.check_format(record["format"])
     return record
 
 
@@ -185,6 +193,7 @@ def _record_fields(props: Props) -> Props:
         "details": record.get("details", {}),
         "state": props["state"],
         "adopted": props["adopted"],
+        **json.loads(record.get("found", "{}")),
     }
 
 
@@ -195,7 +204,7 @@ def location_of(driver: Driver) -> Location:
 def with_record(inputs: Props, location: Location, record: Props) -> Props:
     """Return `inputs` with a record of today's format in their metadata."""
     heading = {
-        "format": records.PULUMI_FORMAT,
+        "format": records.FORMAT,
         "region": location.region,
         "account": location.account_id,
     }
@@ -205,12 +214,16 @@ def with_record(inputs: Props, location: Location, record: Props) -> Props:
 
 def dump(inputs: Props, what: Stored, location: Location) -> Props:
     """Return the outputs of one slot or one table."""
-    fields = records.encode(what.table or what.records[min(what.records)])
+    held = what.table or what.records[min(what.records)]
+    fields = records.encode(held)
     if table := what.table:
         details = {"owner_id": table.account_id or location.account_id, "id": table.id}
         fields |= {"written": table.owner_tag, "details": details | dict(table.flags)}
     record = {"written": fields["written"], "writtenAt": fields["written_at"]}
     if fields["details"]:
         record["details"] = dict(fields["details"])
+    # This is text, because the engine gives a meaning to some keys that a tag may have.
+    if found := records.ownership_of(held):
+        record["found"] = json.dumps(found, sort_keys=True)
     outcome = {"state": fields["state"], "adopted": fields["adopted"]}
     return with_record(inputs, location, record) | outcome

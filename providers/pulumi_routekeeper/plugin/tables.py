@@ -6,7 +6,7 @@ from pulumi_routekeeper.plugin import inline, state
 from pulumi_routekeeper.plugin.call import Call, Failed
 from pulumi_routekeeper.plugin.context import Context
 from pulumi_routekeeper.plugin.single import SingleHandler
-from pulumi_routekeeper.plugin.state import METADATA, Props, all_tags
+from pulumi_routekeeper.plugin.state import MADE_UP_TAGS, METADATA, Props, all_tags
 from routekeeper.model import secrets
 from routekeeper.model.arguments import Arguments
 from routekeeper.model.tables import DesiredTable, TableSignature, owner_tag, table_slot
@@ -53,7 +53,8 @@ class TableHandler(SingleHandler):
         # A replacement that changes nothing keeps the table, whose old resource hands it over.
         adopt_id = props.get("adoptId") or self._kept_tables.get(call.urn)
         owner = owner_tag(call.urn, parent_id)
-        return Declared(table=DesiredTable(parent_id, all_tags(props), owner, adopt_id))
+        table = DesiredTable(parent_id, all_tags(props), owner, adopt_id, _default_keys(props))
+        return Declared(table=table)
 
     def delete(self, call: Call, props: Props) -> None:
         """Delete the table. If a new resource has adopted it, delete the entries that it drops."""
@@ -61,9 +62,9 @@ class TableHandler(SingleHandler):
         children = inline.children_of(call.name, call.id, stack) if is_adopted else []
         records = {slot: record for each in children for slot, record in each.records.items()}
         stored = replace(state.load(call.id, props), records=records)
-        driver, op = self._context.stored_driver(props), self._context.operation("delete", props)
+        op = self._context.operation("delete", props)
         with secrets.hiding(secret for child in children for secret in child.secrets):
-            result = driver.delete(stored, self._context.intent(call), op)
+            result = self._context.delete(call, props, stored, op)
             reasons = result.reasons
             if left := [f"the {slot}" for slot in records if slot in result.records]:
                 reasons.append(f"Out of state now, unless still declared: {', '.join(left)}.")
@@ -86,9 +87,8 @@ class TableHandler(SingleHandler):
     def _inherit(
         self, call: Call, olds: Props, news: Props, driver: Driver, op: Operation
     ) -> Stored:
-        # The move removes no tag, since an explicit provider's default tags never reach us.
-        table = driver.tables.inherit(call.id, news[self._parent], op)
-        return Stored(table=replace(table, tags={}))
+        # The move removes no tag, since pulumi-aws's state lists other people's tags too.
+        return Stored(table=driver.tables.inherit(call.id, news[self._parent], (), op))
 
     def _inputs_for(self, inputs: Props, stored: Stored) -> Props:
         assert stored.table
@@ -99,6 +99,12 @@ class TableHandler(SingleHandler):
         tags = {k: v for k, v in found.items() if k in declared or defaults.get(k) != v}
         metadata = _with_tags(inputs[METADATA], "defaultTags", defaults)
         return _with_tags(inputs, "tags", tags) | {METADATA: metadata}
+
+
+def _default_keys(props: Props) -> set[str]:
+    """Return the keys of the tags that the program does not give this table itself."""
+    own = props["tags"] if isinstance(props.get("tags"), dict) else {}
+    return {*props[METADATA].get(MADE_UP_TAGS, ()), *all_tags(props).keys() - own.keys()}
 
 
 def _with_tags(props: Props, name: str, tags: Tags) -> Props:

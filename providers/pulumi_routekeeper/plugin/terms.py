@@ -9,6 +9,7 @@ TERMS = EngineTerms(
     ),
     warning="warning: ",
     take_over='set on_conflict="replace"',
+    delete_adopted="delete_adopted=True",
     timeout="routekeeper:timeoutSeconds, or the resource's custom_timeouts",
     refresh="A `pulumi refresh`",
     region="aws:region",

@@ -22,7 +22,13 @@ class Placement(TypedDict, total=False):
     access: Access | None
 
 
-class SlotOptions(Placement, total=False):
+class TableOptions(Placement, total=False):
+    """Lists the arguments that every table takes."""
+
+    delete_adopted: Input[bool] | None
+
+
+class SlotOptions(TableOptions, total=False):
     """Lists the arguments that every slot takes."""
 
     on_conflict: Input[str] | None

@@ -84,12 +84,10 @@ class RouteTable(TableResource, module="routekeeper", name="RouteTable"):
             )
         self._inline = tasks.start(Inline(self._label, ignored).read(lists))
         self._shared = {name: given[name] for name in _SHARED if name in given}
-        self._own_opts = draft.opts
+        self._own_opts, self._adopt_id = draft.opts, given.get("adopt_id")
         self._child_opts = ResourceOptions(
             parent=self,
             custom_timeouts=draft.opts.custom_timeouts,
-            # They go with the table, or stay with it if it is retained or cannot be deleted.
-            deleted_with=self,
             ignore_changes=[p for p in ignored if paths.steps(p)[0] in map(camel, _SHARED)],
         )
         super()._complete(draft)
@@ -132,6 +130,9 @@ class RouteTable(TableResource, module="routekeeper", name="RouteTable"):
         stack = await engine.stack_state()
         stored_id = await self._stored_id(stack) if keys else None
         numbers = stored_numbers(stored_id, keys, stack) if keys and stack.has_secrets else {}
+        if keys and not await self._may_outlive_its_resource(stored_id, stack):
+            # They go with the table, or stay with it if it is retained or cannot be deleted.
+            self._child_opts.deleted_with = self
         names = name_children(self.pulumi_resource_name, keys, numbers, stack)
         children = [self._declare(*each) for each in zip(read.entries, names, strict=True)]
         if not read.is_whole:
@@ -142,6 +143,18 @@ class RouteTable(TableResource, module="routekeeper", name="RouteTable"):
         """Return the ID that state has for this table, under its name or an alias."""
         urns = await sdk.possible_urns(self, self._own_opts)
         return next((stack.resources[urn].table_id for urn in urns if urn in stack.resources), None)
+
+    async def _may_outlive_its_resource(self, stored_id: str | None, stack: StackState) -> bool:
+        """Tell whether a delete may leave the table, and so must remove its entries one by one."""
+        if self._own_opts.retain_on_delete:
+            return False
+        table_id = stored_id
+        if self._adopt_id is not None:
+            table_id = str(await Output.from_input(self._adopt_id).future()).strip().lower()
+        elif stored_id is None:
+            # The table is new, unless a distant ancestor's alias has renamed it.
+            return any(table.preexisting for table in stack.tables.values())
+        return table_id not in stack.tables or stack.tables[str(table_id)].preexisting
 
     async def _has_secret_key(self, entry: Entry) -> bool:
         is_in_secret_list = entry.signature is PROPAGATION and GATEWAYS in self._secret_lists

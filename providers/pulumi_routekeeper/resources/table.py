@@ -7,11 +7,12 @@ import pulumi
 from pulumi import Input, Output
 
 from pulumi_routekeeper.plugin.config import read_default_tags
-from pulumi_routekeeper.plugin.state import Props, all_tags
+from pulumi_routekeeper.plugin.state import MADE_UP_TAGS, Props, all_tags
 from pulumi_routekeeper.resources import paths
 from pulumi_routekeeper.resources.base import Draft, Resource, output
 from routekeeper.ec2.connection import partition_of
 from routekeeper.model.tables import TableSignature
+from routekeeper.model.tags import DefaultTag
 
 
 class TableResource(Resource):
@@ -33,6 +34,8 @@ class TableResource(Resource):
         if "tags" not in draft.arguments and any(paths.steps(p)[0] == "tags" for p in ignored):
             draft.hints["tags"] = {}
         draft.metadata |= {"kind": self._signature.kind, "defaultTags": _default_tags()}
+        if isinstance(tags := draft.arguments.get("tags"), Mapping):
+            draft.metadata[MADE_UP_TAGS] = [k for k in tags if isinstance(tags[k], DefaultTag)]
 
     def implied(self, props: Props) -> Mapping[str, Any]:
         known = {**super().implied(props), "tags": {}, "tags_all": all_tags(props)}

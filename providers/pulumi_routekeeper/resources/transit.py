@@ -6,7 +6,7 @@ from typing import Any, Unpack
 from pulumi import Input, ResourceOptions
 
 from pulumi_routekeeper.plugin.state import Props
-from pulumi_routekeeper.resources.arguments import Placement, SlotOptions
+from pulumi_routekeeper.resources.arguments import SlotOptions, TableOptions
 from pulumi_routekeeper.resources.base import output
 from pulumi_routekeeper.resources.slot import ComponentAssociation, SlotResource
 from pulumi_routekeeper.resources.table import TableResource
@@ -16,7 +16,7 @@ from routekeeper.ec2.kinds.transit_propagation import TRANSIT_PROPAGATION
 from routekeeper.ec2.tables.transit import FLAGS, TRANSIT_TABLE
 
 
-class TransitGatewayRouteTableArguments(Placement, total=False):
+class TransitGatewayRouteTableArguments(TableOptions, total=False):
     """Lists the keyword arguments of `TransitGatewayRouteTable`."""
 
     transit_gateway_id: Input[str] | None

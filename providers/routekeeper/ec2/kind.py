@@ -25,6 +25,7 @@ from routekeeper.ec2.tables import Tables
 from routekeeper.model.outcome import Outcome
 from routekeeper.model.signatures import Signature
 from routekeeper.model.slots import Current, Details, Occupant, Record, Slot
+from routekeeper.timing.doubt import ANY_READ
 from routekeeper.timing.operation import Operation
 
 
@@ -66,7 +67,7 @@ class Kind(ABC):
 
     @abstractmethod
     def delete(self, record: Record, op: Operation) -> Outcome:
-        """Empty the slot. If it is empty already, the outcome's occupancy is EMPTY."""
+        """Empty the slot, or restore its default. If it is empty already, the occupancy is EMPTY."""
 
     @abstractmethod
     def read(self, slot: Slot, target: str, since: float, op: Operation) -> Reading:
@@ -78,6 +79,10 @@ class Kind(ABC):
     def occupant(self, slot: Slot, op: Operation) -> Occupant | None:
         """Read the slot, with a call that begins now."""
         return self.read(slot, "", op.clock.now(), op).occupant
+
+    def entry_in_table(self, slot: Slot, target: str, op: Operation) -> Occupant | None:
+        """Return the slot's entry if any shared read of `table_of(slot, target)` shows one."""
+        return self.read(slot, target, ANY_READ, op).occupant
 
     def gives_way(self, occupant: Occupant, target: str) -> bool:
         """Tell whether a create may replace the occupant with `target`, without being asked to."""

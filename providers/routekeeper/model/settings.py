@@ -12,3 +12,4 @@ class Settings:
     # This covers those reports twice over, and an attachment that is still being built.
     timeout_seconds: float = 300
     on_conflict: str = "adopt"
+    delete_adopted: bool = False

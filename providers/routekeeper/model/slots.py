@@ -105,3 +105,12 @@ class Record:
     adopted: bool = False
     details: Details = field(default_factory=dict)
     ending: Ending = Ending.DONE  # how that write ended
+    # These say what the create found: see `rules/ownership.py`.
+    preexisting: bool = False  # the entry was there before Routekeeper
+    returns_to: str = ""  # the table that an association was taken from unasked
+    in_adopted_table: bool = False  # its table was there before Routekeeper
+
+    @property
+    def is_as_found(self) -> bool:
+        """Tell whether the slot holds what it held before Routekeeper, so a delete leaves it."""
+        return self.preexisting or self.returns_to == self.written

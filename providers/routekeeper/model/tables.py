@@ -1,6 +1,6 @@
 """Defines a route table's arguments and record. Unlike a slot, a table gets its ID from EC2."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from hashlib import sha256
 
@@ -45,6 +45,8 @@ class DesiredTable:
     tags: Tags
     owner_tag: str
     adopt_id: str | None = None
+    # The keys of the tags that are only defaults, and so overwrite no tag of an adopted table.
+    default_keys: Collection[str] = ()
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,13 @@ class TableRecord:
     state: str = PENDING
     adopted: bool = False
     flags: Mapping[str, bool] = field(default_factory=dict)
+    preexisting: bool = False  # the table was there before Routekeeper, so a delete leaves it
+    found_tags: Tags = field(default_factory=dict)  # the tags that it had then
+    unwritten_keys: Sequence[str] = field(default_factory=list)  # defaults that gave way to those
+
+    @property
+    def written_tags(self) -> dict[str, str]:
+        return {key: value for key, value in self.tags.items() if key not in self.unwritten_keys}
 
 
 def table_slot(table_id: str) -> Slot:

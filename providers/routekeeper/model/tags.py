@@ -21,6 +21,10 @@ _LONGEST_VALUE = 256
 _DEFAULT_TAG_VARIABLE = "TF_AWS_DEFAULT_TAGS_"
 
 
+class DefaultTag(str):
+    """Marks a tag's value as only a default, such as the Name that a component makes up."""
+
+
 @dataclass(frozen=True)
 class IgnoredTags:
     """Says which tags Routekeeper neither reports nor removes."""

@@ -10,6 +10,7 @@ class EngineTerms:
     if_ours: str = "If it is yours under an old name, declare it under that name."
     warning: str = ""  # goes before a warning, unless the engine shows every message as one
     take_over: str = "ask to replace it"
+    delete_adopted: str = "delete_adopted"
     timeout: str = "the timeout"
     refresh: str = "A refresh"
     region: str = "the region"

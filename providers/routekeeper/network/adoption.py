@@ -25,11 +25,9 @@ class DraftResource:
     name: str  # lowercase words joined by "_", and unique within the type
     arguments: "Mapping[str, Argument]"  # a DraftResource stands for its ID
     comments: Sequence[str] = ()
-    import_id: str = ""
     depends_on: Sequence["DraftResource"] = ()
     # If set, this resource is a map of routes, and `signature` is that of each route.
     routes: Mapping[str, str] | None = None
-    is_permanent: bool = False  # EC2 will not delete a main or a default table
 
     @property
     def is_table(self) -> bool:
@@ -85,14 +83,6 @@ def draft_adoption(
     return adoption
 
 
-def import_id(signature: Signature, table_id: str, other: str) -> str:
-    """Join a table's ID and a destination or another ID, as the signature's example does."""
-    example = signature.import_id
-    separator = "_" if "_" in example else "/"
-    table_is_first = example.startswith(f"{prefix_of(table_id)}-")
-    return separator.join([table_id, other] if table_is_first else [other, table_id])
-
-
 def argument_accepting(parsers: Mapping[str, Parser], value: str) -> str:
     """Return the name of the first argument whose parser accepts `value`, or "" if none does."""
     for name, parse in parsers.items():
@@ -133,17 +123,17 @@ class _Drafter:
             yield self._source(table, name, source, in_table)
         # A main table stays the main one without a resource that says so.
         for user in sorted(table.users - {table.parent_id}):
-            if association := self._association(table, user, in_table, routes):
+            if association := self._association(user, in_table, routes):
                 yield association
 
     def _table(self, table: RouteTable, name: str, comments: Sequence[str]) -> DraftResource:
-        arguments: dict[str, Argument] = {self._table_signature.parent: table.parent_id}
+        arguments: dict[str, Argument] = {
+            self._table_signature.parent: table.parent_id,
+            "adopt_id": table.id,
+        }
         if tags := _tags_to_declare(table):
             arguments["tags"] = tags
-        is_permanent = table.is_main or table.is_default
-        return DraftResource(
-            self._table_signature, name, arguments, comments, table.id, is_permanent=is_permanent
-        )
+        return DraftResource(self._table_signature, name, arguments, comments)
 
     def _source(
         self, table: RouteTable, table_name: str, source: str, in_table: Mapping[str, Argument]
@@ -155,11 +145,10 @@ class _Drafter:
             signature,
             self._unique_name(signature.kind, label, source),
             {**in_table, argument_accepting(signature.keys, source): source},
-            import_id=import_id(signature, table.id, source),
         )
 
     def _association(
-        self, table: RouteTable, user: str, in_table: Mapping[str, Argument], routes: DraftResource
+        self, user: str, in_table: Mapping[str, Argument], routes: DraftResource
     ) -> DraftResource | None:
         """Draft the association of `user`. Return None if no kind of resource can associate it."""
         for signature in self._signatures:
@@ -169,7 +158,6 @@ class _Drafter:
                     self._unique_name(signature.kind, self._name_tag(user), user),
                     {argument: user, **in_table},
                     comments=[self._describe(user)],
-                    import_id=import_id(signature, table.id, user),
                     depends_on=[routes],
                 )
         return None
@@ -233,17 +221,13 @@ def _label_of(table: RouteTable) -> str:
 
 def _routes_of(table: RouteTable) -> dict[str, str]:
     """Return the static routes that can be declared, by destination."""
+    # To declare a blackhole would make it last, and EC2 does not say which ones are meant.
     targets = {
         route.destination: route.target
         for route in table.routes
-        if route.is_chosen and not _has_lost_its_target(route)
+        if route.is_chosen and not route.is_blackhole
     }
     return {key: targets[key] for key in sorted(targets, key=destination_order)}
-
-
-def _has_lost_its_target(route: Route) -> bool:
-    # EC2 refuses to create such a route, even in a table that has it already.
-    return route.is_blackhole and route.target != BLACKHOLE
 
 
 def _tags_to_declare(table: RouteTable) -> dict[str, str]:
@@ -251,10 +235,7 @@ def _tags_to_declare(table: RouteTable) -> dict[str, str]:
 
 
 def _problem_with_tags(table: RouteTable) -> str:
-    """Say why a resource cannot declare the table's tags, or return "" if it can.
-
-    A table's resource sets all the table's tags, so it cannot leave one out.
-    """
+    """Say why a resource cannot declare the table's tags, or return "" if it can."""
     try:
         tags = parse_tags(_tags_to_declare(table))
     except ValueError as error:
@@ -274,8 +255,17 @@ def _warnings(table: RouteTable) -> Iterator[str]:
     if table.is_partial:
         yield f"EC2 did not list all the routes of {table.id}. The rest stay, undeclared."
     for route in table.routes:
-        if route.is_chosen and _has_lost_its_target(route):
-            yield (
-                f"{route.destination} -> {route.target} in {table.id} is a blackhole, and is not "
-                "declared. Delete it, or repair it and add it."
-            )
+        if route.is_chosen and route.is_blackhole:
+            yield _blackhole_warning(route, table)
+
+
+def _blackhole_warning(route: Route, table: RouteTable) -> str:
+    if route.target == BLACKHOLE:
+        return (
+            f"{route.destination} in {table.id} is a blackhole, and is not declared. Its "
+            "attachment may be gone or down. If it is meant to drop traffic, add it as a blackhole."
+        )
+    return (
+        f"{route.destination} -> {route.target} in {table.id} is a blackhole, and is not "
+        "declared. Delete it, or repair it and add it."
+    )

@@ -11,8 +11,8 @@ Some deletes never get as far as this file:
   `pulumi_routekeeper/resources/reporting.py`.
 
 A delete that is decided here can still end otherwise. EC2 refuses a table that is in use: see
-`table_delete.py`. And a slot that cannot be empty, such as a VPC's main table, is put back to its
-default by its kind.
+`table_delete.py`. And a slot that had a default, such as a VPC's main table, is put back to that
+by its kind.
 """
 
 from dataclasses import dataclass
@@ -23,6 +23,7 @@ from routekeeper.model.secrets import shown
 from routekeeper.model.slots import Record, Slot
 from routekeeper.model.tables import TableRecord, table_slot
 from routekeeper.model.tags import OWNER_TAG, RETIRED
+from routekeeper.model.terms import EngineTerms
 from routekeeper.model.values import prefix_of
 from routekeeper.rules.intent import NotWanted, Progress, TablePlan, Unknown
 from routekeeper.rules.step import Step
@@ -39,8 +40,9 @@ class Action(Enum):
     DELETE = auto()  # It leaves EC2 and state.
     FORGET = auto()  # It has left EC2 already.
     HAND_OVER = auto()  # It stays in EC2, for the resource that declares it now.
-    LEAVE_ALONE = auto()  # It stays in EC2, as it is not ours to delete.
-    DISOWN = auto()  # The table stays in EC2, and loses our owner tag.
+    LEAVE_ALONE = auto()  # It stays in EC2, as someone else has taken it over.
+    LEAVE_AS_FOUND = auto()  # The entry stays in EC2, as it was there before Routekeeper.
+    DISOWN = auto()  # The table stays in EC2, and loses our tags.
     GO_WITH_TABLE = auto()  # The entry stays in EC2 until its table is deleted.
     RETIRE = auto()  # The table stays in EC2 until this run has moved its last user.
     POSTPONE = auto()  # It stays in EC2 and in state until the next run.
@@ -71,6 +73,7 @@ class Deletion:
         """
         return (
             self._if_still_declared(record.slot)
+            or self._if_entry_was_there_before(record)
             or self._if_subnets_may_follow(record, moved_to)
             or self._if_already_deleted(record)
             or self._if_table_is_leaving_in_use(record)
@@ -84,6 +87,7 @@ class Deletion:
         return (
             self._if_still_declared(table_slot(record.id))
             or self._if_someone_adopted(record)
+            or self._if_table_was_there_before(record)
             or self._if_default_table(record)
             or self._if_users_are_yet_to_move(record)
             or Decision(Action.DELETE)
@@ -115,6 +119,13 @@ class Deletion:
                 "the program.",
             )
         return Decision(Action.HAND_OVER)
+
+    def _if_entry_was_there_before(self, record: Record) -> Decision | None:
+        """Leave an entry that its create only adopted: see `ownership.py`."""
+        went_with_table = self._ledger.table(record.slot.place).is_deleted
+        if not record.is_as_found or self._step.delete_adopted or went_with_table:
+            return None
+        return Decision(Action.LEAVE_AS_FOUND, present_target=record.target)
 
     def _if_subnets_may_follow(self, record: Record, moved_to: str | None) -> Decision | None:
         """Keep a set's old routes while the subnets that follow it to its new table need them."""
@@ -149,6 +160,13 @@ class Deletion:
             return None
         table_plan, users = self._intent.table(table_id), self._users(table_id)
         if table_plan in (TablePlan.STAYS, TablePlan.NOT_IN_STATE):
+            return None
+        # A table that was there before Routekeeper stays, even if its resource goes.
+        if (
+            isinstance(table_plan, Unknown)
+            and record.in_adopted_table
+            and not self._step.delete_adopted
+        ):
             return None
         if table_plan is TablePlan.LEAVES and users.yet_to_move():
             return Decision(Action.GO_WITH_TABLE)
@@ -215,6 +233,12 @@ class Deletion:
         message = f"Left {shown(record.id)} alone: another resource has adopted it."
         return Decision(Action.LEAVE_ALONE, message)
 
+    def _if_table_was_there_before(self, record: TableRecord) -> Decision | None:
+        """Leave a table that its create only adopted."""
+        if not record.preexisting or self._step.delete_adopted:
+            return None
+        return Decision(Action.DISOWN, left_as_found(shown(record.id), self._op.terms))
+
     def _if_default_table(self, record: TableRecord) -> Decision | None:
         """Leave a transit gateway's default table."""
         table = self._tables.of(record.id).fetch(record.id, self._op) if record.flags else None
@@ -237,6 +261,14 @@ class Deletion:
 
     def _users(self, table_id: str) -> TableUsers:
         return TableUsers(table_id, self._step)
+
+
+def left_as_found(what: str, terms: EngineTerms) -> str:
+    """Say that a delete has left something that was there before Routekeeper."""
+    return (
+        f"Left {what} in place, since Routekeeper deletes only what it is sure that it made. To "
+        f"delete what a resource has adopted, first give that resource {terms.delete_adopted}."
+    )
 
 
 def _refusal(slot: Slot, reason: str) -> Decision:

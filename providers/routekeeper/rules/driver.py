@@ -38,19 +38,21 @@ class Driver:
         This never raises. The result holds the errors beside what state must keep.
         """
         stored = plan.stored or Stored()
-        step = self._step(stored, intent, op)
+        step = self._step(stored, intent, op, plan.declared.delete_adopted)
         Writes(stored, step).write(plan)
         # What leaves may carry traffic until its successors exist, as when a /16 is split in two.
         if not step.result.errors:
             Removals(step).remove_undeclared(plan.declared)
         return step.result
 
-    def delete(self, stored: Stored, intent: Intent, op: Operation) -> Result:
+    def delete(
+        self, stored: Stored, intent: Intent, op: Operation, *, delete_adopted: bool = False
+    ) -> Result:
         """Delete a resource's table and entries, as far as `deletion.py` allows.
 
         This never raises. After an error, the result holds what state must still keep.
         """
-        step = self._step(stored, intent, op)
+        step = self._step(stored, intent, op, delete_adopted)
         Removals(step).remove_all()
         return step.result if step.result.errors else Result({}, None)
 
@@ -80,7 +82,7 @@ class Driver:
 
         return {slot for slot, record in stored.records.items() if is_missing(record)}
 
-    def _step(self, stored: Stored, intent: Intent, op: Operation) -> Step:
+    def _step(self, stored: Stored, intent: Intent, op: Operation, delete_adopted: bool) -> Step:
         result = Result(dict(stored.records), stored.table)
         return Step(
             self.slots,
@@ -91,6 +93,7 @@ class Driver:
             op,
             result,
             self.writes_at_once,
+            delete_adopted,
         )
 
 

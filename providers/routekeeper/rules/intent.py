@@ -10,6 +10,7 @@ from enum import Enum, auto
 from typing import Protocol
 
 from routekeeper.model.slots import Record, Slot
+from routekeeper.model.tables import TableRecord
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,12 @@ class Intent(Protocol):
 
     def previous_record(self, slot: Slot) -> Previous | Unknown | None:
         """Return the record of the resource that is handing the slot over to this one."""
+
+    def stored_record(self, slot: Slot) -> Record | None:
+        """Return the latest record that any resource in state is known to have of the slot."""
+
+    def stored_table(self, table_id: str) -> TableRecord | None:
+        """Return the record of the table, if a resource in state is known to manage it."""
 
     def table(self, table_id: str) -> TablePlan | Unknown:
         """Tell whether this run deletes the table."""

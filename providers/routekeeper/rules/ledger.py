@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from routekeeper.model.outcome import Ending
 from routekeeper.model.slots import Record, Slot
+from routekeeper.model.tables import TableRecord
 from routekeeper.timing.locks import Locks
 
 
@@ -15,7 +16,9 @@ from routekeeper.timing.locks import Locks
 class TableChanges:
     """Holds what this run has done to one table."""
 
+    record: TableRecord | None = None  # as this run wrote it
     is_new: bool = False
+    is_unreadable: bool = False  # the read before its first create failed
     is_inherited: bool = False  # it has just come from another provider's state
     is_deleted: bool = False
     is_retired: bool = False  # it has left state, and is deleted once nothing uses it

@@ -1,6 +1,7 @@
 """Works out which table a component's subnet or attachment is in, and whether it may move it."""
 
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 
 from routekeeper.ec2.kinds.association import ASSOCIATION
 from routekeeper.ec2.kinds.transit_association import TRANSIT_ASSOCIATION
@@ -28,5 +29,10 @@ def previous_association(
     slot = Slot((TRANSIT_ASSOCIATION if table.is_transit else ASSOCIATION).kind, member)
     if recorded := [each for each in records if (each.slot, each.target) == (slot, table.id)]:
         return max(recorded, key=lambda record: record.written_at)
-    is_own = is_own_table(table.id, records, adopted)
-    return Record(slot, table.id, table.id, written_at=0) if is_own else None
+    if not is_own_table(table.id, records, adopted):
+        return None
+    # In a table that was there before Routekeeper, an association with no record is hand-made.
+    in_table = (each for each in records if table.id in (each.target, each.slot.place))
+    is_hand_made = table.id in adopted or any(each.in_adopted_table for each in in_table)
+    record = Record(slot, table.id, table.id, written_at=0)
+    return replace(record, preexisting=True, returns_to=table.id) if is_hand_made else record

@@ -22,6 +22,7 @@ class Declared:
     take_over: bool = False
     # None if the engine hides ignore_changes, and passes drift off as the user's wish instead.
     ignore_target: bool | None = False
+    delete_adopted: bool = False
     place: str | None = None  # where a set's entries belong, if it can move to another table
 
     @property

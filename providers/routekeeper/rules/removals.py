@@ -6,9 +6,9 @@ from routekeeper.errors import Conflict, RoutekeeperError
 from routekeeper.model.outcome import Ending
 from routekeeper.model.slots import Record, Slot
 from routekeeper.model.tables import TableRecord, table_slot
-from routekeeper.model.tags import OWNER_TAG
-from routekeeper.rules.deletion import MOVED_TO, Action, Decision, Deletion
+from routekeeper.rules.deletion import MOVED_TO, Action, Decision, Deletion, left_as_found
 from routekeeper.rules.intent import TablePlan
+from routekeeper.rules.ownership import as_ours
 from routekeeper.rules.plan import Declared
 from routekeeper.rules.step import Step
 from routekeeper.rules.table_delete import TableDelete
@@ -21,12 +21,14 @@ class Removals:
     def __init__(self, step: Step) -> None:
         self._step, self._result, self._deletion = step, step.result, Deletion(step)
         self._slots, self._ledger, self._op = step.slots, step.ledger, step.op
+        self._left_as_found: list[Slot] = []
 
     def remove_undeclared(self, declared: Declared) -> None:
         """Remove the entries that the resource has and no longer declares."""
         targets = self._result.in_own_table(declared.targets)
         undeclared = [slot for slot in self._result.records if slot not in targets]
         self._step.for_each(undeclared, lambda slot: self._remove_entry(slot, declared.place))
+        self._name_what_was_left()
 
     def remove_all(self) -> None:
         """Remove the table and every entry."""
@@ -40,6 +42,7 @@ class Removals:
             slots = [s for s in result.records if self._deletion.is_declared(s) == is_declared]
             if not result.errors:
                 self._step.for_each(slots, self._remove_entry)
+        self._name_what_was_left()
 
     def after_leaving(self, slot: Slot, old_target: str) -> None:
         """Finish what an entry's old table was waiting for, such as the move of its last user."""
@@ -55,12 +58,12 @@ class Removals:
             decision = self._announce(self._deletion.decide_entry(record, moved_to))
             match decision.action:
                 case Action.DELETE:
-                    self._delete_entry(record)
+                    self._delete_entry(as_ours(record) if self._step.delete_adopted else record)
                 case Action.HAND_OVER:
                     self._ledger.release(record)
                 case Action.GO_WITH_TABLE:
-                    self._ledger.table(slot.place).kept_entries.append(record)
-                case Action.LEAVE_ALONE:
+                    self._ledger.table(slot.place).kept_entries.append(as_ours(record))
+                case Action.LEAVE_ALONE | Action.LEAVE_AS_FOUND:
                     table_id = self._slots.table_of(slot, decision.present_target)
                     self._ledger.table(table_id).users_left_alone.add(slot.place)
                 case Action.POSTPONE:
@@ -68,6 +71,8 @@ class Removals:
                     self._result.records[slot] = replace(record, details=details)
                     return
         del self._result.records[slot]
+        if decision.action is Action.LEAVE_AS_FOUND:
+            self._left_as_found.append(slot)
         if decision.action is not Action.HAND_OVER:
             self.after_leaving(slot, record.written)
 
@@ -117,8 +122,9 @@ class Removals:
                     case Action.RETIRE:
                         delete.retire(table)
                     case Action.DISOWN:
-                        self._step.tables.calls.of(table.id).untag(table.id, [OWNER_TAG], self._op)
-                if action is not Action.HAND_OVER:
+                        self._step.tables.disown(table, self._op)
+                # The entries of a table that stays are decided on one by one.
+                if action not in (Action.HAND_OVER, Action.DISOWN):
                     self._result.records.clear()
                     kept_entries.clear()
             except Exception as error:
@@ -127,6 +133,12 @@ class Removals:
             finally:
                 # Their own resources have left state, so the table's resource keeps them now.
                 self._result.records |= {record.slot: record for record in kept_entries}
+
+    def _name_what_was_left(self) -> None:
+        """Name the entries that were there before Routekeeper, in one message however many."""
+        if self._left_as_found:
+            listed = ", ".join(f"the {slot}" for slot in sorted(self._left_as_found))
+            self._op.say(left_as_found(listed, self._op.terms))
 
     def _announce(self, decision: Decision) -> Decision:
         """Raise a refusal, and tell the user of any other decision that has a message."""

@@ -55,6 +55,7 @@ class SlotWrite:
         self._confirmed = own if is_confirmed else None
         self._went_unanswered = False
         self._details: Details = {}
+        self._default_table = ""  # if an association was found there
         self.displaced_target: str | None = None  # what a takeover found in the slot
 
     def run(self) -> Record:
@@ -123,6 +124,8 @@ class SlotWrite:
                 f"The {desired.slot} belongs to {occupant.reserved_for}, so it can be neither "
                 "adopted nor replaced. Remove this declaration, or use another destination."
             )
+        if not desired.slot.key and occupant.yields(desired.target):
+            self._default_table = occupant.target
         is_identical = desired.ignore_target or occupant.points_to(desired.target)
         # After a lost reply, an identical entry is most likely our own write.
         is_adopted = is_identical and not self._went_unanswered
@@ -154,7 +157,8 @@ class SlotWrite:
 
     def _record(self, details: Details) -> Record:
         slot, target = self._desired.slot, self._desired.target
-        return Record(slot, target, target, self._times.now(self._op), details=details)
+        now, default = self._times.now(self._op), self._default_table
+        return Record(slot, target, target, now, details=details, returns_to=default)
 
     def _unconfirmed_record(self) -> Record:
         record = self._confirmed or replace(self._record(self._details), ending=Ending.UNKNOWN)

@@ -41,13 +41,9 @@ class SlotLifecycle:
         desired: Desired,
         previous: Previous | None,
         op: Operation,
-        *,
-        read_first: bool = False,
+        identical: Occupant | None = None,
     ) -> Written:
-        """Fill the slot, or adopt what is in it.
-
-        EC2 may accept a create that repeats an existing entry. Only `read_first` can tell.
-        """
+        """Fill the slot, or adopt what is in it. `identical` is what a read has shown there."""
         slot, table = desired.slot, self._ledger.table(desired.slot.place)
         # An ignored target excuses another occupant only if that is known to be the user's.
         ignore_target = table.is_inherited and desired.ignore_target and not desired.take_over
@@ -56,7 +52,6 @@ class SlotLifecycle:
         # Reads may not show a young entry that is being handed over, so it is written as our own.
         if previous and previous.is_released and not self.is_settled(previous.record, op):
             return self._write(desired, op, own=earlier)
-        identical = self._identical_entry(desired, op) if read_first and not table.is_new else None
         # The entry came with its table from another provider, and such a move writes nothing.
         if identical and table.is_inherited and not (previous or desired.take_over):
             self._ledger.held.add(slot)
@@ -161,10 +156,6 @@ class SlotLifecycle:
         kind = self.kinds[desired.slot.kind]
         write = SlotWrite(kind, desired, self._ledger, self._times, op, own=own, previous=previous)
         return Written(write.run(), write.displaced_target)
-
-    def _identical_entry(self, desired: Desired, op: Operation) -> Occupant | None:
-        occupant = self.occupant_seen(desired.slot, desired.target, op)
-        return occupant if occupant and occupant.points_to(desired.target) else None
 
     def _may_be_too_new_to_find(self, record: Record, op: Operation) -> bool:
         """Tell whether "no such entry" may only mean that EC2's writes cannot see it yet."""

@@ -28,6 +28,7 @@ class Step:
     op: Operation
     result: Result
     writes_at_once: int
+    delete_adopted: bool  # the resource may delete what was there before Routekeeper
 
     def for_each(self, slots: Collection[Slot], act: Callable[[Slot], None]) -> None:
         """Act on several slots at a time, and collect the error of each in the result."""

@@ -6,12 +6,13 @@ from dataclasses import replace
 from routekeeper.errors import Conflict
 from routekeeper.model.outcome import Ending
 from routekeeper.model.secrets import shown
-from routekeeper.model.slots import UNCONFIRMED, Desired, Record, Slot
-from routekeeper.model.tables import table_slot
+from routekeeper.model.slots import UNCONFIRMED, Desired, Occupant, Record, Slot
+from routekeeper.model.tables import DesiredTable, TableRecord, table_slot
 from routekeeper.rules.intent import Previous, TablePlan, Unknown
+from routekeeper.rules.ownership import Ownership
 from routekeeper.rules.plan import Declared, Plan, Stored
 from routekeeper.rules.removals import Removals
-from routekeeper.rules.slot_write import after_unanswered_write
+from routekeeper.rules.slot_write import Unconfirmed, after_unanswered_write
 from routekeeper.rules.slots import Written
 from routekeeper.rules.step import Step
 from routekeeper.rules.table_delete import TableDelete
@@ -24,6 +25,7 @@ class Writes:
         self._stored, self._step, self._result = stored, step, step.result
         self._slots, self._ledger = step.slots, step.ledger
         self._intent, self._op = step.intent, step.op
+        self._ownership = Ownership(step)
 
     def write(self, plan: Plan) -> None:
         """Write the table, and then each entry that is new or has changed."""
@@ -32,7 +34,7 @@ class Writes:
             self._ledger.table(self._stored.inherited_table_id).is_inherited = True
         if declared.table and plan.writes_table:
             with result.collecting():
-                result.table = self._step.tables.write(self._stored.table, declared.table, self._op)
+                result.table = self._write_table(declared.table)
         writes = self._result.in_own_table(plan.writes)
         self._ledger.held.update(self._result.in_own_table(declared.targets).keys() - writes.keys())
         if self._stored.table:
@@ -49,23 +51,43 @@ class Writes:
         if result.errors:
             self._reconcile_after_failure(writes.keys() - self._stored.records.keys())
 
+    def _write_table(self, desired: DesiredTable) -> TableRecord:
+        tables, adopt_id = self._step.tables, desired.adopt_id
+        if self._stored.table:
+            return tables.update(self._stored.table, desired, self._op)
+        if adopt_id:
+            return tables.adopt(adopt_id, desired, self._intent.stored_table(adopt_id), self._op)
+        return tables.create(desired, self._op)
+
     def _write_entry(self, slot: Slot, target: str, declared: Declared) -> None:
         desired = Desired(slot, target, declared.takes_over, bool(declared.ignore_target))
-        if before := self._result.records.get(slot):
-            written = self._slots.update(before, desired, self._op)
-        else:
-            # A set can fail in part, and must then know which of its entries were there before.
-            written, before = self._create_entry(desired, read_first=declared.is_set)
-        self._result.records[slot] = written.record
+        ownership = self._ownership
+        earlier = ownership.earlier_record(slot)
+        try:
+            if before := self._result.records.get(slot):
+                written = self._slots.update(before, desired, self._op)
+            elif earlier:
+                written, before = self._create_entry(desired, None)
+            else:
+                identical = ownership.identical_entry(desired, is_in_a_set=declared.is_set)
+                written, before = self._create_entry(desired, identical)
+        except Unconfirmed as error:
+            error.record = ownership.noted_in(error.record, earlier, took_over=False)
+            raise
+        took_over = written.displaced_target is not None
+        record = ownership.noted_in(written.record, earlier or before, took_over=took_over)
+        self._result.records[slot] = record
         old_targets = {before.written, before.target} if before else set()
         for old in sorted((old_targets | {written.displaced_target or target}) - {target}):
             Removals(self._step).after_leaving(slot, old)
 
-    def _create_entry(self, desired: Desired, *, read_first: bool) -> tuple[Written, Record | None]:
+    def _create_entry(
+        self, desired: Desired, identical: Occupant | None
+    ) -> tuple[Written, Record | None]:
         """Create the entry, and return with it the record of the slot's previous resource."""
         slot, previous = desired.slot, self._previous(desired.slot)
         try:
-            written = self._slots.create(desired, previous, self._op, read_first=read_first)
+            written = self._slots.create(desired, previous, self._op, identical)
         except Conflict as conflict:
             if not (left_behind := self._association_with_retired_table(slot)):
                 raise self._explained(conflict, slot) from None

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Self
 
 from routekeeper.model.slots import Record, Slot
-from routekeeper.model.tables import table_slot
+from routekeeper.model.tables import TableRecord, table_slot
 from routekeeper.rules import records
 from routekeeper.rules.intent import Moves, TablePlan, Unknown
 from terraform_routekeeper.notes.changes import NEW_OBJECT, Change
@@ -27,7 +27,9 @@ class Notes:
     # For each slot whose target is unknown, and so may turn out unset, the change that declares it.
     undecided_slots: dict[str, Change]
     handed_over: dict[str, str]  # for each slot that may pass to another resource, its record
+    table_records: dict[str, str]  # for each table in state
     kept_tables: set[str]
+    disowned_tables: set[str]  # these leave state and stay in EC2, as they were there before us
     destroyed_tables: set[str]
     # A tainted table is never planned, and neither is one that a removed block forgets.
     unplanned_tables: set[str]
@@ -55,7 +57,13 @@ class Notes:
         text = self.handed_over.get(slot.id)
         return records.from_text(text) if text else None
 
+    def table_record(self, table_id: str) -> TableRecord | None:
+        text = self.table_records.get(table_id)
+        return records.table_from_text(text) if text else None
+
     def table_plan(self, table_id: str) -> TablePlan | Unknown:
+        if table_id in self.disowned_tables:
+            return TablePlan.STAYS
         if table_id in self.unplanned_tables:
             return _UNPLANNED
         if table_id in self.kept_tables:
@@ -74,7 +82,8 @@ class Notes:
     @classmethod
     def from_json(cls, text: str) -> Self:
         fields = json.loads(text)
-        for name in ("declared_slots", "kept_tables", "destroyed_tables", "unplanned_tables"):
+        tables = ("kept_tables", "disowned_tables", "destroyed_tables", "unplanned_tables")
+        for name in ("declared_slots", *tables):
             fields[name] = set(fields[name])
         fields["changes"] = [Change(**change) for change in fields["changes"]]
         undecided = fields["undecided_slots"].items()

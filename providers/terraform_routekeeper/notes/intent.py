@@ -5,6 +5,7 @@ from threading import Lock
 from typing import TypeVar
 
 from routekeeper.model.slots import Record, Slot
+from routekeeper.model.tables import TableRecord
 from routekeeper.rules.declarations import Declarations
 from routekeeper.rules.intent import (
     Moves,
@@ -106,6 +107,14 @@ class NotesIntent:
     def previous_record(self, slot: Slot) -> Previous | Unknown | None:
         record = self._ask(lambda notes: notes.previous_record(slot), _AMBIGUOUS_HANDOVER)
         return Previous(record) if isinstance(record, Record) else record
+
+    def stored_record(self, slot: Slot) -> Record | None:
+        previous = self.previous_record(slot)
+        return previous.record if isinstance(previous, Previous) else None
+
+    def stored_table(self, table_id: str) -> TableRecord | None:
+        record = self._ask(lambda notes: notes.table_record(table_id))
+        return None if isinstance(record, Unknown) else record
 
     def table(self, table_id: str) -> TablePlan | Unknown:
         # `moves_from` cannot answer Unknown, so doubt about the moves is reported here.

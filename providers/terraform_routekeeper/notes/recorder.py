@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from uuid import uuid4
 
+from routekeeper.model.settings import Settings
 from routekeeper.model.slots import Record, Slot
+from routekeeper.model.tables import TableRecord
 from routekeeper.rules import records
 from routekeeper.rules.plan import Declared, Stored
 from terraform_routekeeper.notes.changes import (
@@ -15,7 +17,7 @@ from terraform_routekeeper.notes.changes import (
     record_id,
 )
 from terraform_routekeeper.notes.contents import Notes
-from terraform_routekeeper.state import State, load
+from terraform_routekeeper.state import State, deletes_adopted, load
 
 
 @dataclass(frozen=True)
@@ -57,8 +59,8 @@ class ResourcePlan:
 class PlanRecorder:
     """Remembers each object in state and each resource's plan that one process is shown."""
 
-    def __init__(self) -> None:
-        self.plan_id = uuid4().hex
+    def __init__(self, settings: Settings) -> None:
+        self.plan_id, self._settings = uuid4().hex, settings
         # A refresh can change an object, and then both forms are here.
         self._objects: list[tuple[str, Stored]] = []
         self._slots_in_state: set[Slot] = set()
@@ -66,12 +68,16 @@ class PlanRecorder:
         self._plans: dict[str, ResourcePlan] = {}
         self._updated_objects: dict[str, str] = {}
         self._destroyed_tables: set[str] = set()
+        self._never_deleted_tables: set[str] = set()
 
     def add_object(self, state: State, mark: str | None = None) -> None:
         """Note an object in state, and the mark in its private data if the call shows that."""
         object_id, stored = object_id_of(state), load(state)
         self._objects.append((object_id, stored))
         self._slots_in_state.update(stored.records)
+        table = stored.table
+        if table and table.preexisting and not deletes_adopted(state, self._settings):
+            self._never_deleted_tables.add(table.id)
         if mark is not None:
             self._marks[object_id] = mark
 
@@ -93,7 +99,7 @@ class PlanRecorder:
         return slot in self._slots_in_state
 
     def destroys_table(self, table_id: str) -> bool:
-        return table_id in self._destroyed_tables
+        return table_id in self._destroyed_tables - self._never_deleted_tables
 
     @property
     def earlier_plan_ids(self) -> set[str]:
@@ -115,16 +121,25 @@ class PlanRecorder:
                 undecided |= {slot.id: plan.change for slot in known if known[slot] is None}
         moving, dropped = self._users_that_leave(targets)
         kept_tables = {p.prior.table.id for p in plans if p.prior.table and p.keeps_object}
-        tables_in_state = {stored.table.id for _, stored in self._objects if stored.table}
+        adopted = {id_ for p in plans if p.declared.table and (id_ := p.declared.table.adopt_id)}
+        tables = {stored.table.id: stored.table for _, stored in self._objects if stored.table}
+        table_records = {
+            # Tags may be sensitive, and only a resource that takes the table over needs them.
+            id_: records.to_text(table if id_ in adopted - kept_tables else _without_tags(table))
+            for id_, table in tables.items()
+        }
+        kept_tables |= adopted
         return Notes(
             self.plan_id,
             changes + self._possible_deletes(),
             declared_slots={slot.id for slot in targets},
             undecided_slots=undecided,
             handed_over=self._handed_over(targets),
+            table_records=table_records,
             kept_tables=kept_tables,
+            disowned_tables=self._never_deleted_tables - kept_tables,
             destroyed_tables=self._destroyed_tables - kept_tables,
-            unplanned_tables=tables_in_state - self._destroyed_tables - kept_tables,
+            unplanned_tables=tables.keys() - self._destroyed_tables - kept_tables,
             moving_users=moving,
             dropped_users=dropped,
         )
@@ -173,6 +188,10 @@ class PlanRecorder:
 
     def _all_records(self) -> list[Record]:
         return [record for _, stored in self._objects for record in stored.records.values()]
+
+
+def _without_tags(table: TableRecord) -> TableRecord:
+    return replace(table, tags={}, found_tags={})
 
 
 def _leaves_its_table(record: Record, target: str | None) -> bool:

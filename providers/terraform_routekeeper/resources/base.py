@@ -18,6 +18,7 @@ from routekeeper.rules.records import to_text
 from routekeeper.timing.operation import Operation
 from terraform_routekeeper.resources.outputs import planned_states, without_transients
 from terraform_routekeeper.schema import (
+    BOOL,
     COMPUTED,
     OPTIONAL_OUTPUT,
     STRING_MAP,
@@ -32,6 +33,7 @@ _TIMEOUTS = strings("create", "update", "delete")
 _COMMON: Schema = {
     "region": OPTIONAL_OUTPUT,
     "on_conflict": Attribute(),
+    "delete_adopted": Attribute(BOOL),
     "timeouts": Block(_TIMEOUTS, "SINGLE"),
     "id": COMPUTED,
     "actual_region": COMPUTED,

@@ -46,7 +46,7 @@ class Routes(Resource):
             raise RoutekeeperError(
                 f"{import_id!r} is not an import ID of the form rtb-1_10.9.0.0/16,::/0: {error}."
             ) from None
-        driver.tables.inherit(table_id, None, op)  # raises if the table is not there
+        driver.tables.inherit(table_id, None, (), op)  # raises if the table is not there
         slots = [Slot(ROUTE.kind, table_id, key) for key in keys]
         routes = {slot.key: find_entry(slot, None, driver, op).target for slot in slots}
         return {"id": table_id, "route_table_id": table_id, "routes": routes}

@@ -9,7 +9,7 @@ from routekeeper.errors import RoutekeeperError
 from routekeeper.model import values
 from routekeeper.model.arguments import Arguments
 from routekeeper.model.slots import Slot
-from routekeeper.model.tables import DesiredTable, TableSignature, owner_tag
+from routekeeper.model.tables import DesiredTable, TableSignature, owner_tag, table_slot
 from routekeeper.model.tags import RETIRED, Tags, parse_tags
 from routekeeper.model.values import UNKNOWN
 from routekeeper.rules.driver import Driver
@@ -34,6 +34,7 @@ class Table(Resource):
             signature.parent: Attribute(use="required"),
             "tags": Attribute(STRING_MAP),
             "owner": Attribute(),
+            "adopt_id": Attribute(),
             **more,
             **dict.fromkeys(("owner_id", "arn", "state"), COMPUTED),
             "tags_all": Attribute(STRING_MAP, "computed"),
@@ -51,18 +52,27 @@ class Table(Resource):
         # Two tables with one owner could adopt each other.
         parent_id, owner = self._parent_of(state), _owner_of(state)
         owned = [Slot("table_owner", parent_id, repr(owner))] if parent_id and owner else []
-        return super().exclusive_slots(state, declared) + owned
+        itself = [table_slot(state["id"])] if isinstance(state["id"], str) else []
+        return super().exclusive_slots(state, declared) + owned + itself
 
     def replaced_by(self, prior: State, proposed: State, region: Callable[[], str]) -> list[str]:
-        has_same_parent = self._parent_of(prior) == self._parent_of(proposed)
-        return [] if has_same_parent else [self._signature.parent]
+        has_changed = {
+            self._signature.parent: self._parent_of(prior) != self._parent_of(proposed),
+            # One that is unknown most likely turns out the same, and a replacement would be a gap.
+            "adopt_id": self._adopt_id_of(proposed) not in (None, prior["id"]),
+        }
+        return [name for name in has_changed if has_changed[name]]
 
     def plan_create(self, proposed: State) -> State:
-        return super().plan_create(proposed) | {"tags_all": self._planned_tags(proposed)}
+        known = {
+            "tags_all": self._planned_tags(proposed),
+            "id": self._adopt_id_of(proposed) or UNKNOWN,
+        }
+        return super().plan_create(proposed) | known
 
     def with_inherited_records(self, state: State, driver: Driver, op: Operation) -> State:
         if not state["table_record"]:
-            table = driver.tables.inherit(state["id"], None, op)
+            table = driver.tables.inherit(state["id"], None, state["tags_all"], op)
             state = state | {
                 self._signature.parent: table.parent_id,
                 "table_record": to_text(table),
@@ -80,11 +90,12 @@ class Table(Resource):
         }
 
     def _declare(self, arguments: Arguments, prior: State | None) -> Declared:
-        parent_id, tags, _ = self._signature.read(arguments)
+        parent_id, own_tags, adopt_id = self._signature.read(arguments)
         owner = arguments.optional("owner", _owner)
         tag = owner_tag(owner, parent_id or "") if owner else _tag_without_owner(prior)
-        tags = arguments.parsed("tags", self._tagging.with_defaults(tags), parse_tags) or {}
-        return Declared(table=DesiredTable(parent_id or "", tags, tag))
+        tags = arguments.parsed("tags", self._tagging.with_defaults(own_tags), parse_tags) or {}
+        default_keys = tags.keys() - own_tags.keys()
+        return Declared(table=DesiredTable(parent_id or "", tags, tag, adopt_id, default_keys))
 
     def _plan_outputs(self, prior: State, planned: State, plan: Plan) -> State:
         planned = planned | {"tags_all": self._planned_tags(planned)}
@@ -130,6 +141,9 @@ class Table(Resource):
 
     def _tags(self, state: State) -> Tags:
         return self._signature.read(Arguments(state))[1]
+
+    def _adopt_id_of(self, state: State) -> str | None:
+        return self._signature.read(Arguments(state))[2]
 
     def _parent_of(self, state: State) -> str | None:
         return self._signature.read(Arguments(state))[0]

@@ -6,30 +6,22 @@ from collections.abc import Iterator, Mapping
 from routekeeper.cli.code.text import comment, join_blocks
 from routekeeper.ec2.kinds import SIGNATURES, route_slot
 from routekeeper.ec2.kinds.transit_route import TRANSIT_ROUTE
-from routekeeper.network.adoption import (
-    Adoption,
-    Argument,
-    DraftResource,
-    argument_accepting,
-    import_id,
-)
+from routekeeper.network.adoption import Adoption, Argument, DraftResource, argument_accepting
 
-_PERMANENT = "EC2 will not delete this table, so drop it with a removed block."
 _OPENING = """\
 # The routing of {parent_id}, as `routekeeper adopt` found it.
 #
-# An apply imports or adopts all of it, and changes no route, association or tag.
-# To back out, see the end of this file. Do not just delete it: the next apply would then delete
-# the routing."""
+# The plan shows these as created, and the apply adopts them: it changes no route, association or
+# tag of yours, and adds the tag routekeeper:owner to each table.
+#
+# To back out, delete this file and apply. What was adopted stays in EC2, and what you have added
+# since is deleted. To delete an adopted route, first set delete_adopted = true on it."""
 _PROVIDER = """\
 terraform {
   required_providers {
     routekeeper = { source = "terraform.local/local/routekeeper" }
   }
 }"""
-_WAY_OUT = """\
-# The way out, which leaves the routing as it is: delete every resource and import block above,
-# uncomment the lines below, and apply. Add a removed block for each resource that you added."""
 
 
 def render(adoption: Adoption, *, with_required_providers: bool) -> str:
@@ -37,12 +29,7 @@ def render(adoption: Adoption, *, with_required_providers: bool) -> str:
     blocks = [[_OPENING.format(parent_id=adoption.parent_id)]]
     if with_required_providers:
         blocks.append([_PROVIDER])
-    for resource in resources:
-        blocks.append(_resource_block(resource, adoption.region))
-        if resource.import_id:
-            blocks.append(_import_block(resource, adoption.region))
-    blocks.append([_WAY_OUT])
-    blocks.append([f"# {line}" for resource in resources for line in _removed_block(resource)])
+    blocks += [_resource_block(resource, adoption.region) for resource in resources]
     return join_blocks(blocks)
 
 
@@ -52,7 +39,7 @@ def _split_transit_routes(draft: DraftResource) -> Iterator[DraftResource]:
         yield draft
         return
     [table] = draft.arguments.values()
-    table_id = table.import_id if isinstance(table, DraftResource) else str(table)
+    table_id = str(table.arguments["adopt_id"] if isinstance(table, DraftResource) else table)
     for destination, target in draft.routes.items():
         signature = SIGNATURES[route_slot(table_id, destination).kind]
         key = {argument_accepting(signature.keys, destination): destination}
@@ -60,7 +47,6 @@ def _split_transit_routes(draft: DraftResource) -> Iterator[DraftResource]:
             signature,
             name=f"{draft.name}_{re.sub('[^a-z0-9]', '_', destination)}",
             arguments=signature.retarget({**draft.arguments, **key}, target),
-            import_id=import_id(signature, table_id, destination),
         )
 
 
@@ -70,18 +56,8 @@ def _resource_block(resource: DraftResource, region: str) -> list[str]:
     dependencies = [each for draft in resource.depends_on for each in _split_transit_routes(draft)]
     if dependencies:
         arguments["depends_on"] = f"[{', '.join(map(_address, dependencies))}]"
-    comments = [*resource.comments, _PERMANENT] if resource.is_permanent else resource.comments
     header = f'resource "{resource.terraform_type}" "{resource.name}"'
-    return comment(*comments) + _block(header, arguments)
-
-
-def _import_block(resource: DraftResource, region: str) -> list[str]:
-    identifier = _quote(f"{resource.import_id}@{region}")
-    return _block("import", {"to": _address(resource), "id": identifier})
-
-
-def _removed_block(resource: DraftResource) -> list[str]:
-    return ["removed {", f"  from = {_address(resource)}", "  lifecycle { destroy = false }", "}"]
+    return comment(*resource.comments) + _block(header, arguments)
 
 
 def _address(resource: DraftResource) -> str:

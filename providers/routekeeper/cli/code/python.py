@@ -10,35 +10,31 @@ from routekeeper.network.adoption import Adoption, Argument, DraftResource
 _LONGEST_IMPORT_LIST = 56
 # A smaller table gains little from packing, and its routes would lose `protect` and `--target`.
 _MOST_UNPACKED = 20
-_PACKED = (
-    "These routes are packed into one resource, which is faster. To remove one shows as a "
-    "replacement of that resource, and touches no other route."
-)
+_PACKED = "These routes are packed into one resource, which is faster."
 _OPENING = '''\
 """The routing of {parent_id}, as `routekeeper adopt` found it.
 
 `pulumi up` shows these as created, and adopts them: it changes no route, association or tag of
 yours, and adds the tag routekeeper:owner to each table.
 
-To back out, remove this code or destroy the stack. All of it is retained, so the routing stays as
-it is. A route that you remove here stays too, unless you first set retain_on_delete to False and
-run `pulumi up`.
+To back out, remove this code or destroy the stack. What was adopted stays in EC2, and what you
+have added since is deleted. To delete an adopted route, first set delete_adopted=True on it.
 """
 
-from pulumi import ResourceOptions
+{imports}
 
-from pulumi_routekeeper import {classes}
-
-REGION = "{region}"
-RETAINED = ResourceOptions(retain_on_delete=True)'''
+REGION = "{region}"'''
 
 
 def render(adoption: Adoption) -> str:
     classes = sorted({resource.pulumi_type for resource in adoption.resources})
-    imports = ", ".join(classes)
-    if len(imports) > _LONGEST_IMPORT_LIST:
-        imports = "".join(["(\n", *(f"    {each},\n" for each in classes), ")"])
-    opening = _OPENING.format(parent_id=adoption.parent_id, region=adoption.region, classes=imports)
+    listed = ", ".join(classes)
+    if len(listed) > _LONGEST_IMPORT_LIST:
+        listed = "".join(["(\n", *(f"    {each},\n" for each in classes), ")"])
+    imports = f"from pulumi_routekeeper import {listed}"
+    if any(resource.depends_on for resource in adoption.resources):
+        imports = f"from pulumi import ResourceOptions\n\n{imports}"
+    opening = _OPENING.format(parent_id=adoption.parent_id, region=adoption.region, imports=imports)
     return join_blocks([[opening], *map(_declaration, adoption.resources)])
 
 
@@ -46,12 +42,12 @@ def _declaration(resource: DraftResource) -> list[str]:
     """Return the lines that declare `resource`."""
     comments = list(resource.comments)
     keywords = {name: _value(value) for name, value in resource.all_arguments.items()}
-    if resource.is_table:
-        keywords["adopt_id"] = _quote(resource.import_id)
     if len(resource.routes or {}) > _MOST_UNPACKED:
         keywords["packed"] = "True"
         comments.append(_PACKED)
-    keywords |= {"region": "REGION", "opts": _options(resource)}
+    keywords["region"] = "REGION"
+    if dependencies := ", ".join(map(_variable, resource.depends_on)):
+        keywords["opts"] = f"ResourceOptions(depends_on=[{dependencies}])"
 
     is_map = resource.routes is not None
     name = f"{resource.name}_routes" if is_map else resource.name
@@ -64,16 +60,6 @@ def _declaration(resource: DraftResource) -> list[str]:
         *(f"    {keyword}={value}," for keyword, value in keywords.items()),
         ")",
     ]
-
-
-def _options(resource: DraftResource) -> str:
-    if resource.is_permanent:
-        # This table must stay retained even if the user changes RETAINED.
-        return "ResourceOptions(retain_on_delete=True)"
-    if resource.depends_on:
-        dependencies = ", ".join(map(_variable, resource.depends_on))
-        return f"RETAINED.merge(ResourceOptions(depends_on=[{dependencies}]))"
-    return "RETAINED"
 
 
 def _variable(resource: DraftResource) -> str:

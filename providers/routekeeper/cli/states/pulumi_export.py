@@ -12,7 +12,7 @@ from routekeeper.model.arguments import snake
 from routekeeper.model.slots import Record
 from routekeeper.model.values import UNKNOWN
 from routekeeper.network.stored import StateResource, StoredEntry, StoredTable
-from routekeeper.rules.records import GROUP, PULUMI_FORMAT, check_format, from_line
+from routekeeper.rules.records import GROUP, check_format, from_line
 
 _OUR_PREFIX = "pulumi-python:dynamic/routekeeper:"
 _PACK_TYPE = f"{_OUR_PREFIX}PackedRoutes"
@@ -57,7 +57,7 @@ def _decode_record(outputs: Attributes, pack_table_id: str | None) -> _StoredRec
     record = UNKNOWN if stored is UNKNOWN else stored.get("record", {})
     if record is UNKNOWN:
         return _StoredRecord(is_encrypted=True)
-    check_format(record.get("format", 0), PULUMI_FORMAT)
+    check_format(record.get("format", 0))
     routes = [from_line(pack_table_id, line) for line in record["routes"]] if pack_table_id else []
     return _StoredRecord(
         region=record.get("region", ""),

@@ -17,6 +17,7 @@ from routekeeper.model.secrets import is_secret
 from routekeeper.model.signatures import Signature
 from routekeeper.model.slots import Current, Details, Occupant, Record, Slot
 from routekeeper.model.values import id_of, prefix_of
+from routekeeper.timing.doubt import ANY_READ
 from routekeeper.timing.operation import Operation
 
 ASSOCIATION_ID = "association_id"
@@ -85,11 +86,19 @@ class Association(Kind):
             occupant = self.occupant(slot, op)
         return Reading(occupant, began)
 
+    def entry_in_table(self, slot: Slot, target: str, op: Operation) -> Occupant | None:
+        table, _ = self._tables.vpc.read(target, ANY_READ, op)
+        return self._occupant_in(table, slot) if table else None
+
     def table_of(self, slot: Slot, target: str) -> str:
         return target
 
     def _vacate(self, record: Record, details: Details, op: Operation) -> Outcome:
         """Undo the association whose ID is in `details`."""
+        if record.returns_to and self.is_visible(record.returns_to, op):
+            return self.replace(
+                record.slot, record.returns_to, Current(record.written, details), op
+            )
         return self._write_by_id("DisassociateRouteTable", record.slot, details, {}, op)
 
     def _write_by_id(

@@ -18,7 +18,7 @@ from routekeeper.model.secrets import shown
 from routekeeper.model.signatures import Signature
 from routekeeper.model.slots import UNCONFIRMED, Current, Details, Occupant, Record, Slot
 from routekeeper.model.values import id_of
-from routekeeper.timing.doubt import NEW_SECONDS
+from routekeeper.timing.doubt import ANY_READ, NEW_SECONDS
 from routekeeper.timing.operation import Operation
 
 TRANSIT_ASSOCIATION = Signature(
@@ -90,10 +90,15 @@ class TransitAssociation(Kind):
                 return True
             return _association(self._attachment(slot, op)).get(_TABLE) != table_id
 
-        briefly = op.with_timeout(min(NEW_SECONDS, op.seconds_left))
-        return briefly.retry(
-            lambda: self._disassociate(slot, table_id, _DISASSOCIATE, op), until=is_final
-        )
+        def vacate() -> Outcome:
+            if record.returns_to and self.is_visible(record.returns_to, op):
+                return self._move(slot, table_id, record.returns_to, op)
+            return self._disassociate(slot, table_id, _DISASSOCIATE, op)
+
+        # An unanswered move may have returned it already.
+        if table_id == record.returns_to:
+            return Outcome(Ending.DONE)
+        return op.with_timeout(min(NEW_SECONDS, op.seconds_left)).retry(vacate, until=is_final)
 
     def occupant(self, slot: Slot, op: Operation) -> Occupant | None:
         return self._occupant(self._attachment(slot, op), op)
@@ -107,6 +112,11 @@ class TransitAssociation(Kind):
         if _is_leaving(described, target):
             return Reading(Occupant(target, UNCONFIRMED), began)
         return Reading(self._occupant(described, op), began)
+
+    def entry_in_table(self, slot: Slot, target: str, op: Operation) -> Occupant | None:
+        table, _ = self._tables.transit.read(target, ANY_READ, op)
+        listed = table.associations.get(slot.place) if table else None
+        return Occupant(target, listed["State"], attached_resource(listed)) if listed else None
 
     def table_of(self, slot: Slot, target: str) -> str:
         return target
