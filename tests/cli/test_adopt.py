@@ -62,7 +62,7 @@ def test_on_pulumi(routekeeper, stack, sandbox, vpc, tmp_path):
     assert state.read_text().count('"type": "pulumi-python:dynamic/routekeeper:PackedRoutes"') == 1
 
     stack.destroy()
-    assert (vpc.routes(), vpc.changes(since)) == (with_lab(vpc, before), [("route", LAB)])
+    assert (vpc.routes(), vpc.changes(since)) == (before, [("route", LAB)] * 2)
 
 
 @pytest.mark.both_answers
@@ -73,7 +73,7 @@ def test_on_terraform(routekeeper, tofu, sandbox, vpc):
     tofu.run("fmt", "-check", "-diff", file.name)
 
     tofu.apply()
-    assert (vpc.routes(), sandbox.history[since:]) == (before, [])
+    assert (vpc.routes(), vpc.changes(since)) == (before, [])
     tofu.plan(status=0)
 
     file.write_text(edited(file.read_text(), vpc))
@@ -82,11 +82,10 @@ def test_on_terraform(routekeeper, tofu, sandbox, vpc):
     said = routekeeper("audit", tofu.folder / "terraform.tfstate").out
     assert said == "No findings. Checked 3 tables, 6 routes, 4 associations, 1 propagation.\n"
 
-    way_out = file.read_text()[file.read_text().index("# removed {") :]
-    file.write_text(way_out.replace("# ", ""))
+    file.unlink()
     tofu.apply()
     assert tofu.state == {}
-    assert (vpc.routes(), vpc.changes(since)) == (with_lab(vpc, before), [("route", LAB)])
+    assert (vpc.routes(), vpc.changes(since)) == (before, [("route", LAB)] * 2)
 
 
 def test_a_table_of_more_than_20_routes_is_packed(routekeeper, vpc):
@@ -99,15 +98,13 @@ def test_a_table_of_more_than_20_routes_is_packed(routekeeper, vpc):
 
 @pytest.mark.slow
 @pytest.mark.both_answers
-def test_a_packed_route_is_deleted_once_it_is_not_retained(
-    routekeeper, stack, sandbox, network, vpc
-):
+def test_a_packed_route_is_deleted_with_delete_adopted(routekeeper, stack, sandbox, network, vpc):
     enlarge(vpc.app, vpc, 19)
     by_hand(
         sandbox, vpc.app, network.cidr, network.new_interface(), "ReplaceRoute"
     )  # the local one
     since, code = len(sandbox.history), routekeeper("adopt", "--vpc", vpc.vpc).out
-    released = code.replace("retain_on_delete=True", "retain_on_delete=False", 1)
+    released = code.replace("packed=True", "packed=True, delete_adopted=True")
 
     for step in (code, released, without(DROPPED, released)):
         stack.up(lambda step=step: exec(step, {}))

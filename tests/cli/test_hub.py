@@ -131,7 +131,10 @@ def test_an_audit_finds_what_breaks_a_segment(routekeeper, saved, hub, tables):
     }
 
 
-CHECKED = "No findings. Checked 3 tables, 4 routes, 3 associations, 3 propagations.\n"
+CHECKED = (
+    "No findings, and 2 accepted. Checked 3 tables, 2 routes, 3 associations, 3 propagations.\n"
+)
+BLACKHOLES = ("--accept", "*,blackhole")
 
 
 def changes(sandbox, since):
@@ -145,7 +148,7 @@ def test_a_hub_is_adopted_and_backed_out_on_pulumi(
     since, code = len(sandbox.history), routekeeper("adopt", "--transit-gateway", hub.id).out
 
     stack.up(lambda: exec(code, {}))
-    assert routekeeper("audit", export(stack, tmp_path / "state.json")).out == CHECKED
+    assert routekeeper("audit", export(stack, tmp_path / "state.json"), *BLACKHOLES).out == CHECKED
     stack.destroy()
 
     assert changes(sandbox, since) == []
@@ -154,29 +157,38 @@ def test_a_hub_is_adopted_and_backed_out_on_pulumi(
 @pytest.mark.slow
 @pytest.mark.both_answers
 def test_a_large_table_is_adopted_packed(routekeeper, stack, sandbox, hub, tables, tmp_path):
-    for number in range(18):
+    for number in range(20):
         hub.route(tables["prod"], f"172.16.{number}.0/24", "egress")
     since, code = len(sandbox.history), routekeeper("adopt", "--transit-gateway", hub.id).out
 
     stack.up(lambda: exec(code, {}))
-    said = routekeeper("audit", export(stack, tmp_path / "state.json")).out
+    said = routekeeper("audit", export(stack, tmp_path / "state.json"), *BLACKHOLES).out
     stack.destroy()
 
     assert code.count("packed=True") == 1
-    assert said == CHECKED.replace("4 routes", "22 routes")
+    assert said == CHECKED.replace("2 routes", "22 routes")
     assert changes(sandbox, since) == []
 
 
+@pytest.mark.both_answers
 @pytest.mark.both_engines
-def test_a_hub_is_imported_and_backed_out_on_terraform(routekeeper, tofu, sandbox, hub, tables):
+def test_a_hub_is_adopted_and_backed_out_on_terraform(routekeeper, tofu, sandbox, hub, tables):
     since, file = len(sandbox.history), tofu.folder / "hub.tf"
     routekeeper("adopt", "--transit-gateway", hub.id, "--out", file)
     tofu.run("fmt", "-check", "-diff", file.name)
 
-    assert "13 imported, 0 added" in tofu.apply()
+    assert "11 added" in tofu.apply()
     tofu.plan(status=0)
-    assert routekeeper("audit", tofu.folder / "terraform.tfstate").out == CHECKED
-    file.write_text(file.read_text()[file.read_text().index("# removed {") :].replace("# ", ""))
+    assert routekeeper("audit", tofu.folder / "terraform.tfstate", *BLACKHOLES).out == CHECKED
+    file.unlink()
     tofu.apply()
 
-    assert (tofu.state, sandbox.history[since:]) == ({}, [])
+    assert (tofu.state, changes(sandbox, since)) == ({}, [])
+
+
+def test_a_blackhole_is_not_declared_as_it_may_be_an_accident(routekeeper, hub, tables):
+    written = routekeeper("adopt", "--transit-gateway", hub.id, "--json").json()
+
+    assert f"{SUPERNET} in {tables['prod']} is a blackhole" in written["warnings"][0]
+    assert len(written["warnings"]) == 2
+    assert '"blackhole"' not in written["code"]

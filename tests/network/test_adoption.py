@@ -1,4 +1,4 @@
-"""Adoption takes each resource's type, arguments and import ID from its kind."""
+"""Adoption takes each resource's type and arguments from its kind."""
 
 import pytest
 
@@ -11,19 +11,18 @@ VPC, HUB = RouteTable("rtb-a", "vpc-a"), RouteTable("tgw-rtb-a", "tgw-a")
 
 
 @pytest.mark.parametrize(
-    ("table", "role", "identifier", "pulumi_type", "argument", "import_id"),
+    ("table", "role", "identifier", "pulumi_type", "argument"),
     [
-        (VPC, "users", "subnet-b", "RouteTableAssociation", "subnet_id", "subnet-b/rtb-a"),
-        (VPC, "users", "igw-b", "RouteTableAssociation", "gateway_id", "igw-b/rtb-a"),
-        (VPC, "users", "vgw-b", "RouteTableAssociation", "gateway_id", "vgw-b/rtb-a"),
-        (VPC, "sources", "vgw-b", "VpnGatewayRoutePropagation", "vpn_gateway_id", "vgw-b_rtb-a"),
+        (VPC, "users", "subnet-b", "RouteTableAssociation", "subnet_id"),
+        (VPC, "users", "igw-b", "RouteTableAssociation", "gateway_id"),
+        (VPC, "users", "vgw-b", "RouteTableAssociation", "gateway_id"),
+        (VPC, "sources", "vgw-b", "VpnGatewayRoutePropagation", "vpn_gateway_id"),
         (
             VPC,
             "sources",
             "vpce-b",
             "VpcEndpointRouteTableAssociation",
             "vpc_endpoint_id",
-            "vpce-b/rtb-a",
         ),
         (
             HUB,
@@ -31,7 +30,6 @@ VPC, HUB = RouteTable("rtb-a", "vpc-a"), RouteTable("tgw-rtb-a", "tgw-a")
             "tgw-attach-b",
             "TransitGatewayRouteTableAssociation",
             "transit_gateway_attachment_id",
-            "tgw-rtb-a_tgw-attach-b",
         ),
         (
             HUB,
@@ -39,11 +37,10 @@ VPC, HUB = RouteTable("rtb-a", "vpc-a"), RouteTable("tgw-rtb-a", "tgw-a")
             "tgw-attach-b",
             "TransitGatewayRouteTablePropagation",
             "transit_gateway_attachment_id",
-            "tgw-rtb-a_tgw-attach-b",
         ),
     ],
 )
-def test_an_entry_is_drafted_as_its_kind(table, role, identifier, pulumi_type, argument, import_id):
+def test_an_entry_is_drafted_as_its_kind(table, role, identifier, pulumi_type, argument):
     filled = RouteTable(table.id, table.parent_id, **{role: frozenset({identifier})})
 
     _table, _routes, entry = draft_adoption(
@@ -54,5 +51,5 @@ def test_an_entry_is_drafted_as_its_kind(table, role, identifier, pulumi_type, a
         RESOURCE_SIGNATURES,
     ).resources
 
-    assert (entry.pulumi_type, entry.import_id) == (pulumi_type, import_id)
+    assert entry.pulumi_type == pulumi_type
     assert entry.arguments[argument] == identifier

@@ -58,7 +58,7 @@ def test_a_table_that_never_reached_state_is_taken_back_and_a_deleted_one_is_not
     bench.next_run(after_seconds=lag + 1)
     record = bench.create_table(tags={"new": "1"})
     assert tables_made(bench) == [lost.id] == [record.id]
-    assert user_tags(bench, record.id) == {"new": "1"}
+    assert user_tags(bench, record.id)["new"] == "1"
     bench.next_run()
     bench.delete_table(record)
     assert tables_made(bench) == []
@@ -96,18 +96,19 @@ def test_an_orphan_that_reads_cannot_confirm_is_neither_taken_nor_doubled(bench)
     assert tables_made(bench) == [orphan.id]
 
 
-def test_an_adopted_table_gets_the_declared_tags_and_keeps_the_ignored_ones(bench):
-    someone_tags(bench, bench.table, stray="1", audit="1")
+def test_a_tag_that_is_ignored_later_is_not_removed(bench):
+    record = bench.create_table(tags={"audit": "1"})
     bench.next_run(ignored_tags=IgnoredTags(keys=("audit",)))
-    bench.create_table(tags={"Name": "x"}, adopt_id=bench.table)
-    assert user_tags(bench, bench.table) == {"Name": "x", "audit": "1"}
-    assert bench.said[0] == f"Removed undeclared tags from {bench.table}: stray."
+    bench.update_table(record, tags={"Name": "x"})
+    assert user_tags(bench, record.id) == {"Name": "x", "audit": "1"}
 
 
 def test_a_table_from_another_providers_state_loses_no_tag(bench):
     someone_tags(bench, bench.table, stray="1")
-    assert bench.tables.inherit(bench.table, bench.vpc, bench.op()).tags == {"stray": "1"}
+    record = bench.tables.inherit(bench.table, bench.vpc, (), bench.op())
     assert bench.sandbox.writes == []
+    bench.update_table(record)
+    assert user_tags(bench, bench.table) == {"stray": "1"}
 
 
 def test_a_table_in_another_vpc_is_not_adopted(bench):

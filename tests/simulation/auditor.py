@@ -7,6 +7,7 @@ from tests.simulation import limits
 from tests.simulation.chronicle import use_of
 from tests.simulation.command import Crash, Step
 from tests.simulation.limits import Limit
+from tests.simulation.ownership import Finds
 from tests.simulation.pack_auditor import PackAuditor
 from tests.simulation.program import MAPS, TRANSIT_MAP
 from tests.simulation.verdicts import Broken, Promise
@@ -52,8 +53,11 @@ class Auditor:
         self._world, self._counts = world, counts
         self._makers = {}  # by table, the step that made it
         self._left = {}  # by moving attachment, the table that it left and the step
+        self._retaken = set()  # the tables that a later create adopted
         self._flows = set()
         self._killed_calls = []  # each was the last of a step that crashed
+        self.tag_writers = {}  # by tag, the last step that wrote it
+        self.finds = Finds(self)
         self._packs = PackAuditor(self, counts)
 
     def begin(self, command):
@@ -65,6 +69,7 @@ class Auditor:
         self.horizon = self.began - lag
         self._is_calm = self.facts.changed_at() < self.horizon
         self.held_before = self.engine.held()
+        self.shown_before = self.held_before if self.is_terraform else self.engine.shown()
         self._last_steps, self._was_throttled = {}, False
         self._flows = {flow for flow in self._declared_flows() if self.facts.reaches(*flow)}
         self._counts["check: flows watched"] += len(self._flows)
@@ -77,8 +82,10 @@ class Auditor:
                 self._last_steps[slot] = step
                 self._check_change(slot, change, step)
                 self._packs.notice(slot, change, step)
+                self.finds.notice(slot, change)
                 continue
             self._packs.notice(slot, change, None)
+            self.finds.notice(slot, change)
             self._is_calm = False
             if change.call and change.before != change.after:
                 limit = Limit.LATE_WRITE if change.call.lands_at else None
@@ -94,6 +101,7 @@ class Auditor:
                 self._killed_calls.append(step.calls[-1])
             was_new = not any(self.facts.last(slot) for slot in wants)
             self._packs.after_step(step)
+            self.finds.before_step(step, wants)
             self.notice(step)
             self._last_steps |= dict.fromkeys((*step.had, *wants), step)
             self._was_throttled |= any(call.error == "RequestLimitExceeded" for call in step.calls)
@@ -113,7 +121,7 @@ class Auditor:
         for slot, ours in list(self.ours.items()):
             if slot in held or self._is_retiring(slot):
                 continue
-            if self._is_live(slot, ours):
+            if self._is_live(slot, ours) and not self._is_as_found(slot):
                 limit = limits.on_losing(self, slot, self._last_steps.get(slot))
                 self.excuse(limit, Promise.NEVER_LOST, f"{slot} is in EC2 but not in state")
             del self.ours[slot]
@@ -127,6 +135,9 @@ class Auditor:
             n: id_ for n, id_ in self.engine.table_ids().items() if id_ not in self.command.doomed
         }
         return {slot: each for each in self.command.resources for slot in each.wants(ids)}
+
+    def is_shared_table(self, table_id):
+        return any(table_id in tables for tables in self._world.shared_tables.values())
 
     def place(self, step):
         return self.engine.table_ids().get(step.resource.table, step.resource.table)
@@ -156,6 +167,10 @@ class Auditor:
     def _check_change(self, slot, change, step):
         if step.verb == "read":
             raise Broken(Promise.NEVER_SOMEONE_ELSES, f"a refresh changed {slot}")
+        if slot.kind == TAG and step.verb == "create" and change.call.action == "CreateTags":
+            self._retaken.add(slot.place)
+        if slot.kind == TAG:
+            self.tag_writers[slot] = step
         if slot.key == OWNER_TAG and change.after and (ours := self.ours.get(_subject(slot))):
             self.ours[_subject(slot)] = ours._replace(step=step)
         # A table takes its routes with it, whoever added them.
@@ -166,6 +181,8 @@ class Auditor:
             return
         is_removal = change.after is None or (slot.kind == MAIN and step.verb == "delete")
         limit = None
+        if is_removal and slot in self.finds.surely and change.before != change.after:
+            raise Broken(Promise.REVERTS, f"{_of(step)} removed {slot}, which was there before")
         if is_removal and slot in self.declared():
             limit = limits.on_deleting_declared(self, slot)
             self.excuse(limit, Promise.NEVER_AN_OUTAGE, f"{_of(step)} removed {slot}")
@@ -175,6 +192,8 @@ class Auditor:
         self._check_traffic(slot, step, limit)
         if is_removal:
             self.ours.pop(slot, None)
+        elif step.verb == "delete" and change.after == scenery().default_table:
+            pass  # The attachment has returned to where it was found.
         elif change.before != change.after or slot in self.ours:
             self._own(slot, change.after, step)
         if slot.kind in TABLES and change.after:
@@ -283,19 +302,28 @@ class Auditor:
         self.ours[slot] = self.last_tries[slot] = Ours(target, self._world.clock.now(), step)
 
     def _check_no_waiting(self, step, wants):
-        """Unless EC2 was difficult, a write for each entry. A map also reads each kind once."""
-        is_cut_off = self.weather.search_cut_off and step.resource.kind == TRANSIT_MAP
+        """Unless EC2 was difficult, a write for each entry, and one read of another's table."""
+        is_cut_off = self.weather.search_cut_off and step.resource.kind in (TRANSIT, TRANSIT_MAP)
         has_failed = any(c.error or c.reply_lost or c.reply_garbled for c in step.calls)
         if self._was_throttled or is_cut_off or has_failed:
             return
         self._counts["check: no waiting"] += 1
-        most = len(wants) + len({slot.kind for slot in wants if step.resource.kind in MAPS})
+        # An attachment's table is read in two calls.
+        reads = sum(1 + (kind == TRANSIT_ASSOCIATION) for kind in {slot.kind for slot in wants})
+        may_read = step.resource.kind in MAPS or self._may_be_adopted(self.place(step))
+        most = len(wants) + reads * may_read
         if self.engine.name == TERRAFORM and step.resource.kind == ROUTE:
             most += any(prefix_of(target) in APPLIANCES for target in wants.values())
         seconds = self._world.clock.now() - step.began
         if seconds > (most + 0.5) * LATENCY_SECONDS:
             how = f"{_of(step)} took {len(step.calls)} calls and {seconds:.1f} s"
             raise Broken(Promise.NEVER_WAITS, how)
+
+    def _may_be_adopted(self, table_id):
+        """Tell whether the provider may not know that this stack created the table."""
+        maker = self._makers.get(Slot(TRANSIT_TABLE if "tgw" in table_id else TABLE, table_id))
+        is_unknown = self.is_terraform and self.command.options.lose_notes
+        return is_unknown or not maker or maker.error or table_id in self._retaken
 
     def _check_no_spare_table(self, step):
         """After a crash, a create takes back the table that it made."""
@@ -320,11 +348,26 @@ class Auditor:
                 if (found := self.facts.live.get(slot)) != target:
                     limit = limits.on_missing_a_move(self, slot)
                     self.excuse(limit, Promise.CONVERGES, f"{slot} has {found}, not {target}")
-            if resource.kind in TABLES and self.facts.tags(ids[resource.name]) != resource.tags:
-                raise Broken(Promise.CONVERGES, f"the tags of {resource.name} are not as declared")
+            if resource.kind in TABLES:
+                self._check_tags(ids[resource.name], resource.tags)
         for slot in self._leftovers():
             limit = limits.on_remaining(self, slot, self._last_steps.get(slot))
             self.excuse(limit, Promise.CONVERGES, f"{slot} is no longer declared, but remains")
+
+    def _check_tags(self, table, declared):
+        """A table has its declared tags, and no other that we wrote."""
+        live = self.facts.tags(table)
+        if not declared.items() <= live.items():
+            raise Broken(Promise.CONVERGES, f"the tags of {table} are not as declared")
+        for slot in (Slot(TAG, table, key) for key in live.keys() - declared.keys()):
+            if not self.facts.is_theirs(slot):
+                limit = limits.on_a_stray_tag(self, slot)
+                self.excuse(limit, Promise.CONVERGES, f"{slot} is no longer declared, but remains")
+
+    def _is_as_found(self, slot):
+        """Tell whether it is someone else's entry that we adopted, or is back at its default."""
+        is_default = self.facts.live.get(slot) == scenery().default_table
+        return is_default or (slot in self.finds.seemingly and self.facts.is_theirs(slot))
 
     def _leftovers(self):
         """What is ours and live, though the program does not declare it."""

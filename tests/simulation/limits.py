@@ -44,6 +44,7 @@ class Limit(StrEnum):
     RETIRED_TABLE = "Retired table"
     ROUTE_FIRST = "Route before subnet"
     SECOND_APPLY = "Old table's routes"
+    LOOKS_HAND_MADE = "Looks hand-made"
     ATTACHMENT_MOVE = "Attachment move"
 
 
@@ -69,6 +70,8 @@ def on_losing(audit, slot, step):
             return Limit.STALE_ADOPTION
     if step is None:
         return None
+    if slot in audit.finds.seemingly and slot in step.had and step.verb != "read":
+        return Limit.LOOKS_HAND_MADE
     # Only the program can tell an old marker which routes its pack has dropped.
     if not audit.command.resources and audit.orphaned.get(slot) is audit.ours[slot]:
         return Limit.HALF_DESTROY
@@ -214,6 +217,14 @@ def on_remaining(audit, slot, step):
     if audit.facts.owner(slot.place) == "retired":
         return _on_leaving_a_retired_table(audit, slot.place)
     return Limit.SECOND_APPLY if _is_of_a_moved_map(audit, slot, step) else None
+
+
+def on_a_stray_tag(audit, slot):
+    """State does not know of a tag that we wrote, so it passes for someone else's."""
+    writer = audit.tag_writers[slot]
+    if isinstance(writer.error, Crash):
+        return Limit.CRASH
+    return Limit.UNANSWERED if writer.error and writer.went_unanswered else None
 
 
 def _on_leaving_a_retired_table(audit, table):

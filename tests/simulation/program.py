@@ -42,6 +42,7 @@ class Resource:
     user: str = ""  # the subnet, attachment or VPC that is associated
     tags: dict = field(default_factory=dict)
     take_over: bool = False
+    adopts: str = ""  # a table's adopt_id
     creates_first: bool = False  # Terraform's create_before_destroy
     in_component: bool = False  # on Pulumi, a table and its routes as VpcRouting declares them
     packed: bool = False  # on Pulumi, a map's or such a table's routes in one resource

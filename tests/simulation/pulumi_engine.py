@@ -70,6 +70,10 @@ class Pulumi:
                     held |= routes
         return held | self._listed()
 
+    def shown(self):
+        """Return the slots whose records a program can read, which a replaced resource's are not."""
+        return {slot for saved in self._state if not saved.is_replaced for slot in saved.holds}
+
     def _listed(self):
         return {slot: target for saved in self._state for slot, target in saved.holds.items()}
 
@@ -302,7 +306,8 @@ class Pulumi:
         for saved in going:
             if any(user in self._state for user in users[saved]):
                 continue
-            verb = "forget" if values.is_inline(saved.unit) and saved.owner in names else "delete"
+            goes_with_table = values.is_inline(saved.unit) and not saved.unit.adopts
+            verb = "forget" if goes_with_table and saved.owner in names else "delete"
             with self._step(verb, saved.unit, self._given_up_by(saved)) as step:
                 if verb == "delete":
                     self._plugin.delete(saved.call, saved.outputs)

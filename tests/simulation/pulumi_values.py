@@ -140,7 +140,8 @@ def inputs(unit, table_ids):
     props = {METADATA: {"kind": kind} | ({IN_LAYOUT: True} if unit.in_component else {})}
     if unit.kind in TABLES:
         tags = {"tags": unit.tags} if unit.tags else {}
-        return props | {place: scenery().parents[unit.kind]} | tags
+        adopts = {"adoptId": unit.adopts} if unit.adopts else {}
+        return props | {place: scenery().parents[unit.kind]} | tags | adopts
     (slot, target), *_ = unit.wants(table_ids).items()
     props |= {place: slot.place} | ({key: slot.key} if key else {})
     if unit.is_pack:

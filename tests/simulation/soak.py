@@ -4,6 +4,7 @@ import argparse
 from collections import Counter
 
 from tests.simulation.history import History
+from tests.simulation.reverts import play_revert
 from tests.simulation.steps import OPTIONS, steps_of
 from tests.simulation.verdicts import Broken
 
@@ -55,7 +56,11 @@ def main():
     parser.add_argument("--histories", type=int, default=2_000)
     parser.add_argument("--seed", type=int, default=0, help="of the first history")
     options = parser.parse_args()
-    counts = soak(range(options.seed, options.seed + options.histories))
+    seeds = range(options.seed, options.seed + options.histories)
+    counts = soak(seeds)
+    for seed in seeds:
+        play_revert(seed)
+        counts["reverts"] += 1
     for name in sorted(counts, key=lambda name: (":" in name, name)):
         print(f"{counts[name]:>10,}  {name}")
 

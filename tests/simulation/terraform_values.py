@@ -57,6 +57,7 @@ def config(resource, table_ids, unknown=None):
     if resource.kind in TABLES:
         parent = scenery().parents[resource.kind]
         given = {place: parent, "owner": resource.name, "tags": resource.tags or None}
+        given["adopt_id"] = resource.adopts or None
     if resource.kind == TABLE:
         gateways = [key for key in entries if key.startswith("vgw-")]
         routes = [{"cidr_block": k, "target": v} for k, v in entries.items() if k not in gateways]

@@ -11,6 +11,7 @@ class Promise(StrEnum):
     NEVER_WAITS = "Never waits"
     TRAFFIC = "Traffic"
     PUTS_BACK = "Puts back"
+    REVERTS = "Reverts"
     # Of packs.
     FAILS_ALOUD = "Fails aloud"
     REMOVES_LAST = "Removes last"

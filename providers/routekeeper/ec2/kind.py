@@ -67,7 +67,7 @@ class Kind(ABC):
 
     @abstractmethod
     def delete(self, record: Record, op: Operation) -> Outcome:
-        """Empty the slot, or restore its default. If it is empty already, the occupancy is EMPTY."""
+        """Empty the slot, or restore its default. An empty slot gives the occupancy EMPTY."""
 
     @abstractmethod
     def read(self, slot: Slot, target: str, since: float, op: Operation) -> Reading:

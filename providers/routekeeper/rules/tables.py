@@ -91,7 +91,7 @@ class TableLifecycle:
         """Take our owner tag off a table that stays, and give an adopted one its old tags back."""
         written = self._managed(record) if record.preexisting else {}
         with suppress(TableMissing):
-            self._take_back(record, {**written, OWNER_TAG: record.owner_tag}, op)
+            self._take_back(record, {**written, OWNER_TAG: record.owner_tag}, op, patient_until=0)
 
     def read(self, record: TableRecord, op: Operation) -> TableRecord | None:
         """Return the record as EC2 now has it, or None if the table is really gone."""
@@ -144,18 +144,21 @@ class TableLifecycle:
         found = record.found_tags if record.preexisting else {}
         unwritten = sorted(key for key in desired.default_keys if key in found)
         tags = {key: value for key, value in desired.tags.items() if key not in unwritten}
-        calls = self.calls.of(record.id)
-        calls.tag(record.id, {**tags, OWNER_TAG: desired.owner_tag}, op, patient_until)
         dropped = {key: value for key, value in self._managed(record).items() if key not in tags}
-        self._take_back(record, dropped, op)
+        # If this came second and failed, state would not know of the tags that were just written.
+        self._take_back(record, dropped, op, patient_until)
+        tags[OWNER_TAG] = desired.owner_tag
+        self.calls.of(record.id).tag(record.id, tags, op, patient_until)
         return self._hold(replace(record, unwritten_keys=unwritten), desired, op)
 
-    def _take_back(self, record: TableRecord, written: Tags, op: Operation) -> None:
+    def _take_back(
+        self, record: TableRecord, written: Tags, op: Operation, patient_until: float
+    ) -> None:
         """Remove tags that we wrote. One that the table had before gets its old value again."""
         calls, found = self.calls.of(record.id), record.found_tags
         if overwritten := {k: found[k] for k in written if found.get(k, written[k]) != written[k]}:
-            calls.tag(record.id, overwritten, op, patient_until=0)
-        calls.untag(record.id, written.keys() - found.keys(), op)
+            calls.tag(record.id, overwritten, op, patient_until)
+        calls.untag(record.id, written.keys() - found.keys(), op, patient_until)
 
     def _managed(self, record: TableRecord) -> dict[str, str]:
         """Return the tags that we wrote, and have not been told to ignore."""
