@@ -32,7 +32,7 @@ def hand_made(sandbox, network, table):
     def picture():
         truth = sandbox.truth
         tables = {t: (truth.routes(t), truth.tags(t)) for t in truth.tables(network.vpc_id)}
-        return tables, truth.table_of(network.subnet_id)
+        return tables, truth.associations(network.vpc_id).get(network.subnet_id)
 
     before = picture()
     return lambda: picture() == before
@@ -92,7 +92,7 @@ def test_a_subnet_returns_to_the_adopted_table_that_it_was_moved_from(
     }
 
     stack.up(lambda: VpcRouting("net", vpc_id=network.vpc_id, tiers=tiers))
-    assert sandbox.truth.table_of(network.subnet_id) != table
+    assert sandbox.truth.associations(network.vpc_id).get(network.subnet_id) != table
     stack.up(nothing)
 
     assert hand_made()

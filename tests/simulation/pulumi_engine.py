@@ -71,7 +71,7 @@ class Pulumi:
         return held | self._listed()
 
     def shown(self):
-        """Return the slots whose records a program can read, which a replaced resource's are not."""
+        """Return the slots whose records a program can read. A replaced resource is hidden."""
         return {slot for saved in self._state if not saved.is_replaced for slot in saved.holds}
 
     def _listed(self):
