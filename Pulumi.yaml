@@ -39,8 +39,16 @@ config:
     default: ""
 
   # For either.
+  publicRoutes:
+    description: More routes for the public tier, as a target for each destination
+    type: object
+    default: {}
   privateRoutes:
     description: More routes for the private tier, as a target for each destination
+    type: object
+    default: {}
+  dataRoutes:
+    description: Routes for the data tier, as a target for each destination
     type: object
     default: {}
   transitRouteTableId:
@@ -56,9 +64,13 @@ config:
     type: string
     default: transit
   onLoss:
-    description: warn or fail, when a subnet that moves to another table would lose a destination
+    description: Empty stops a run that would cut traffic unasked. fail stops more, and warn never stops
     type: string
-    default: warn
+    default: ""
+  acceptedLosses:
+    description: The destinations that a tier or a subnet may lose, as a list under its name or ID
+    type: object
+    default: {}
   waitUntilReady:
     description: Hold the run until reads show every route of the VPC at work
     type: boolean

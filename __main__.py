@@ -59,9 +59,10 @@ if not subnet_ids or subnet_ids.keys() - EGRESS.keys():
     raise pulumi.RunError(
         f"subnetIds takes the tiers {', '.join(EGRESS)}, and has {', '.join(subnet_ids) or 'none'}."
     )
-routes = {"private": read_object("privateRoutes")}
-if routes["private"] and "private" not in subnet_ids:
-    raise pulumi.RunError("privateRoutes needs a private tier. Add one to subnetIds.")
+routes = {tier: read_object(f"{tier}Routes") for tier in EGRESS}
+for tier in EGRESS:
+    if routes[tier] and tier not in subnet_ids:
+        raise pulumi.RunError(f"{tier}Routes needs a {tier} tier. Add one to subnetIds.")
 
 routing = VpcRouting(
     "net",
@@ -69,10 +70,11 @@ routing = VpcRouting(
     internet_gateway_id=internet_gateway_id,
     nat_gateway_ids=nat_gateway_ids,
     tiers={
-        tier: Tier(subnets=subnets, egress=EGRESS[tier], routes=routes.get(tier))
+        tier: Tier(subnets=subnets, egress=EGRESS[tier], routes=routes[tier])
         for tier, subnets in subnet_ids.items()
     },
     on_loss=read_text("onLoss"),
+    accepted_losses=read_object("acceptedLosses"),
     wait_until_ready=bool(config.get_bool("waitUntilReady")),
     packed=True,
 )

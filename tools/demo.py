@@ -46,6 +46,8 @@ class Demo:
             tier: {zone: network.new_subnet() for zone in "abc"}
             for tier in ("public", "private", "data")
         }
+        # A subnet with nothing in it has no traffic to lose.
+        network.new_interface(self.subnets["private"]["a"])
         config = {
             "onLoss": "fail",
             "vpcId": network.vpc_id,

@@ -39,6 +39,12 @@ class Site:
         return lambda: VpcRouting(name, **arguments | more)
 
 
+def subnet_in_use(network):
+    subnet = network.new_subnet()
+    network.new_interface(subnet)
+    return subnet
+
+
 def routes_of(sandbox, network, subnet_id):
     return sandbox.truth.routes(sandbox.truth.associations(network.vpc_id)[subnet_id])
 

@@ -5,7 +5,7 @@ from pulumi import Alias, Output, ResourceOptions
 
 from pulumi_routekeeper import Tier, Via, VpcRouting
 from routekeeper.sandbox import Weather
-from tests.components.support import made_later, steps_of
+from tests.components.support import made_later, steps_of, subnet_in_use
 from tests.engine.support import ANYWHERE, SETTLED, fails_saying
 
 OFFICE = "192.168.0.0/16"
@@ -37,7 +37,7 @@ def writes_of(stack, sandbox, program):
 
 
 def test_f1_a_preview_names_the_lost_way_to_the_office(stack, sandbox, network, main, routing):
-    app, data, nat = network.new_subnet(), network.new_subnet(), network.nat_gateway_id
+    app, data, nat = subnet_in_use(network), subnet_in_use(network), network.nat_gateway_id
     vpn = network.vpn_gateway_id
     sandbox.act("LearnRoute", RouteTableId=main, DestinationCidrBlock="10.8.0.0/16", GatewayId=vpn)
     tiers = {
@@ -45,7 +45,7 @@ def test_f1_a_preview_names_the_lost_way_to_the_office(stack, sandbox, network, 
         "data": Tier(subnets={"a": data}, egress="none"),
     }
 
-    shown = stack.preview(routing(**tiers)).stdout
+    shown = stack.preview(routing(on_loss="warn", **tiers)).stdout
 
     assert f"warning: {app} moves from the main table {main} to net[app][a]" in shown
     assert f"{OFFICE} changes target, from {network.peering_id} to {nat} (by {ANYWHERE})" in shown
@@ -64,7 +64,7 @@ def test_f1_a_preview_names_the_lost_way_to_the_office(stack, sandbox, network, 
 
 
 def test_what_a_preview_could_not_compare_the_update_does(stack, sandbox, network, main):
-    subnet, peering = network.new_subnet(), network.new_peering()
+    subnet, peering = subnet_in_use(network), network.new_peering()
 
     def program():
         secret = Output.secret(made_later("peering", peering))
@@ -74,7 +74,7 @@ def test_what_a_preview_could_not_compare_the_update_does(stack, sandbox, networ
     shown = stack.preview(program).stdout
 
     assert f"{OFFICE} may change target" in shown
-    assert "Could not compare" in shown
+    assert "Not known yet: a route's target" in shown
     with fails_saying(f"from {network.peering_id} to [secret] (by 192.0.0.0/8)"):
         stack.up()
     assert sandbox.writes == []
@@ -90,14 +90,12 @@ def test_a_denied_read_is_a_warning_unless_asked_to_fail(stack, sandbox, network
 
 
 def test_isolating_the_main_table_names_the_unlisted_subnets(stack, network, main, routing):
-    listed, unlisted = network.new_subnet(), network.new_subnet()
+    listed, unlisted = subnet_in_use(network), subnet_in_use(network)
     app = Tier(subnets={"a": listed}, egress="none", routes={OFFICE: network.peering_id})
 
-    shown = stack.preview(routing(app=app, isolate_main_table=True)).stdout
-
-    assert f"moves from the main table {main} to net[main]" in shown
-    assert unlisted in shown
-    assert listed not in shown
+    with fails_saying(f"moves from the main table {main} to net[main]", unlisted, without=[listed]):
+        stack.preview(routing(app=app, isolate_main_table=True))
+    stack.preview(routing(app=app, isolate_main_table=True, accepted_losses={"main": [OFFICE]}))
 
 
 def test_f5_a_protected_tier_is_renamed_with_updates_only(stack, sandbox, network, routing):
@@ -128,7 +126,7 @@ def test_f5_a_protected_tier_is_renamed_with_updates_only(stack, sandbox, networ
 
 @pytest.mark.parametrize("config", [{}, SETTLED], ids=["young, and unseen", "settled"])
 def test_f6_subnets_swap_and_move_with_one_switch_each(stack, sandbox, network, routing, config):
-    one, two, three = (network.new_subnet() for _ in range(3))
+    one, two, three = (subnet_in_use(network) for _ in range(3))
     out, truth = {ANYWHERE: network.nat_gateway_id}, sandbox.truth
     stack.configure(config)
     sandbox.weather = Weather(replica_lag_seconds=(0,) if config else (300,))
@@ -182,7 +180,7 @@ def test_a_swap_that_fails_half_way_can_be_undone(stack, sandbox, network, routi
 
 
 def test_a_tier_keeps_an_endpoint_and_may_accept_a_loss(stack, sandbox, network, main, routing):
-    subnet, s3 = network.new_subnet(), network.new_gateway_endpoint()
+    subnet, s3 = subnet_in_use(network), network.new_gateway_endpoint()
     sandbox.act("ModifyVpcEndpoint", VpcEndpointId=s3, AddRouteTableIds=[main])
     guarded = {"on_loss": "fail", "accepted_losses": [OFFICE]}
 
@@ -212,9 +210,8 @@ def test_f8_the_vpcs_own_block_goes_to_a_firewall_and_comes_back(stack, sandbox,
 def test_a_subnet_on_someone_elses_table_is_still_refused(stack, sandbox, network, routing):
     subnet, theirs = network.new_subnet(), sandbox.new_table(network.vpc_id)
     sandbox.act("AssociateRouteTable", SubnetId=subnet, RouteTableId=theirs)
-    stack.configure({"routekeeper:timeoutSeconds": 1})
 
-    with fails_saying(f"points to {theirs}"):
+    with fails_saying(f"is in {theirs}, which is not this component's"):
         stack.up(routing(app=Tier(subnets={"a": subnet}, egress="nat")))
 
     assert sandbox.truth.associations(network.vpc_id) == {subnet: theirs}

@@ -4,8 +4,10 @@ import pytest
 from pulumi.automation import CommandError, ConfigValue
 
 from pulumi_routekeeper.testing import LocalStack
+from tests.cli.support import OFFICE, by_hand
 from tests.components.mocked import Deployed, Refused
-from tests.components.support import ROOT
+from tests.components.support import ROOT, subnet_in_use
+from tests.engine.support import fails_saying
 
 
 @pytest.fixture
@@ -54,6 +56,25 @@ def test_config_alone_routes_an_existing_vpc_and_a_rename_deletes_nothing(
     assert sandbox.writes == (["CreateTransitGatewayRoute"] * 2 if repeat else [])
     assert truth.routes(transit_table) == transit
     assert {"hub-routes", "net[private][a]-routes"} <= root.resources.keys()
+
+
+@pytest.mark.real_engine
+def test_it_does_not_cut_a_vpc_off_from_its_office(root, sandbox, network):
+    subnets = {tier: {"a": subnet_in_use(network)} for tier in ("private", "data")}
+    nat, vpn = network.nat_gateway_id, network.vpn_gateway_id
+    by_hand(sandbox, sandbox.truth.main_table(network.vpc_id), OFFICE, vpn)
+    config = {"vpcId": network.vpc_id, "subnetIds": subnets, "natGatewayIds": {"a": nat}}
+    root.configure({f"network:{key}": value for key, value in config.items()})
+
+    with fails_saying("would cut traffic", f"{OFFICE} changes target", f"{OFFICE} is lost"):
+        root.up()
+    assert sandbox.writes == []
+
+    root.configure(
+        {"network:dataRoutes": {OFFICE: vpn}, "network:acceptedLosses": {"private": [OFFICE]}}
+    )
+    root.up()
+    assert sandbox.truth.subnet_routes(subnets["data"]["a"]) == {OFFICE: vpn}
 
 
 def test_with_no_ids_it_builds_the_vpc_too():

@@ -80,8 +80,8 @@ def test_the_preview_names_what_an_attachment_loses(stack, sandbox, hub):
     assert f"10.2.0.0/16 is lost. Today it goes to {dns} (propagated)" in shown
     assert "10.1.0.0/16" not in shown
     assert "cannot move an attachment atomically" in shown
-    with fails_saying('wrote nothing, as it has on_loss="fail"'):
-        stack.up(routing(hub, on_loss="fail", **alone))
+    with fails_saying("wrote nothing, as the change would cut traffic"):
+        stack.up(routing(hub, on_loss=None, **alone))
     assert sandbox.writes == []
 
 

@@ -18,7 +18,7 @@ from tests.components.mocked import Deployed, generated
 from tests.docs.pages import ROOT, runs
 from tests.docs.support import filled, program, site
 from tests.engine import aws_state
-from tests.engine.support import without_idle_commands
+from tests.engine.support import fails_saying, without_idle_commands
 
 
 def arguments(command):
@@ -109,20 +109,19 @@ def test_three_vpcs(stack, sandbox, tiers, firewalls, adopting):
     assert set(truth.associations(old.vpc_id).values()) == {old.table_id}
 
 
-@runs(warning="docs/new-network.md#what-a-move-loses")
-def test_the_warning_of_a_loss(stack, sandbox, network, warning):
+@runs(error="docs/new-network.md#what-a-move-loses")
+def test_the_error_of_a_loss(stack, sandbox, network, error):
     main, vpn = sandbox.truth.main_table(network.vpc_id), network.vpn_gateway_id
-    subnet, nat = network.new_subnet(), network.nat_gateway_id
+    subnet, nat = network.subnet_id, network.nat_gateway_id
     sandbox.act("EnableVgwRoutePropagation", RouteTableId=main, GatewayId=vpn)
     by_hand(sandbox, main, OFFICE, vpn, "LearnRoute")
     tiers = {"app": Tier(subnets={"a": subnet}, egress="nat")}
-
-    said = stack.preview(
-        lambda: VpcRouting("net", vpc_id=network.vpc_id, nat_gateway_ids=nat, tiers=tiers)
-    ).stdout
-
     ids = {"subnet-0a": subnet, "rtb-0m": main, "vgw-01": vpn, "nat-01": nat}
-    assert " ".join(filled(warning, ids).split()) in " ".join(said.split())
+
+    with fails_saying(*filled(error, ids).splitlines()):
+        stack.preview(
+            lambda: VpcRouting("net", vpc_id=network.vpc_id, nat_gateway_ids=nat, tiers=tiers)
+        )
 
 
 @runs(examples="docs/new-network.md#from-config-alone")

@@ -1,4 +1,4 @@
-"""What a move between two tables loses."""
+"""What traffic loses between two tables."""
 
 from ipaddress import ip_address, ip_network
 
@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from routekeeper.model.snapshot import Origin, Route, RouteTable
-from routekeeper.network.compare import losses
+from routekeeper.network.compare import Change, Effect, losses, prefix_lists_to_read
 
 OFFICE = Route("192.168.0.0/16", "vgw-1")
 HOME = Route("10.0.0.0/16", "local", Origin.LOCAL)
@@ -49,6 +49,54 @@ def lost(before, after):
 )
 def test_a_loss_is_traffic_that_goes_elsewhere_or_nowhere(before, after, expected):
     assert lost(before, after) == expected
+
+
+BLOCKED = Route("10.0.0.0/8", "blackhole", is_blackhole=True)
+OUT = Route("0.0.0.0/0", "nat-1")
+
+
+def table(*routes):
+    return RouteTable("rtb-1", "vpc-1", routes)
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "effects"),
+    [
+        ([OUT], [], [Effect.LOST]),
+        ([OUT, OFFICE], [OUT], [Effect.LOST]),
+        ([OUT], [OUT, BLOCKED], [Effect.LOST]),
+        ([OUT], [Route("0.0.0.0/0", "nat-2")], [Effect.RETARGETED]),
+        ([OUT], [OUT, OFFICE], [Effect.RETARGETED]),
+        ([OUT, BLOCKED], [OUT], [Effect.UNBLOCKED]),
+        ([BLOCKED], [], [Effect.UNBLOCKED]),
+        ([BLOCKED], [BLOCKED, Route("10.1.0.0/16", "pcx-1")], []),
+        ([BLOCKED], [Route("0.0.0.0/0", "blackhole", is_blackhole=True)], []),
+    ],
+)
+def test_each_loss_says_what_becomes_of_the_traffic(before, after, effects):
+    assert [loss.effect for loss in losses(table(*before), table(*after))] == effects
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "blocks", "is_lost"),
+    [
+        (Route("pl-1", "vgw-1"), OFFICE, ["192.168.1.0/24"], False),
+        (Route("pl-1", "vgw-1"), OFFICE, ["192.168.1.0/24", "172.16.0.0/12"], True),
+        (OFFICE, Route("pl-1", "vgw-1"), ["192.0.0.0/8"], False),
+        (OFFICE, Route("pl-1", "vgw-1"), ["192.168.1.0/24"], True),
+    ],
+)
+def test_a_prefix_list_is_compared_by_its_blocks_once_read(before, after, blocks, is_lost):
+    old, new = table(before), table(after)
+
+    assert prefix_lists_to_read(Change("subnet-1", old, new, losses(old, new))) == {"pl-1"}
+    assert bool(losses(old, new, {"pl-1": blocks})) is is_lost
+
+
+def test_no_prefix_list_is_read_if_no_route_has_its_target():
+    old, new = table(Route("pl-1", "vpce-1", Origin.SERVICE)), table(OUT)
+
+    assert prefix_lists_to_read(Change("subnet-1", old, new, losses(old, new))) == set()
 
 
 @settings(derandomize=True, max_examples=300, deadline=None)

@@ -6,7 +6,7 @@ import pytest
 from pulumi import Alias, CustomTimeouts, Output, ResourceOptions
 
 from pulumi_routekeeper import Route, Routes, RoutesReady, RouteTable, TransitGatewayRoutes
-from routekeeper.errors import RoutekeeperError
+from routekeeper.errors import BadInput, RoutekeeperError
 from tests.program.support import mocked
 
 route = partial(Route, "r", route_table_id="rtb-1", destination="::/0", target="igw-1")
@@ -82,6 +82,8 @@ def test_the_gate_takes_any_collection(form):
     "declare",
     [routes, partial(TransitGatewayRoutes, "s", transit_gateway_route_table_id="tgw-rtb-1")],
 )
-def test_unset_routes_are_warned_of(declare):
-    assert "routes is unset" in mocked(lambda: declare(routes=None)).warnings
+@pytest.mark.parametrize("unset", [None, ""])
+def test_unset_routes_are_refused(declare, unset):
+    with pytest.raises(BadInput, match=r"routes: is unset.*write routes=\{\}"):
+        mocked(lambda: declare(routes=unset))
     assert mocked(lambda: declare(routes={})).warnings == ""

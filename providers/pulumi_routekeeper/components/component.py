@@ -68,7 +68,7 @@ class Component(pulumi.ComponentResource):
         opts.custom_timeouts = None  # the engine warns of it on a component
         super().__init__(type_, name, None, opts)
         self._is_packed = children.is_packed
-        self._packs: list[PackedRoutes] = []
+        self._packs: dict[pulumi.Resource, PackedRoutes] = {}  # by marker
         has_reported = tasks.start(self._compare_with_state(children))
         tasks.require(has_reported)
         parents.FACTS[self] = parents.ParentFacts(has_reported, children.of_layout)
@@ -157,10 +157,11 @@ class Component(pulumi.ComponentResource):
             child(names.pack, list(needs.values())).merge(after or ResourceOptions()),
             ignores_targets=self._ignores_targets,
         )
-        self._packs.append(pack)
         opts = child(names.marker, [pack])
         opts.custom_timeouts = None
-        return RoutesWritten(names.marker(owner), pack, opts)
+        marker = RoutesWritten(names.marker(owner), pack, opts)
+        self._packs[marker] = pack
+        return marker
 
     def _finish(self, outputs: Mapping[str, Any]) -> None:
         """Register the component's outputs, once it has declared all its children."""
@@ -176,7 +177,7 @@ class Component(pulumi.ComponentResource):
         It cannot rely on the old marker, which a `destroy` may have deleted in the meantime.
         """
         stack, urn = await engine.stack_state(), str(await self.urn.future())
-        listed = [await pack.marker_ids() for pack in self._packs]
+        listed = [await pack.marker_ids() for pack in self._packs.values()]
         due = stored_routes.markers_due(stack, urn, (m for each in listed for m in each or ()))
         # `up --plan` refuses outputs that its preview did not have, unless as unknown.
         if pulumi.runtime.is_dry_run() and None in listed:

@@ -1,9 +1,9 @@
 """Reads a component's VPC or transit gateway from EC2, in the process of the user's program."""
 
 import asyncio
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 import pulumi
@@ -22,13 +22,14 @@ from routekeeper.model.snapshot import Snapshot
 from routekeeper.rules.driver import Driver
 from routekeeper.rules.membership import with_recent_writes
 from routekeeper.run import Run
+from routekeeper.timing.doubt import READ_GAP_SECONDS, RECENT_SECONDS
 from routekeeper.timing.operation import Operation
 
 T = TypeVar("T")
 
-# A check that only warns should not hang where there is no way to AWS.
+# A preview, or a check that only warns, should not hang where there is no way to AWS.
 _SHORT_TIMEOUT_SECONDS = 20.0
-_TIMEOUT_NAME = 'routekeeper:timeoutSeconds, which this read follows with on_loss="fail"'
+_TIMEOUT_NAME = "routekeeper:timeoutSeconds, which this read follows in an update"
 
 
 @dataclass
@@ -39,14 +40,17 @@ class CurrentNetwork:
     deployed: Deployed
     placement: Mapping[str, Any]  # the component's region, access and on_conflict
     uses_full_timeout: bool
+    declared_at: float  # when the program declared the component, by this machine's clock
     # What EC2 showed, corrected by the recent writes in state that a stale read may lack.
     snapshot: Snapshot = field(default_factory=Snapshot)
     lacks_routes: bool = False  # whether the snapshot has only the routes that state has
     failure: str = ""  # why EC2 could not be read
+    is_placed: bool = True  # false if its region or access is not known yet
+    _clock_offset_seconds: float = 0.0
 
     async def read(self) -> None:
         """Read a VPC in full, or a transit gateway without its routes."""
-        # A hub's routes cost three reads a table, and matter only if something moves.
+        # A hub's routes cost three reads a table, and matter only if something changes.
         self.lacks_routes = values.prefix_of(self.parent_id) == "tgw"
         await self._take_snapshot(Observer.gateway_outline if self.lacks_routes else Observer.vpc)
 
@@ -54,6 +58,27 @@ class CurrentNetwork:
         """Read a transit gateway again, this time with its routes."""
         self.lacks_routes = False
         await self._take_snapshot(Observer.gateway)
+
+    async def read_again(self) -> None:
+        """Read the network once more, after a pause that lets a slow replica catch up."""
+        await self._call(lambda _, op: op.clock.sleep(READ_GAP_SECONDS))
+        await self.read()
+
+    async def read_prefix_lists(self, list_ids: Collection[str]) -> list[str]:
+        """Add the blocks of these prefix lists to the snapshot. Return why any was not read."""
+        found, failures = {}, []
+        for list_id in sorted(list_ids):
+            try:
+                found[list_id] = await self._call(partial(_blocks_of, list_id))
+            except RoutekeeperError as error:
+                failures.append(str(error))
+        self.snapshot = replace(self.snapshot, prefix_lists=found)
+        return failures
+
+    @property
+    def run_began(self) -> float:
+        """Return a time by EC2's clock that is before all that this run has created."""
+        return self.declared_at + self._clock_offset_seconds - RECENT_SECONDS
 
     @cached_property
     def records(self) -> list[Record]:
@@ -77,9 +102,17 @@ class CurrentNetwork:
             )
         )
 
+    async def has_interfaces(self, subnet_id: str, *, from_before_the_run: bool) -> bool:
+        """Read whether a subnet has network interfaces, or any that this run did not attach."""
+        since = self.run_began if from_before_the_run else None
+        return await self._call(
+            lambda driver, op: driver.observer.has_interfaces(subnet_id, op, attached_before=since)
+        )
+
     async def _take_snapshot(self, read: Callable[[Observer, str, Operation], Snapshot]) -> None:
         def read_with_young_records(driver: Driver, op: Operation) -> tuple[Snapshot, list[Record]]:
             seen = read(driver.observer, self.parent_id, op)
+            self._clock_offset_seconds = driver.times.ec2.clock_offset_seconds
             return seen, [each for each in self.records if not driver.slots.is_settled(each, op)]
 
         try:
@@ -88,8 +121,10 @@ class CurrentNetwork:
             self.failure, self.lacks_routes = str(error), False
             # With no read to go by, every record counts as recent, and so is believed.
             seen, young = Snapshot(), self.records
-        if self.lacks_routes:
-            entries = {each.slot: each.target for each in self.records if each.slot.key}
+        # State stands in for the routes that were not read.
+        unread = {table.id for table in seen.tables.values() if table.is_partial}
+        stored = (each for each in self.records if self.lacks_routes or each.slot.place in unread)
+        if entries := {each.slot: each.target for each in stored if each.slot.key}:
             seen = seen.with_entries(self.parent_id, entries)
         self.snapshot = with_recent_writes(seen, self.parent_id, young)
 
@@ -99,6 +134,7 @@ class CurrentNetwork:
         given = self.placement.get("access")
         both: Output[Any] = Output.all(self.placement["region"], given and access_props(given))
         if not await both.is_known():
+            self.is_placed = False
             raise RoutekeeperError("Its region or access is not known yet.")
         region, access = await both.future() or (None, None)
         try:
@@ -110,6 +146,10 @@ class CurrentNetwork:
             lambda _: None, config.settings.timeout_seconds if self.uses_full_timeout else None
         )
         return await asyncio.to_thread(lambda: read(run.driver(aws), op))
+
+
+def _blocks_of(list_id: str, driver: Driver, op: Operation) -> Sequence[str]:
+    return driver.observer.prefix_list(list_id, op)
 
 
 @tasks.once_a_run

@@ -20,7 +20,7 @@ class Deployed:
 
     children: dict[str, Props]  # by name, as if the component had always had its present name
     tables: list[tuple[str, Props]]  # all the stack's tables, with their names
-    associations: set[str]  # the names of all the stack's associations
+    names: set[str]  # of all the stack's resources
     secrets: set[str]  # the secret values of the children
 
     @cached_property
@@ -48,6 +48,17 @@ class Deployed:
             for name, outputs in self.children.items()
             if state.table_signature(outputs)
         }
+
+    @cached_property
+    def groups_of_members(self) -> dict[str, str]:
+        """Return the tier or segment that each subnet or attachment was last put in."""
+        # An association's name ends in its tier and its zone, or its segment and its key.
+        paths = {
+            member: name.rsplit("[", 2)[1:]
+            for (member, key), name in self.names_by_slot.items()
+            if not key
+        }
+        return {member: path[0].rstrip("]") for member, path in paths.items() if member}
 
     def records_in(self, parent_id: str) -> list[Record]:
         """Return all the records, or none if they are in another VPC or transit gateway."""
@@ -91,8 +102,7 @@ def find_deployed(stack: StackState, urn: str, names: Collection[str]) -> Deploy
     for each in stack.resources.values():
         if each.type.endswith("RouteTable") and (each.has_record or "id" in each.outputs):
             deployed.tables.append((each.name, each.outputs))
-        if each.type.endswith("RouteTableAssociation"):
-            deployed.associations.add(each.name)
+        deployed.names.add(each.name)
         owner = next((name for name in names if each.name.startswith(f"{name}[")), None)
         if owner is not None and each.has_record and each.parent_types == types:
             deployed.children[present_name + each.name.removeprefix(owner)] = each.outputs

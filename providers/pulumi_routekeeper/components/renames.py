@@ -65,9 +65,9 @@ class Renames:
         table_names = await self._all_names_of_table(table)
         return {member for name in table_names for member in members.get(name, ())}
 
-    async def has_association(self, name: str) -> bool:
-        """Tell whether state has the association `name`, under that name or an alias."""
-        stored = (await self.deployed).associations
+    async def is_stored(self, name: str) -> bool:
+        """Tell whether state has the child `name`, under that name or an alias."""
+        stored = (await self.deployed).names
         return not stored.isdisjoint(await self._declared_names_of(name))
 
     async def table_id(self, table: TableLayout, snapshot: Snapshot) -> str | None:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping
 from typing import Any, Unpack
 
-import pulumi
 from pulumi import Input, Output, ResourceOptions
 
 from pulumi_routekeeper.components.component import Component, ComponentOptions
@@ -93,12 +92,9 @@ def transit_route(
 
 
 def _lay_out(reader: ArgumentReader, routes: object, syntax: RouteSyntax) -> list[RouteLayout]:
-    # This is likely a missing setting. Programs that rely on it exist, so it only warns.
+    # This is likely a missing setting, and would delete every route.
     if is_unset(routes):
-        pulumi.log.warn(
-            f"{reader.label}: routes is unset, so any routes that it had are deleted. If you "
-            "mean that, write routes={}."
-        )
+        reader.complain("routes", "is unset. To declare no routes, and delete any, write routes={}")
     return lay_out_routes(reader, "routes", routes, syntax)
 
 

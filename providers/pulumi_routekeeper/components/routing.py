@@ -1,7 +1,9 @@
 """The base class of `VpcRouting` and `TransitGatewayRouting`."""
 
+from collections.abc import Sequence
 from typing import Any
 
+import pulumi
 from pulumi import Alias, Output, ResourceOptions
 
 from pulumi_routekeeper.components import names
@@ -10,10 +12,11 @@ from pulumi_routekeeper.components.loss_check import LossCheck
 from pulumi_routekeeper.components.names import Children
 from pulumi_routekeeper.components.renames import Renames
 from pulumi_routekeeper.components.resolve import LayoutResolver
+from pulumi_routekeeper.layout.accepted_losses import read_accepted_losses
 from pulumi_routekeeper.layout.arguments import ArgumentReader
 from pulumi_routekeeper.layout.diagram import mermaid
-from pulumi_routekeeper.layout.tables import Layout
-from pulumi_routekeeper.resources.options import listed
+from pulumi_routekeeper.layout.loss_rules import LossOptions
+from pulumi_routekeeper.layout.tables import Layout, TableLayout
 from routekeeper.model import values
 
 
@@ -34,8 +37,8 @@ class Routing(Component):
         accepted_losses: object,
         packed: object,
     ) -> None:
-        fails_on_loss = _read_on_loss(reader, on_loss) == "fail"
-        accepted = _read_accepted_losses(reader, accepted_losses)
+        mode = _read_on_loss(reader, on_loss)
+        accepted = read_accepted_losses(reader, accepted_losses, layout)
         is_packed, tables = reader.flag("packed", packed), layout.tables
         children = Children(
             {names.part(name, *table.path): table.routes for table in tables},
@@ -50,15 +53,19 @@ class Routing(Component):
                     self._child_aliases.setdefault(child, []).append(Alias(name=previous))
         self._layout, self._resolver = layout, LayoutResolver(layout)
         self._renames = Renames(self, self._setup, self._resolver, children.all)
-        self._loss_check = LossCheck(
-            self,
-            self._setup,
-            self._resolver,
-            self._renames,
-            fails_on_loss=fails_on_loss,
-            accepted_losses=accepted,
-        )
+        is_retained = bool(self._inherited.retain_on_delete)
+        losses = LossOptions(mode, accepted, self._ignores_targets, is_retained)
+        self._loss_check = LossCheck(self, self._setup, self._resolver, self._renames, losses)
         self.diagram = Output.from_input(self._draw())
+
+    def _check_table(
+        self,
+        table: TableLayout,
+        resource: pulumi.CustomResource,
+        entries: Sequence[pulumi.Resource],
+    ) -> None:
+        """Give the loss check a table's resources. A pack has the records, and not its marker."""
+        self._loss_check.add_table(table, resource, [self._packs.get(e, e) for e in entries])
 
     async def _draw(self) -> str:
         """Draw the layout with placeholders, so that the diagram is never unknown or secret."""
@@ -73,11 +80,3 @@ def with_alias(opts: ResourceOptions, alias: Output[Any]) -> ResourceOptions:
 
 def _read_on_loss(reader: ArgumentReader, given: object) -> str | None:
     return None if values.is_unset(given) else reader.plain("on_loss", given, values.on_loss)
-
-
-def _read_accepted_losses(reader: ArgumentReader, given: object) -> list[str]:
-    return [
-        reader.plain("accepted_losses", destination, values.destination) or ""
-        for destination in listed(given)
-        if not values.is_unset(destination)
-    ]

@@ -1,7 +1,7 @@
 """The component that declares all the routing of one transit gateway."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any, Unpack
 
@@ -14,7 +14,7 @@ from pulumi_routekeeper.components.route_sets import TRANSIT_TARGETS, transit_ro
 from pulumi_routekeeper.components.routing import Routing, with_alias
 from pulumi_routekeeper.layout.arguments import ArgumentReader
 from pulumi_routekeeper.layout.route_order import Waits, associations_to_wait_for
-from pulumi_routekeeper.layout.spec import Segment, Value
+from pulumi_routekeeper.layout.spec import Losses, Segment, Value
 from pulumi_routekeeper.layout.tables import Path, TableLayout
 from pulumi_routekeeper.layout.transit_layout import lay_out_hub
 from pulumi_routekeeper.plugin.pack_state import TRANSIT_PACK
@@ -44,8 +44,8 @@ class TransitGatewayRouting(Routing):
         transit_gateway_id: Input[str],
         segments: Mapping[str, Segment],
         tags: Mapping[str, Input[str]] | None = None,
-        on_loss: str = "warn",
-        accepted_losses: Sequence[str] | None = None,
+        on_loss: str | None = None,
+        accepted_losses: Losses | None = None,
         packed: bool = False,
         **options: Unpack[ComponentOptions],
     ) -> None:
@@ -61,19 +61,20 @@ class TransitGatewayRouting(Routing):
         # An association waits for the entries of its table, and for its attachment's propagations.
         self._entries: dict[Path, list[pulumi.Resource]] = defaultdict(list)
         self._propagations: dict[Path, list[pulumi.Resource]] = defaultdict(list)
-        self.route_table_ids = {t.path[0]: self._declare_table(t) for t in layout.tables}
+        resources = {table.path: self._declare_table(table) for table in layout.tables}
+        self.route_table_ids = {path[0]: resource.id for path, resource in resources.items()}
         for table in layout.tables:
-            self._declare_associations(table)
+            self._declare_associations(table, resources[table.path])
         self._finish({"routeTableIds": self.route_table_ids})
 
-    def _declare_table(self, table: TableLayout) -> Output[str]:
-        """Declare a table with its routes and propagations. Return the table's ID."""
+    def _declare_table(self, table: TableLayout) -> TransitGatewayRouteTable:
+        """Declare a table with its routes and propagations."""
         name, renames = names.part(self.pulumi_resource_name, *table.path), self._renames
         gateway = {"transit_gateway_id": self._layout.parent_id}
         arguments = self._placement | gateway | {"tags": table.tags, "adopt_id": table.adopt_id}
         opts = with_alias(self._child(name, self._loss_check.passed), renames.table_alias(table))
-        table_id = TransitGatewayRouteTable(name, arguments, opts).id
-        in_table = self._slot_options | {_TABLE: table_id}
+        resource = TransitGatewayRouteTable(name, arguments, opts)
+        in_table = self._slot_options | {_TABLE: resource.id}
 
         self._entries[table.path] += self._declare_routes(name, table, in_table)
         for path, attachment in table.sources.items():
@@ -84,7 +85,7 @@ class TransitGatewayRouting(Routing):
             )
             self._entries[table.path].append(propagation)
             self._propagations[path].append(propagation)
-        return table_id
+        return resource
 
     def _declare_routes(
         self, name: str, table: TableLayout, in_table: dict[str, Any]
@@ -103,8 +104,9 @@ class TransitGatewayRouting(Routing):
             opts = opts.merge(self._wait_for_targets(table, {route.target}))
             yield transit_route(child, route, in_table, opts)
 
-    def _declare_associations(self, table: TableLayout) -> None:
-        in_table = self._slot_options | {_TABLE: self.route_table_ids[table.path[0]]}
+    def _declare_associations(self, table: TableLayout, resource: TransitGatewayRouteTable) -> None:
+        in_table = self._slot_options | {_TABLE: resource.id}
+        self._check_table(table, resource, self._entries[table.path])
         for path, attachment in table.serves.items():
             name = names.association(self.pulumi_resource_name, path)
             opts = with_alias(
@@ -112,9 +114,8 @@ class TransitGatewayRouting(Routing):
                 self._renames.association_alias(name, attachment),
             )
             arguments = in_table | {_ATTACHMENT: attachment}
-            self._associations[path] = SegmentAssociation(
-                name, arguments, opts, self._loss_check.previous_association(attachment)
-            )
+            previous = self._loss_check.previous_association(table, attachment)
+            self._associations[path] = SegmentAssociation(name, arguments, opts, previous)
 
     async def _find_waits(self) -> Waits:
         resolved, tables = await self._resolver.all(), self._layout.tables

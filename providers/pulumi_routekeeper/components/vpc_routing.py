@@ -14,7 +14,7 @@ from pulumi_routekeeper.components.routing import Routing, with_alias
 from pulumi_routekeeper.components.topology import Topology
 from pulumi_routekeeper.layout.arguments import ArgumentReader
 from pulumi_routekeeper.layout.routes import RouteLayout
-from pulumi_routekeeper.layout.spec import Tier, Value, Via, Vpc
+from pulumi_routekeeper.layout.spec import Losses, Tier, Value, Via, Vpc
 from pulumi_routekeeper.layout.tables import INGRESS, MAIN, VPN, Path, TableLayout
 from pulumi_routekeeper.layout.vpc_layout import lay_out_vpc
 from pulumi_routekeeper.resources.associations import (
@@ -59,8 +59,8 @@ class VpcRouting(Routing):
         tags: Mapping[str, Input[str]] | None = None,
         wait_until_ready: bool = False,
         ready_timeout_seconds: float | None = None,
-        on_loss: str = "warn",
-        accepted_losses: Sequence[str] | None = None,
+        on_loss: str | None = None,
+        accepted_losses: Losses | None = None,
         packed: bool = False,
         **options: Unpack[ComponentOptions],
     ) -> None:
@@ -143,8 +143,8 @@ class VpcRouting(Routing):
             "adopt_id": table.adopt_id,
         }
         after_check = self._child(name, self._loss_check.passed)
-        table_id = RouteTable(name, self._placement | arguments, after_check).id
-        in_table = self._slot_options | {"route_table_id": table_id}
+        resource = RouteTable(name, self._placement | arguments, after_check)
+        in_table = self._slot_options | {"route_table_id": resource.id}
 
         entries = self._declare_routes(name, table, in_table)
         for path, source in table.sources.items():
@@ -159,10 +159,11 @@ class VpcRouting(Routing):
                 )
 
         self._slots += entries
-        for path, user in table.serves.items():
-            self._associations[path] = self._associate(path, user, in_table, entries)
+        self._check_table(table, resource, entries)
+        for path in table.serves:
+            self._associations[path] = self._associate(table, path, in_table, entries)
             self._slots.append(self._associations[path])
-        return table_id
+        return resource.id
 
     def _declare_routes(
         self, name: str, table: TableLayout, in_table: dict[str, Any]
@@ -181,9 +182,13 @@ class VpcRouting(Routing):
         return replace(route, depends_on=[*route.depends_on, *associations])
 
     def _associate(
-        self, path: Path, user: Value, shared: dict[str, Any], routes: Sequence[pulumi.Resource]
+        self,
+        table: TableLayout,
+        path: Path,
+        shared: dict[str, Any],
+        routes: Sequence[pulumi.Resource],
     ) -> pulumi.Resource:
-        name = names.association(self.pulumi_resource_name, path)
+        name, user = names.association(self.pulumi_resource_name, path), table.serves[path]
         if path == MAIN:
             # This goes last, because a subnet uses the old main table until it has its own.
             after_all = self._child(name, self._slots)
@@ -192,9 +197,8 @@ class VpcRouting(Routing):
         if path == INGRESS:
             return RouteTableAssociation(name, shared | {"gateway_id": user}, opts)
         opts = with_alias(opts, self._renames.association_alias(name, user))
-        return TierAssociation(
-            name, shared | {"subnet_id": user}, opts, self._loss_check.previous_association(user)
-        )
+        previous = self._loss_check.previous_association(table, user)
+        return TierAssociation(name, shared | {"subnet_id": user}, opts, previous)
 
 
 def _after(resources: Sequence[pulumi.Resource], value: Value) -> Output[str]:

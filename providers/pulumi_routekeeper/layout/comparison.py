@@ -1,85 +1,140 @@
-"""Compares a layout with its live network, to find what changes table and what traffic is lost."""
+"""Works out what a network looks like once a layout is deployed, and compares that with today."""
 
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 from pulumi_routekeeper.layout.resolved import UNKNOWN_TARGET, ResolvedLayout
 from routekeeper.model.slots import ORIGINAL_TABLE, Record, Slot
-from routekeeper.model.snapshot import Snapshot
-from routekeeper.network.compare import Loss, Move, moves
+from routekeeper.model.snapshot import Origin, Route, Snapshot
+from routekeeper.model.values import is_destination
+from routekeeper.network.compare import Change, Loss, changes
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """What deploying a layout would do to the subnets or attachments of its network."""
+    """Sets a component's network in EC2 against the same network after this run."""
 
-    moves: Sequence[Move]
-    associated: Sequence[str]  # the subnets that have a table of their own, before or after
-    unknowns: Sequence[str]  # the unknown values that kept a part from being compared
+    before: Snapshot
+    records: Sequence[Record]  # the component's, in state; those that the layout lacks are deleted
+    resolved: ResolvedLayout
+    ignores_targets: bool = False
+    not_written: Collection[Record] = ()  # the drifted entries that this run does not put back
+
+    @cached_property
+    def changes(self) -> list[Change]:
+        """Return a change for each subnet or attachment that changes table or has a loss."""
+        return list(changes(self.before, self.after, self.resolved.parent_id))
+
+    @cached_property
+    def after(self) -> Snapshot:
+        """Return the network once the layout is written, and all that it dropped is deleted."""
+        entries: dict[Slot, str | None] = {}
+        for record in self._dropped:
+            entries |= _after_delete(record, self.before)
+        # A static route hides a propagated one, which a table learns again when that route goes.
+        relearning = {slot.place for slot in entries if is_destination(slot.key)}
+        not_written = {(record.slot.place, record.slot.key) for record in self.not_written}
+        for slot, target in self.resolved.entries.items():
+            must_relearn = slot.place in relearning and not is_destination(slot.key)
+            is_untouched = self._is_left_as_it_is(slot, target) and not must_relearn
+            if not is_untouched and (slot.place, slot.key) not in not_written:
+                entries[slot] = target
+        return self.before.with_entries(self.resolved.parent_id, entries)
+
+    @cached_property
+    def drifted(self) -> list[Record]:
+        """Return the routes and sources that are declared as state has them, and not so in EC2.
+
+        The engine writes those again only if it has refreshed them.
+        """
+        return [
+            record
+            for record in self.records
+            if record.slot.key
+            and self._declared.get((record.slot.place, record.slot.key)) == record.written
+            and record.slot.place in self.before.tables
+            and not self._is_left_as_it_is(record.slot, record.written)
+        ]
+
+    @property
+    def is_as_stored(self) -> bool:
+        """Tell whether the layout declares exactly the entries that state has."""
+        return self._declared == {slot: record.target for slot, record in self._stored.items()}
+
+    @cached_property
+    def dropped_members(self) -> set[str]:
+        """Return the subnets or attachments that state has, and the layout no longer lists."""
+        members = {record.slot.place for record in self._dropped if not record.slot.key}
+        return members - {self.resolved.parent_id}
+
+    def record_of(self, place: str, key: str = "") -> Record | None:
+        """Return the component's record of a route or a source, or with no key of a member."""
+        return self._stored.get((place, key))
+
+    def is_own_route(self, table_id: str, route: Route) -> bool:
+        """Tell whether the component wrote `route`, or enabled the source that it comes from."""
+        if route.origin > Origin.STATIC:
+            return self.record_of(table_id, route.target) is not None
+        record = self.record_of(table_id, route.destination)
+        return record is not None and route.leads_to(record.written)
+
+    def unknowns(self, change: Change, loss: Loss) -> Sequence[str]:
+        """Name the values that are not known yet, and could turn out to prevent `loss`."""
+        has_unknown_target = loss.after is not None and loss.after.target == UNKNOWN_TARGET
+        in_table = self._unknowns_by_table.get(change.after.id, ())
+        return [*in_table, *(["a route's target"] if has_unknown_target else [])]
+
+    def may_be_advertised(self, change: Change, loss: Loss) -> bool:
+        """Tell whether the old target becomes a source, whose routes no table shows yet."""
+        target = loss.before.target
+        is_new_source = target in change.after.sources and target not in change.before.sources
+        return is_new_source and target not in self.before.advertised
+
+    def _is_left_as_it_is(self, slot: Slot, target: str) -> bool:
+        """Tell whether a declared route or source is in EC2 already, or has its target ignored."""
+        table = self.before.tables.get(slot.place)
+        if table is None or not is_destination(slot.key):
+            return table is not None and slot.key in table.sources
+        route = table.preferred.get(slot.key)
+        if route is None or not route.is_chosen:
+            return False
+        is_ignored = self.ignores_targets and self.record_of(slot.place, slot.key) is not None
+        return is_ignored or route.leads_to(target)
+
+    @cached_property
+    def _dropped(self) -> list[Record]:
+        return [r for r in self.records if (r.slot.place, r.slot.key) not in self._declared]
+
+    @cached_property
+    def _declared(self) -> dict[tuple[str, str], str]:
+        return {(slot.place, slot.key): target for slot, target in self.resolved.entries.items()}
+
+    @cached_property
+    def _stored(self) -> dict[tuple[str, str], Record]:
+        oldest_first = sorted(self.records, key=lambda record: record.written_at)
+        return {(record.slot.place, record.slot.key): record for record in oldest_first}
+
+    @cached_property
+    def _unknowns_by_table(self) -> Mapping[str, Sequence[str]]:
+        resolved = self.resolved
+        tables = resolved.layout.tables
+        return {resolved.table_ids[table.path]: list(resolved.unknowns(table)) for table in tables}
 
 
-def compare_layout(
-    before: Snapshot,
-    deployed: Sequence[Record],
-    resolved: ResolvedLayout,
-    accepted_losses: Collection[str] = (),
-) -> Comparison:
-    """Compare the network `before` with the network once `resolved` is deployed.
-
-    `deployed` has the component's records in state. Those that the layout lacks will be deleted.
-    """
-    layout = resolved.layout
-    after = _network_after(before, deployed, resolved)
-    unknown_members = [path for path, member in layout.members() if not resolved.id(member)]
-    noun = "attachment" if layout.is_transit else "subnet"
-    unknowns = [f"the {noun} of {' '.join(path)}" for path in unknown_members]
-    unknowns_by_table = {
-        resolved.table_ids[table.path]: list(resolved.unknowns(table)) for table in layout.tables
-    }
-    previewed = {(record.slot.place, record.slot.key) for record in deployed}
-
-    found = []
-    for move in moves(before, after, resolved.parent_id, previewed):
-        if unknown_members and move.user not in after.associations:
-            continue  # It seems to leave the layout, but it may be one of the unknown members.
-        losses = [loss for loss in move.losses if loss.destination not in accepted_losses]
-        if losses and unknowns_by_table.get(move.after.id):
-            unknowns += unknowns_by_table[move.after.id]
-            losses = []
-        # No read shows the routes of a source that is in no table yet. They may cover a loss.
-        new_sources = move.after.sources - before.advertised.keys()
-        doubtful = new_sources.intersection(loss.before.target for loss in losses)
-        unknowns += [f"what {source} advertises" for source in sorted(doubtful)]
-        losses = [loss for loss in losses if loss.before.target not in doubtful]
-        found.append(replace(move, losses=losses))
-
-    if any(not is_certain(loss) for move in found for loss in move.losses):
-        unknowns.append("a route's target")
-    associated = [*before.associations, *after.associations]
-    return Comparison(found, associated, list(dict.fromkeys(unknowns)))
+def _after_delete(record: Record, before: Snapshot) -> dict[Slot, str | None]:
+    """Return what the delete of a dropped entry puts in its slot, or nothing if it leaves it."""
+    if _was_retargeted(record, before):
+        return {}
+    return {record.slot: record.details.get(ORIGINAL_TABLE)}
 
 
-def is_certain(loss: Loss) -> bool:
-    """Tell whether `loss` is sure to happen. An unknown target may turn out to be the old one."""
-    return loss.after is None or loss.after.target != UNKNOWN_TARGET
-
-
-def _network_after(
-    before: Snapshot, deployed: Sequence[Record], resolved: ResolvedLayout
-) -> Snapshot:
-    """Take all that the component deployed out of the network, and put the new layout in."""
-    emptied = before.with_entries(resolved.parent_id, dict(_after_deleting(before, deployed)))
-    advertised = [route for routes in before.advertised.values() for route in routes]
-    return resolved.applied_to(replace(emptied, latent=advertised))
-
-
-def _after_deleting(
-    snapshot: Snapshot, deployed: Sequence[Record]
-) -> Iterator[tuple[Slot, str | None]]:
-    """Yield what each slot holds after its delete: nothing, or else the original main table."""
-    for record in deployed:
-        is_association = not record.slot.key
-        table = snapshot.associations.get(record.slot.place)
-        if is_association and (table is None or table.id != record.target):
-            continue  # A delete leaves an association that someone else has changed.
-        yield record.slot, record.details.get(ORIGINAL_TABLE)
+def _was_retargeted(record: Record, snapshot: Snapshot) -> bool:
+    """Tell whether someone else has pointed the entry to another target."""
+    place, key = record.slot.place, record.slot.key
+    if not key:
+        table = snapshot.associations.get(place)
+        return table is not None and table.id != record.written
+    table = snapshot.tables.get(place)
+    route = table.preferred.get(key) if table else None
+    return route is not None and route.is_chosen and not route.leads_to(record.written)

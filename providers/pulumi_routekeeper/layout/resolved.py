@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from pulumi_routekeeper.layout.spec import Value
 from pulumi_routekeeper.layout.tables import VPN, Layout, Path, TableLayout
@@ -46,16 +47,22 @@ class ResolvedLayout:
             if member_id := self.id(member):
                 yield path, member_id
 
-    def applied_to(self, snapshot: Snapshot) -> Snapshot:
-        """Return `snapshot` as it will be once this layout is deployed.
+    @cached_property
+    def has_unknown_members(self) -> bool:
+        return not all(self.id(member) for _, member in self.layout.members())
+
+    @cached_property
+    def entries(self) -> dict[Slot, str]:
+        """Return the target of each slot that the layout declares.
 
         An entry that is not known yet is left out. A route whose target alone is unknown leads to
         UNKNOWN_TARGET.
         """
-        entries: dict[Slot, str] = {}
-        for table in self.layout.tables:
-            entries.update(self._entries(table))
-        return snapshot.with_entries(self.parent_id, entries)
+        return dict(entry for table in self.layout.tables for entry in self._entries(table))
+
+    def applied_to(self, snapshot: Snapshot) -> Snapshot:
+        """Return `snapshot` with this layout's entries written to it."""
+        return snapshot.with_entries(self.parent_id, self.entries)
 
     def refuse_repeated_members(self, label: str) -> None:
         """Raise BadInput if two Outputs have turned out to be one subnet or attachment."""

@@ -24,6 +24,8 @@ class ResourceLike(Protocol):
 
 Value: TypeAlias = str | OutputLike | Awaitable[str]
 ByZone: TypeAlias = Mapping[str, Value]
+# Destinations, or those of each tier, segment, subnet or attachment. "all" stands for every one.
+Losses: TypeAlias = Sequence[str] | Mapping[str, Sequence[str]]
 # A zone whose value is None is left out.
 SomeZones: TypeAlias = Mapping[str, Value | None]
 

@@ -111,6 +111,19 @@ class Observer:
         found = self._describe("DescribeSubnets", name, [value], op)
         return {each["SubnetId"]: _subnet(each) for each in found}
 
+    def has_interfaces(
+        self, subnet_id: str, op: Operation, *, attached_before: float | None = None
+    ) -> bool:
+        """Tell whether a subnet has a network interface, or one that was attached by some time.
+
+        EC2 gives no time for an interface that is not attached, or for some services' interfaces.
+        """
+        for each in self._describe("DescribeNetworkInterfaces", "subnet-id", [subnet_id], op):
+            attached = each.get("Attachment", {}).get("AttachTime")
+            if attached_before is None or (attached and attached.timestamp() < attached_before):
+                return True
+        return False
+
     def prefix_list(self, list_id: str, op: Operation) -> list[str]:
         """Return the blocks in a prefix list."""
         params = {"PrefixListId": list_id, "MaxResults": PAGE_SIZE}
@@ -185,6 +198,7 @@ def _attachment(described: Mapping[str, Any]) -> Attachment:
         described["ResourceType"],
         described.get("ResourceId", ""),
         tags_in(described).get("Name", ""),
+        described["CreationTime"].timestamp() if "CreationTime" in described else 0.0,
     )
 
 

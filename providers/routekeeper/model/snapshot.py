@@ -89,6 +89,7 @@ class Attachment:
     type: str  # EC2's word, such as vpc, vpn or peering
     resource_id: str
     name: str = ""
+    created_at: float = 0.0  # by EC2's clock
 
 
 @dataclass(frozen=True)
@@ -100,6 +101,8 @@ class Snapshot:
     attachments: Mapping[str, Attachment] = field(default_factory=dict)
     # These local and advertised routes are known, though no table need have them yet.
     latent: Sequence[Route] = ()
+    # These are the blocks of each prefix list that has been read.
+    prefix_lists: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     @cached_property
     def associations(self) -> dict[str, RouteTable]:
@@ -138,10 +141,13 @@ class Snapshot:
                 writes_by_table.setdefault(slot.place, {})[slot.key] = target
         local_routes = [Route(block, LOCAL, Origin.LOCAL) for block in self.local_blocks]
         table_ids = [*self.tables, *writes_by_table, *filter(None, associations.values())]
+        arrivals_by_table: dict[str | None, set[str]] = {}
+        for user, target in associations.items():
+            arrivals_by_table.setdefault(target, set()).add(user)
         tables = {}
         for table_id in dict.fromkeys(table_ids):
             table = self.tables.get(table_id) or RouteTable(table_id, parent_id, local_routes)
-            arrivals = {user for user, target in associations.items() if target == table_id}
+            arrivals = arrivals_by_table.get(table_id, set())
             table = replace(table, users=table.users.difference(associations) | arrivals)
             tables[table_id] = self._after_writes(table, writes_by_table.get(table_id, {}))
         return replace(self, tables=tables)

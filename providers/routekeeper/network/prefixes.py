@@ -26,11 +26,12 @@ class RouteMatcher:
                 blocks = (prefix_lists or {}).get(route.destination, ())
             for block in blocks:
                 self.routes.setdefault(ip_network(block), route)
+        self._lengths = sorted({block.prefixlen for block in self.routes}, reverse=True)
         self._drop_propagated_routes_inside_the_vpc()
 
     def match(self, block: Block) -> Route | None:
         """Return the narrowest route that covers all of `block`."""
-        for candidate in with_supernets(block):
+        for candidate in with_supernets(block, self._lengths):
             if candidate in self.routes:
                 return self.routes[candidate]
         return None
@@ -41,13 +42,14 @@ class RouteMatcher:
         if not local:
             return
         for block, route in list(self.routes.items()):
-            if route.origin is Origin.PROPAGATED and not local.isdisjoint(with_supernets(block)):
+            wider = with_supernets(block, self._lengths)
+            if route.origin is Origin.PROPAGATED and not local.isdisjoint(wider):
                 del self.routes[block]
 
 
-def with_supernets(block: Block) -> Iterator[Block]:
-    """Yield `block`, and then each wider block that contains it, narrowest first."""
-    return (block.supernet(steps) for steps in range(block.prefixlen + 1))
+def with_supernets(block: Block, lengths: Iterable[int]) -> Iterator[Block]:
+    """Yield the block of each of these prefix lengths that is `block` or contains it."""
+    return (block.supernet(new_prefix=length) for length in lengths if length <= block.prefixlen)
 
 
 def destination_order(destination: str) -> tuple[int, int, int, str]:

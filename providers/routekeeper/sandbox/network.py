@@ -42,8 +42,9 @@ class Network:
         made = self._ec2.create_vpc_peering_connection(VpcId=self.vpc_id, PeerVpcId=peer.vpc_id)
         return str(made["VpcPeeringConnection"]["VpcPeeringConnectionId"])
 
-    def new_interface(self) -> str:
-        made = self._ec2.create_network_interface(SubnetId=self.subnet_id)
+    def new_interface(self, subnet_id: str | None = None) -> str:
+        """Create a network interface. A subnet that has one is in use, and can lose traffic."""
+        made = self._ec2.create_network_interface(SubnetId=subnet_id or self.subnet_id)
         return str(made["NetworkInterface"]["NetworkInterfaceId"])
 
     def new_instance(self) -> str:

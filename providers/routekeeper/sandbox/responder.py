@@ -35,6 +35,12 @@ class Responder:
         """Refuse `action` with this error until the given time."""
         self._obstacles[action] = (code, message, until)
 
+    def refuse_if_obstructed(self, action: str, now: float) -> None:
+        """Raise the error that `obstruct` has set for `action`, if it still applies."""
+        code, message, until = self._obstacles.get(action, ("", "", -inf))
+        if now < until:
+            raise refusal(code, message)
+
     def garble(self, action: str, reply: RawReply, *, applied: bool, times: int) -> None:
         """Queue `reply` to take the place of EC2's next replies to `action`."""
         earlier = self._garbles.get(action, ())
@@ -75,9 +81,7 @@ class Responder:
         if self._chance(weather.throttle_chance) or not self._take_token(call, request):
             request.faults["throttle"] += 1
             raise refusal("RequestLimitExceeded", "Request limit exceeded.")
-        code, message, until = self._obstacles.get(call.action, ("", "", -inf))
-        if now < until:
-            raise refusal(code, message)
+        self.refuse_if_obstructed(call.action, now)
         lag = 0 if call.is_write else self._random.choice(weather.replica_lag_seconds)
         if lag:
             request.faults["lagging read"] += 1

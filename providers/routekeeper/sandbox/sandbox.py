@@ -81,6 +81,7 @@ class Sandbox:
             ACTIONS,
             answer,
             before_request=self._land_late_writes,
+            before_moto=self._refuse_if_obstructed,
             after_moto=self._sync_with_moto,
             date=self._date,
         )
@@ -202,6 +203,9 @@ class Sandbox:
             now = self.clock.now()
             self._backend.land_late_writes(now)
             return now
+
+    def _refuse_if_obstructed(self, action: str) -> None:
+        self._responder.refuse_if_obstructed(action, self.clock.now())
 
     def _sync_with_moto(self, account_id: str, region: str) -> None:
         with self._lock:

@@ -39,15 +39,18 @@ class Server:
         actions: Iterable[str],
         answer: Answer,
         before_request: Callable[[], object],
+        before_moto: Callable[[str], object],
         after_moto: Callable[[str, str], object],
         date: Callable[[], str],
     ) -> None:
         """Start serving, with `answer` for the routing `actions`.
 
-        `before_request` runs ahead of every request. `after_moto` gets the account and the region
-        of each EC2 request that moto has answered. `date` gives each reply's Date header.
+        `before_request` runs ahead of every request. `before_moto` gets the action of each EC2
+        request for moto, and may raise EC2's error. `after_moto` gets the account and the region of
+        each one that moto has answered. `date` gives each reply's Date header.
         """
         self._before_request, self._after_moto = before_request, after_moto
+        self._before_moto = before_moto
         self._actions, self._answer = frozenset(actions), answer
         self._moto = DomainDispatcherApplication(create_backend_app)
         self._http = Listener(self._serve, date)
@@ -62,8 +65,7 @@ class Server:
         form = dict(parse_qsl(body.decode(errors="replace"), keep_blank_values=True))
         caller = _CREDENTIAL.search(environ.get("HTTP_AUTHORIZATION", ""))
         account_region = (get_account_id_from(caller[1]), caller[2]) if caller else None
-        if account_region and self._is_routing(form):
-            reply = self._respond(form, *account_region)
+        if account_region and (reply := self._respond(form, *account_region)):
             start_response(f"{reply.status} {responses.get(reply.status, 'Unknown')}", _XML)
             return [reply.body]
         environ["wsgi.input"] = BytesIO(body)
@@ -82,11 +84,15 @@ class Server:
                 return "RouteTableId.1" in form
         return action in self._actions
 
-    def _respond(self, form: dict[str, str], account_id: str, region: str) -> RawReply:
-        action = form["Action"]
-        request: Any = {"values": form}
-        params = EC2QueryParser(action_model(action)).parse(request)
+    def _respond(self, form: dict[str, str], account_id: str, region: str) -> RawReply | None:
+        """Return the sandbox's reply to an EC2 request, or None if moto is to answer it."""
+        action = form.get("Action", "")
         try:
+            if not self._is_routing(form):
+                self._before_moto(action)
+                return None
+            request: Any = {"values": form}
+            params = EC2QueryParser(action_model(action)).parse(request)
             return self._answer(action, params, account_id, region)
         except ClientError as error:
             return error_as_bytes(dict(error.response))
