@@ -31,6 +31,7 @@ def suggested_aliases(stack, program):
     return eval(code, {"ResourceOptions": ResourceOptions, "Alias": Alias, "pulumi": pulumi})
 
 
+@on_both_engines
 def test_a_rename_without_an_alias_gives_the_alias(stack, sandbox, routing):
     stack.up(routing)
     sandbox.calls.clear()

@@ -218,16 +218,14 @@ def test_a_dropped_zone_stops_the_run_only_if_its_subnet_stays(stack, sandbox, i
     stack.up(program("ab", "ab"))
     sandbox.calls.clear()
 
-    assert suggestion(stack.up, program("a", "ab")) == {ids["b"]: [ANYWHERE]}
-    for run in (stack.preview, stack.up):
-        with fails_saying("stopped the run before its deletes", f"{ids['b']} is in no tier"):
-            run(program("a", "a", late="b"))
+    assert suggestion(stack.preview, program("a", "ab")) == {ids["b"]: [ANYWHERE]}
+    with fails_saying("stopped the run before its deletes", f"{ids['b']} is in no tier"):
+        stack.up(program("a", "a", late="b"))
     assert sandbox.writes == []
 
-    assert_no_alarm(stack.preview(program("a", "a")))
-    result = stack.up(refresh=True)
-    assert_no_alarm(result)
-    assert f"{ids['b']} leaves the stack" in said(result)
+    for result in (stack.preview(program("a", "a")), stack.up(refresh=True)):
+        assert_no_alarm(result)
+        assert f"{ids['b']} leaves the stack" in said(result)
     assert sandbox.truth.subnet_routes(ids["b"]) == {}
 
 

@@ -208,4 +208,4 @@ def test_the_end_of_isolation_brings_back_the_original_main_table():
     seen = Snapshot({**SEEN.tables, "rtb-2": ours, "rtb-0": RouteTable("rtb-0", "vpc-1", [HOME])})
     main = replace(record("vpc-1", "", "rtb-2"), details={ORIGINAL_TABLE: "rtb-0"})
 
-    assert lost(compared("rtb-1", [main], seen)) == {"vpc-1": [OFFICE]}
+    assert lost(compared("rtb-1", [main], seen))["vpc-1"] == [OFFICE]

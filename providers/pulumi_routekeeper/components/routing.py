@@ -6,7 +6,7 @@ from typing import Any
 import pulumi
 from pulumi import Alias, Output, ResourceOptions
 
-from pulumi_routekeeper.components import names
+from pulumi_routekeeper.components import inherited_aliases, names
 from pulumi_routekeeper.components.component import Component, ComponentOptions
 from pulumi_routekeeper.components.loss_check import LossCheck
 from pulumi_routekeeper.components.names import Children
@@ -47,6 +47,8 @@ class Routing(Component):
         )
         super().__init__(type_, name, opts, options, reader, children)
 
+        parent = opts.parent if opts else None
+        self._old_urns = inherited_aliases.old_urns(self._setup.aliases, name, type_, parent)
         for table in tables:
             for child, previous in names.previous(name, table, packed=is_packed).items():
                 if previous not in children.all:
@@ -57,6 +59,14 @@ class Routing(Component):
         losses = LossOptions(mode, accepted, self._ignores_targets, is_retained)
         self._loss_check = LossCheck(self, self._setup, self._resolver, self._renames, losses)
         self.diagram = Output.from_input(self._draw())
+
+    def _child(
+        self, name: str, after: Sequence[pulumi.Resource] | Output[Any] = ()
+    ) -> ResourceOptions:
+        opts, suffix = super()._child(name, after), name.removeprefix(self.pulumi_resource_name)
+        for old_urn in self._old_urns:
+            opts = with_alias(opts, inherited_aliases.child_alias(old_urn, suffix))
+        return opts
 
     def _check_table(
         self,

@@ -35,12 +35,6 @@ class Responder:
         """Refuse `action` with this error until the given time."""
         self._obstacles[action] = (code, message, until)
 
-    def refuse_if_obstructed(self, action: str, now: float) -> None:
-        """Raise the error that `obstruct` has set for `action`, if it still applies."""
-        code, message, until = self._obstacles.get(action, ("", "", -inf))
-        if now < until:
-            raise refusal(code, message)
-
     def garble(self, action: str, reply: RawReply, *, applied: bool, times: int) -> None:
         """Queue `reply` to take the place of EC2's next replies to `action`."""
         earlier = self._garbles.get(action, ())
@@ -48,7 +42,7 @@ class Responder:
 
     def reply(self, call: Call, request: Request, account_region: AccountRegion) -> Json | RawReply:
         """Return the reply to a call, or raise EC2's error. Note the outcome in `call`."""
-        request_id = f"00000000-0000-4000-8000-{next(self._request_numbers):012x}"
+        request_id = self._new_request_id()
         garbled, reaches_ec2 = self._foreign_reply(call, request.weather, request_id)
         if garbled:
             request.faults["foreign reply"] += 1
@@ -61,9 +55,23 @@ class Responder:
             call.error = error.response["Error"]["Code"]
             if garbled:
                 return garbled
-            response: Any = dict(error.response) | metadata(request_id, call.error)
-            raise ClientError(response, call.action) from None
+            raise _with_metadata(error, call.action, request_id) from None
         return garbled or result | metadata(request_id)
+
+    def refuse_for_moto(self, action: str, now: float) -> None:
+        """Raise EC2's error if an action that moto answers is obstructed."""
+        try:
+            self._refuse_if_obstructed(action, now)
+        except ClientError as error:
+            raise _with_metadata(error, action, self._new_request_id()) from None
+
+    def _new_request_id(self) -> str:
+        return f"00000000-0000-4000-8000-{next(self._request_numbers):012x}"
+
+    def _refuse_if_obstructed(self, action: str, now: float) -> None:
+        code, message, until = self._obstacles.get(action, ("", "", -inf))
+        if now < until:
+            raise refusal(code, message)
 
     def _foreign_reply(
         self, call: Call, weather: Weather, request_id: str
@@ -81,7 +89,7 @@ class Responder:
         if self._chance(weather.throttle_chance) or not self._take_token(call, request):
             request.faults["throttle"] += 1
             raise refusal("RequestLimitExceeded", "Request limit exceeded.")
-        self.refuse_if_obstructed(call.action, now)
+        self._refuse_if_obstructed(call.action, now)
         lag = 0 if call.is_write else self._random.choice(weather.replica_lag_seconds)
         if lag:
             request.faults["lagging read"] += 1
@@ -122,6 +130,11 @@ class Responder:
     def _chance_if_any(self, chance: float) -> bool:
         """Draw only for a fault that is on, so that a new fault changes no seed's run."""
         return chance > 0 and self._chance(chance)
+
+
+def _with_metadata(error: ClientError, action: str, request_id: str) -> ClientError:
+    response: Any = dict(error.response) | metadata(request_id, error.response["Error"]["Code"])
+    return ClientError(response, action)
 
 
 class TokenBucket:

@@ -205,7 +205,7 @@ class Sandbox:
             return now
 
     def _refuse_if_obstructed(self, action: str) -> None:
-        self._responder.refuse_if_obstructed(action, self.clock.now())
+        self._responder.refuse_for_moto(action, self.clock.now())
 
     def _sync_with_moto(self, account_id: str, region: str) -> None:
         with self._lock:
