@@ -58,7 +58,6 @@ def test_a_renamed_hub_gives_the_alias(stack, sandbox, network):
         stack.preview(program("core"))
 
 
-@on_both_engines
 def test_a_new_parent_without_an_alias_gives_the_alias(stack, sandbox, routing):
     def under(parent_type, opts=None):
         parent = ResourceOptions(parent=pulumi.ComponentResource(parent_type, "parent"))

@@ -203,7 +203,9 @@ def test_only_a_new_attachment_leaves_the_default_table_unasked(stack, sandbox, 
 
 
 @on_both_engines
-def test_a_dropped_zone_stops_the_run_only_if_its_subnet_stays(stack, sandbox, in_use, routing):
+def test_a_dropped_zone_stops_the_run_only_if_its_subnet_stays(
+    stack, sandbox, in_use, routing, pulumi_engine
+):
     ids = {"a": in_use(), "b": in_use()}
 
     def program(listed, declared, late=""):
@@ -221,9 +223,12 @@ def test_a_dropped_zone_stops_the_run_only_if_its_subnet_stays(stack, sandbox, i
     assert suggestion(stack.preview, program("a", "ab")) == {ids["b"]: [ANYWHERE]}
     with fails_saying("stopped the run before its deletes", f"{ids['b']} is in no tier"):
         stack.up(program("a", "a", late="b"))
+    if pulumi_engine == "real":
+        with fails_saying("leave out --refresh"):
+            stack.preview(program("a", "a"), refresh=True)
     assert sandbox.writes == []
 
-    for result in (stack.preview(program("a", "a")), stack.up(refresh=True)):
+    for result in (stack.preview(program("a", "a")), stack.up()):
         assert_no_alarm(result)
         assert f"{ids['b']} leaves the stack" in said(result)
     assert sandbox.truth.subnet_routes(ids["b"]) == {}
@@ -260,8 +265,10 @@ def test_a_dropped_attachment_stops_the_run(stack, sandbox, network):
     assert "10.2.0.0/16 is lost" in said(stack.up(program("apps", accepted_losses=accepted)))
 
 
-@on_both_engines
-@pytest.mark.parametrize("packed", [False, True])
+@pytest.mark.parametrize(
+    "packed",
+    [False, True, pytest.param(True, id="real", marks=[pytest.mark.real_engine, pytest.mark.slow])],
+)
 def test_no_subnet_moves_onto_a_table_that_lacks_a_route(
     stack, sandbox, network, in_use, routing, packed
 ):

@@ -65,7 +65,7 @@ def test_a_dropped_tier_keeps_its_routes_for_a_stranger_in_every_run(stack, sand
         "app": Tier(subnets={"a": network.subnet_id}, egress=nat),
         "data": Tier(subnets={"a": network.new_subnet()}, egress="none"),
     }
-    stack.up(lambda: VpcRouting("net", vpc_id=network.vpc_id, tiers=tiers))
+    stack.up(lambda: VpcRouting("net", vpc_id=network.vpc_id, tiers=tiers, on_loss="warn"))
     table_id = stack.resources["net[app][a]"]["id"]
     sandbox.act("AssociateRouteTable", RouteTableId=table_id, SubnetId=stranger)
     del tiers["app"]

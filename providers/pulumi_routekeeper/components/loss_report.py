@@ -56,4 +56,9 @@ class LossReport:
         lines = [loss_messages.describe_losses(each, self._table_names) for each in findings]
         if failure := self._use.failure:
             lines.append(f"A subnet counts as in use if its interfaces cannot be read. {failure}")
+        if any(self._use.may_be_leaving(member) for each in findings for member in each.members):
+            lines.append(
+                "If this run also deletes what it drops, leave out --refresh, which hides that "
+                "from the program."
+            )
         return [*lines, loss_messages.how_to_accept(findings)]

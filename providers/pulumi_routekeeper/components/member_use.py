@@ -40,7 +40,7 @@ class MemberUse:
 
     async def of(self, member: str) -> Use:
         """Return the use of a member. One whose use cannot be read counts as in use."""
-        if member in self._comparison.dropped_members and await self._is_leaving(member):
+        if self.may_be_leaving(member) and await self._is_leaving(member):
             return Use.LEAVING
         may_be_new = await self._has_new_resource(member)
         if prefix_of(member) == "tgw-attach":
@@ -58,13 +58,19 @@ class MemberUse:
             return Use.IN_USE
         return Use.NEW_OR_GONE if may_be_new else Use.EMPTY
 
+    def may_be_leaving(self, member: str) -> bool:
+        """Tell whether a member is no longer listed, and has a resource that this run may delete.
+
+        After a refresh the engine knows every resource in state, so each of them seems to stay.
+        """
+        return member in self._comparison.dropped_members and member in self._resources_by_member
+
     async def _is_leaving(self, member: str) -> bool:
-        resources = self._resources_by_member.get(member, ())
-        for stored in resources:
+        for stored in self._resources_by_member[member]:
             now = await registered(stored.urn)
             if now and now.id == stored.outputs.get("id"):
                 return False
-        return bool(resources)
+        return True
 
     async def _has_new_resource(self, member: str) -> bool:
         """Tell whether the member's ID comes from a resource that state did not have.

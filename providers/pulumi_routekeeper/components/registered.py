@@ -18,7 +18,7 @@ class Registered(NamedTuple):
 
 
 async def registered(urn: str) -> Registered | None:
-    """Return the resource at `urn`, or None if the program has not declared it yet."""
+    """Return the resource at `urn`, or None if this run has neither declared nor refreshed it."""
     try:
         reply = await asyncio.to_thread(sdk.invoke, "pulumi:pulumi:getResource", {"urn": urn})
     except grpc.RpcError as error:
