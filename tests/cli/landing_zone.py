@@ -54,7 +54,7 @@ def assert_nothing_is_left(sandbox, hub):
 
 @pytest.mark.both_answers
 def test_on_pulumi(routekeeper, stack, sandbox, hub, tmp_path):
-    def program(members):
+    def program(members, **more):
         segments = {
             name: Segment(
                 attachments={spoke: hub.attachments[spoke] for spoke in members[name]},
@@ -63,9 +63,12 @@ def test_on_pulumi(routekeeper, stack, sandbox, hub, tmp_path):
             )
             for name in members
         }
-        return lambda: TransitGatewayRouting("hub", transit_gateway_id=hub.id, segments=segments)
+        return lambda: TransitGatewayRouting(
+            "hub", transit_gateway_id=hub.id, segments=segments, **more
+        )
 
-    stack.up(program(BEFORE))
+    # On the default table, every spoke reaches every other.
+    stack.up(program(BEFORE, accepted_losses=dict.fromkeys(BEFORE, "all")))
     assert hub.routes() == expected_routes(hub, BEFORE)
     shown = stack.up(program(AFTER)).stdout
     assert "cannot move an attachment atomically" in shown

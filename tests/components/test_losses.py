@@ -247,6 +247,17 @@ def test_a_replaced_subnet_loses_nothing(stack, sandbox, network, in_use, routin
     assert sandbox.truth.associations(network.vpc_id).keys() == {new}
 
 
+def test_an_attachment_does_not_lose_its_own_block(stack, sandbox, network):
+    hub = Hub(sandbox, network, "apps", default_tables=True)
+    segments = {"prod": Segment(attachments=hub.attachments)}
+
+    result = stack.up(
+        lambda: TransitGatewayRouting("hub", transit_gateway_id=hub.id, segments=segments)
+    )
+
+    assert "is lost" not in said(result)
+
+
 def test_a_dropped_attachment_stops_the_run(stack, sandbox, network):
     hub = Hub(sandbox, network, "apps", "dns")
 

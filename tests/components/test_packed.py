@@ -25,7 +25,7 @@ from pulumi_routekeeper import (
 )
 from routekeeper.sandbox import Weather
 from tests.cli.support import Hub, export
-from tests.components.support import Site, StandIn, made_later, steps_of
+from tests.components.support import Site, StandIn, made_later, steps_of, subnet_in_use
 from tests.engine.support import ANYWHERE, SETTLED, fails_saying, kill_at
 
 A, B, C, D = (f"10.{n}.0.0/16" for n in range(1, 5))
@@ -268,7 +268,7 @@ def test_a_refresh_finds_drift_and_the_gate_waits_for_each_route(
 def test_a_subnet_joins_only_a_full_table_and_a_move_warns_of_packed_routes(
     stack, sandbox, network
 ):
-    subnet, peering = network.subnet_id, network.peering_id
+    subnet, peering = subnet_in_use(network), network.peering_id
     stack.configure({"routekeeper:timeoutSeconds": 1})
 
     def program(**routes):

@@ -79,6 +79,8 @@ def test_three_vpcs(stack, sandbox, tiers, firewalls, adopting):
     new, edge, old = (site(sandbox, each) for each in networks)
     edge.firewall_a, edge.firewall_b = networks[1].new_endpoint(), networks[1].new_endpoint()
     by_hand(sandbox, truth.main_table(edge.vpc_id), OFFICE, edge.peering_id)
+    # The NAT gateways' subnet is in use and in no tier, so it must not be on the main table.
+    sandbox.act("AssociateRouteTable", SubnetId=networks[1].subnet_id, RouteTableId=edge.table_id)
     by_hand(sandbox, old.table_id, OFFICE, old.peering_id)
     for subnet in (old.private_a, old.private_b):
         sandbox.act("AssociateRouteTable", SubnetId=subnet, RouteTableId=old.table_id)

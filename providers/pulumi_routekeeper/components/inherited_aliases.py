@@ -20,7 +20,8 @@ def old_urns(
         if isinstance(alias, str):
             return alias
         given = {field: value for field, value in vars(alias).items() if value is not ...}
-        return pulumi.create_urn(**{"name": name, "type_": type_, "parent": parent} | given)
+        present: dict[str, Any] = {"name": name, "type_": type_, "parent": parent}
+        return pulumi.create_urn(**present | given)
 
     return [Output.from_input(alias).apply(urn_of) for alias in aliases]
 

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from pulumi_routekeeper.layout.accepted_losses import ALL, AcceptedLosses
 from pulumi_routekeeper.layout.comparison import Comparison
-from routekeeper.model.snapshot import LOCAL
+from routekeeper.model.snapshot import LOCAL, Origin
 from routekeeper.model.values import BLACKHOLE, prefix_of
 from routekeeper.network.compare import Change, Effect, Loss
 
@@ -62,6 +62,9 @@ class LossRules:
                 for loss in change.losses
                 if accepted.isdisjoint((ALL, loss.destination)) and self._is_reported(change, loss)
             ]
+            if len(same) == 1:
+                # An attachment does not reach its own blocks by way of the gateway.
+                losses = [loss for loss in losses if not _leads_back(change, loss)]
             if losses:
                 yield Finding(
                     [each.user for each in same],
@@ -136,6 +139,10 @@ class LossRules:
     @cached_property
     def _drifted(self) -> set[tuple[str, str]]:
         return {(record.slot.place, record.slot.key) for record in self.comparison.drifted}
+
+
+def _leads_back(change: Change, loss: Loss) -> bool:
+    return loss.before.origin is Origin.PROPAGATED and loss.before.target == change.user
 
 
 def _cuts_traffic(loss: Loss) -> bool:
