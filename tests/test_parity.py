@@ -12,7 +12,6 @@ import pulumi_routekeeper as ours
 from pulumi_routekeeper.resources.arguments import SlotOptions
 from pulumi_routekeeper.resources.slot import SlotResource
 from routekeeper.ec2.kinds.route import INLINE_ROUTE_NAMES, ROUTE
-from routekeeper.errors import RoutekeeperError
 
 PAIRS = [
     (aws.ec2.Route, ours.Route),
@@ -78,19 +77,15 @@ def _mocks():
 
 @pytest.mark.usefixtures("_mocks")
 @pulumi.runtime.test
-def test_an_aws_provider_needs_a_region_or_access():
-    provider = aws.Provider("west", region="us-west-2")
-    parent = pulumi.ComponentResource(
-        "a:b:C", "c", opts=pulumi.ResourceOptions(providers=[provider])
-    )
-    for n, given in enumerate(
-        [{"provider": provider}, {"providers": [provider]}, {"parent": parent}]
-    ):
-        with pytest.raises(RoutekeeperError, match="region="):
-            ours.RouteTable(f"t{n}", pulumi.ResourceOptions(**given), vpc_id="vpc-1")
-        ours.RouteTable(
-            f"t{n}", pulumi.ResourceOptions(**given), vpc_id="vpc-1", region="us-west-2"
-        )
+def test_a_mocked_table_has_the_default_tags_of_its_provider():
+    provider = aws.Provider("west", region="us-west-2", default_tags={"tags": {"team": "net"}})
+    opts = pulumi.ResourceOptions(provider=provider)
+    table = ours.RouteTable("t", opts, vpc_id="vpc-1", tags={"Name": "t"})
+
+    def check(tags):
+        assert tags == {"team": "net", "Name": "t"}
+
+    return table.tags_all.apply(check)
 
 
 @pytest.mark.usefixtures("_mocks")

@@ -5,7 +5,8 @@ State holds a pickle of `Provider`, so this path and that class's name are perma
 
 import sys
 from collections.abc import Callable
-from threading import Lock
+from contextlib import AbstractContextManager, nullcontext
+from threading import Lock, Semaphore
 from typing import TypeVar
 from weakref import WeakKeyDictionary
 
@@ -15,7 +16,9 @@ from pulumi_routekeeper import sdk
 from pulumi_routekeeper.plugin.call import Call, Failed
 from pulumi_routekeeper.plugin.config import read_config
 from pulumi_routekeeper.plugin.dispatch import Plugin
-from pulumi_routekeeper.plugin.state import Props
+from pulumi_routekeeper.plugin.markers import MARKER
+from pulumi_routekeeper.plugin.pack_state import PACK_KINDS
+from pulumi_routekeeper.plugin.state import METADATA, Props
 from pulumi_routekeeper.plugin.terms import TERMS
 from routekeeper.errors import RoutekeeperError
 from routekeeper.run import Run
@@ -23,8 +26,12 @@ from routekeeper.timing.clock import InterruptibleClock
 
 T = TypeVar("T")
 
-# This is within one pack. The host runs four calls at a time, and EC2's throttles set the pace.
-_WRITES_AT_ONCE = 32
+# Below this, the engine's --parallel decides how many resources are written or read at once.
+_CALLS_AT_ONCE = 64
+# This is within one pack. Throttled writes queue for their turn, and with more than a few packs at
+# once that queue would outlast the timeout.
+_WRITES_AT_ONCE, _PACKS_AT_ONCE = 32, 4
+_pack_turns = Semaphore(_PACKS_AT_ONCE)
 
 # There is one plugin for each host, and not for each Provider. Pickles made by two versions of
 # Python become two Providers, and with a second ledger a rename would delete its route.
@@ -55,7 +62,8 @@ class Provider(dynamic.ResourceProvider):
         )
 
     def create(self, props: Props) -> dynamic.CreateResult:
-        return self._serve(props, lambda plugin, host: plugin.create(Call(host.urn), props))
+        with _turn_to_write(props):
+            return self._serve(props, lambda plugin, host: plugin.create(Call(host.urn), props))
 
     def read(self, id_: str, props: Props) -> dynamic.ReadResult:
         return self._serve(
@@ -63,15 +71,17 @@ class Provider(dynamic.ResourceProvider):
         )
 
     def update(self, _id: str, _olds: Props, _news: Props) -> dynamic.UpdateResult:
-        return self._serve(
-            _news, lambda plugin, host: plugin.update(Call(host.urn, _id), _olds, _news)
-        )
+        with _turn_to_write(_news):
+            return self._serve(
+                _news, lambda plugin, host: plugin.update(Call(host.urn, _id), _olds, _news)
+            )
 
     def delete(self, _id: str, _props: Props) -> None:
-        self._serve(
-            _props,
-            lambda plugin, host: plugin.delete(Call(host.urn, _id, host.stored_inputs), _props),
-        )
+        with _turn_to_write(_props):
+            self._serve(
+                _props,
+                lambda plugin, host: plugin.delete(Call(host.urn, _id, host.stored_inputs), _props),
+            )
 
     def _serve(self, props: Props, act: Callable[[Plugin, sdk.HostCall], T]) -> T:
         """Run one call. An error of ours shows only its message, and a bug its traceback."""
@@ -91,10 +101,17 @@ class Provider(dynamic.ResourceProvider):
             if host.host not in _plugins:
                 config, clock = read_config(self._lookup), InterruptibleClock()
                 host.on_cancel(clock.interrupt)
+                host.serve_at_once(_CALLS_AT_ONCE)
                 settings, tags = config.settings, config.ignored_tags
                 run = Run(settings, tags, TERMS, clock, writes_at_once=_WRITES_AT_ONCE)
                 _plugins[host.host] = Plugin(config, run, _say)
             return _plugins[host.host]
+
+
+def _turn_to_write(props: Props) -> AbstractContextManager[object]:
+    # A marker's delete removes the routes that its pack has dropped.
+    writes_many = props[METADATA]["kind"] in (*PACK_KINDS, MARKER)
+    return _pack_turns if writes_many else nullcontext()
 
 
 def _say(message: str) -> None:

@@ -8,7 +8,7 @@ module checks that the private ones are as expected, and refuses to go on if one
 import asyncio
 import inspect
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from importlib import import_module
@@ -71,7 +71,18 @@ _get_monitor = _private("pulumi.runtime.settings", "get_monitor")
 _is_secret = _private(_RPC, "is_rpc_secret", "value")
 _wrap_secret = _private(_RPC, "wrap_rpc_secret", "value")
 _unwrap_secret = _private(_RPC, "unwrap_rpc_secret", "value")
-_ExistsRequest = _private(_PROTO, "resource_pb2.ExistsResourceRequest", "type", "id", "properties")
+_UNKNOWN_TEXT: str = _private(_RPC, "UNKNOWN")
+_SIGNATURE: str = _private(_RPC, "_special_sig_key")
+_OUTPUT_VALUE: str = _private(_RPC, "_special_output_value_sig")
+_Dependency = _private("pulumi.resource", "DependencyResource", "urn")
+_provider_reference = _private("pulumi.runtime.resource", "_create_provider_ref", "provider")
+_ExistsRequest = _private(
+    _PROTO, "resource_pb2.ExistsResourceRequest", "type", "id", "properties", "provider"
+)
+_TransformRequest = _private(
+    _PROTO, "resource_pb2.TransformRequest", "type", "name", "custom", "parent", "options"
+)
+_TransformResponse = _private(_PROTO, "resource_pb2.TransformResponse", "properties", "options")
 _InvokeRequest = _private(_PROTO, "resource_pb2.ResourceInvokeRequest", "tok", "args")
 _InitFailed = _private(
     _PROTO, "provider_pb2.ErrorResourceInitFailed", "id", "properties", "reasons"
@@ -94,6 +105,13 @@ def is_unknown(value: object) -> bool:
     return isinstance(value, _Unknown)
 
 
+def has_unknown(value: object) -> bool:
+    """Tell whether any part of a value, as the engine sends it or the SDK reads it, is unknown."""
+    if isinstance(value, Mapping | list):
+        return any(map(has_unknown, value.values() if isinstance(value, Mapping) else value))
+    return is_unknown(value) or value == _UNKNOWN_TEXT
+
+
 def is_secret(value: object) -> bool:
     """Tell whether a value on its way to or from the engine is marked as a secret."""
     return bool(_is_secret(value))
@@ -109,6 +127,9 @@ def without_secret_marks(value: Any) -> Any:
         return without_secret_marks(_unwrap_secret(value))
     if isinstance(value, Mapping):
         return {key: without_secret_marks(each) for key, each in value.items()}
+    # A pack's long lists are plain text.
+    if isinstance(value, list) and not all(isinstance(each, str) for each in value):
+        return [without_secret_marks(each) for each in value]
     return value
 
 
@@ -119,6 +140,11 @@ def is_mocked() -> bool:
     """Tell whether the program runs under Pulumi's mocks, with no engine and no provider."""
     monitor = _get_monitor()
     return monitor is None or isinstance(monitor, _MockMonitor)
+
+
+def has_monitor() -> bool:
+    """Tell whether an engine, or Pulumi's mocks, can answer the program."""
+    return _get_monitor() is not None
 
 
 def type_token(resource: dynamic.Resource) -> str:
@@ -147,6 +173,17 @@ def append_transformation(
     resource._transformations.append(transformation)
 
 
+def depending_on(urn: str) -> "pulumi.Output[str]":
+    """Return an Output that makes whatever it is given to depend on the resource at `urn`."""
+    output: pulumi.Output[str] = _Dependency(urn).urn
+    return output
+
+
+async def reference_to(provider: pulumi.ProviderResource) -> str:
+    """Return the text by which a call to the engine names a provider."""
+    return str(await _provider_reference(provider))
+
+
 def is_awaited_by_program(task: "asyncio.Task[Any]") -> bool:
     """Tell whether the program will not end before this task has."""
     code = getattr(task.get_coro(), "cr_code", None)
@@ -161,14 +198,90 @@ def invoke(token: str, arguments: Mapping[str, str]) -> dict[str, Any]:
     return dict(MessageToDict(getattr(reply, "return")))
 
 
-def resource_exists(properties: Mapping[str, Any]) -> bool:
+def resource_exists(properties: Mapping[str, Any], provider: str = "") -> bool:
     """Have the engine call the provider's `read`, for no resource in state.
 
     Return whether that read gave an ID. Raises grpc.RpcError.
     """
-    request = _ExistsRequest(type="pulumi-python:dynamic:Resource", id="?")
+    request = _ExistsRequest(type="pulumi-python:dynamic:Resource", id="?", provider=provider)
     request.properties.update(properties)
     return bool(_get_monitor().ExistsResource(request).exists)
+
+
+class TransformStep:
+    """Shows what one of the program's `transforms` did to a resource, and lets that be amended."""
+
+    def __init__(self, request: Any, response: Any) -> None:
+        self._request, self._response = request, response
+        self.type: str = request.type
+        self.name: str = request.name
+        self.parent: str = request.parent
+        self.is_custom: bool = request.custom
+        # Each has the URN of the `provider` option, and then those in `providers`.
+        self.providers_before = _provider_urns(request.options)
+        self.providers_after = _provider_urns(
+            response.options if response.HasField("options") else request.options
+        )
+
+    @property
+    def props(self) -> dict[str, Any]:
+        return dict(MessageToDict(self._response.properties))
+
+    @props.setter
+    def props(self, props: dict[str, Any]) -> None:
+        self._response.properties.Clear()
+        self._response.properties.update(props)
+
+    def restore_provider(self) -> None:
+        """Leave the resource with the provider that it had before this transform."""
+        self._response.options.provider = self._request.options.provider
+
+
+def _provider_urns(options: Any) -> list[str]:
+    references = (options.provider, *options.providers.values())
+    return [reference.rpartition("::")[0] for reference in references if reference]
+
+
+def inner_mapping(value: dict[str, Any]) -> dict[str, Any]:
+    """Return a mapping in a `TransformStep`, which may be inside a secret or an output value."""
+    return inner_mapping(value["value"]) if _SIGNATURE in value else value
+
+
+def output_value(value: object, *, is_secret: bool, depends_on: Iterable[str] = ()) -> object:
+    """Encode a value for a `TransformStep`. None stands for an unknown one."""
+    encoded = {_SIGNATURE: _OUTPUT_VALUE, "secret": is_secret, "dependencies": list(depends_on)}
+    return encoded if value is None else encoded | {"value": value}
+
+
+def after_each_transform(amend: Callable[[TransformStep], Awaitable[None]]) -> None:
+    """Have `amend` follow each of the `transforms` of every program in this process."""
+    # The stack's transforms run last, in the order given, so one of our own could come too early.
+    servicer = _private("pulumi.runtime._callbacks", "_CallbackServicer")
+    register = _private("pulumi.runtime._callbacks", "_CallbackServicer.register_transform")
+    _require_attribute(servicer.__init__, "_callbacks")
+    _require_attribute(servicer.__init__, "_servicers")
+
+    def follow(callbacks: dict[str, Any], token: str) -> None:
+        callback = getattr(callbacks[token], "unamended", callbacks[token])
+
+        async def amended(request: bytes) -> Any:
+            response = await callback(request)
+            if isinstance(response, _TransformResponse):
+                await amend(TransformStep(_TransformRequest.FromString(request), response))
+            return response
+
+        vars(amended)["unamended"] = callback
+        callbacks[token] = amended
+
+    def register_and_follow(self: Any, transform: object) -> Any:
+        registered = register(self, transform)
+        follow(self._callbacks, registered.token)
+        return registered
+
+    servicer.register_transform = register_and_follow
+    for running in servicer._servicers:
+        for token in running._callbacks:
+            follow(running._callbacks, token)
 
 
 # What the provider's process uses.
@@ -199,10 +312,16 @@ class HostCall:
 
     def on_cancel(self, callback: Callable[[], None]) -> None:
         """Call `callback` at Ctrl-C, which reaches this process only as the engine's Cancel."""
-        # The host ignores Cancel, and queues it behind the four calls that may be waiting. But gRPC
+        # The host ignores Cancel, and queues it behind any calls that may be waiting. But gRPC
         # lets a method name a thread pool of its own, and that pool's first task starts its thread.
         pool = ThreadPoolExecutor(1, initializer=callback)
         type(self.host).Cancel.experimental_thread_pool = pool  # type: ignore[attr-defined]
+
+    def serve_at_once(self, count: int) -> None:
+        """Give the calls that reach EC2 this many threads, in place of the host's four."""
+        pool = ThreadPoolExecutor(count)
+        for method in ("Create", "Read", "Update", "Delete"):
+            getattr(type(self.host), method).experimental_thread_pool = pool
 
     def fail(self, message: str) -> NoReturn:
         """Fail the call with this message alone, and no traceback."""

@@ -1,7 +1,7 @@
 """Holds what one command of an engine shares: a ledger, and a driver for each AWS connection."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from random import Random
 
 from routekeeper.ec2.client import Ec2
@@ -59,6 +59,13 @@ class Run:
                 f"{account_id}."
             )
         return driver
+
+    def ignoring(self, tags: IgnoredTags, driver: Driver) -> Driver:
+        """Return `driver` for a resource that ignores these tags, in place of the run's."""
+        if tags == self.ignored_tags:
+            return driver
+        tables = TableLifecycle(driver.tables.calls, self.ledger, driver.times, tags)
+        return replace(driver, tables=tables)
 
     def _connect_once(self, aws: AwsConfig) -> Connection:
         """Sign in, and remember a failure, so that not every resource waits out a silent STS."""

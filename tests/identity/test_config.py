@@ -26,6 +26,7 @@ def _only_the_sandbox(sandbox, setenv):
         ({}, None, HOME_ACCOUNT),
         ({"profile": " ", "assumeRoles": []}, None, HOME_ACCOUNT),
         ({"assumeRole": {"roleArn": role(2)}}, None, "2" * 12),
+        ({"assumeRoles": [{"role_arn": role(2), "session_name": "net"}]}, None, "2" * 12),
         ({"assumeRoles": [{"roleArn": role(2)}, {"roleArn": role(3)}]}, None, "3" * 12),
         ({"assumeRoles": [{"roleArn": role(2)}]}, {"roleArn": role(4)}, "4" * 12),
         (
@@ -122,7 +123,7 @@ def test_the_wrong_identity_is_refused(keys, message):
         ({"assumeRoles": [{"roleArn": role(2), "externalID": "x"}]}, "no setting externalID"),
         ({"assumeRoles": [{"sessionName": "x"}]}, "needs a roleArn"),
         ({"assumeRoles": [], "assumeRole": {}}, "Keep one"),
-        ({"assumeRoles": [{"role_arn": role(2)}]}, "no setting role_arn"),
+        ({"assumeRoles": [{"arn": role(2)}]}, "no setting arn"),
         ({"assumeRoles": [{"roleArn": role(2), "policyArns": "x"}]}, "policyArns: expected a list"),
         ({"assumeRoles": [{"roleArn": role(2), "tags": ["x"]}]}, "tags: expected an object"),
         ({"assumeRoles": [{"roleArn": role(2), "duration": 900}]}, "duration: expected"),

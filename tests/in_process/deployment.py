@@ -1,5 +1,6 @@
 """One command from start to end: refresh, the program's resources, and then the deletes."""
 
+import json
 from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -14,6 +15,7 @@ from tests.in_process.state import Resource, delete_waves, with_dependencies
 from tests.in_process.steps import DYNAMIC_PROVIDER, Executor
 
 PARALLEL = 8
+NO_DEFAULT_PROVIDERS = "pulumi:disable-default-providers"
 
 
 @dataclass
@@ -95,6 +97,8 @@ class Deployment:
 
     def default_provider(self):
         """Return a reference to the dynamic provider, which is registered on its first use."""
+        if {"*", "pulumi-python"} & set(json.loads(self.config.get(NO_DEFAULT_PROVIDERS, "[]"))):
+            raise CallFailed("Default provider for 'pulumi-python' disabled.")
         urn = self.names.urn(DYNAMIC_PROVIDER, "default")
         with self._starting:
             if urn not in self.executor.news:

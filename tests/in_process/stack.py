@@ -16,7 +16,7 @@ from pulumi.automation._server import LanguageServer
 from pulumi_routekeeper.testing import LocalStack
 from pulumi_routekeeper.testing.cli import VERSION
 from tests.in_process import state, values
-from tests.in_process.deployment import Deployment, Options
+from tests.in_process.deployment import NO_DEFAULT_PROVIDERS, Deployment, Options
 from tests.in_process.errors import NotModelled
 from tests.in_process.monitor import Monitor
 
@@ -105,7 +105,7 @@ class _Automation:
         config = {}
         settings = yaml.safe_load((self._directory / "Pulumi.test.yaml").read_text())
         for key, value in settings["config"].items():
-            if key.startswith("pulumi:"):
+            if key.startswith("pulumi:") and key != NO_DEFAULT_PROVIDERS:
                 raise NotModelled(f"the setting {key}")
             full_key = key if ":" in key else f"{self._project}:{key}"
             config[full_key] = value if isinstance(value, str) else json.dumps(value)

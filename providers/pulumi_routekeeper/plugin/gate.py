@@ -28,9 +28,9 @@ class GateHandler(Handler):
         # The program did not wait, as it could not tell `up --target` from a destroy.
         if slots := verdict.get("unwaited"):
             run = Run(self._context.config.settings, terms=self._context.run.terms)
-            wait(
-                Context(self._context.config, run, self._context.say), slots, verdict.get("seconds")
-            )
+            context = Context(self._context.config, run, self._context.say)
+            context.providers = self._context.providers
+            wait(context, slots, verdict.get("seconds"))
         return {}
 
 

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from pulumi_routekeeper.plugin import state
 from pulumi_routekeeper.plugin.stack_state import StackState, StoredResource
 from pulumi_routekeeper.plugin.state import RETAINED
+from routekeeper.model.slots import Slot
 from routekeeper.model.values import prefix_of
 
 _SECRET = "secret-"
@@ -85,6 +86,12 @@ def stored_numbers(
         return table[1] in names, sum(key.text in by_table[table] for key in keys)
 
     return by_table[max(sorted(by_table), key=likeness)]
+
+
+def is_named_as_inline(resource: StoredResource, slot: Slot) -> bool:
+    """Tell whether a table's child has a name that an entry of the table's lists would get."""
+    has_such_a_name = resource.name.endswith(child_name("", slot.key)) or _SECRET in resource.name
+    return resource.parent_types.endswith("routekeeper:RouteTable") and has_such_a_name
 
 
 def children_of(table_name: str, table_id: str, stack: StackState) -> list[StoredResource]:

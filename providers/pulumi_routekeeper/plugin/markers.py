@@ -23,7 +23,7 @@ from pulumi_routekeeper.plugin.handler import Handler
 from pulumi_routekeeper.plugin.packs import PackHandler
 from pulumi_routekeeper.plugin.secrecy import secrets_in
 from pulumi_routekeeper.plugin.stack_state import marker_id
-from pulumi_routekeeper.plugin.state import METADATA, Props
+from pulumi_routekeeper.plugin.state import METADATA, PROVIDER_SETTINGS, Props
 from routekeeper.model import secrets
 from routekeeper.model.arguments import Arguments
 
@@ -62,6 +62,7 @@ class MarkerHandler(Handler):
                 self._packs.put_back(call, pack)
         metadata = props[METADATA] | {"id": self._context.run.random.randbytes(8).hex()}
         outputs = props | {METADATA: metadata}
+        outputs.pop(PROVIDER_SETTINGS, None)
         # A destroy runs no program, and may delete both markers without the pack.
         if pack and pack_state.marker_ids(pack):
             outputs[_DROPPED] = sdk.as_secret(_with_only_dropped_routes(pack))

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 from zlib import crc32
 
 from pulumi_routekeeper.plugin import state
-from pulumi_routekeeper.plugin.state import METADATA, Location, Props
+from pulumi_routekeeper.plugin.state import METADATA, PROVIDER, TABLE_ACCESS, Location, Props
 from routekeeper.ec2.kinds import SIGNATURES
 from routekeeper.model.route_syntax import TRANSIT, VPC, RouteSyntax
 from routekeeper.model.slots import Record, Slot
@@ -162,5 +162,6 @@ def as_single(pack: Props, record: Record) -> Props:
         "kind": slot.kind,
         "secrets": list(arguments) if state.flag(pack, "secrets") else [],
     }
-    inputs = arguments | {METADATA: metadata}
+    identity = {PROVIDER: pack[METADATA].get(PROVIDER), TABLE_ACCESS: state.access_of(pack)}
+    inputs = arguments | {METADATA: metadata | identity}
     return state.dump(inputs, Stored({slot: record}), state.stored_location(pack))

@@ -21,6 +21,8 @@ from routekeeper.model.tables import SOME_TABLE, SOME_TRANSIT_TABLE, table_slot
 from routekeeper.model.values import destination, prefix_of
 
 REPORT = "report"
+# The provider's objections to a report begin with this line, inside the engine's own error.
+STOPPED = "Routekeeper has stopped this run before its deletes."
 # A table that the run left out gives its routes no ID, so these stand in.
 _SOME_TABLES = {"route_table_id": SOME_TABLE, "transit_gateway_route_table_id": SOME_TRANSIT_TABLE}
 
@@ -52,6 +54,9 @@ class Report:
     adopted_tables: Sequence[str] = ()
     # A question: has this run checked a resource with any of these slots?
     were_checked: Sequence[Slot] = field(default=())
+    providers: Sequence[str] = ()  # the present settings of explicit aws.Providers, as text
+    # When the program has ended, the new outputs of pulumi-aws's tables that it still has, by URN.
+    aws_tables: Mapping[str, Props] | None = None
 
     def to_props(self) -> Props:
         """Encode the report as one secret text, which the engine passes on quickly."""
@@ -69,6 +74,8 @@ class Report:
             ],
             fields["adopted_tables"],
             _slots(fields["were_checked"]),
+            fields["providers"],
+            fields["aws_tables"],
         )
 
 

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from pulumi_routekeeper import sdk
-from pulumi_routekeeper.plugin import pack_state, state
-from pulumi_routekeeper.plugin.state import METADATA, Props
+from pulumi_routekeeper.plugin import aws_state, pack_state, state
+from pulumi_routekeeper.plugin.state import METADATA, PROVIDER, Props
 from routekeeper.ec2.kinds import SIGNATURES
 from routekeeper.model.secrets import texts_in
 from routekeeper.model.slots import Record, Slot
@@ -69,8 +69,16 @@ class StoredResource:
     @cached_property
     def secrets(self) -> set[str]:
         """Return its secret arguments, and the secrets that its record has from earlier ones."""
+        return {*self.argument_secrets, *state.stored(self.outputs).get("secrets", ())}
+
+    @property
+    def argument_secrets(self) -> set[str]:
         arguments = {name: each for name, each in self.marked_outputs.items() if name != METADATA}
-        return {*_marked_texts(arguments), *state.stored(self.outputs).get("secrets", ())}
+        return set(_marked_texts(arguments))
+
+    @property
+    def is_aws_routing(self) -> bool:
+        return self.type in aws_state.SLOT_TYPES or self.type in aws_state.TABLE_TYPES
 
 
 class StackState:
@@ -81,11 +89,11 @@ class StackState:
         self.resources = {urn: StoredResource(urn, outputs) for urn, outputs in given}
 
     def for_the_provider(self) -> dict[str, Props]:
-        """Return only Routekeeper's part of the state, in the form that the constructor takes."""
+        """Return only the state's routing, in the form that the constructor takes."""
         return {
             urn: each.marked_outputs
             for urn, each in self.resources.items()
-            if METADATA in each.marked_outputs or MARKERS_DUE in each.marked_outputs
+            if each.marked_outputs.keys() & {METADATA, MARKERS_DUE} or each.is_aws_routing
         }
 
     def named(self, names: Iterable[str]) -> list[StoredResource]:
@@ -95,6 +103,21 @@ class StackState:
     def holders_of(self, slot: Slot) -> list[StoredResource]:
         """Return the resources whose delete may still remove the slot's entry."""
         return self._holders.get(slot, [])
+
+    def aws_holders_of(self, slot: Slot) -> list[StoredResource]:
+        """Return the resources of pulumi-aws whose delete would remove the slot's entry."""
+        return self._aws_holders.get(slot, [])
+
+    @cached_property
+    def aws_tables(self) -> list[StoredResource]:
+        tables = (each for each in self.resources.values() if each.type in aws_state.TABLE_TYPES)
+        return [each for each in tables if each.outputs.get("id")]
+
+    @cached_property
+    def aws_providers(self) -> set[str]:
+        """Return the URN of each explicit provider that one of Routekeeper's resources uses."""
+        ours = (each.outputs[METADATA] for each in self.resources.values() if each.has_record)
+        return {metadata[PROVIDER] for metadata in ours if PROVIDER in metadata}
 
     @cached_property
     def has_secrets(self) -> bool:
@@ -142,6 +165,14 @@ class StackState:
         return found
 
     @cached_property
+    def _aws_holders(self) -> dict[Slot | None, list[StoredResource]]:
+        found = defaultdict(list)
+        for each in self.resources.values():
+            if each.type in aws_state.SLOT_TYPES:
+                found[aws_state.slot_of(each.type, each.outputs)].append(each)
+        return found
+
+    @cached_property
     def _holders(self) -> dict[Slot, list[StoredResource]]:
         found = defaultdict(list)
         for each in self.slots_and_packs:
@@ -175,6 +206,6 @@ def may_use_old_target(outputs: Props) -> bool:
 def _marked_texts(value: object) -> Iterator[str]:
     if sdk.is_secret(value):
         yield from texts_in(sdk.without_secret_marks(value))
-    elif isinstance(value, dict):
-        for each in value.values():
+    elif isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
             yield from _marked_texts(each)

@@ -3,6 +3,7 @@
 Arguments sit at the top, under pulumi-aws's camelCase names. All else is in one property:
 
     routekeeper: {kind, timeouts?, ignoreTarget?, secrets?, defaultTags?, retained?,
+                  provider?, tableAccess?,
                   record: {format, region, account, written, writtenAt, details?, secrets?}}
 
 The provider adds the record, and the program gives the rest. Format 1 also stored the resource's
@@ -34,13 +35,18 @@ METADATA = "routekeeper"
 # These two are inputs at the top, which `check` uses.
 TABLE_REGION = "tableRegion"  # where to create a slot that has no region of its own
 PREVIOUS_RECORD = "previousRecord"  # of the association that a component's new one takes over
+# This is an input at the top, and never an output: see `aws_providers.py`.
+PROVIDER_SETTINGS = "providerSettings"
+# These two are in the metadata, and say whose credentials the resource uses.
+PROVIDER = "provider"  # the URN of its aws.Provider
+TABLE_ACCESS = "tableAccess"  # its table's `access`, if it has none of its own
 # These are in the metadata. A change to one of them is not worth an update.
 RETAINED = "retained"
 IN_LAYOUT = "inLayout"  # the resource and its table are children of one routing component
 SHARED = "shared"  # when last checked, another resource in state held one of its slots too
 _ONLY_IN_INPUTS = (IN_LAYOUT, SHARED)
 _NOT_COMPARED = (RETAINED, "urn", *_ONLY_IN_INPUTS)
-_NOT_ARGUMENTS = ("state", "adopted", sdk.PROVIDER_KEY, TABLE_REGION)
+_NOT_ARGUMENTS = ("state", "adopted", sdk.PROVIDER_KEY, TABLE_REGION, PROVIDER_SETTINGS)
 
 
 class Location(NamedTuple):
@@ -137,6 +143,11 @@ def region_of(props: Props) -> str | None:
     return region
 
 
+def access_of(props: Props) -> Props | None:
+    access: Props | None = props.get("access") or props.get(METADATA, {}).get(TABLE_ACCESS)
+    return access
+
+
 def signature_of(props: Props) -> Signature:
     return SIGNATURES[props[METADATA]["kind"]]
 
@@ -148,8 +159,8 @@ def table_signature(props: Props) -> TableSignature | None:
 
 def all_tags(props: Props) -> dict[str, str]:
     """Return a table's default tags with its own over them, as far as a preview knows those."""
-    tags = props.get("tags")
-    return dict(props[METADATA].get("defaultTags", {})) | (tags if isinstance(tags, dict) else {})
+    both = props[METADATA].get("defaultTags"), props.get("tags")
+    return {key: tag for tags in both if isinstance(tags, dict) for key, tag in tags.items()}
 
 
 def load(id_: str, props: Props) -> Stored:
@@ -200,7 +211,7 @@ def with_record(inputs: Props, location: Location, record: Props) -> Props:
         "account": location.account_id,
     }
     metadata = _without(inputs[METADATA], "urn", *_ONLY_IN_INPUTS)
-    return inputs | {METADATA: metadata | {"record": heading | record}}
+    return _without(inputs, PROVIDER_SETTINGS) | {METADATA: metadata | {"record": heading | record}}
 
 
 def dump(inputs: Props, what: Stored, location: Location) -> Props:

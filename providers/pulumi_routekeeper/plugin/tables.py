@@ -28,7 +28,7 @@ class TableHandler(SingleHandler):
     def check(self, call: Call, olds: Props, news: Props, arguments: Arguments) -> Props:
         parent_id, tags, adopt_id = self._signature.read(arguments)
         if len(all_tags(news | {"tags": tags})) > MOST_TAGS:
-            arguments.complain("tags", f"with aws:defaultTags, there are more than {MOST_TAGS}")
+            arguments.complain("tags", f"with the default tags, there are more than {MOST_TAGS}")
         if adopt_id and "adoptId" in news[METADATA].get("secrets", ()):
             arguments.complain(
                 "adopt_id",
@@ -39,6 +39,8 @@ class TableHandler(SingleHandler):
         self._kept_tables.pop(call.urn, None)
         if adopt_id:
             self._program.declare(table_slot(adopt_id), call.urn)
+        elif parent_id and not olds and "adopt_id" not in arguments.given:
+            self._context.swaps.note_new_table(call, parent_id, news)
         given_tags = news.get("tags")
         checked = {
             self._signature.parent: parent_id or UNKNOWN,
@@ -71,6 +73,8 @@ class TableHandler(SingleHandler):
             raise Failed(reasons)
 
     def _replaced_by(self, call: Call, olds: Props, news: Props) -> list[str]:
+        if state.is_from_pulumi_aws(olds):
+            self._context.swaps.note_aliased_table(call.id)
         has_changed = {
             self._parent: olds[self._parent] != news[self._parent],
             "adoptId": news.get("adoptId", call.id) != call.id,
@@ -86,14 +90,14 @@ class TableHandler(SingleHandler):
     def _inherit(
         self, call: Call, olds: Props, news: Props, driver: Driver, op: Operation
     ) -> Stored:
-        # The move removes no tag, since an explicit provider's default tags never reach us.
+        # The move removes no tag, since pulumi-aws's state does not say who wrote which.
         table = driver.tables.inherit(call.id, news[self._parent], op)
         return Stored(table=replace(table, tags={}))
 
     def _inputs_for(self, inputs: Props, stored: Stored) -> Props:
         assert stored.table
         found, declared = stored.table.tags, inputs.get("tags", {})
-        if found == self._context.run.ignored_tags.removed_from(all_tags(inputs)):
+        if found == self._context.ignored_tags(inputs).removed_from(all_tags(inputs)):
             return inputs
         defaults = {k: v for k, v in inputs[METADATA].get("defaultTags", {}).items() if k in found}
         tags = {k: v for k, v in found.items() if k in declared or defaults.get(k) != v}

@@ -11,6 +11,6 @@ TERMS = EngineTerms(
     take_over='set on_conflict="replace"',
     timeout="routekeeper:timeoutSeconds, or the resource's custom_timeouts",
     refresh="A `pulumi refresh`",
-    region="aws:region",
-    placement="Give the resource the region= and access= that its aws.Provider had.",
+    region="aws:region or the aws.Provider's region",
+    placement="Give the resource the aws.Provider and the region that it had.",
 )

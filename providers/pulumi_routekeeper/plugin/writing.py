@@ -45,6 +45,9 @@ class WritingHandler(Handler, ABC):
         """
         for slot in slots:
             self._program.declare(slot, call.urn)
+        is_swapped = olds and state.is_from_pulumi_aws(olds) and not pack_state.is_pack(news)
+        aliased = self.slots_of(olds | {METADATA: news[METADATA]}) if is_swapped else ()
+        self._context.swaps.check_slots(call, slots, aliased)
         self._context.transfers.location(call, news, slots)  # This refuses another region.
         had = set(self.slots_of(olds)) if METADATA in olds else set()
         holders_of = self._program.stack.holders_of
@@ -82,7 +85,7 @@ class WritingHandler(Handler, ABC):
             op = self._context.operation("read", news)
             for slot in self._driver(call, news, olds).missing(stored, op):
                 records[slot] = replace(records[slot], state=UNCONFIRMED)
-        return plan(declared, stored, self._context.run.ignored_tags)
+        return plan(declared, stored, self._context.ignored_tags(news))
 
     def _note_confirmed(self, planned: Plan) -> None:
         """Tell the program which of its declared slots a resource already has in state."""

@@ -40,11 +40,6 @@ def gather(
     arguments = tidied(resource, given)
     problems = [_no_such(name, names) for name in given if name not in names]
     opts = options.checked(resource, opts, problems)
-    if options.has_aws_provider(opts) and not arguments.keys() & {"region", "access"}:
-        problems.append(
-            "an aws.Provider's settings cannot reach Routekeeper. Repeat them in region= and, "
-            "for other credentials, access="
-        )
     if opts.import_ or opts.id:
         problems.append("import_ and id are not supported. Declare it as it is, and it is adopted")
     if problems:

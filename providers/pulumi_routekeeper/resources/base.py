@@ -1,6 +1,6 @@
 """Holds what all of Routekeeper's resources share in the program: arguments in, outputs out."""
 
-from asyncio import ensure_future
+from asyncio import Future, ensure_future
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,22 +12,35 @@ from pulumi import Output, ResourceOptions, dynamic
 from pulumi_routekeeper import sdk
 from pulumi_routekeeper.plugin import state
 from pulumi_routekeeper.plugin.access import access_props
-from pulumi_routekeeper.plugin.state import IN_LAYOUT, METADATA, Props, camel
+from pulumi_routekeeper.plugin.state import (
+    IN_LAYOUT,
+    METADATA,
+    PROVIDER,
+    PROVIDER_SETTINGS,
+    TABLE_ACCESS,
+    Props,
+    camel,
+)
 from pulumi_routekeeper.provider import Provider
 from pulumi_routekeeper.resources import (
     engine,
+    identity,
     options,
     parents,
     paths,
     reporting,
     tasks,
     transformations,
+    transforms,
 )
 from pulumi_routekeeper.resources.arguments import gather, tidied
 from pulumi_routekeeper.resources.errors import without_traceback
+from pulumi_routekeeper.resources.identity import Identity
 from routekeeper.model.type_names import TypeNames
 
 T = TypeVar("T")
+
+sdk.after_each_transform(transforms.follow_provider)
 
 
 class output(Generic[T]):
@@ -58,7 +71,8 @@ class Draft:
 
     arguments: Props
     opts: ResourceOptions
-    metadata: Props = field(default_factory=dict)  # for the `routekeeper` property
+    identity: "Future[Identity]"
+    metadata: Props = field(default_factory=dict)  # for the `routekeeper` property; may be futures
     hints: Props = field(default_factory=dict)  # inputs for the provider, which are not outputs
 
 
@@ -95,10 +109,14 @@ class Resource(dynamic.Resource):
         def finish(
             props: Mapping[str, Any], opts: ResourceOptions
         ) -> tuple[Props, ResourceOptions]:
-            arguments = transformations.taken_back(props, given, names)
-            draft = Draft(tidied(label, arguments), options.checked(label, opts))
+            arguments = tidied(label, transformations.taken_back(props, given, names))
+            opts = options.with_dynamic_provider(options.checked(label, opts))
+            access = access_props(arguments["access"]) if "access" in arguments else None
+            draft = Draft(arguments, opts, ensure_future(identity.find(opts, access)))
             draft.opts.ignore_changes = paths.ignored(draft.opts.ignore_changes, names)
             self._complete(draft)
+            self._identity = draft.identity
+            draft.hints[PROVIDER_SETTINGS] = tasks.start(identity.settings_input(draft.identity))
             registered.update(self._inputs(name, draft, names))
             hints.update(draft.hints)
             return dict.fromkeys(optional) | registered | draft.hints | provider, draft.opts
@@ -136,6 +154,14 @@ class Resource(dynamic.Resource):
             opts.aliases = options.with_aws_aliases(opts.aliases or (), aws_type)
         metadata = ensure_future(_metadata(name, props, draft))
         return props | {METADATA: metadata, "state": None, "adopted": None}
+
+    async def identity_in_use(self) -> Identity:
+        """Return whose credentials the resource uses, once the engine has dealt with it."""
+        return await identity.as_registered(self, self._identity)
+
+    async def declared_identity(self) -> Identity:
+        """Return the same without waiting for the engine, and so before any `transforms`."""
+        return await self._identity
 
     @property
     def is_registered(self) -> bool:
@@ -176,7 +202,10 @@ async def _metadata(name: str, props: Props, draft: Draft) -> Props:
     if parent := parents.FACTS.get(opts.parent) if opts.parent else None:
         await parent.has_reported
     secrets = {key for key in props for each in _outputs_in(props[key]) if await each.is_secret()}
-    metadata = draft.metadata | {
+    provider, access = await draft.identity
+    metadata = {k: await v if isinstance(v, Future) else v for k, v in draft.metadata.items()} | {
+        PROVIDER: provider,
+        TABLE_ACCESS: None if "access" in props else access,
         "timeouts": options.timeouts(opts),
         "secrets": sorted(secrets.union(opts.additional_secret_outputs or ()) - {"access"}),
         IN_LAYOUT: parent is not None and name in parent.layout_children,

@@ -7,6 +7,7 @@ from typing import Any
 import pulumi
 from pulumi import Alias, CustomTimeouts, Input, Output, ResourceOptions
 
+from pulumi_routekeeper.resources import dynamic_provider
 from routekeeper.errors import RoutekeeperError
 from routekeeper.model import values
 
@@ -46,7 +47,7 @@ def _problems(opts: ResourceOptions) -> Iterator[str]:
         yield "parent takes the resource itself, not its ID or URN"
     if not all(isinstance(each, pulumi.ProviderResource) for each in _providers(opts)):
         yield "provider and providers take the providers themselves, not their names"
-    elif _has_provider(opts, "pulumi-python", "pulumi-python:dynamic:Resource"):
+    elif _has_another_dynamic_provider(opts):
         yield (
             "a provider for pulumi-python would run apart from the one that guards deletes. "
             "Remove it from provider or providers"
@@ -100,20 +101,38 @@ def timeouts(opts: ResourceOptions) -> dict[str, float]:
     }
 
 
-def has_aws_provider(opts: ResourceOptions) -> bool:
-    return _has_provider(opts, "aws", "aws:ec2/route:Route")
+def own_provider(opts: ResourceOptions, package: str) -> pulumi.ProviderResource | None:
+    """Return the provider for `package` in `provider`, or else the one in `providers`."""
+    return next((each for each in _providers(opts) if each.package == package), None)
 
 
-def _has_provider(opts: ResourceOptions, package: str, type_token: str) -> bool:
-    """Tell whether the options or the parent give an explicit provider for `package`."""
-    inherited = isinstance(opts.parent, pulumi.Resource) and opts.parent.get_provider(type_token)
-    return bool(inherited) or any(provider.package == package for provider in _providers(opts))
+def inherited_provider(opts: ResourceOptions, package: str) -> pulumi.ProviderResource | None:
+    is_child = isinstance(opts.parent, pulumi.Resource)
+    return opts.parent.get_provider(f"{package}:index:Any") if opts.parent and is_child else None
+
+
+def with_dynamic_provider(opts: ResourceOptions) -> ResourceOptions:
+    """Return `opts` with the shared `pulumi-python` provider, if the default one is disabled."""
+    if not (shared := dynamic_provider.explicit()):
+        return opts
+    own = copy.copy(opts)
+    own.providers = {each.package: each for each in (*_several_providers(opts), shared)}
+    return own
+
+
+def _has_another_dynamic_provider(opts: ResourceOptions) -> bool:
+    package = dynamic_provider.PACKAGE
+    found = own_provider(opts, package) or inherited_provider(opts, package)
+    return found is not None and found is not dynamic_provider.explicit()
 
 
 def _providers(opts: ResourceOptions) -> list[Any]:
+    return [provider for provider in (opts.provider, *_several_providers(opts)) if provider]
+
+
+def _several_providers(opts: ResourceOptions) -> list[Any]:
     given = opts.providers
-    several = list(given.values()) if isinstance(given, Mapping) else listed(given)
-    return [provider for provider in (opts.provider, *several) if provider]
+    return list(given.values()) if isinstance(given, Mapping) else listed(given)
 
 
 async def names_in(aliases: Sequence[Any], present_name: str) -> set[str]:

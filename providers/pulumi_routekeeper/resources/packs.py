@@ -11,13 +11,13 @@ from pulumi import Output, ResourceOptions, dynamic
 from pulumi_routekeeper.plugin import pack_state, state
 from pulumi_routekeeper.plugin.markers import MARKER
 from pulumi_routekeeper.plugin.pack_state import DeclaredRoute, PackKind
-from pulumi_routekeeper.plugin.state import METADATA, RETAINED, Props
+from pulumi_routekeeper.plugin.state import METADATA, PROVIDER_SETTINGS, RETAINED, Props
 from pulumi_routekeeper.provider import Provider
-from pulumi_routekeeper.resources import transformations
+from pulumi_routekeeper.resources import identity, options, tasks, transformations
 from pulumi_routekeeper.resources.arguments import SlotOptions
 from pulumi_routekeeper.resources.base import Draft, Resource
 from pulumi_routekeeper.resources.packed_route import PackContents, packed_route
-from pulumi_routekeeper.resources.slot import SlotResource, hint_region
+from pulumi_routekeeper.resources.slot import SlotResource, follow_table
 
 
 class PackedRoutes(Resource, module="routekeeper", name="PackedRoutes"):
@@ -56,7 +56,7 @@ class PackedRoutes(Resource, module="routekeeper", name="PackedRoutes"):
     def _complete(self, draft: Draft) -> None:
         draft.metadata |= {"kind": self.kind.name, "ignoreTarget": self.ignores_targets}
         draft.metadata[RETAINED] = bool(draft.opts.retain_on_delete)
-        hint_region(draft)
+        follow_table(draft)
         # Otherwise --diff would list every route's record whenever the pack is replaced.
         draft.opts.hide_diffs = [*(draft.opts.hide_diffs or ()), METADATA]
 
@@ -68,7 +68,9 @@ class RoutesWritten(dynamic.Resource, module="routekeeper", name="RoutesWritten"
         self._pack = pack
         # This takes only the URN's value, as the engine hides what depends on a replaced resource.
         metadata = {"kind": MARKER, "pack": ensure_future(pack.urn.future())}
-        props = {METADATA: metadata, "table": _or_empty(pack.table_id)}
+        # A destroy deletes the marker first, and that removes any routes that the pack has dropped.
+        settings = tasks.start(identity.settings_input(pack.identity_in_use()))
+        props = {METADATA: metadata, "table": _or_empty(pack.table_id), PROVIDER_SETTINGS: settings}
         # The old marker's delete removes a dropped route, and must come before its old target's.
         after_targets = ResourceOptions(depends_on=Output.from_input(pack.sources()))
         opts = transformations.ending_with(_deleted_last, self, opts.merge(after_targets))
@@ -93,7 +95,7 @@ class RoutesWritten(dynamic.Resource, module="routekeeper", name="RoutesWritten"
 def _deleted_last(props: Mapping[str, Any], opts: ResourceOptions) -> tuple[Props, ResourceOptions]:
     """Make sure that the engine asks for an old marker's delete, and only at the end of the run."""
     opts = opts.merge(ResourceOptions(delete_before_replace=False, retain_on_delete=False))
-    return dict(props), opts
+    return dict(props), options.with_dynamic_provider(opts)
 
 
 def _as_input(route: DeclaredRoute) -> object:

@@ -7,6 +7,7 @@ import pulumi
 from pulumi import Input, Output, ResourceOptions, dynamic
 
 from pulumi_routekeeper import sdk
+from pulumi_routekeeper.plugin.aws_providers import provider_urn
 from pulumi_routekeeper.plugin.config import read_config
 from pulumi_routekeeper.plugin.context import Context
 from pulumi_routekeeper.plugin.gate import GATE, wait
@@ -14,7 +15,7 @@ from pulumi_routekeeper.plugin.report import Report, declaration_of
 from pulumi_routekeeper.plugin.state import METADATA, Props, is_mocked
 from pulumi_routekeeper.plugin.terms import TERMS
 from pulumi_routekeeper.provider import Provider
-from pulumi_routekeeper.resources import engine, options
+from pulumi_routekeeper.resources import engine, identity, options
 from pulumi_routekeeper.resources.errors import without_traceback
 from pulumi_routekeeper.resources.packs import RoutesWritten
 from pulumi_routekeeper.resources.route_table import RouteTable
@@ -52,7 +53,7 @@ class RoutesReady(dynamic.Resource, module="routekeeper", name="RoutesReady"):
                 raise RoutekeeperError(
                     f"{label}: give what it waits for by keyword, as in routes=..."
                 )
-            opts = options.checked(label, opts)
+            opts = options.with_dynamic_provider(options.checked(label, opts))
             watched = _listed(label, "routes", routes)
             watched += _listed(label, "associations", associations)
         if values.is_unset(timeout_seconds):
@@ -93,6 +94,9 @@ class RoutesReady(dynamic.Resource, module="routekeeper", name="RoutesReady"):
         try:
             config = read_config(pulumi.runtime.get_config)
             context = Context(config, Run(config.settings, terms=TERMS), say)
+            for urn in set(filter(None, map(provider_urn, stored))):
+                if provider := await identity.settings(urn):
+                    context.providers.note_in_program(provider)
             await asyncio.to_thread(wait, context, stored, seconds)
         except RoutekeeperError as error:
             return {"failure": str(error)}

@@ -11,6 +11,7 @@ from pulumi_routekeeper.plugin.state import PREVIOUS_RECORD, RETAINED, TABLE_REG
 from pulumi_routekeeper.resources import paths
 from pulumi_routekeeper.resources.arguments import SlotOptions
 from pulumi_routekeeper.resources.base import Draft, Resource
+from pulumi_routekeeper.resources.identity import Identity
 from routekeeper.model.signatures import Signature
 
 _TABLE_ARGUMENTS = ("route_table_id", "transit_gateway_route_table_id")
@@ -36,7 +37,7 @@ class SlotResource(Resource):
         _ignore_together(draft, self._signature.keys, short="destination")
         self._ignores_target = _ignore_together(draft, self._signature.targets, short="target")
         draft.metadata |= {"kind": self._signature.kind, "ignoreTarget": self._ignores_target}
-        hint_region(draft)
+        follow_table(draft)
 
 
 class ComponentAssociation(SlotResource):
@@ -54,11 +55,15 @@ class ComponentAssociation(SlotResource):
         draft.hints[PREVIOUS_RECORD] = self._previous
 
 
-def hint_region(draft: Draft) -> None:
-    """Let a resource with no region of its own follow its table."""
+def follow_table(draft: Draft) -> None:
+    """Let a resource take its table's region and identity, where it has none of its own."""
     table_id = next(filter(None, map(draft.arguments.get, _TABLE_ARGUMENTS)), None)
-    if isinstance(table_id, Output) and "region" not in draft.arguments:
-        draft.hints[TABLE_REGION] = ensure_future(_region_of(table_id))
+    if not isinstance(table_id, Output):
+        return
+    table = ensure_future(_source_of(table_id))
+    draft.identity = ensure_future(_identity_in(table, draft.identity))
+    if "region" not in draft.arguments:
+        draft.hints[TABLE_REGION] = ensure_future(_region_of(table))
 
 
 def _ignore_together(draft: Draft, names: Mapping[str, object], short: str) -> bool:
@@ -70,15 +75,32 @@ def _ignore_together(draft: Draft, names: Mapping[str, object], short: str) -> b
     return True
 
 
-async def _region_of(table_id: Output[str]) -> object:
-    """Return the region of the Routekeeper resource that a table's ID comes from, if any."""
+async def _source_of(table_id: Output[str]) -> Resource | None:
+    """Return the Routekeeper resource that a table's ID comes from, if any."""
     for source in await table_id.resources():
         if not isinstance(source, Resource):
             continue
         own = next((getattr(source, n) for n in _TABLE_ARGUMENTS if hasattr(source, n)), source.id)
         if await own.future() == await table_id.future():
-            region = source.region
-            if pulumi.runtime.is_dry_run() and not await region.is_known():
-                return pulumi.UNKNOWN
-            return await region.future()
+            return source
     return None
+
+
+async def _region_of(table: Awaitable[Resource | None]) -> object:
+    if (source := await table) is None:
+        return None
+    region = source.region
+    if pulumi.runtime.is_dry_run() and not await region.is_known():
+        return pulumi.UNKNOWN
+    return await region.future()
+
+
+async def _identity_in(
+    table: Awaitable[Resource | None], declared: Awaitable[Identity]
+) -> Identity:
+    """Return the table's identity, unless the resource has `access` or another provider."""
+    own, source = await declared, await table
+    if source is None or own.access:
+        return own
+    of_table = await source.identity_in_use()
+    return of_table if own.provider in (None, of_table.provider) else own

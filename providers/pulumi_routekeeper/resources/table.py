@@ -1,21 +1,21 @@
 """Holds what a VPC's table and a transit gateway's share."""
 
-from collections.abc import Mapping
+from collections.abc import Awaitable, Mapping
 from typing import Any, ClassVar
 
 import pulumi
-from pulumi import Input, Output
+from pulumi import Output
 
-from pulumi_routekeeper.plugin.config import read_default_tags
 from pulumi_routekeeper.plugin.state import Props, all_tags
-from pulumi_routekeeper.resources import paths
+from pulumi_routekeeper.resources import identity, paths, tasks
 from pulumi_routekeeper.resources.base import Draft, Resource, output
+from pulumi_routekeeper.resources.identity import Identity
 from routekeeper.ec2.connection import partition_of
 from routekeeper.model.tables import TableSignature
 
 
 class TableResource(Resource):
-    """Adds the stack's default tags to a table, and works out its ARN."""
+    """Adds the default tags to a table, and works out its ARN."""
 
     _signature: ClassVar[TableSignature]
     _optional = ("tags",)
@@ -32,7 +32,8 @@ class TableResource(Resource):
         # The engine keeps an ignored tag only if there is a mapping to keep it in.
         if "tags" not in draft.arguments and any(paths.steps(p)[0] == "tags" for p in ignored):
             draft.hints["tags"] = {}
-        draft.metadata |= {"kind": self._signature.kind, "defaultTags": _default_tags()}
+        default_tags = tasks.start(_default_tags(draft.identity))
+        draft.metadata |= {"kind": self._signature.kind, "defaultTags": default_tags}
 
     def implied(self, props: Props) -> Mapping[str, Any]:
         known = {**super().implied(props), "tags": {}, "tags_all": all_tags(props)}
@@ -42,6 +43,8 @@ class TableResource(Resource):
         return known
 
 
-def _default_tags() -> Input[Mapping[str, str]]:
-    tags = read_default_tags(pulumi.runtime.get_config)
-    return Output.secret(tags) if pulumi.runtime.is_config_secret("aws:defaultTags") else tags
+async def _default_tags(of_table: Awaitable[Identity]) -> object:
+    tags, is_secret = await identity.default_tags((await of_table).provider)
+    if tags is None:
+        return pulumi.UNKNOWN
+    return Output.secret(tags) if is_secret else tags

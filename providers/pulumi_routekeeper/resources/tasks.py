@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from contextvars import copy_context
 from dataclasses import dataclass, field
-from functools import wraps
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -35,16 +34,20 @@ def require(work: Awaitable[Any]) -> pulumi.Output[Any]:
 
 
 def once_a_run(work: Callable[[], Awaitable[T]]) -> Callable[[], "asyncio.Future[T]"]:
-    """Share one result among a run's callers. Inline programs share a process, but not a loop."""
-    results: dict[asyncio.AbstractEventLoop, asyncio.Future[T]] = {}
+    """Begin `work` for a run's first caller, and share its result with the others."""
+    return one_for_each_run(lambda: start(work()))
 
-    @wraps(work)
-    def shared() -> "asyncio.Future[T]":
+
+def one_for_each_run(make: Callable[[], T]) -> Callable[[], T]:
+    """Share one value among a run's callers. Inline programs share a process, but not a loop."""
+    results: dict[asyncio.AbstractEventLoop, T] = {}
+
+    def shared() -> T:
         if (loop := asyncio.get_event_loop()) not in results:
             # A result may hold a stack's secrets, and must not outlast its run for long.
             for ended in [each for each in list(results) if each.is_closed()]:
                 results.pop(ended, None)
-            results[loop] = start(work())
+            results[loop] = make()
         return results[loop]
 
     return shared
@@ -67,9 +70,13 @@ def fail_at_the_end(reason: str) -> None:
     _end().reasons_to_fail.append(reason)
 
 
-def call_before_the_deletes(callback: Callable[[], None]) -> None:
-    """Call `callback` when all else is done. An engine that has failed no longer listens then."""
-    _end().callbacks.append(callback)
+def call_before_the_deletes(callback: Callable[[], None], *, is_first: bool = False) -> None:
+    """Call `callback` when all else is done. An engine that has failed no longer listens then.
+
+    A callback that may stop the run must be first, as the others take the deletes for certain.
+    """
+    callbacks = _end().callbacks
+    callbacks.insert(0 if is_first else len(callbacks), callback)
 
 
 def _end() -> _AtTheEnd:

@@ -89,7 +89,7 @@ def web_identity(value: object, spell: Spelling) -> WebIdentity | None:
         return None
     if len(blocks) > 1:
         raise ValueError("expected one object, not several. Assume further roles on top of it")
-    [given] = blocks
+    given = _respelled(blocks[0], spell)
     sources = [spell("web_identity_token"), spell("web_identity_token_file")]
     inline, file = (token(given.pop(name, None) or "") for name in sources)
     if inline and file:
@@ -98,6 +98,7 @@ def web_identity(value: object, spell: Spelling) -> WebIdentity | None:
 
 
 def _role(given: Mapping[str, Any], known: "_Settings", spell: Spelling) -> Role:
+    given = _respelled(given, spell)
     settings = {spell(name): setting for name, setting in known.items()}
     if unknown := [shown(name) for name in given if name not in settings]:
         raise ValueError(f"a role has no setting {', '.join(unknown)}. Use {', '.join(settings)}")
@@ -108,6 +109,11 @@ def _role(given: Mapping[str, Any], known: "_Settings", spell: Spelling) -> Role
         except ValueError as error:
             raise ValueError(f"{name}: {error}") from None
     return Role.of(parameters.pop("RoleArn"), **parameters)
+
+
+def _respelled(given: Mapping[str, Any], spell: Spelling) -> dict[str, Any]:
+    """Spell an object's keys as the engine does. Python's aws.Provider leaves a dict's as typed."""
+    return {spell(name): value for name, value in given.items()}
 
 
 def _session_tags(value: object) -> list[dict[str, str]]:
