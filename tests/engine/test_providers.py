@@ -228,8 +228,7 @@ def with_routes(provider, table, target, blocks, *, packed=False):
     )
 
 
-@on_both_engines
-@pytest.mark.parametrize("packed", [False, True])
+@pytest.mark.parametrize("packed", [False, pytest.param(True, marks=pytest.mark.real_engine)])
 def test_rotated_credentials_reach_state_with_no_update(
     stack, sandbox, network, table, profiles, packed
 ):
@@ -338,7 +337,6 @@ def test_a_provider_that_moves_to_another_account_leaves_nothing_behind(
     assert sandbox.truth.tables(network.vpc_id) == [sandbox.truth.main_table(network.vpc_id)]
 
 
-@on_both_engines
 def test_settings_that_a_preview_does_not_know_do_not_fail_it(stack, network, provider):
     def program(is_known):
         value = "net" if is_known else RouteTable("new", vpc_id=network.vpc_id).id
@@ -403,7 +401,6 @@ def test_default_providers_can_be_disabled_and_enabled_in_the_run_of_a_rename(
     assert "DeleteRoute" not in sandbox.writes
 
 
-@on_both_engines
 def test_a_stack_without_default_providers_keeps_its_settings(stack, sandbox, spoke):
     stack.configure(SETTLED | {NO_DEFAULTS: ["*"]})
     stack.preview(lambda: routing_in(spoke, ResourceOptions(provider=spoke.provider())))

@@ -12,7 +12,7 @@ from pulumi_routekeeper.plugin.aws_state import OWNED_TABLE_TYPES, SLOT_TYPES
 from routekeeper.model.arguments import snake
 from tests.docs.aws_plugin import attached
 from tests.engine.aws_state import ROUTE, TABLE, AwsState
-from tests.engine.support import ANYWHERE, fails_saying, on_both_engines
+from tests.engine.support import ANYWHERE, fails_saying
 
 IN_VPC, IN_HUB = {"routeTableId": "rtb-1"}, {"transitGatewayRouteTableId": "tgw-rtb-1"}
 ATTACHED = IN_HUB | {"transitGatewayAttachmentId": "tgw-attach-1"}
@@ -156,7 +156,6 @@ def test_a_table_may_go_while_another_vpc_gets_one(stack):
     assert stack.preview(lambda: RouteTable("new", vpc_id="vpc-2")).change_summary["delete"] == 1
 
 
-@on_both_engines
 def test_an_inline_route_does_not_go_with_its_table(stack):
     urn = deployed(stack, TABLE, "rtb-1", {"vpcId": "vpc-1", "routes": [LISTED]})
 

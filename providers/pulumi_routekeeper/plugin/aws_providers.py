@@ -92,8 +92,8 @@ class AwsProviders:
         if versions := [each for each in (self._in_program.get(urn), stored) if each]:
             return versions
         raise RoutekeeperError(
-            f"The settings of {label_of(urn)} are not known, as it failed or is no longer in the "
-            "program. Run an up that includes it and the resources that use it."
+            f"The settings of {label_of(urn)} are not known, as an earlier step or run failed. Run "
+            "an up that includes it, or add --run-program to a refresh or a destroy."
         )
 
 
