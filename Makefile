@@ -20,7 +20,7 @@ lint: .venv/dev-ready
 soak: .venv/dev-ready
 	$(BIN)/python -m tests.simulation.soak
 	$(BIN)/python -m tests.engine.crashes
-	$(BIN)/pytest --real-engine tests/terraform/races.py tests/terraform/aws_hub.py tests/cli/landing_zone.py
+	$(BIN)/pytest --real-engine tests/terraform/races.py tests/terraform/aws_hub.py tests/terraform/aws_edits.py tests/cli/landing_zone.py
 	$(BIN)/pytest tests/fresh_installs.py
 
 bench: .venv/dev-ready

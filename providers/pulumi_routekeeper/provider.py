@@ -89,7 +89,7 @@ class Provider(dynamic.ResourceProvider):
     def _plugin(self, host: sdk.HostCall) -> Plugin:
         with _plugins_lock:
             if host.host not in _plugins:
-                config, clock = read_config(self._lookup), InterruptibleClock()
+                config, clock = read_config(self._lookup), InterruptibleClock(_say)
                 host.on_cancel(clock.interrupt)
                 settings, tags = config.settings, config.ignored_tags
                 run = Run(settings, tags, TERMS, clock, writes_at_once=_WRITES_AT_ONCE)

@@ -87,6 +87,7 @@ class ProviderArguments(TypedDict, total=False):
     ignore_tags: IgnoreTags
     settle_seconds: float
     timeout_seconds: float
+    wait_until_ready: bool
     # Without effect
     max_retries: float
     retry_mode: str

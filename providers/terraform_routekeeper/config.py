@@ -40,6 +40,7 @@ SCHEMA: Schema = {
         Attribute(BOOL),
     ),
     **dict.fromkeys((*_SECONDS, "max_retries"), Attribute(NUMBER)),
+    "wait_until_ready": Attribute(BOOL),
     "assume_role": Block(
         {
             **_ROLE,
@@ -64,6 +65,7 @@ class Config(NamedTuple):
     settings: Settings
     tagging: Tagging
     can_connect: bool  # false if a setting is known only after apply
+    waits_until_ready: bool
 
 
 def read_config(config: State) -> Config:
@@ -89,6 +91,7 @@ def read_config(config: State) -> Config:
         Settings(**{name: value for name, value in seconds.items() if value is not None}),
         tagging,
         can_connect=not has_unknown(config | {"default_tags": None}),
+        waits_until_ready=config.get("wait_until_ready") is True,
     )
 
 

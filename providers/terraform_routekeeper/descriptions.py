@@ -50,6 +50,7 @@ SETTINGS = {
     "key_prefixes": "Beginnings of keys, such as `kubernetes.io/`.",
     "settle_seconds": "How long after a write a read that disagrees is doubted. Default: 600.",
     "timeout_seconds": "The deadline of each create, read, update or delete. Default: 300.",
+    "wait_until_ready": "Make each write wait until reads show it, for a clean plan afterwards.",
     **dict.fromkeys(
         ("max_retries", "retry_mode", "skip_credentials_validation", "skip_region_validation"),
         _UNUSED,

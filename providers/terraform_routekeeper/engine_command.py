@@ -1,7 +1,7 @@
 """Finds out which command of Terraform or OpenTofu started the plugin.
 
 The protocol does not say, so this reads the engine's command line. A wrong answer costs a piece of
-advice or a refused delete, and never lets a delete through.
+advice, a wait or a refused delete, and never lets a route be deleted.
 """
 
 import os
@@ -14,6 +14,9 @@ from typing import Self
 
 _OUT_OPTION = re.compile(r"""[\s"']--?out\b""")
 _REPLACE_OPTION = re.compile(r"""[\s"']--?replace\b""")
+_DESTROY_OPTION = re.compile(r"""[\s"']--?destroy\b(?!=false)""")
+_PARALLELISM_OPTION = re.compile(r"""[\s"']--?parallelism[=\s]+(\d+)""")
+_DEFAULT_PARALLELISM = 10
 _APPLYING_VERBS = {"apply", "destroy", "test"}
 
 
@@ -25,6 +28,8 @@ class EngineCommand:
     may_be_refresh_only: bool = False
     forces_replacement: bool = False
     is_never_applied: bool = False  # true for a plan that is not saved
+    destroys: bool = False
+    parallelism: int = _DEFAULT_PARALLELISM
 
     @classmethod
     def parse(cls, line: str) -> Self:
@@ -37,16 +42,23 @@ class EngineCommand:
         may_save_plan = verb == "plan" and bool(_OUT_OPTION.search(line))
         # The word "plan" may also be a file's name, or part of a variable's value.
         only_plans = verb == "plan" and _APPLYING_VERBS.isdisjoint(words)
+        parallelism = _PARALLELISM_OPTION.search(line)
         return cls(
             may_save_plan,
             may_be_refresh_only="-refresh-only" in line,
             forces_replacement=bool(_REPLACE_OPTION.search(line)),
             is_never_applied=only_plans and not may_save_plan,
+            destroys=_verb_of(words) == "destroy" or bool(_DESTROY_OPTION.search(line)),
+            parallelism=int(parallelism[1]) if parallelism else _DEFAULT_PARALLELISM,
         )
 
     @classmethod
     def of_parent(cls) -> Self:
         return cls.parse(_command_line(os.getppid()))
+
+
+def _verb_of(words: list[str]) -> str:
+    return next((word for word in words if word in {"plan", *_APPLYING_VERBS}), "")
 
 
 def _command_line(process_id: int) -> str:

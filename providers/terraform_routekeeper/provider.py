@@ -1,6 +1,7 @@
 """Translates Terraform's calls into the rules' plan, apply, refresh and delete."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from threading import Lock
@@ -8,12 +9,13 @@ from typing import NamedTuple
 from uuid import uuid4
 
 from routekeeper.ec2.client import TEXT_LEFT_OUT
-from routekeeper.errors import Ec2Error, RoutekeeperError
+from routekeeper.errors import BadInput, Ec2Error, RoutekeeperError
 from routekeeper.model import values
 from routekeeper.model.arguments import Arguments
 from routekeeper.model.slots import Slot
 from routekeeper.model.terms import EngineTerms
 from routekeeper.model.values import UNKNOWN
+from routekeeper.rules import young_drift
 from routekeeper.rules.declarations import Declarations
 from routekeeper.rules.driver import Driver
 from routekeeper.rules.intent import Unknown
@@ -22,12 +24,14 @@ from routekeeper.rules.result import Result
 from routekeeper.run import Run
 from routekeeper.timing.operation import Operation
 from terraform_routekeeper.config import read_config
+from terraform_routekeeper.configured import ConfiguredTargets
 from terraform_routekeeper.engine_command import EngineCommand
 from terraform_routekeeper.mocks import is_mocked
 from terraform_routekeeper.notes.changes import Change, PrivateData, object_id_of
 from terraform_routekeeper.notes.folder import NotesFolder
 from terraform_routekeeper.notes.intent import NotesIntent
 from terraform_routekeeper.notes.recorder import PlanRecorder, ResourcePlan
+from terraform_routekeeper.readiness import wait_for_writes
 from terraform_routekeeper.resources import resource_types
 from terraform_routekeeper.resources.base import Resource, timeouts_of
 from terraform_routekeeper.state import State, load, with_records
@@ -45,9 +49,11 @@ _TERMS = EngineTerms(
     region="region in the routekeeper provider block",
     placement="Copy the region and the credentials of the aws provider block to routekeeper's.",
     table_in_use=(
-        "Move what uses it to another table and apply again, or declare it again. If another "
-        "provider's association is to follow it, add a moved block for a rename, or lifecycle "
-        "{ create_before_destroy = true } for a replacement."
+        "Move what uses it to another table and apply again, or declare it again. Terraform "
+        "updates another provider's association only after this delete, so that takes two applies: "
+        "first keep the table, its routes and their targets, and change only the association; "
+        "then drop them. For a rename, add a moved block instead, and for a replacement, lifecycle "
+        "{ create_before_destroy = true }."
     ),
 )
 _TAINTED = (
@@ -101,14 +107,15 @@ class Provider:
         data_folder: Path,
         command: EngineCommand,
     ) -> None:
-        self._aws, settings, tagging, self._can_connect = read_config(config)
+        self._aws, settings, tagging, self._can_connect, self._waits = read_config(config)
         self._types = resource_types(tagging)
         self._run = new_run(settings, tagging.ignored, _TERMS)
         self._command = command
         self._declarations = Declarations()
         self._folder = NotesFolder(data_folder / "routekeeper")
         self._recorder = PlanRecorder()
-        self._intent = NotesIntent(self._folder, self._declarations)
+        self._intent = NotesIntent(self._folder, self._declarations, command.parallelism)
+        self._configured = ConfiguredTargets()
         self._first_advice = Lock()  # the first call to give the advice takes this, and keeps it
 
     @property
@@ -131,13 +138,20 @@ class Provider:
         # An earlier release stored fewer outputs, and states that a refresh would change.
         return resource.state_for(state, load(state)) or state
 
+    def note_config(self, type_name: str, config: State) -> None:
+        """Note a resource's configuration, as it is before `ignore_changes`."""
+        if self._recorder.has_drift:
+            with suppress(BadInput):  # the plan call reports that
+                self._configured.add(self._types[type_name].declared(config))
+
     def read(self, type_name: str, state: State, say: Say) -> State | None:
         """Refresh an object, and return None if it is gone."""
         resource = self._types[type_name]
         driver, op = self._begin(state, "read", say)
         with resource.hiding_targets(state):
             state = resource.with_inherited_records(state, driver, op)
-            fresh = resource.state_for(state | _location(driver), driver.refresh(load(state), op))
+            stored = young_drift.refresh(load(state), driver, op)
+            fresh = resource.state_for(state | _location(driver), stored)
         if fresh:
             self._recorder.add_object(fresh, self._recorder.plan_id if self.mark else None)
         return fresh
@@ -165,7 +179,9 @@ class Provider:
             change = Change.to_write(type_name, prior, private.plan_id, config)
             resource = self._types[type_name]
             with resource.hiding_targets(prior, config):
-                planned, declared = self._plan_write(resource, resource_id, prior, proposed, config)
+                planned, declared = self._plan_write(
+                    resource, resource_id, prior, proposed, config, change
+                )
             if prior and planned.state == prior and self._withdraws_a_slot(declared, change):
                 # The apply skips a resource with no change, but only a write withdraws the slot.
                 planned = planned._replace(state=prior | {"records": UNKNOWN})
@@ -193,21 +209,21 @@ class Provider:
         stored = None
         if prior:
             prior = resource.with_inherited_records(prior, driver, op)
-            stored = load(prior)
+            stored = self._configured.to_take_back(load(prior))
             if prior["records"] is None:
                 stored = replace(stored, inherited_table_id=prior["id"])
         declared = self._without_unset(resource.declared(planned, prior), change)
         planned = planned | _location(driver)
         with resource.hiding_targets(prior, planned):
             result = driver.apply(plan(declared, stored, self._run.ignored_tags), self._intent, op)
+            if self._waits and not result.errors:
+                wait_for_writes(stored or Stored(), result.stored, driver, op)
+        after = young_drift.with_former_targets(result.stored, stored or Stored(), driver, op)
         errors = [*result.errors, *_advice_on_hidden_targets(result)]
         if errors and not prior and result.stored == Stored():
             return Applied(None, errors)
         applied = _keeping_records(
-            planned,
-            result.stored,
-            errors,
-            lambda: resource.state_after_write(planned, result.stored, driver, op),
+            planned, after, errors, lambda: resource.state_after_write(planned, after, driver, op)
         )
         if applied.errors and not prior:
             return applied._replace(errors=[*applied.errors, RoutekeeperError(_TAINTED)])
@@ -251,7 +267,9 @@ class Provider:
         """Save the notes after a plan that can be applied, or discard them after an apply."""
         if self._intent.is_applying:
             self._intent.discard_used_notes()
-        elif not self._command.is_never_applied and (notes := self._recorder.notes()):
+        elif self._command.is_never_applied:
+            return
+        elif notes := self._recorder.notes(is_destroy=self._command.destroys):
             self._folder.discard(self._recorder.earlier_plan_ids)
             self._folder.save(notes)
 
@@ -262,10 +280,11 @@ class Provider:
         prior: State | None,
         proposed: State,
         config: State,
+        change: Change,
     ) -> tuple[Planned, Declared]:
         """Plan a create, an update or a replacement."""
         proposed = resource.corrected_proposal(prior, proposed, config)
-        replaced_by = self._replaced_by(resource, prior, proposed) if prior else []
+        replaced_by = self._replaced_by(resource, prior, proposed, change) if prior else []
         if self._can_connect and (self._aws.allowed_accounts or self._aws.forbidden_accounts):
             # Connecting checks the account, so that the wrong one fails the plan.
             self._driver(Arguments(proposed).optional("region", values.region))
@@ -273,12 +292,14 @@ class Provider:
             planned = resource.plan_create(proposed)
             writes = plan(resource.declared(planned), None, self._run.ignored_tags)
         else:
-            writes = plan(resource.declared(proposed, prior), load(prior), self._run.ignored_tags)
+            stored = self._configured.to_take_back(load(prior))
+            writes = plan(resource.declared(proposed, prior), stored, self._run.ignored_tags)
             planned = resource.plan_update(prior, proposed, writes)
         declared = resource.declared(planned)
         for slot in resource.exclusive_slots(planned, declared):
             self._declarations.add(slot, resource_id)
-        warnings = writes.gaps
+        self._intent.note_plan(writes)
+        warnings = resource.warnings(writes)
         if prior and replaced_by:
             warnings += self._warnings_of_unknown_slots(load(prior), writes)
         planned = resource.with_planned_states(planned, writes)
@@ -326,13 +347,24 @@ class Provider:
     def _lacks_notes_on(self, slot: Slot) -> bool:
         return isinstance(self._intent.wants(slot), Unknown)
 
-    def _replaced_by(self, resource: Resource, prior: State, proposed: State) -> list[str]:
+    def _replaced_by(
+        self, resource: Resource, prior: State, proposed: State, change: Change
+    ) -> list[str]:
         """Return the arguments whose change needs a replacement."""
         asked = Arguments(proposed).optional("region", values.region)
         actual = prior["actual_region"]
         if proposed["region"] is UNKNOWN or (asked and actual and asked != actual):
             return ["region"]
-        return resource.replaced_by(prior, proposed, lambda: self._driver(asked).region)
+        names = resource.replaced_by(prior, proposed, lambda: self._driver(asked).region)
+        if not names or self._intent.was_planned(change):
+            # An update must stay one, whatever its plan's unknown values have turned out to be.
+            return []
+        # An entry goes before a table that is being replaced, as its VPC may have to go too.
+        tables = [r.slot.place if r.slot.key else r.target for r in load(prior).records.values()]
+        goes_with_table = any(map(self._recorder.replaces_table, tables))
+        if goes_with_table or not resource.can_change_slot(prior, proposed):
+            return names
+        return [] if self._driver(asked).region == actual else names
 
     def _begin(self, state: State, verb: str, say: Say) -> tuple[Driver, Operation]:
         """Connect and start a deadline. The object's own region outranks the provider's."""

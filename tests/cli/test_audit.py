@@ -87,6 +87,21 @@ def test_a_deleted_nat_gateway_is_a_blackhole(found, sandbox, vpc, state):
     assert found(state) == [f"blackhole,{vpc.app},{ANYWHERE}"]
 
 
+def test_a_default_tables_resource_that_took_our_main_table_is_named(
+    routekeeper, saved, network, table
+):
+    vpc = network.vpc_id
+    entries = {("route", table, ANYWHERE): network.nat_gateway_id, ("main_association", vpc): table}
+    follower = resource("aws_default_route_table", "default", id=table, vpc_id=vpc)
+    state = saved(terraform_state(ours(entries, table, vpc), follower))
+
+    findings = routekeeper("audit", state, "--json", status=1).json()["findings"]
+
+    cause = "aws_default_route_table.default follows the VPC's main table"
+    explained = [each["id"] for each in findings if cause in each["message"]]
+    assert explained == [f"missing,{table},{ANYWHERE}", f"duplicate,{table}"]
+
+
 def test_f4_a_way_out_of_an_isolated_table_and_past_a_hubs_blackhole(
     found, saved, sandbox, network, table
 ):

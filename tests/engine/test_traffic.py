@@ -2,13 +2,20 @@
 
 import re
 import signal
-from threading import Lock
+from threading import Event, Lock
 
 import psutil
 import pytest
 from pulumi import ResourceOptions
 
-from pulumi_routekeeper import Route, Routes, Tier, TransitGatewayRoutes, VpcRouting
+from pulumi_routekeeper import (
+    Route,
+    Routes,
+    Tier,
+    TransitGatewayRoutes,
+    TransitGatewayRouteTableAssociation,
+    VpcRouting,
+)
 from tests.engine.support import ANYWHERE, default_route, fails_saying, timeout
 
 
@@ -55,6 +62,35 @@ def test_ctrl_c_ends_the_waits_of_every_batch(stack, sandbox, network):
     sandbox.after_call = press_ctrl_c
     with fails_saying("Interrupted"):
         stack.up(program)
+
+
+@pytest.mark.real_engine
+@pytest.mark.slow
+def test_ctrl_c_during_an_attachments_move_is_answered_at_once(stack, sandbox, network):
+    attachment, (old, new) = network.new_attachment(), [network.new_transit_table() for _ in "ab"]
+    answered, was_in_time = Event(), []
+
+    def program(table):
+        TransitGatewayRouteTableAssociation(
+            "spoke", transit_gateway_attachment_id=attachment, transit_gateway_route_table_id=table
+        )
+
+    def press_ctrl_c(call):
+        if call.applied and not was_in_time:
+            [engine] = (each for each in psutil.Process().children() if each.name() == "pulumi")
+            engine.send_signal(signal.SIGINT)
+            was_in_time.append(answered.wait(20))
+
+    stack.up(lambda: program(old))
+    sandbox.after_call = press_ctrl_c
+    with fails_saying("cancel"):
+        stack.up(
+            lambda: program(new),
+            on_output=lambda line: "Finishing the move" in line and answered.set(),
+        )
+
+    assert was_in_time == [True]
+    assert sandbox.truth.transit_table_of(attachment) == new
 
 
 def test_a_forced_replacement_with_a_new_target_retargets_its_own_route(

@@ -20,7 +20,8 @@ class CtrlC(InterruptibleClock):
     """A virtual clock that can be interrupted."""
 
     def __init__(self, virtual):
-        super().__init__()
+        self.announced = []
+        super().__init__(self.announced.append)
         self.uninterrupted, self.now = virtual, virtual.now
 
     def sleep(self, seconds):

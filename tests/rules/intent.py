@@ -9,15 +9,17 @@ class FixedIntent:
     def __init__(self):
         self.wanted, self.previous, self.tables, self.moves = {}, {}, {}, {}
         self.other_tables = TablePlan.STAYS
+        self.writes, self.parallelism = {}, 10
 
     def will_write(self, *slots):
         self.wanted |= dict.fromkeys(slots, Wanted(Progress.WILL_WRITE))
 
-    def plan_table(self, table_id, *, is_leaving=False, **moves):
+    def plan_table(self, table_id, *, is_leaving=False, known=(), others_may_move=False, **moves):
         """Answer as a Terraform plan does, which may find a table that an earlier run retired."""
         self.other_tables = TablePlan.NOT_IN_STATE
         self.tables |= {table_id: TablePlan.LEAVES} if is_leaving else {}
-        self.moves[table_id] = Moves(**{name: frozenset(users) for name, users in moves.items()})
+        users = {name: frozenset(each) for name, each in moves.items()}
+        self.moves[table_id] = Moves(**users, known=tuple(known), others_may_move=others_may_move)
 
     def wants(self, slot):
         return self.wanted.get(slot, NotWanted())
@@ -30,3 +32,9 @@ class FixedIntent:
 
     def moves_from(self, table_id):
         return self.moves.get(table_id, Moves())
+
+    def writes_before(self, association, table_id):
+        return self.writes.get(table_id, frozenset())
+
+    def steps_at_once(self):
+        return self.parallelism

@@ -129,6 +129,20 @@ def test_a_move_that_has_begun_is_finished(bench, spoke, cut_short_by, lost_repl
     assert spoke.table == spoke.new
 
 
+def test_ctrl_c_is_answered_at_once_during_a_move_and_begins_no_other(bench, spoke):
+    record, clock, heard_in_the_gap = spoke.settled(), CtrlC(bench.clock), []
+    bench.next_run(clock=clock)
+    spoke.in_the_gap(lambda: (clock.interrupt(), heard_in_the_gap.extend(clock.announced)))
+
+    moved = bench.update(record, spoke.new)
+
+    assert clock.announced == heard_in_the_gap[:1]
+    assert f"Finishing the move of {spoke.id}" in heard_in_the_gap[0]
+    with pytest.raises(RoutekeeperError, match="Interrupted"):
+        bench.update(moved, spoke.old)
+    assert spoke.table == spoke.new
+
+
 def test_a_move_waits_for_an_association_that_is_still_coming(bench, spoke):
     bench.weather(pending_seconds=20, new_entry_seconds=10)
     bench.update(bench.create(spoke.slot, spoke.old), spoke.new)

@@ -63,6 +63,14 @@ def test_a_route_to_a_deleted_nat_gateway_is_a_blackhole(ec2, table, network, ro
     assert [each["State"] for each in static_routes(ec2, table)] == ["blackhole"]
 
 
+def test_a_subnet_loses_a_route_whose_target_is_deleted(sandbox, table, network):
+    nat = network.new_nat_gateway()
+    sandbox.act("CreateRoute", RouteTableId=table, DestinationCidrBlock=BLOCK, NatGatewayId=nat)
+    sandbox.act("AssociateRouteTable", RouteTableId=table, SubnetId=network.subnet_id)
+    sandbox.ec2.delete_nat_gateway(NatGatewayId=nat)
+    assert sandbox.truth.subnet_routes(network.subnet_id) == {BLOCK: "blackhole"}
+
+
 def test_the_local_route_cannot_be_deleted(ec2, table, network):
     local = {"RouteTableId": table, "DestinationCidrBlock": network.cidr}
     assert code_of(ec2.delete_route, **local) == "InvalidParameterValue"

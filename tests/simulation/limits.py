@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from tests.simulation.chronicle import use_of
 from tests.simulation.command import Crash
-from tests.simulation.program import MAP, MAPS
+from tests.simulation.program import MAPS
 from tests.simulation.world import (
     ASSOCIATION,
     MAIN,
@@ -233,8 +233,9 @@ def _on_leaving_a_retired_table(audit, table):
 
 
 def _is_of_a_moved_map(audit, slot, step):
-    is_map = audit.is_terraform and step and step.resource and step.resource.kind == MAP
-    return is_map and audit.place(step) != slot.place
+    """A single route also changes table by an update."""
+    is_update = audit.is_terraform and step and step.resource and step.resource.kind not in TABLES
+    return is_update and slot.key and audit.place(step) != slot.place
 
 
 def _could_not_delete_spares(audit, step):

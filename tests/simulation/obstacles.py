@@ -23,10 +23,9 @@ def remove_obstacle(step, world, program, audit):
             return "another target in a declared slot"
     elif step.verb == "delete":
         held, tables = engine.held(), [slot.place for slot in step.had if slot.kind in TABLES]
-        # On Pulumi, a component's table keeps its routes for as long as a stranger uses it.
-        if not audit.is_terraform:
-            declared = {slot.place for slot in audit.declared() if slot.kind in TABLES}
-            tables += sorted({slot.place for slot in step.had} & _own_tables(held) - declared)
+        # A table that is to go may keep its routes for as long as a stranger uses it.
+        declared = {slot.place for slot in audit.declared() if slot.kind in TABLES}
+        tables += sorted({slot.place for slot in step.had} & _own_tables(held) - declared)
         if strangers := [u for t in tables for u in facts.users(t) if held.get(u) != t]:
             for slot in strangers:
                 outsiders.put(world, slot, world.first_main_table if slot.kind == MAIN else None)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from routekeeper.errors import RoutekeeperError
+from routekeeper.model.values import UNKNOWN
 from terraform_routekeeper.engine_command import EngineCommand
 from terraform_routekeeper.provider import Provider
 from tests.simulation import terraform_values as values
@@ -126,6 +127,9 @@ class Terraform:
                 config = values.config(resource, table_ids, unknown)
                 changes = self._plan_one(resource, config, is_forced=name == forced)
                 nodes += changes
+                # An update has the entry until the apply knows whether it is still declared.
+                if name == hidden and all(node.is_update for node in changes):
+                    hidden = None
                 if resource.kind in TABLES and all(node.is_update for node in changes):
                     table_ids[name] = self._current(name).attributes["id"]
         unseen = declared.keys() - chosen | ({hidden} if options.unknown == "table" else set())
@@ -159,6 +163,7 @@ class Terraform:
         plan = partial(self._provider.plan, type_ := values.TYPES[resource.kind])
         # The provider is not shown a tainted object.
         prior = old.attributes if old and not old.is_tainted else None
+        self._provider.note_config(type_, config)
         planned = plan(
             prior, values.proposal(type_, config, prior), config, old.private if prior else b""
         )
@@ -191,10 +196,27 @@ class Terraform:
                     waits_for[node].append(other)
         return waits_for
 
+    def _walk(self, waits_for):
+        """A move to a table that the plan did not know may wait for routes, so others go first."""
+
+        def may_wait(node):
+            return (
+                node.resource
+                and node.resource.user
+                and node.planned.get("route_table_id") is UNKNOWN
+            )
+
+        left = dict(waits_for)
+        while left:
+            ready = [node for node, first in left.items() if not any(n in left for n in first)]
+            node = self._command.random.choice([n for n in ready if not may_wait(n)] or ready)
+            del left[node]
+            yield node
+
     def _apply(self, nodes):
         command, failed = self._command, set()
         waits_for = self._graph(nodes)
-        for node in command.walk(waits_for):
+        for node in self._walk(waits_for):
             if failed.intersection(waits_for[node]):
                 command.counts["run: skipped a resource"] += 1
                 failed.add(node)
@@ -232,7 +254,14 @@ class Terraform:
             proposed = values.proposal(type_, config, prior)
             # The first plan's private data is dropped. Only the object's own is sent.
             private = old.private if node.is_update else b""
-            planned, _, private, _ = self._provider.plan(type_, prior, proposed, config, private)
+            self._provider.note_config(type_, config)
+            planned, replaced_by, private, _ = self._provider.plan(
+                type_, prior, proposed, config, private
+            )
+            if replaced_by and not self._command.options.lose_notes:
+                raise Broken(Promise.CONVERGES, f"the update of {name} became a replacement")
+            if replaced_by:
+                raise RoutekeeperError("The engine refuses a change of plan.")
             values.require_consistent(node.planned, planned)
             state, errors, _ = self._provider.write(type_, prior, planned, private, self._say)
             values.require_named(prior, node.planned, step)

@@ -95,7 +95,8 @@ def holds(kind, attributes):
         return {Slot(kind, attributes[key_name]): attributes[place]}
     slots = [entry_slot(*id_.split("_")) for id_ in attributes["records"]]
     if key_name:
-        return dict.fromkeys(slots, LINKS.get(kind) or attributes[way] or "blackhole")
+        target = LINKS.get(kind) or attributes[way] or "blackhole"
+        return {slot: target if slot.place == attributes[place] else None for slot in slots}
     own = {Slot(kind, attributes["id"]): attributes[place]} if kind in TABLES else {}
     targets = attributes.get("routes") or {
         block["cidr_block"]: block["target"] for block in attributes.get("route") or ()

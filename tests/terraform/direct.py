@@ -46,6 +46,7 @@ class Direct:
 class Instance:
     def __init__(self, direct, type_, config):
         self.state, self.config = None, config
+        self.ignored = {}  # configured values that ignore_changes keeps from the plan
         self._direct, self._type, self._say = direct, type_, direct.said.append
 
     def import_(self, import_id):
@@ -94,6 +95,7 @@ class Instance:
     def _plan_call(self, provider, mark):
         config = dict.fromkeys(RESOURCES[self._type].schema) | self.config
         proposed = proposal(self._type, config, self.state)
+        provider.note_config(self._type, config | self.ignored)
         planned = provider.plan(self._type, self.state, proposed, config, mark)
         assert not planned.replaced_by
         return planned

@@ -61,6 +61,7 @@ def test_the_other_constructs_apply_through_an_alias(empty_workspace, sandbox, n
         "here",
         alias="here",
         timeout_seconds=30,
+        wait_until_ready=True,
         assume_role=cdk.AssumeRole(role_arn="arn:aws:iam::123456789012:role/network"),
         endpoints=cdk.Endpoints(ec2=sandbox.url, sts=sandbox.url),
         default_tags=cdk.DefaultTags(tags={"TeamName": "net"}),

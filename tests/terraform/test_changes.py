@@ -137,6 +137,7 @@ def test_a_table_that_stays_in_use_loses_a_maps_routes_one_apply_later(
     tofu.apply(resource("routes", route_table_id=other_table, routes=routes))
     assert sandbox.writes == ["CreateRoute"]
 
+    assert f"Warning: This update deletes the route ::/0 in {table}." in tofu.plan(status=2)
     tofu.apply()
     assert sandbox.truth.routes(table) == {}
     tofu.plan(status=0)

@@ -1,6 +1,7 @@
 """Conflicts, refusals, crashes and Ctrl-C."""
 
 import os
+import select
 import signal
 from threading import Event
 
@@ -151,6 +152,39 @@ def test_ctrl_c_keeps_the_write_in_flight_and_ends_the_wait(tofu, sandbox, netwo
 
     assert "Interrupted" in said
     assert list(tofu.state) == ["route.it"]
+
+
+@pytest.mark.real_engine
+def test_ctrl_c_during_an_attachments_move_is_answered_on_the_terminal(tofu, sandbox, network):
+    attachment, tables = network.new_attachment(), [network.new_transit_table() for _ in range(2)]
+    first, second = (
+        resource(
+            "transit_gateway_route_table_association",
+            transit_gateway_attachment_id=attachment,
+            transit_gateway_route_table_id=table,
+        )
+        for table in tables
+    )
+    tofu.apply(first)
+    tofu.write(second)
+    moving, answered = Event(), Event()
+    sandbox.after_call = lambda call: call.applied and (moving.set(), answered.wait(60))
+    keyboard, terminal = os.openpty()
+
+    with tofu.start("apply", "-auto-approve", terminal=terminal) as process:
+        assert moving.wait(60)
+        os.write(keyboard, b"\x03")
+        shown = b""
+        while b"run again" not in shown and select.select([keyboard], [], [], 30)[0]:
+            shown += os.read(keyboard, 4096)
+        answered.set()
+        process.communicate()
+    os.close(keyboard)
+    os.close(terminal)
+
+    assert f"Finishing the move of {attachment}".encode() in shown
+    assert b"a second Ctrl-C would leave it with no table" in shown
+    assert sandbox.truth.transit_table_of(attachment) == tables[1]
 
 
 @pytest.mark.real_engine

@@ -78,6 +78,91 @@ def test_routes_that_were_changed_by_hand_are_named(direct, new_set, nat, igw, i
     assert it.plan() == {}
 
 
+def test_a_young_route_that_was_sent_elsewhere_by_hand_is_drift(direct, table, nat, igw):
+    it = direct.created("route", route_table_id=table, destination=A, target=nat)
+    by_hand(direct, "ReplaceRoute", table, A, GatewayId=igw)
+    direct.sandbox.weather = Weather(replica_lag_seconds=(0, 0, 60))
+
+    assert it.plan()["target"] == nat
+    assert (it.state["target"], it.state["state"]) == (igw, "active")
+
+
+def test_a_young_association_that_was_moved_by_hand_is_drift(direct, network, table):
+    it = direct.created(
+        "route_table_association", route_table_id=table, subnet_id=network.subnet_id
+    )
+    other = direct.sandbox.new_table(network.vpc_id)
+    moved = {"AssociationId": it.state["association_id"], "RouteTableId": other}
+    direct.sandbox.act("ReplaceRouteTableAssociation", **moved)
+
+    assert it.refresh()["route_table_id"] == other
+    it.apply()
+    assert direct.sandbox.writes == ["ReplaceRouteTableAssociation"]
+
+
+def test_a_routes_own_past_is_only_lag(direct, network, table, nat, igw):
+    by_hand(direct, "CreateRoute", table, A, GatewayId=igw)
+    direct.settle()
+    it = direct.created(
+        "route", route_table_id=table, destination=A, target=nat, on_conflict="replace"
+    )
+    direct.sandbox.clock.sleep(100)
+    it.apply(target=network.peering_id)
+
+    for lag in (50, 200):
+        direct.sandbox.weather = Weather(replica_lag_seconds=(lag,))
+        it.refresh()
+        assert (it.state["target"], it.state["state"]) == (network.peering_id, "unconfirmed")
+
+
+def test_a_young_failover_is_kept_under_ignore_changes(direct, table, nat, igw):
+    it = direct.created("route", route_table_id=table, destination=A, target=nat)
+    by_hand(direct, "ReplaceRoute", table, A, GatewayId=igw)
+    it.ignored = {"target": nat}
+
+    assert it.plan(target=igw) == {}
+
+
+@each_set
+def test_drift_that_is_copied_into_the_configuration_becomes_ours(direct, kind, new_set, nat, igw):
+    it = new_set({A: nat, B: nat})
+    it.apply()
+    by_hand(direct, "ReplaceRoute", it.state["id"], A, GatewayId=igw)
+    direct.settle()
+
+    it.apply(**entries(kind, {A: igw, B: nat}))
+    assert direct.sandbox.writes == ["ReplaceRoute"]
+    direct.settle()
+    assert it.plan() == {}
+
+    it.apply(**entries(kind, {B: nat}))
+    assert direct.sandbox.truth.routes(it.state["id"]) == {B: nat}
+
+
+@pytest.mark.parametrize("is_settled", [False, True], ids=["young", "settled"])
+def test_a_route_whose_change_of_table_fails_loses_no_record(
+    direct, network, table, nat, is_settled
+):
+    it = direct.created("route", route_table_id=table, destination=A, target=nat)
+    other, sandbox = direct.sandbox.new_table(network.vpc_id), direct.sandbox
+    if is_settled:
+        direct.settle()
+
+    sandbox.obstruct("CreateRoute", "UnauthorizedOperation")
+    it.apply(fails=True, route_table_id=other)
+    assert (it.state["route_table_id"], it.state["id"]) == (table, f"{table}_{A}")
+
+    sandbox.obstruct("CreateRoute", "", seconds=0)
+    sandbox.obstruct("DeleteRoute", "UnauthorizedOperation")
+    it.apply(fails=True)
+    assert it.state["records"].keys() == {f"{table}_{A}", f"{other}_{A}"}
+
+    sandbox.obstruct("DeleteRoute", "", seconds=0)
+    it.apply()
+    assert (sandbox.truth.routes(table), sandbox.truth.routes(other)) == ({}, {A: nat})
+    assert it.plan() == {}
+
+
 @each_set
 def test_a_removal_that_failed_is_named_again(direct, kind, new_set, nat):
     it = new_set({A: nat, B: nat})
@@ -185,6 +270,29 @@ def test_nothing_changes_after_a_create_or_an_update(direct, every_type, kind):
     assert direct.sandbox.writes == []
     assert_stays_clean(direct, it)
     assert it.state["region"] == direct.sandbox.region
+
+
+@each_type
+def test_wait_until_ready_gives_a_clean_plan_under_lag(direct, every_type, kind):
+    direct.settle()
+    direct.settings = {"wait_until_ready": True}
+    direct.sandbox.weather = Weather(replica_lag_seconds=(90,))
+
+    it = direct.created(kind, **every_type[kind][0])
+
+    assert (it.plan(), [line for line in direct.said if "wait_until_ready" in line]) == ({}, [])
+
+
+def test_a_wait_that_runs_out_warns_and_keeps_the_write(direct, table, nat):
+    direct.settings = {"wait_until_ready": True}
+    direct.sandbox.weather = Weather(replica_lag_seconds=(400,))
+
+    it = direct.created("route", route_table_id=table, destination=A, target=nat)
+
+    assert it.state["id"] == f"{table}_{A}"
+    assert [f"the route {A} in {table} is not visible yet" in line for line in direct.said] == [
+        True
+    ]
 
 
 @each_type

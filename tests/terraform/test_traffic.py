@@ -8,6 +8,7 @@ import pytest
 from tests.terraform.workspace import block, provider, resource
 
 ANYWHERE = "0.0.0.0/0"
+LATE = "${terraform_data.it.output}"
 pytestmark = pytest.mark.both_engines
 
 
@@ -86,9 +87,8 @@ def test_an_apply_without_its_plans_notes_keeps_the_table_until_the_next(tofu, m
     assert "lacks the notes" in tofu.apply_elsewhere(*module.blocks(1), status=1)
     assert (module.gaps, module.tables) == ([], 2)
 
-    said = tofu.apply()
+    tofu.apply()
     assert (module.gaps, module.tables) == ([], 1)
-    assert "routekeeper:owner is 'retired'" in said
 
 
 def test_the_apply_after_a_failed_move_deletes_the_table(tofu, sandbox, module):
@@ -147,12 +147,98 @@ def test_a_main_table_stays_while_its_vpc_is_unknown(tofu, sandbox, network, tab
 
 
 def test_a_plan_warns_of_a_replacement_that_it_cannot_see_through(tofu, network, table):
-    association = resource(
-        "route_table_association", subnet_id="${terraform_data.it.output}", route_table_id=table
-    )
-    assert "has a gap" not in tofu.apply(late(1, network.subnet_id), association)
+    offices, to_nat = network.new_prefix_list("192.168.0.0/16"), {"target": network.nat_gateway_id}
+    route = resource("route", destination=LATE, route_table_id=table, **to_nat)
+    assert "has a gap" not in tofu.apply(late(1, offices), route)
 
-    assert "has a gap" in tofu.plan(late(2, network.subnet_id), association, status=2)
+    assert "has a gap" in tofu.plan(late(2, offices), route, status=2)
+
+
+def test_ids_that_the_plan_does_not_know_cost_a_write_only_if_they_change(tofu, sandbox, network):
+    gateway = network.new_transit_gateway(default_tables=False)
+    made = sandbox.act("CreateTransitGatewayRouteTable", TransitGatewayId=gateway)
+    hub_table = made["TransitGatewayRouteTable"]["TransitGatewayRouteTableId"]
+    first, second = (
+        {
+            "table": sandbox.new_table(network.vpc_id),
+            "subnet": network.new_subnet(),
+            "hub_table": hub_table,
+            "attachment": sandbox.network(block).attach(gateway),
+        }
+        for block in ("10.1", "10.2")
+    )
+    ids = {name: f"${{terraform_data.it.output.{name}}}" for name in first}
+    pair = {
+        "transit_gateway_route_table_id": ids["hub_table"],
+        "transit_gateway_attachment_id": ids["attachment"],
+    }
+    in_table, nat = {"route_table_id": ids["table"]}, network.nat_gateway_id
+    routing = [
+        resource("route", destination=ANYWHERE, target=nat, **in_table),
+        resource("route_table_association", subnet_id=ids["subnet"], **in_table),
+        resource("transit_gateway_route", destination_cidr_block=ANYWHERE, **pair),
+        resource("transit_gateway_route_table_association", **pair),
+        resource("transit_gateway_route_table_propagation", **pair),
+    ]
+    tofu.apply(late(1, first), *routing)
+
+    tofu.apply(late(2, first), *routing)
+    assert sandbox.writes == []
+
+    tofu.apply(late(3, second), *routing)
+    truth = sandbox.truth
+    assert truth.associations(network.vpc_id) == {second["subnet"]: second["table"]}
+    assert [truth.routes(each["table"]) for each in (first, second)] == [{}, {ANYWHERE: nat}]
+    assert [truth.transit_table_of(each["attachment"]) for each in (first, second)] == [
+        None,
+        hub_table,
+    ]
+    assert truth.propagating(hub_table) == {second["attachment"]}
+    tofu.plan(status=0)
+
+
+@pytest.mark.parametrize("style", ["route", "routes"])
+def test_subnets_with_no_depends_on_stay_off_a_table_whose_route_fails(
+    tofu, sandbox, module, style
+):
+    tofu.apply(*module.blocks(1, style=style))
+    module.watch()
+    *routing, association = module.blocks(1, "new", style)
+    association = association.replace(f"[routekeeper_{style}.new]", "[]")
+    sandbox.obstruct("CreateRoute", "UnauthorizedOperation")
+
+    assert "stays where it is" in tofu.apply(*routing, association, status=1)
+    assert module.gaps == []
+
+    sandbox.obstruct("CreateRoute", "", seconds=0)
+    tofu.apply()
+    assert (module.gaps, module.tables) == ([], 1)
+
+
+def test_an_apply_that_stops_after_an_early_move_is_finished_by_the_next(
+    tofu, sandbox, network, module
+):
+    settled = provider(settle_seconds=0)
+    tofu.apply(settled, *module.blocks(2))
+    module.watch()
+    sandbox.obstruct("DeleteRouteTable", "UnauthorizedOperation")
+    tofu.apply(settled, *module.blocks(1), status=1)
+    assert "ReplaceRouteTableAssociation" in sandbox.writes
+    sandbox.obstruct("DeleteRouteTable", "", seconds=0)
+
+    tofu.apply()
+    assert (module.gaps, module.tables) == ([], 1)
+
+    tofu.destroy()
+    assert (sandbox.truth.associations(network.vpc_id), module.tables) == ({}, 0)
+
+
+def test_a_plan_warns_that_a_default_tables_resource_follows_the_main_table(tofu, network, table):
+    main = resource("main_route_table_association", vpc_id=network.vpc_id, route_table_id=table)
+
+    assert "aws_default_route_table" in tofu.plan(main, status=2)
+    tofu.apply()
+    assert "aws_default_route_table" not in tofu.plan(status=0)
 
 
 def test_an_unknown_subnet_changes_table_under_create_before_destroy(tofu, sandbox, network, table):

@@ -54,7 +54,7 @@ def test_routes_take_each_syntax_and_a_plan_shows_only_what_will_be_written(
     sandbox.act("ReplaceRoute", RouteTableId=table, DestinationCidrBlock=B, GatewayId=igw)
     said = tofu.plan(status=2)
 
-    assert f'"{B}" = "unconfirmed" -> (known after apply)' in said
+    assert f'"{B}" = "{igw}" -> "{nat}"' in said
     assert A not in said
     assert "0 to add, 1 to change, 0 to destroy" in said
 

@@ -1,9 +1,11 @@
 """A folder of configuration, driven by the real `tofu` or `terraform` against the sandbox."""
 
+import fcntl
 import json
 import os
 import shutil
 import subprocess
+import termios
 
 from terraform_routekeeper import SOURCE
 from tools.binaries import AWS_SOURCE, aws_plugin_dir, terraform_path, tofu_path
@@ -13,7 +15,9 @@ _BINARIES = {"opentofu": tofu_path, "terraform": terraform_path}
 
 def resource(kind, name="it", body="", **arguments):
     """A resource block. Arguments are literal values; `body` is HCL."""
-    kind = kind if kind.startswith(("aws_", "terraform_")) else f"routekeeper_{kind}"
+    kind = (
+        kind if kind.startswith(("aws_", "terraform_", "routekeeper_")) else f"routekeeper_{kind}"
+    )
     return block(f'resource "{kind}" "{name}"', body, **arguments)
 
 
@@ -28,7 +32,7 @@ def block(header, body="", **arguments):
 
 class Workspace:
     def __init__(self, folder, mirror, sandbox, engine="opentofu"):
-        self.folder, self.mirror = folder, mirror
+        self.folder, self.mirror, self.engine = folder, mirror, engine
         inherited = {k: v for k, v in sandbox.environment.items() if not k.startswith("TF_")}
         self.environment = inherited | {
             "HOME": str(folder),
@@ -53,7 +57,7 @@ class Workspace:
     def write(self, *blocks):
         (self.folder / "main.tf").write_text("\n".join(blocks))
 
-    def start(self, command, *options):
+    def start(self, command, *options, terminal=None):
         """Begin a command in a process group of its own, with the sandbox's log cleared."""
         self._sandbox.calls.clear()
         return subprocess.Popen(
@@ -65,6 +69,7 @@ class Workspace:
             stderr=subprocess.STDOUT,
             text=True,
             start_new_session=True,
+            preexec_fn=terminal and (lambda: fcntl.ioctl(terminal, termios.TIOCSCTTY, 0)),
         )
 
     def run(self, command, *options, status=0, has_bug=False):

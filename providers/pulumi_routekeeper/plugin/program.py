@@ -138,6 +138,13 @@ class ProgramIntent:
         # Every association that this run acts on has moved before the deletes begin.
         return Moves(left_out=frozenset(self.program.left_out_moves))
 
+    def writes_before(self, association: Slot, table_id: str) -> frozenset[str]:
+        # The engine shows each resource only when its turn comes, so none is known to be due.
+        return frozenset()
+
+    def steps_at_once(self) -> int:
+        return 4  # the threads of the SDK's host
+
     def _is_declared_in_an_up(self, table_id: str) -> bool:
         program = self.program
         is_being_destroyed = self.urn in program.registered and self.urn not in program.checked

@@ -20,6 +20,7 @@ class Declaration:
     target: str | None  # None while unknown, and empty if it turned out unset
     canonical: Mapping[str, Any] = field(default_factory=dict)  # the arguments, in canonical form
     take_over: bool = False
+    key: str | None = None  # the slot's key, which may be known though its table is not
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ class Signature(TypeNames):
             for name, value in arguments.given.items()
             if name in self.names
         }
-        return Declaration(slot, target, canonical, bool(take_over))
+        return Declaration(slot, target, canonical, bool(take_over), key)
 
     def retarget(self, given: Mapping[str, Any], target: str) -> dict[str, Any]:
         """Return the arguments with another target, under `target` if the user wrote that."""

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from ipaddress import ip_network
 
 from routekeeper.model.slots import Slot
@@ -35,6 +36,8 @@ def audit(stored: StoredRouting, snapshot: Snapshot) -> list[Finding]:
         if owners or any(entry.slot.key for entry in entries):
             strays += _strays(table, entries, owners)
     findings += _reportable_strays(strays, stored)
+    causes = _takeovers_of_main_tables(stored)
+    findings = [_with_cause(finding, causes) for finding in findings]
     return list({(each.id, *each.resources): each for each in findings}.values())
 
 
@@ -46,10 +49,31 @@ def duplicates(stored: StoredRouting) -> Iterator[Finding]:
             resources_by_slot[entry.slot].append(entry.resource)
     for table in stored.tables:
         resources_by_slot[table_slot(table.id)].append(table.resource)
+    causes = _takeovers_of_main_tables(stored)
     for slot, resources in resources_by_slot.items():
         if len(resources) > 1:
             message = f"The {slot} is held {len(resources)} times, so any one's destroy deletes it."
-            yield Finding(FindingKind.DUPLICATE, slot, message, resources=resources)
+            finding = Finding(FindingKind.DUPLICATE, slot, message, resources=resources)
+            yield _with_cause(finding, causes)
+
+
+def _takeovers_of_main_tables(stored: StoredRouting) -> dict[str, str]:
+    """Explain each table that a main association chose, and a default table's resource took."""
+    chosen = {entry.target for entry in stored.entries if prefix_of(entry.slot.place) == "vpc"}
+    return {
+        table.id: (
+            f"{table.resource.name} follows the VPC's main table, so it has taken {table.id}, and "
+            "deletes the routes that it does not list. Remove that resource and apply."
+        )
+        for table in stored.tables
+        if table.follows_main_table and table.id in chosen
+    }
+
+
+def _with_cause(finding: Finding, causes: Mapping[str, str]) -> Finding:
+    is_explained = finding.kind in (FindingKind.MISSING, FindingKind.DUPLICATE)
+    cause = causes.get(finding.slot.place) if is_explained else None
+    return replace(finding, message=f"{finding.message} {cause}") if cause else finding
 
 
 def _missing_table(table_id: str, resources: Sequence[StateResource]) -> Finding:

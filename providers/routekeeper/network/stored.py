@@ -42,6 +42,8 @@ class StoredTable:
     parent_id: str
     resource: StateResource
     owner_tag: str = ""
+    # An aws_default_route_table is usually given whichever table is its VPC's main one.
+    follows_main_table: bool = False
 
 
 @dataclass

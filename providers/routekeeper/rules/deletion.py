@@ -9,6 +9,8 @@ Some deletes never get as far as this file:
 - An engine asks for none after a failure, or for what the user retains. A Pulumi program fails on
   purpose if it cannot tell what is declared: see `pulumi_routekeeper/resources/reporting.py`.
 
+Before a route is decided on, a subnet that is to leave its table may be moved: see `moves.py`.
+
 A delete that is decided here can still end otherwise. EC2 refuses a table that is in use: see
 `table_delete.py`. And a slot that cannot be empty, such as a VPC's main table, is put back to its
 default by its kind.
@@ -55,6 +57,15 @@ class Decision:
     present_target: str = ""  # where an entry that is left alone points now
 
 
+@dataclass(frozen=True)
+class NewTable:
+    """Names the table that a resource's routes have moved to."""
+
+    id: str
+    # A set's old routes also wait for subnets that another provider may move.
+    is_of_a_set: bool
+
+
 class Deletion:
     """Decides the deletes of one resource, from the ledger, the intent and reads of EC2."""
 
@@ -63,15 +74,16 @@ class Deletion:
         self._ledger, self._times = step.ledger, step.times
         self._intent, self._op = step.intent, step.op
 
-    def decide_entry(self, record: Record, moved_to: str | None = None) -> Decision:
+    def decide_entry(self, record: Record, moved_to: NewTable | None = None) -> Decision:
         """Decide on a route, an association or a propagation.
 
-        `moved_to` is the table that the entry's set of routes has moved to, if it has moved.
+        `moved_to` is the table that the entry's resource has its routes in now.
         """
         return (
             self._if_still_declared(record.slot)
             or self._if_subnets_may_follow(record, moved_to)
             or self._if_already_deleted(record)
+            or self._if_others_block_its_table(record)
             or self._if_table_is_leaving_in_use(record)
             or self._if_a_move_failed(record)
             or self._if_someone_retargeted(record)
@@ -115,21 +127,22 @@ class Deletion:
             )
         return Decision(Action.HAND_OVER)
 
-    def _if_subnets_may_follow(self, record: Record, moved_to: str | None) -> Decision | None:
-        """Keep a set's old routes while the subnets that follow it to its new table need them."""
+    def _if_subnets_may_follow(self, record: Record, moved_to: NewTable | None) -> Decision | None:
+        """Keep a resource's old routes while subnets that follow it to its new table need them."""
         table_id = record.slot.place
-        if moved_to in (None, table_id) or self._intent.table(table_id) is TablePlan.LEAVES:
+        if not moved_to or moved_to.id == table_id:
             return None
-        changes = self._ledger.table(table_id)
-        if changes.is_retired or changes.is_deleted:
+        changes, users = self._ledger.table(table_id), self._users(table_id)
+        is_leaving = changes.is_retired or self._intent.table(table_id) is TablePlan.LEAVES
+        if is_leaving or changes.is_deleted:
             return None
-        # They wait for one run only, or a subnet that never follows would keep them for ever.
-        has_waited = record.details.get(MOVED_TO) == moved_to
-        if has_waited and not self._users(table_id).yet_to_move():
-            return None
-        table, _ = self._tables.of(table_id).read(table_id, ANY_READ, self._op)
-        if not (table and table.users):
-            return None
+        if not users.yet_to_move():
+            # Other users get one run only, or one that never follows would keep them for ever.
+            if not moved_to.is_of_a_set or record.details.get(MOVED_TO) == moved_to.id:
+                return None
+            table, _ = self._tables.of(table_id).read(table_id, ANY_READ, self._op)
+            if not users.undeclared_in(table):
+                return None
         return Decision(
             Action.POSTPONE,
             f"Kept the {record.slot}, as that table is still in use. The next run deletes it.",
@@ -140,6 +153,21 @@ class Deletion:
         went_with_table = self._ledger.table(record.slot.place).is_deleted
         is_gone = went_with_table or self._ledger.delete_of(record) is Ending.DONE
         return Decision(Action.FORGET) if is_gone else None
+
+    def _if_others_block_its_table(self, record: Record) -> Decision | None:
+        """Refuse a route whose table is to be deleted, and has a user that we do not move."""
+        # If the route left state, the engine would go on to delete its target under that user.
+        table_id = record.slot.place
+        is_leaving = bool(record.slot.key) and self._intent.table(table_id) is TablePlan.LEAVES
+        if not is_leaving or table_slot(table_id) in self._ledger.held:
+            return None
+        if not (blocking := self._users(table_id).blocking(self._op)):
+            return None
+        return _refusal(
+            record.slot,
+            f"{shown(min(blocking))} still uses that table, which this run deletes. "
+            f"{self._op.terms.table_in_use}",
+        )
 
     def _if_table_is_leaving_in_use(self, record: Record) -> Decision | None:
         """Keep a route for whoever uses its table, since both engines delete routes first."""

@@ -59,12 +59,25 @@ class TablePlan(Enum):
 
 
 @dataclass(frozen=True)
+class Move:
+    """Says which table a subnet or a gateway is to move to in this run."""
+
+    record: Record  # of its association, as state has it
+    table_id: str
+    is_handover: bool = False  # the association also passes to another resource
+
+
+@dataclass(frozen=True)
 class Moves:
-    """Lists the subnets, gateways and attachments that are declared to leave one table."""
+    """Says what is declared for the subnets, gateways and attachments that use one table."""
 
     to_another_table: frozenset[str] = frozenset()  # in this run, perhaps after the deletes
     to_no_table: frozenset[str] = frozenset()  # this run deletes their associations
     left_out: frozenset[str] = frozenset()  # this run skips their associations
+    staying: frozenset[str] = frozenset()  # they are declared to keep this table
+    known: tuple[Move, ...] = ()  # the moves that a delete may make, ahead of their associations
+    # True if another provider may move the table's other users, but only after our deletes.
+    others_may_move: bool = False
 
 
 class Intent(Protocol):
@@ -84,3 +97,9 @@ class Intent(Protocol):
 
     def moves_from(self, table_id: str) -> Moves:
         """Return what is declared to leave the table."""
+
+    def writes_before(self, association: Slot, table_id: str) -> frozenset[str] | Unknown:
+        """Return the keys of the entries that this run may write in an association's new table."""
+
+    def steps_at_once(self) -> int:
+        """Return how many resources the engine works on at a time."""

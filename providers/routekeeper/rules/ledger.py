@@ -4,6 +4,8 @@ A rename is a create, which adopts the live route, and a delete. The ledger is h
 knows of the create. Only the rules write to it. What the program wants is in `intent.py`.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from routekeeper.model.outcome import Ending
@@ -16,11 +18,15 @@ class TableChanges:
     """Holds what this run has done to one table."""
 
     is_new: bool = False
+    parent_id: str = ""  # set for a new table, which reads may not show yet
     is_inherited: bool = False  # it has just come from another provider's state
     is_deleted: bool = False
     is_retired: bool = False  # it has left state, and is deleted once nothing uses it
     users_moved_out: set[str] = field(default_factory=set)
     users_left_alone: set[str] = field(default_factory=set)  # someone had moved them here
+    blocking_users: set[str] | None = None  # those that stay on it, once that has been checked
+    written_keys: set[str] = field(default_factory=set)
+    failed_keys: set[str] = field(default_factory=set)
     deleted_entries: list[Record] = field(default_factory=list)
     kept_entries: list[Record] = field(default_factory=list)  # live, to be deleted with the table
 
@@ -38,6 +44,11 @@ class Ledger:
         self.withdrawn: set[Slot] = set()
         # The subnets, gateways and attachments whose move to another table failed.
         self.failed_moves: set[str] = set()
+        # The associations that a delete has moved, before their own resources' turn.
+        self.early_moves: dict[Slot, Record] = {}
+        # For each slot, the targets that this run's writes have replaced.
+        self.former_targets: dict[Slot, set[str]] = {}
+        self._waiting_steps: list[int] = []
         self._released: dict[Slot, Record] = {}
         self._deletes: dict[tuple[Slot, float], Ending] = {}
         self._tables: dict[str, TableChanges] = {}
@@ -45,6 +56,20 @@ class Ledger:
 
     def table(self, table_id: str) -> TableChanges:
         return self._tables.setdefault(table_id, TableChanges())
+
+    @contextmanager
+    def waiting(self, step: object) -> Iterator[None]:
+        """Note that a step of the engine waits for another step, until the block ends."""
+        self._waiting_steps.append(id(step))
+        try:
+            yield
+        finally:
+            self._waiting_steps.remove(id(step))
+
+    @property
+    def steps_waiting(self) -> int:
+        # A step that has many entries waits in several threads.
+        return len(set(self._waiting_steps))
 
     def release(self, record: Record) -> None:
         """Note that a resource has dropped `record` and left its entry for another to keep."""

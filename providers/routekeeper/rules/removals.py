@@ -7,8 +7,9 @@ from routekeeper.model.outcome import Ending
 from routekeeper.model.slots import Record, Slot
 from routekeeper.model.tables import TableRecord, table_slot
 from routekeeper.model.tags import OWNER_TAG
-from routekeeper.rules.deletion import MOVED_TO, Action, Decision, Deletion
+from routekeeper.rules.deletion import MOVED_TO, Action, Decision, Deletion, NewTable
 from routekeeper.rules.intent import TablePlan
+from routekeeper.rules.moves import MoveOrder
 from routekeeper.rules.plan import Declared
 from routekeeper.rules.step import Step
 from routekeeper.rules.table_delete import TableDelete
@@ -26,7 +27,9 @@ class Removals:
         """Remove the entries that the resource has and no longer declares."""
         targets = self._result.in_own_table(declared.targets)
         undeclared = [slot for slot in self._result.records if slot not in targets]
-        self._step.for_each(undeclared, lambda slot: self._remove_entry(slot, declared.place))
+        place = declared.place or next((slot.place for slot in targets if slot.key), None)
+        moved_to = NewTable(place, declared.is_set) if place else None
+        self._step.for_each(undeclared, lambda slot: self._remove_entry(slot, moved_to))
 
     def remove_all(self) -> None:
         """Remove the table and every entry."""
@@ -34,6 +37,8 @@ class Removals:
         # The table goes first and takes its entries along, so a subnet that blocks it keeps them.
         if result.table:
             with result.collecting():
+                for slot in result.records:
+                    self._move_users_first(slot)
                 self._remove_table(result.table)
         # No replacement follows an error, so what would be handed over to one has to go last.
         for is_declared in (False, True):
@@ -43,14 +48,24 @@ class Removals:
 
     def after_leaving(self, slot: Slot, old_target: str) -> None:
         """Finish what an entry's old table was waiting for, such as the move of its last user."""
+        self._ledger.former_targets.setdefault(slot, set()).add(old_target)
         table_id = self._slots.table_of(slot, old_target)
         if table_id != slot.place:
             TableDelete(table_id, self._step).after_move_of(slot.place)
         # For a route this matters if the last user moved while the route was being decided on.
         self._remove_kept_entries(table_id)
 
-    def _remove_entry(self, slot: Slot, moved_to: str | None = None) -> None:
+    def _move_users_first(self, slot: Slot) -> None:
+        """Make the planned moves off the entry's table, if the entry is to be deleted."""
+        if not slot.key or self._deletion.is_declared(slot):
+            return
+        for record in MoveOrder(self._step).move_users_before_deleting(slot):
+            for old_table in sorted({record.written, record.target}):
+                self.after_leaving(record.slot, old_table)
+
+    def _remove_entry(self, slot: Slot, moved_to: NewTable | None = None) -> None:
         record = self._result.records[slot]
+        self._move_users_first(slot)
         with self._ledger.locks[slot]:
             decision = self._announce(self._deletion.decide_entry(record, moved_to))
             match decision.action:
@@ -64,7 +79,8 @@ class Removals:
                     table_id = self._slots.table_of(slot, decision.present_target)
                     self._ledger.table(table_id).users_left_alone.add(slot.place)
                 case Action.POSTPONE:
-                    details = {**record.details, MOVED_TO: str(moved_to)}
+                    assert moved_to
+                    details = {**record.details, MOVED_TO: moved_to.id}
                     self._result.records[slot] = replace(record, details=details)
                     return
         del self._result.records[slot]

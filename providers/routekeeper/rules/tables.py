@@ -51,6 +51,7 @@ class TableLifecycle:
         tags = {**desired.tags, OWNER_TAG: desired.owner_tag}
         table = calls.create(desired.parent_id, tags, op)
         self._ledger.table(table.id).is_new = True
+        self._ledger.table(table.id).parent_id = desired.parent_id
         return self._hold(table, desired, op)
 
     def inherit(self, table_id: str, parent_id: str | None, op: Operation) -> TableRecord:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
+from functools import partial
 
 from routekeeper.errors import Conflict
 from routekeeper.model.outcome import Ending
@@ -9,6 +10,7 @@ from routekeeper.model.secrets import shown
 from routekeeper.model.slots import UNCONFIRMED, Desired, Record, Slot
 from routekeeper.model.tables import table_slot
 from routekeeper.rules.intent import Previous, TablePlan, Unknown
+from routekeeper.rules.moves import MoveOrder
 from routekeeper.rules.plan import Declared, Plan, Stored
 from routekeeper.rules.removals import Removals
 from routekeeper.rules.slot_write import after_unanswered_write
@@ -43,11 +45,15 @@ class Writes:
                 result.records.setdefault(entry.slot, left)
         if not result.errors:
             self._step.for_each(
-                writes, lambda slot: self._write_entry(slot, writes[slot], declared)
+                writes, lambda slot: self._write_in_order(slot, writes[slot], declared)
             )
         self._note_failed_moves(writes)
         if result.errors:
             self._reconcile_after_failure(writes.keys() - self._stored.records.keys())
+
+    def _write_in_order(self, slot: Slot, target: str, declared: Declared) -> None:
+        write = partial(self._write_entry, slot, target, declared)
+        MoveOrder(self._step).write(slot, target, write)
 
     def _write_entry(self, slot: Slot, target: str, declared: Declared) -> None:
         desired = Desired(slot, target, declared.takes_over, bool(declared.ignore_target))

@@ -36,9 +36,18 @@ class Truth:
         }
 
     def subnet_routes(self, subnet_id: str) -> dict[str, str]:
-        """Return the static routes of a subnet's own table, or else of the main table."""
+        """Return the static routes of a subnet's own table, or else of the main table.
+
+        A route whose target has been deleted carries no traffic, so its target is "blackhole".
+        """
         vpc_id = self._vpc_of(subnet_id)
-        return self.routes(self.associations(vpc_id).get(subnet_id) or self.main_table(vpc_id))
+        table = self._table(self.associations(vpc_id).get(subnet_id) or self.main_table(vpc_id))
+        return {
+            route[name]: BLACKHOLE if route["State"] == BLACKHOLE else target_of(route)
+            for route in table["Routes"]
+            for name in DESTINATIONS
+            if name in route and _is_static(route)
+        }
 
     def associations(self, vpc_id: str) -> dict[str, str]:
         """Return the table of each explicitly associated subnet and gateway."""

@@ -1,6 +1,7 @@
 """Holds the deadline of one create, read, update or delete, and retries within it."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from random import Random
 from typing import TypeVar
@@ -58,6 +59,11 @@ class Operation:
         """Raise if the user has pressed Ctrl-C, so that nothing new begins."""
         if isinstance(self.clock, InterruptibleClock):
             self.clock.raise_if_cancelled()
+
+    def finishing(self, message: str) -> AbstractContextManager[None]:
+        """Mark work that Ctrl-C does not stop. `message` is what the user is told at Ctrl-C."""
+        clock = self.clock
+        return clock.finishing(message) if isinstance(clock, InterruptibleClock) else nullcontext()
 
     def with_timeout(self, seconds: float) -> "Operation":
         """Return a copy whose deadline is `seconds` from now."""

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import Self
 
 from routekeeper.model.slots import Record, Slot
@@ -9,6 +10,7 @@ from routekeeper.model.tables import table_slot
 from routekeeper.rules import records
 from routekeeper.rules.intent import Moves, TablePlan, Unknown
 from terraform_routekeeper.notes.changes import NEW_OBJECT, Change
+from terraform_routekeeper.notes.ordering import Ordering
 
 _UNPLANNED = Unknown(
     "Terraform does not say whether it deletes a table that is tainted, or is in a removed block. "
@@ -33,6 +35,9 @@ class Notes:
     unplanned_tables: set[str]
     moving_users: dict[str, list[str]]  # for each table, the users that move to another table
     dropped_users: dict[str, list[str]]  # for each table, the users whose association is deleted
+    ordering: Ordering
+    # The tables that are dropped while the rest stays, so that their users may be moving.
+    dropped_tables: list[str]
 
     @property
     def changed_objects(self) -> set[str]:
@@ -63,10 +68,20 @@ class Notes:
         return TablePlan.LEAVES if table_id in self.destroyed_tables else TablePlan.NOT_IN_STATE
 
     def moves_from(self, table_id: str) -> Moves:
-        return Moves(
-            to_another_table=frozenset(self.moving_users.get(table_id, ())),
-            to_no_table=frozenset(self.dropped_users.get(table_id, ())),
-        )
+        if table_id not in self._moves:
+            self._moves[table_id] = Moves(
+                to_another_table=frozenset(self.moving_users.get(table_id, ())),
+                to_no_table=frozenset(self.dropped_users.get(table_id, ())),
+                staying=frozenset(self.ordering.staying_users.get(table_id, ())),
+                known=self.ordering.moves_from(table_id),
+                others_may_move=table_id in self.dropped_tables,
+            )
+        return self._moves[table_id]
+
+    @cached_property
+    def _moves(self) -> dict[str, Moves]:
+        """Keep each table's answer, since every one of its routes asks for it."""
+        return {}
 
     def to_json(self) -> str:
         return json.dumps(asdict(self), default=sorted)
@@ -79,4 +94,5 @@ class Notes:
         fields["changes"] = [Change(**change) for change in fields["changes"]]
         undecided = fields["undecided_slots"].items()
         fields["undecided_slots"] = {slot_id: Change(**change) for slot_id, change in undecided}
+        fields["ordering"] = Ordering(**fields["ordering"])
         return cls(**fields)

@@ -1,10 +1,13 @@
 """Answers the rules' questions during an apply, from the notes of that apply's own plan."""
 
+from collections import defaultdict
 from collections.abc import Callable
+from functools import cached_property
 from threading import Lock
 from typing import TypeVar
 
 from routekeeper.model.slots import Record, Slot
+from routekeeper.model.tables import SOME_TABLE
 from routekeeper.rules.declarations import Declarations
 from routekeeper.rules.intent import (
     Moves,
@@ -15,6 +18,7 @@ from routekeeper.rules.intent import (
     Unknown,
     Wanted,
 )
+from routekeeper.rules.plan import Plan
 from terraform_routekeeper.notes.changes import Change
 from terraform_routekeeper.notes.contents import Notes
 from terraform_routekeeper.notes.folder import NotesFolder
@@ -44,13 +48,28 @@ class NotesIntent:
     a question has an answer only when they all give the same one.
     """
 
-    def __init__(self, folder: NotesFolder, declarations: Declarations) -> None:
-        self._folder, self._declarations = folder, declarations
+    def __init__(self, folder: NotesFolder, declarations: Declarations, parallelism: int) -> None:
+        self._folder, self._declarations, self._parallelism = folder, declarations, parallelism
         self._lock = Lock()
-        self._in_folder: dict[str, Notes | None] = {}
+        # The apply plans each change again. These hold what that showed: by table, whether each
+        # entry is to be written, and by key, the IDs of its slots.
+        self._is_written: dict[str, dict[Slot, bool]] = defaultdict(dict)
+        self._slot_ids: dict[str, set[str]] = defaultdict(set)
         self._candidates: dict[str, Notes | None] = {}
         self._changed_objects: set[str] = set()
         self.is_applying = False
+
+    @cached_property
+    def _in_folder(self) -> dict[str, Notes | None]:
+        return self._folder.load()
+
+    def note_plan(self, plan: Plan) -> None:
+        """Note the entries of one resource, which the apply knows better than the plan did."""
+        with self._lock:
+            for entry in plan.declared.entries:
+                if (slot := entry.slot) and slot.key and slot.place != SOME_TABLE:
+                    self._is_written[slot.place][slot] = slot in plan.writes
+                    self._slot_ids[slot.key].add(slot.id)
 
     def narrow_to_plan(self, plan_id: str, object_id: str) -> None:
         """Note that the apply deletes an object, for the plan with this ID."""
@@ -89,10 +108,12 @@ class NotesIntent:
 
         The apply may ask this before its first write, while it plans the change again.
         """
-        with self._lock:
-            candidates = self._candidates if self.is_applying else self._folder.load()
-        fitting = [notes for notes in candidates.values() if notes and notes.includes(change)]
+        fitting = self._notes_that_include(change)
         return bool(fitting) and all(notes.left_undecided(slot, change) for notes in fitting)
+
+    def was_planned(self, change: Change) -> bool:
+        """Tell whether a plan made this change, which the apply is now planning again."""
+        return bool(self._notes_that_include(change))
 
     def wants(self, slot: Slot) -> Wanted | NotWanted | Unknown:
         # The apply plans each write again, and may then know a slot that the plan did not.
@@ -118,10 +139,39 @@ class NotesIntent:
         moves = self._ask(lambda notes: notes.moves_from(table_id))
         return Moves() if isinstance(moves, Unknown) else moves
 
+    def writes_before(self, association: Slot, table_id: str) -> frozenset[str] | Unknown:
+        def keys_by(notes: Notes) -> frozenset[str]:
+            # A subnet that the plan did not know is new, and has no traffic yet.
+            if not notes.declares(association):
+                return frozenset()
+            keys = set(notes.ordering.written_keys.get(table_id, ()))
+            # If the plan knew neither the association's table nor an entry's, they may be the same.
+            if association.id in notes.undecided_slots:
+                for key, count in notes.ordering.unplaced_keys.items():
+                    if len(self._slot_ids[key] - notes.declared_slots) < count:
+                        keys.add(key)
+            for slot, is_written in self._is_written[table_id].items():
+                if not is_written:
+                    keys.discard(slot.key)
+                elif not notes.declares(slot):
+                    keys.add(slot.key)
+            return frozenset(keys)
+
+        with self._lock:
+            return self._ask(keys_by)
+
+    def steps_at_once(self) -> int:
+        return self._parallelism
+
+    def _notes_that_include(self, change: Change) -> list[Notes]:
+        with self._lock:
+            candidates = self._candidates if self.is_applying else self._in_folder
+        return [notes for notes in candidates.values() if notes and notes.includes(change)]
+
     def _begin_change(self, object_id: str) -> None:
         if not self.is_applying:
             self.is_applying = True
-            self._in_folder = self._candidates = self._folder.load()
+            self._candidates = self._in_folder
         self._changed_objects.add(object_id)
 
     def _ask(

@@ -15,6 +15,7 @@ from terraform_routekeeper.notes.changes import (
     record_id,
 )
 from terraform_routekeeper.notes.contents import Notes
+from terraform_routekeeper.notes.ordering import Ordering
 from terraform_routekeeper.state import State, load
 
 
@@ -66,12 +67,16 @@ class PlanRecorder:
         self._plans: dict[str, ResourcePlan] = {}
         self._updated_objects: dict[str, str] = {}
         self._destroyed_tables: set[str] = set()
+        self._replaced_tables: set[str] = set()
+        self.has_drift = False  # some record's target is not the one that was written
 
     def add_object(self, state: State, mark: str | None = None) -> None:
         """Note an object in state, and the mark in its private data if the call shows that."""
         object_id, stored = object_id_of(state), load(state)
         self._objects.append((object_id, stored))
         self._slots_in_state.update(stored.records)
+        if any(record.target != record.written for record in stored.records.values()):
+            self.has_drift = True
         if mark is not None:
             self._marks[object_id] = mark
 
@@ -83,6 +88,8 @@ class PlanRecorder:
         )
         if plan.prior.table and not plan.keeps_object:
             self._destroyed_tables.add(plan.prior.table.id)
+            if plan.declared.table:
+                self._replaced_tables.add(plan.prior.table.id)
 
     def prior_of(self, resource_id: str) -> Stored:
         """Return what a replaced resource had, which its second plan call is not shown."""
@@ -95,12 +102,15 @@ class PlanRecorder:
     def destroys_table(self, table_id: str) -> bool:
         return table_id in self._destroyed_tables
 
+    def replaces_table(self, table_id: str) -> bool:
+        return table_id in self._replaced_tables
+
     @property
     def earlier_plan_ids(self) -> set[str]:
         """Return the plans whose marks are in state, which shows that they are over."""
         return set(self._marks.values()) - {self.plan_id}
 
-    def notes(self) -> Notes | None:
+    def notes(self, *, is_destroy: bool) -> Notes | None:
         """Return the plan's notes, or None if the plan changes nothing."""
         plans = list(self._plans.values())
         changes = [plan.change for plan in plans if plan.change]
@@ -127,6 +137,10 @@ class PlanRecorder:
             unplanned_tables=tables_in_state - self._destroyed_tables - kept_tables,
             moving_users=moving,
             dropped_users=dropped,
+            ordering=Ordering.of(plans),
+            dropped_tables=[]
+            if is_destroy
+            else sorted(self._destroyed_tables - self._replaced_tables),
         )
 
     def _possible_deletes(self) -> list[Change]:
@@ -160,6 +174,12 @@ class PlanRecorder:
         """Return, for each table, the users that move to another table and those that get none."""
         replaced_or_deleted = (plan for plan in self._plans.values() if not plan.keeps_object)
         destroyed = {record_id(r) for p in replaced_or_deleted for r in p.prior.records.values()}
+        # If an update does not know its subnet, that may be the one that it has.
+        targets = dict(targets)
+        for plan in self._plans.values():
+            if plan.keeps_object and not plan.knows_every_slot and not plan.declared.is_set:
+                for slot in plan.prior.records:
+                    targets.setdefault(slot, plan.declared.entries[0].target)
         moving, dropped = defaultdict(list), defaultdict(list)
         for record in self._all_records():
             if not _leaves_its_table(record, targets.get(record.slot)):

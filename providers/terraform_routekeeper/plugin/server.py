@@ -7,6 +7,7 @@ import re
 import signal
 from base64 import b64encode
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
@@ -74,8 +75,14 @@ def _socket_folder() -> TemporaryDirectory[str]:
         ) from None
 
 
+def _say_on_terminal(message: str) -> None:
+    """Tell whoever pressed Ctrl-C. Terraform shows nothing from a call until that has ended."""
+    with suppress(OSError), Path("/dev/tty").open("w") as terminal:
+        terminal.write(f"\nRoutekeeper: {message}\n")
+
+
 async def _serve(client_certificate: str, folder: Path) -> None:
-    parent, clock = os.getppid(), InterruptibleClock()
+    parent, clock = os.getppid(), InterruptibleClock(_say_on_terminal)
     data_folder = Path(os.environ.get("TF_DATA_DIR") or ".terraform")
     command = EngineCommand.of_parent()
 

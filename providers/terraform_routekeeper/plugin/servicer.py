@@ -71,7 +71,9 @@ class Servicer(ProviderServicer):  # type: ignore[misc]  # tf is untyped
     def ValidateResourceConfig(self, request: Any, context: Any) -> Any:
         response = pb.ValidateResourceConfig.Response()
         with reporting(response, f"validate {request.type_name}"):
-            RESOURCES[request.type_name].declared(without_ids(decode(request.config)))
+            config = decode(request.config)
+            RESOURCES[request.type_name].declared(without_ids(config))
+            self._provider.note_config(request.type_name, config)
         return response
 
     def UpgradeResourceState(self, request: Any, context: Any) -> Any:

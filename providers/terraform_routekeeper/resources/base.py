@@ -73,6 +73,14 @@ class Resource(ABC):
     def _show(self, state: State, stored: Stored) -> State | None:
         """Set the arguments and outputs from `stored`. Return None if nothing is left."""
 
+    def can_change_slot(self, prior: State, proposed: State) -> bool:
+        """Tell whether an update can do the job of the replacement that `replaced_by` asks for."""
+        return False
+
+    def warnings(self, plan: Plan) -> list[str]:
+        """Return what a reviewer must know of the plan, and cannot see in its attributes."""
+        return plan.gaps + _deletes_in_old_tables(plan)
+
     def _from_aws(self, source: State) -> State:
         """Return the arguments in the state of the AWS provider's resource."""
         raise NotImplementedError
@@ -191,6 +199,18 @@ class Resource(ABC):
         timeouts = given and {verb: given.get(verb) for verb in _TIMEOUTS}
         common = {"actual_region": source.get("region"), "timeouts": timeouts}
         return self.complete(self._from_aws(source) | common)
+
+
+def _deletes_in_old_tables(plan: Plan) -> list[str]:
+    """Name each entry that an update leaves behind, since no plan counts that as a destroy."""
+    declared = plan.declared
+    if declared.table:
+        return []
+    is_certain = declared.place or declared.known_targets
+    unless = "" if is_certain else ", unless what is not known yet turns out the same"
+    left = (slot for slot in plan.removals if slot not in declared.known_targets)
+    old = [slot for slot in left if slot.place != declared.place]
+    return [f"This update deletes the {slot}{unless}." for slot in old]
 
 
 def timeouts_of(block: State) -> dict[str, float]:

@@ -42,6 +42,11 @@ class Route(SingleEntry):
             return state | {_INSTANCE: planned[_INSTANCE]}
         return state
 
+    def can_change_slot(self, prior: State, proposed: State) -> bool:
+        # An update writes the route in its new table first, so that a subnet can follow it there.
+        has_same_destination = self._parse(proposed).key == self._parse(prior).key
+        return has_same_destination or super().can_change_slot(prior, proposed)
+
     def _lacks_outputs(self, record: Record) -> bool:
         return prefix_of(record.target) in APPLIANCES
 
@@ -57,7 +62,7 @@ class Route(SingleEntry):
     def _show(self, state: State, stored: Stored) -> State | None:
         if not (shown := super()._show(state, stored)):
             return None
-        [record] = stored.records.values()
+        record = self._record_to_show(state, stored)
         outputs = {
             "origin": shown["origin"] or STATIC_ORIGIN,
             "instance_owner_id": shown["instance_owner_id"] or "",

@@ -7,8 +7,8 @@ from dataclasses import replace
 from routekeeper.errors import RoutekeeperError
 from routekeeper.model.arguments import Arguments
 from routekeeper.model.signatures import Declaration, Signature
-from routekeeper.model.slots import Details, Record
-from routekeeper.model.values import BLACKHOLE, UNKNOWN, Parser
+from routekeeper.model.slots import Details, Record, Slot
+from routekeeper.model.values import BLACKHOLE, UNKNOWN, Parser, is_prefix_list, prefix_of
 from routekeeper.rules.driver import Driver
 from routekeeper.rules.plan import Declared, Plan, Stored
 from routekeeper.timing.operation import Operation
@@ -91,10 +91,23 @@ class SingleEntry(Resource):
             return []
         return [*self._signature.places, *self._signature.keys]
 
+    def can_change_slot(self, prior: State, proposed: State) -> bool:
+        # A replacement would delete the entry before the apply knows whether it is the same one.
+        before, after = self._parse(prior).slot, self._parse(proposed)
+        assert before
+        if after.slot or after.key not in (None, before.key):
+            return False
+        # If a prefix list or a gateway is being replaced, EC2 wants its entry deleted first.
+        needs_list = after.key is None and is_prefix_list(before.key)
+        return not needs_list and prefix_of(before.place) not in ("igw", "vgw")
+
     def _plan_outputs(self, prior: State, planned: State, plan: Plan) -> State:
         before, after = self._parse(prior).canonical, self._parse(planned).canonical
         # Another spelling of the same value is no change.
         planned = planned | {name: prior[name] for name in after if before.get(name) == after[name]}
+        if any(slot not in plan.declared.known_targets for slot in plan.removals):
+            # Only the apply can tell whether the old table keeps its entry for now.
+            planned |= {"id": UNKNOWN, "records": UNKNOWN}
         return planned if plan.is_empty else planned | dict.fromkeys(self._outputs, UNKNOWN)
 
     def state_after_write(
@@ -115,12 +128,30 @@ class SingleEntry(Resource):
     def _show(self, state: State, stored: Stored) -> State | None:
         if not stored.records:
             return None
-        [record] = stored.records.values()
+        record = self._record_to_show(state, stored)
+        if record.slot != self._parse(state).slot:
+            state = self._with_slot(state, record.slot)
         if record.target != self._parse(state).target:
             state = self._signature.retarget(state, record.target)
         details = {name: record.details.get(name) for name in self._shown_details}
         outputs = {"id": record.slot.id, "state": record.state, "adopted": record.adopted}
         return state | details | outputs
+
+    def _record_to_show(self, state: State, stored: Stored) -> Record:
+        """Return the declared entry's record, or after a failed change of slot, the old one's."""
+        slot = self._parse(state).slot
+        return (slot and stored.records.get(slot)) or next(iter(stored.records.values()))
+
+    def _with_slot(self, state: State, slot: Slot) -> State:
+        """Return `state` with the arguments of another slot, under the same names if they fit."""
+        for choices, value in (
+            (self._signature.places, slot.place),
+            (self._signature.keys, slot.key),
+        ):
+            names = [name for name, _ in _fitting(choices, value)]
+            chosen = [name for name in names if state[name]] or names
+            state = state | dict.fromkeys(choices) | dict.fromkeys(chosen[:1], value)
+        return state
 
 
 def _with_details(record: Record, driver: Driver, op: Operation) -> Record:

@@ -43,7 +43,10 @@ def _add_instance(
     elif signature := _AWS_ENTRY_TYPES.get(block["type"]):
         collector.add_attributes(signature, attributes, resource, awaits_delete=awaits_delete)
     else:
-        table = StoredTable(attributes["id"], parent_of_table(attributes), resource)
+        follows_main = block["type"] == "aws_default_route_table"
+        table = StoredTable(
+            attributes["id"], parent_of_table(attributes), resource, follows_main_table=follows_main
+        )
         collector.add_table(table, awaits_delete=awaits_delete)
         if not awaits_delete:
             routes, gateways = attributes.get("route"), attributes.get("propagating_vgws")

@@ -131,6 +131,14 @@ class TransitAssociation(Kind):
 
     def _move(self, slot: Slot, old: str, new: str, op: Operation) -> Outcome:
         """Move the attachment from `old` to `new`. If `new` refuses it, put it back in `old`."""
+        with op.finishing(
+            f"Finishing the move of {shown(slot.place)} to its new table, which can take half a "
+            "minute or more. Please wait: a second Ctrl-C would leave it with no table, and all "
+            "that it sends would be dropped until you run again."
+        ):
+            return self._leave_and_join(slot, old, new, op)
+
+    def _leave_and_join(self, slot: Slot, old: str, new: str, op: Operation) -> Outcome:
         left = self._disassociate(slot, old, _LEAVE, op)
         if left.ending is Ending.REFUSED:
             return left
