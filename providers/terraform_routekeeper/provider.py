@@ -1,7 +1,6 @@
 """Translates Terraform's calls into the rules' plan, apply, refresh and delete."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from threading import Lock
@@ -9,7 +8,7 @@ from typing import NamedTuple
 from uuid import uuid4
 
 from routekeeper.ec2.client import TEXT_LEFT_OUT
-from routekeeper.errors import BadInput, Ec2Error, RoutekeeperError
+from routekeeper.errors import Ec2Error, RoutekeeperError
 from routekeeper.model import values
 from routekeeper.model.arguments import Arguments
 from routekeeper.model.slots import Slot
@@ -24,7 +23,7 @@ from routekeeper.rules.result import Result
 from routekeeper.run import Run
 from routekeeper.timing.operation import Operation
 from terraform_routekeeper.config import read_config
-from terraform_routekeeper.configured import ConfiguredTargets
+from terraform_routekeeper.configured import WrittenConfigs, with_drift_to_write
 from terraform_routekeeper.engine_command import EngineCommand
 from terraform_routekeeper.mocks import is_mocked
 from terraform_routekeeper.notes.changes import Change, PrivateData, object_id_of
@@ -115,7 +114,8 @@ class Provider:
         self._folder = NotesFolder(data_folder / "routekeeper")
         self._recorder = PlanRecorder()
         self._intent = NotesIntent(self._folder, self._declarations, command.parallelism)
-        self._configured = ConfiguredTargets()
+        self._configs = WrittenConfigs()
+        self._ignoring_nothing: set[str] = set()  # the IDs of objects in state
         self._first_advice = Lock()  # the first call to give the advice takes this, and keeps it
 
     @property
@@ -138,11 +138,9 @@ class Provider:
         # An earlier release stored fewer outputs, and states that a refresh would change.
         return resource.state_for(state, load(state)) or state
 
-    def note_config(self, type_name: str, config: State) -> None:
+    def note_config(self, config: State) -> None:
         """Note a resource's configuration, as it is before `ignore_changes`."""
-        if self._recorder.has_drift:
-            with suppress(BadInput):  # the plan call reports that
-                self._configured.add(self._types[type_name].declared(config))
+        self._configs.add(config)
 
     def read(self, type_name: str, state: State, say: Say) -> State | None:
         """Refresh an object, and return None if it is gone."""
@@ -209,10 +207,12 @@ class Provider:
         stored = None
         if prior:
             prior = resource.with_inherited_records(prior, driver, op)
-            stored = self._configured.to_take_back(load(prior))
+            stored = load(prior)
             if prior["records"] is None:
                 stored = replace(stored, inherited_table_id=prior["id"])
         declared = self._without_unset(resource.declared(planned, prior), change)
+        if stored and change.object_id in self._ignoring_nothing:
+            stored = with_drift_to_write(stored, declared)
         planned = planned | _location(driver)
         with resource.hiding_targets(prior, planned):
             result = driver.apply(plan(declared, stored, self._run.ignored_tags), self._intent, op)
@@ -292,8 +292,11 @@ class Provider:
             planned = resource.plan_create(proposed)
             writes = plan(resource.declared(planned), None, self._run.ignored_tags)
         else:
-            stored = self._configured.to_take_back(load(prior))
-            writes = plan(resource.declared(proposed, prior), stored, self._run.ignored_tags)
+            stored, wanted = load(prior), resource.declared(proposed, prior)
+            if config in self._configs:
+                self._ignoring_nothing.add(change.object_id)
+                stored = with_drift_to_write(stored, wanted)
+            writes = plan(wanted, stored, self._run.ignored_tags)
             planned = resource.plan_update(prior, proposed, writes)
         declared = resource.declared(planned)
         for slot in resource.exclusive_slots(planned, declared):

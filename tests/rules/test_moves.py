@@ -122,7 +122,7 @@ def after_a_while(bench, act):
 
     def sleep_and_act(seconds):
         sleep(seconds)
-        if bench.seconds > 20:
+        if bench.seconds > 20 and bench.clock.sleep is sleep_and_act:
             bench.clock.sleep = sleep
             act()
 

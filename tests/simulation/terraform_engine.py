@@ -163,7 +163,7 @@ class Terraform:
         plan = partial(self._provider.plan, type_ := values.TYPES[resource.kind])
         # The provider is not shown a tainted object.
         prior = old.attributes if old and not old.is_tainted else None
-        self._provider.note_config(type_, config)
+        self._provider.note_config(config)
         planned = plan(
             prior, values.proposal(type_, config, prior), config, old.private if prior else b""
         )
@@ -254,7 +254,7 @@ class Terraform:
             proposed = values.proposal(type_, config, prior)
             # The first plan's private data is dropped. Only the object's own is sent.
             private = old.private if node.is_update else b""
-            self._provider.note_config(type_, config)
+            self._provider.note_config(config)
             planned, replaced_by, private, _ = self._provider.plan(
                 type_, prior, proposed, config, private
             )

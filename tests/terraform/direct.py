@@ -95,7 +95,7 @@ class Instance:
     def _plan_call(self, provider, mark):
         config = dict.fromkeys(RESOURCES[self._type].schema) | self.config
         proposed = proposal(self._type, config, self.state)
-        provider.note_config(self._type, config | self.ignored)
+        provider.note_config(config | self.ignored)
         planned = provider.plan(self._type, self.state, proposed, config, mark)
         assert not planned.replaced_by
         return planned

@@ -443,6 +443,7 @@ def test_a_failover_is_kept_under_ignore_changes(direct, table, appliances):
     it.refresh()
 
     # Terraform puts the last values of ignored arguments in the configuration.
+    it.ignored = {"instance_id": first, "network_interface_id": None}
     assert it.plan(instance_id=second, network_interface_id=interface) == {}
     with pytest.raises(BadInput, match="exclude each other"):
         it.plan(instance_id=first)

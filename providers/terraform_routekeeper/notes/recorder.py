@@ -68,15 +68,12 @@ class PlanRecorder:
         self._updated_objects: dict[str, str] = {}
         self._destroyed_tables: set[str] = set()
         self._replaced_tables: set[str] = set()
-        self.has_drift = False  # some record's target is not the one that was written
 
     def add_object(self, state: State, mark: str | None = None) -> None:
         """Note an object in state, and the mark in its private data if the call shows that."""
         object_id, stored = object_id_of(state), load(state)
         self._objects.append((object_id, stored))
         self._slots_in_state.update(stored.records)
-        if any(record.target != record.written for record in stored.records.values()):
-            self.has_drift = True
         if mark is not None:
             self._marks[object_id] = mark
 

@@ -73,7 +73,7 @@ class Servicer(ProviderServicer):  # type: ignore[misc]  # tf is untyped
         with reporting(response, f"validate {request.type_name}"):
             config = decode(request.config)
             RESOURCES[request.type_name].declared(without_ids(config))
-            self._provider.note_config(request.type_name, config)
+            self._provider.note_config(config)
         return response
 
     def UpgradeResourceState(self, request: Any, context: Any) -> Any:
