@@ -173,8 +173,9 @@ def test_ids_that_the_plan_does_not_know_cost_a_write_only_if_they_change(tofu, 
         "transit_gateway_attachment_id": ids["attachment"],
     }
     in_table, nat = {"route_table_id": ids["table"]}, network.nat_gateway_id
+    after_the_subnet = "depends_on = [routekeeper_route_table_association.it]"
     routing = [
-        resource("route", destination=ANYWHERE, target=nat, **in_table),
+        resource("route", body=after_the_subnet, destination=ANYWHERE, target=nat, **in_table),
         resource("route_table_association", subnet_id=ids["subnet"], **in_table),
         resource("transit_gateway_route", destination_cidr_block=ANYWHERE, **pair),
         resource("transit_gateway_route_table_association", **pair),

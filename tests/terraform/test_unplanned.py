@@ -104,7 +104,7 @@ def test_a_tainted_table_keeps_its_routes_for_someone_elses_subnet(tofu, sandbox
     sandbox.act("AssociateRouteTable", RouteTableId=table, SubnetId=network.subnet_id)
     tofu.run("taint", "routekeeper_route_table.it")
 
-    said = tofu.apply(status=1)
+    said = tofu.apply(resource("route_table", vpc_id=network.vpc_id), status=1)
 
     assert "DeleteRoute" not in sandbox.writes
     assert f"{network.subnet_id} still uses that table" in said
