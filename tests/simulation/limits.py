@@ -76,6 +76,10 @@ def on_losing(audit, slot, step):
         return Limit.LEFT_FOR_TABLE
     if audit.is_terraform and audit.was_given_up(slot) and not _reached_its_declarer(audit, slot):
         return Limit.HALF_HANDOVER
+    # A route's delete moved the subnet, and that apply stopped before the association's turn.
+    was_moved_early = slot.kind == ASSOCIATION and any(each.key for each in writer.had)
+    if was_moved_early and not is_from_this_run and _state_is_behind(audit, slot):
+        return Limit.HALF_HANDOVER
     # Only a read gives an association's present ID, or shows that what they made has our target.
     needs_a_read = slot.kind in (ASSOCIATION, MAIN) or facts.is_theirs(slot)
     if step.verb == "delete" and needs_a_read and _is_hidden(audit, slot):
@@ -171,8 +175,8 @@ def on_a_gap(audit, user, key, slot, step):
     if has_strayed and is_unread and audit.facts.last(own) and audit.facts.is_theirs(own):
         return Limit.MISSING_ROUTE
     # Terraform cannot keep a route in state once its resource has let go of it.
-    is_moved_map = _is_of_a_moved_map(audit, slot, step) and own in audit.engine.held()
-    if audit.is_terraform and slot.place not in audit.command.doomed and not is_moved_map:
+    has_moved = _is_of_a_moved_resource(audit, slot, step) and own in audit.engine.held()
+    if audit.is_terraform and slot.place not in audit.command.doomed and not has_moved:
         return Limit.ROUTE_FIRST
     return Limit.HIDDEN_CHANGE if audit.facts.moves(slot.place, audit.horizon) else None
 
@@ -213,7 +217,7 @@ def on_remaining(audit, slot, step):
     """It is ours and undeclared after a run that should have converged."""
     if audit.facts.owner(slot.place) == "retired":
         return _on_leaving_a_retired_table(audit, slot.place)
-    return Limit.SECOND_APPLY if _is_of_a_moved_map(audit, slot, step) else None
+    return Limit.SECOND_APPLY if _is_of_a_moved_resource(audit, slot, step) else None
 
 
 def _on_leaving_a_retired_table(audit, table):
@@ -232,8 +236,8 @@ def _on_leaving_a_retired_table(audit, table):
     return Limit.RETIRED_TABLE if not step or was_hindered or is_hidden else None
 
 
-def _is_of_a_moved_map(audit, slot, step):
-    """A single route also changes table by an update."""
+def _is_of_a_moved_resource(audit, slot, step):
+    """Tell whether an update took a map or a single route out of the slot's table."""
     is_update = audit.is_terraform and step and step.resource and step.resource.kind not in TABLES
     return is_update and slot.key and audit.place(step) != slot.place
 

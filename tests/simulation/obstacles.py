@@ -21,7 +21,8 @@ def remove_obstacle(step, world, program, audit):
         if rivals and not step.resource.take_over and "on_conflict" in str(step.error):
             program.allow_take_over(step.owner)
             return "another target in a declared slot"
-    elif step.verb == "delete":
+    # An update deletes too, if it takes a route out of a table.
+    if step.verb in ("delete", "update"):
         held, tables = engine.held(), [slot.place for slot in step.had if slot.kind in TABLES]
         # A table that is to go may keep its routes for as long as a stranger uses it.
         declared = {slot.place for slot in audit.declared() if slot.kind in TABLES}
