@@ -7,6 +7,8 @@ import pytest
 from tests.terraform.edits import ANYWHERE, EDITS, Deployment, Gap
 from tests.terraform.workspace import resource
 
+# The AWS provider has no maps, so each of those edits is the same as another.
+AWS_EDITS = {name: edit for name, edit in EDITS.items() if not edit.uses_maps}
 pytestmark = pytest.mark.real_engine
 
 
@@ -15,13 +17,12 @@ def engine():
     return "terraform"
 
 
-@pytest.mark.parametrize("edit", EDITS.values(), ids=EDITS)
+@pytest.mark.parametrize("edit", AWS_EDITS.values(), ids=AWS_EDITS)
 def test_the_aws_provider_has_the_gaps_on_record(empty_workspace, sandbox, network, edit):
     with Deployment(empty_workspace, sandbox, network, "aws") as deployment:
         gaps = deployment.make(edit)
 
-    # Where its calls race, the record has the best case.
-    assert all(gap >= best for gap, best in zip(gaps, edit.with_aws, strict=True)), gaps
+    assert gaps == edit.with_aws or (edit.races and max(gaps) < Gap.LASTING)
 
 
 def test_a_half_moved_stack_goes_to_one_table_as_the_error_advises(

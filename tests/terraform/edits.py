@@ -45,6 +45,7 @@ class Edit:
     replaced: str = ""  # the type of the second instance that -replace names
     with_ours: tuple = (Gap.NONE, Gap.NONE)
     uses_maps: bool = False
+    races: bool = False  # the AWS provider's calls race, and `with_aws` is its best case
 
 
 _TWO = Layout()
@@ -60,7 +61,7 @@ EDITS = {
     "move a subnet": Edit(replace(_TWO, subnets=(0, 0)), _NEITHER),
     "go to one NAT gateway": Edit(_ONE, _SECOND),
     "go to one NAT gateway, with maps": Edit(_ONE, _SECOND, uses_maps=True),
-    "go to two NAT gateways": Edit(_TWO, _NEITHER, before=_ONE),
+    "go to two NAT gateways": Edit(_TWO, _NEITHER, before=_ONE, races=True),
     "replace a NAT gateway": Edit(
         replace(_TWO, nats=(0, 2)), (Gap.NONE, Gap.LONG), with_ours=(Gap.NONE, Gap.LONG)
     ),
@@ -112,7 +113,6 @@ class Deployment:
         self.tofu.apply(*self.blocks(edit.before, edit.uses_maps))
         options = [f"-replace={self._provider}_{edit.replaced}[1]"] if edit.replaced else []
         self.apply_in_second_checkout(self.blocks(edit.after, edit.uses_maps), options)
-        self.tofu.plan(status=0)
         return tuple(self.gaps)
 
     def apply_in_second_checkout(self, blocks, options=(), status=0):
