@@ -99,7 +99,7 @@ class Provider(dynamic.ResourceProvider):
     def _plugin(self, host: sdk.HostCall) -> Plugin:
         with _plugins_lock:
             if host.host not in _plugins:
-                config, clock = read_config(self._lookup), InterruptibleClock()
+                config, clock = read_config(self._lookup), InterruptibleClock(_say)
                 host.on_cancel(clock.interrupt)
                 host.serve_at_once(_CALLS_AT_ONCE)
                 settings, tags = config.settings, config.ignored_tags

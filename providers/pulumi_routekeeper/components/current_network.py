@@ -10,10 +10,11 @@ import pulumi
 from pulumi import Output
 
 from pulumi_routekeeper.components.deployed import Deployed
+from pulumi_routekeeper.plugin import state
 from pulumi_routekeeper.plugin.access import access_props, parse_access
 from pulumi_routekeeper.plugin.config import StackConfig, read_config
 from pulumi_routekeeper.plugin.terms import TERMS
-from pulumi_routekeeper.resources import tasks
+from pulumi_routekeeper.resources import reads, tasks
 from routekeeper.ec2.observer import Observer
 from routekeeper.errors import RoutekeeperError
 from routekeeper.model import values
@@ -41,6 +42,7 @@ class CurrentNetwork:
     placement: Mapping[str, Any]  # the component's region, access and on_conflict
     uses_full_timeout: bool
     declared_at: float  # when the program declared the component, by this machine's clock
+    component: pulumi.Resource
     # What EC2 showed, corrected by the recent writes in state that a stale read may lack.
     snapshot: Snapshot = field(default_factory=Snapshot)
     lacks_routes: bool = False  # whether the snapshot has only the routes that state has
@@ -94,6 +96,14 @@ class CurrentNetwork:
         choice: str = await given.future() or config.settings.on_conflict
         return choice.strip().lower() == "replace"
 
+    async def may_delete_adopted(self) -> bool:
+        """Tell whether delete_adopted is set, in this run or in the one that stored a child."""
+        config, _ = await _config_and_run()
+        given = await Output.from_input(self.placement["delete_adopted"]).future()
+        stored = self.deployed.children.values()
+        is_stored = any(state.deletes_adopted(each, config.settings) for each in stored)
+        return is_stored or str(given).strip().lower() == "true"
+
     async def subnet_ids(self) -> Sequence[str]:
         """Read all the VPC's subnets. Its tables do not list those that use the main table."""
         return list(
@@ -131,6 +141,7 @@ class CurrentNetwork:
     async def _call(self, read: Callable[[Driver, Operation], T]) -> T:
         """Run `read` in a thread, against the component's region and account."""
         config, run = await _config_and_run()
+        config = await reads.config_of(self.component, config)
         given = self.placement.get("access")
         both: Output[Any] = Output.all(self.placement["region"], given and access_props(given))
         if not await both.is_known():
@@ -139,13 +150,13 @@ class CurrentNetwork:
         region, access = await both.future() or (None, None)
         try:
             region = self.deployed.region if values.is_unset(region) else values.region(region)
-            aws = config.aws_for(region, parse_access(access or {}))
+            access = parse_access(access or {})
         except ValueError as error:
             raise RoutekeeperError(f"Its region or access is wrong: {error}.") from None
         op = run.operation(
             lambda _: None, config.settings.timeout_seconds if self.uses_full_timeout else None
         )
-        return await asyncio.to_thread(lambda: read(run.driver(aws), op))
+        return await asyncio.to_thread(lambda: read(config.connect(run, region, access), op))
 
 
 def _blocks_of(list_id: str, driver: Driver, op: Operation) -> Sequence[str]:

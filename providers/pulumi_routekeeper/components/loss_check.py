@@ -122,7 +122,7 @@ class LossCheck:
         # A spell of throttling must not turn the check off in a run that writes.
         is_patient = on_loss == FAIL or (on_loss != WARN and engine.is_writing())
         deployed, placement = await self._renames.deployed, self._setup.placement
-        network = CurrentNetwork(parent_id, deployed, placement, is_patient, began)
+        network = CurrentNetwork(parent_id, deployed, placement, is_patient, began, self._component)
         with secrets.hiding([parent_id] if resolved.secrets else ()):
             await network.read()
         return network
@@ -183,7 +183,10 @@ class LossCheck:
             name = names.part(self._name, *table.path)
             table_ids[table.path] = resolved.id(table.adopt_id) or stored_id or name
         with_ids, ignores = replace(resolved, table_ids=table_ids), self._options.ignores_targets
-        comparison = Comparison(network.snapshot, network.records, with_ids, ignores)
+        delete_adopted = await network.may_delete_adopted()
+        comparison = Comparison(
+            network.snapshot, network.records, with_ids, ignores, delete_adopted
+        )
         if network.lacks_routes:
             is_unchanged = comparison.is_as_stored and not comparison.changes
             if is_unchanged and self._options.on_loss != FAIL:

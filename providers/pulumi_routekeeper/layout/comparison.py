@@ -9,6 +9,7 @@ from routekeeper.model.slots import ORIGINAL_TABLE, Record, Slot
 from routekeeper.model.snapshot import Origin, Route, Snapshot
 from routekeeper.model.values import is_destination
 from routekeeper.network.compare import Change, Loss, changes
+from routekeeper.rules.ownership import as_ours
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class Comparison:
     records: Sequence[Record]  # the component's, in state; those that the layout lacks are deleted
     resolved: ResolvedLayout
     ignores_targets: bool = False
+    delete_adopted: bool = False
     not_written: Collection[Record] = ()  # the drifted entries that this run does not put back
 
     @cached_property
@@ -31,7 +33,9 @@ class Comparison:
         """Return the network once the layout is written, and all that it dropped is deleted."""
         entries: dict[Slot, str | None] = {}
         for record in self._dropped:
-            entries |= _after_delete(record, self.before)
+            entries |= _after_delete(
+                as_ours(record) if self.delete_adopted else record, self.before
+            )
         # A static route hides a propagated one, which a table learns again when that route goes.
         relearning = {slot.place for slot in entries if is_destination(slot.key)}
         not_written = {(record.slot.place, record.slot.key) for record in self.not_written}
@@ -124,9 +128,9 @@ class Comparison:
 
 def _after_delete(record: Record, before: Snapshot) -> dict[Slot, str | None]:
     """Return what the delete of a dropped entry puts in its slot, or nothing if it leaves it."""
-    if _was_retargeted(record, before):
+    if record.is_as_found or _was_retargeted(record, before):
         return {}
-    return {record.slot: record.details.get(ORIGINAL_TABLE)}
+    return {record.slot: record.returns_to or record.details.get(ORIGINAL_TABLE)}
 
 
 def _was_retargeted(record: Record, snapshot: Snapshot) -> bool:

@@ -1,17 +1,24 @@
 """Declares which table a subnet, a gateway or a whole VPC uses."""
 
+import asyncio
 from collections.abc import Sequence
 from typing import Any, Unpack
+from weakref import WeakKeyDictionary, WeakSet
 
 import pulumi
 from pulumi import Input, Output, ResourceOptions
 
+from pulumi_routekeeper.resources import engine
 from pulumi_routekeeper.resources.arguments import SlotOptions
 from pulumi_routekeeper.resources.base import Draft, output
 from pulumi_routekeeper.resources.route_table import RouteTable
 from pulumi_routekeeper.resources.slot import ComponentAssociation, SlotResource
 from routekeeper.ec2.kinds.association import ASSOCIATION
 from routekeeper.ec2.kinds.main_association import MAIN_ASSOCIATION
+
+# The associations that each run has declared. Inline programs share a process, but not a loop.
+_declared: "WeakKeyDictionary[asyncio.AbstractEventLoop, WeakSet[RouteTableAssociation]]"
+_declared = WeakKeyDictionary()
 
 
 class _Association(SlotResource):
@@ -59,6 +66,10 @@ class RouteTableAssociation(_Association, module="routekeeper", name="RouteTable
     ) -> None:
         self._register_slot(resource_name, args, opts, arguments)
 
+    def _complete(self, draft: Draft) -> None:
+        super()._complete(draft)
+        _declared.setdefault(asyncio.get_event_loop(), WeakSet()).add(self)
+
 
 class TierAssociation(
     ComponentAssociation, RouteTableAssociation, module="routekeeper", name="RouteTableAssociation"
@@ -91,3 +102,21 @@ class MainRouteTableAssociation(
         **arguments: Unpack[MainRouteTableAssociationArguments],
     ) -> None:
         self._register_slot(resource_name, args, opts, arguments)
+
+    def _complete(self, draft: Draft) -> None:
+        super()._complete(draft)
+        # A subnet uses the old main table until it has its own. An association that is declared
+        # later may depend on this one, so to wait for that could hang the run.
+        if engine.is_writing():
+            failed: Any = _failed(list(_declared.get(asyncio.get_event_loop(), ())))
+            after = ResourceOptions(depends_on=Output.from_input(failed))
+            draft.opts = ResourceOptions.merge(draft.opts, after)
+
+
+async def _failed(associations: Sequence[RouteTableAssociation]) -> list[pulumi.Resource]:
+    """Wait for `associations`, and return those that were not made.
+
+    The others are no dependency, so a preview and an update agree on dependencies.
+    """
+    made = (each for each in associations if each.is_registered)
+    return [each for each in made if not await each.state.is_known()]

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
+from functools import partial
 
 from routekeeper.errors import Conflict
 from routekeeper.model.outcome import Ending
@@ -9,6 +10,7 @@ from routekeeper.model.secrets import shown
 from routekeeper.model.slots import UNCONFIRMED, Desired, Occupant, Record, Slot
 from routekeeper.model.tables import DesiredTable, TableRecord, table_slot
 from routekeeper.rules.intent import Previous, TablePlan, Unknown
+from routekeeper.rules.moves import MoveOrder
 from routekeeper.rules.ownership import Ownership
 from routekeeper.rules.plan import Declared, Plan, Stored
 from routekeeper.rules.removals import Removals
@@ -45,7 +47,7 @@ class Writes:
                 result.records.setdefault(entry.slot, left)
         if not result.errors:
             self._step.for_each(
-                writes, lambda slot: self._write_entry(slot, writes[slot], declared)
+                writes, lambda slot: self._write_in_order(slot, writes[slot], declared)
             )
         self._note_failed_moves(writes)
         if result.errors:
@@ -58,6 +60,10 @@ class Writes:
         if adopt_id:
             return tables.adopt(adopt_id, desired, self._intent.stored_table(adopt_id), self._op)
         return tables.create(desired, self._op)
+
+    def _write_in_order(self, slot: Slot, target: str, declared: Declared) -> None:
+        write = partial(self._write_entry, slot, target, declared)
+        MoveOrder(self._step).write(slot, target, write)
 
     def _write_entry(self, slot: Slot, target: str, declared: Declared) -> None:
         desired = Desired(slot, target, declared.takes_over, bool(declared.ignore_target))

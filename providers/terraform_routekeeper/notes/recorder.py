@@ -17,6 +17,7 @@ from terraform_routekeeper.notes.changes import (
     record_id,
 )
 from terraform_routekeeper.notes.contents import Notes
+from terraform_routekeeper.notes.ordering import Ordering
 from terraform_routekeeper.state import State, deletes_adopted, load
 
 
@@ -69,6 +70,7 @@ class PlanRecorder:
         self._updated_objects: dict[str, str] = {}
         self._destroyed_tables: set[str] = set()
         self._never_deleted_tables: set[str] = set()
+        self._replaced_tables: set[str] = set()
 
     def add_object(self, state: State, mark: str | None = None) -> None:
         """Note an object in state, and the mark in its private data if the call shows that."""
@@ -89,6 +91,8 @@ class PlanRecorder:
         )
         if plan.prior.table and not plan.keeps_object:
             self._destroyed_tables.add(plan.prior.table.id)
+            if plan.declared.table:
+                self._replaced_tables.add(plan.prior.table.id)
 
     def prior_of(self, resource_id: str) -> Stored:
         """Return what a replaced resource had, which its second plan call is not shown."""
@@ -101,12 +105,15 @@ class PlanRecorder:
     def destroys_table(self, table_id: str) -> bool:
         return table_id in self._destroyed_tables - self._never_deleted_tables
 
+    def replaces_table(self, table_id: str) -> bool:
+        return table_id in self._replaced_tables
+
     @property
     def earlier_plan_ids(self) -> set[str]:
         """Return the plans whose marks are in state, which shows that they are over."""
         return set(self._marks.values()) - {self.plan_id}
 
-    def notes(self) -> Notes | None:
+    def notes(self, *, is_destroy: bool) -> Notes | None:
         """Return the plan's notes, or None if the plan changes nothing."""
         plans = list(self._plans.values())
         changes = [plan.change for plan in plans if plan.change]
@@ -129,6 +136,8 @@ class PlanRecorder:
             for id_, table in tables.items()
         }
         kept_tables |= adopted
+        staying = kept_tables | self._never_deleted_tables
+        dropped_tables = self._destroyed_tables - self._replaced_tables - staying
         return Notes(
             self.plan_id,
             changes + self._possible_deletes(),
@@ -142,6 +151,8 @@ class PlanRecorder:
             unplanned_tables=tables.keys() - self._destroyed_tables - kept_tables,
             moving_users=moving,
             dropped_users=dropped,
+            ordering=Ordering.of(plans),
+            dropped_tables=[] if is_destroy else sorted(dropped_tables),
         )
 
     def _possible_deletes(self) -> list[Change]:
@@ -175,6 +186,12 @@ class PlanRecorder:
         """Return, for each table, the users that move to another table and those that get none."""
         replaced_or_deleted = (plan for plan in self._plans.values() if not plan.keeps_object)
         destroyed = {record_id(r) for p in replaced_or_deleted for r in p.prior.records.values()}
+        # If an update does not know its subnet, that may be the one that it has.
+        targets = dict(targets)
+        for plan in self._plans.values():
+            if plan.keeps_object and not plan.knows_every_slot and not plan.declared.is_set:
+                for slot in plan.prior.records:
+                    targets.setdefault(slot, plan.declared.entries[0].target)
         moving, dropped = defaultdict(list), defaultdict(list)
         for record in self._all_records():
             if not _leaves_its_table(record, targets.get(record.slot)):
