@@ -157,7 +157,8 @@ def test_every_kind_goes_back(stack, sandbox, network, packed):
     stack.up(lambda: with_pulumi_aws(importing=False), expect_no_changes=True)
 
     unmarked = re.findall(r"routekeeper:\w+ (\S+) delete\b(?!\[retain\])", preview)
-    assert sorted(unmarked) == [f"main-{ANYWHERE}", f"main-{it.vpn_gateway_id}"]
+    markers = ["hub[prod]-routes-written", "peers-routes-written"] * packed
+    assert set(unmarked) == {f"main-{ANYWHERE}", f"main-{it.vpn_gateway_id}", *markers}
     assert sandbox.writes == []
     assert changes(sandbox, since) == {
         ("tag", f"routekeeper:{name}") for name in ("owner", "probe", "original-main-table")

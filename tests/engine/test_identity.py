@@ -97,7 +97,7 @@ def test_a_secret_target_or_tag_stays_secret(
     said = stack.up(program).stdout + stack.refresh().stdout
     stack.up(expect_no_changes=True)
 
-    assert ("which points to [secret]" in said) is sees_adoption
+    assert ("Adopted the existing route" in said) is sees_adoption
     for secret in (nat, "hush-hush"):
         assert secret not in said + files_of(tmp_path)
 
