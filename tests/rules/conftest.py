@@ -32,7 +32,8 @@ class CtrlC(InterruptibleClock):
 class Bench:
     """The rules against a sandbox on a virtual clock, with no engine and no HTTP."""
 
-    def __init__(self, network, seed=0):
+    def __init__(self, network, seed=0, *, created_every_table=True):
+        self.created_every_table = created_every_table
         self.vpc = network.vpc_id
         self.clock = VirtualClock()
         self.sandbox = Sandbox(seed=seed, clock=self.clock)
@@ -57,7 +58,7 @@ class Bench:
             connect=self.sandbox.connect,
             **options,
         )
-        self.intent = FixedIntent()
+        self.intent = FixedIntent(created_every_table=self.created_every_table)
         self.driver = self.run.driver(AwsConfig())
         self.slots, self.tables = self.driver.slots, self.driver.tables
         self._began = self.clock.now()

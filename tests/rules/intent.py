@@ -1,12 +1,14 @@
 """An intent whose answers a test sets by hand."""
 
+from routekeeper.model.tables import TableRecord
 from routekeeper.rules.intent import Moves, NotWanted, Progress, TablePlan, Wanted
 
 
 class FixedIntent:
     """Wants nothing and keeps every table, until a test says otherwise."""
 
-    def __init__(self):
+    def __init__(self, *, created_every_table=True):
+        self._created_every_table = created_every_table
         self.wanted, self.previous, self.tables, self.moves = {}, {}, {}, {}
         self.stored = {}  # records by slot, and tables by ID
         self.other_tables = TablePlan.STAYS
@@ -32,7 +34,8 @@ class FixedIntent:
         return getattr(self.previous.get(slot), "record", None) or self.stored.get(slot)
 
     def stored_table(self, table_id):
-        return self.stored.get(table_id)
+        created = TableRecord(table_id, "", {}, "", 0, "") if self._created_every_table else None
+        return self.stored.get(table_id, created)
 
     def table(self, table_id):
         return self.tables.get(table_id, self.other_tables)

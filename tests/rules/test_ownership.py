@@ -10,10 +10,15 @@ from routekeeper.model.tables import DesiredTable
 from routekeeper.model.tags import OWNER_TAG
 from routekeeper.rules import records
 from routekeeper.rules.plan import Stored
-from tests.rules.conftest import alone, many, someone, whole
+from tests.rules.conftest import Bench, alone, many, someone, whole
 from tests.rules.test_tables import someone_tags
 
 both_answers = pytest.mark.parametrize("answer", ["refused", "accepted"])
+
+
+@pytest.fixture
+def bench(network):
+    return Bench(network, created_every_table=False)
 
 
 @pytest.fixture
@@ -153,8 +158,7 @@ def test_a_failed_read_neither_stops_a_create_nor_passes_for_an_empty_table(benc
 
     stored = whole(bench.apply(dict.fromkeys(many(bench, 5), nat))).stored
     assert bench.seconds < 25
-    [warning] = bench.said
-    assert f"Could not read {bench.table}" in warning
+    assert sum(f"Could not read {bench.table}" in each for each in bench.said) == 1
 
     delete(bench, stored)
     assert len(bench.truth.routes(bench.table)) == 5

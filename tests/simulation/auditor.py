@@ -323,7 +323,7 @@ class Auditor:
         """Tell whether the provider may not know that this stack created the table."""
         maker = self._makers.get(Slot(TRANSIT_TABLE if "tgw" in table_id else TABLE, table_id))
         is_unknown = self.is_terraform and self.command.options.lose_notes
-        return is_unknown or not maker or maker.error or table_id in self._retaken
+        return bool(is_unknown or not maker or maker.error or table_id in self._retaken)
 
     def _check_no_spare_table(self, step):
         """After a crash, a create takes back the table that it made."""

@@ -133,8 +133,9 @@ class NotesIntent:
         return previous.record if isinstance(previous, Previous) else None
 
     def stored_table(self, table_id: str) -> TableRecord | None:
-        record = self._ask(lambda notes: notes.table_record(table_id))
-        return None if isinstance(record, Unknown) else record
+        # Whose a table is does not depend on the plan, so plans cannot disagree about that.
+        found = (notes.table_record(table_id) for notes in self._candidates.values() if notes)
+        return max(filter(None, found), key=lambda record: record.written_at, default=None)
 
     def table(self, table_id: str) -> TablePlan | Unknown:
         # `moves_from` cannot answer Unknown, so doubt about the moves is reported here.

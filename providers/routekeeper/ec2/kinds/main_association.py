@@ -65,7 +65,9 @@ class MainAssociation(Association):
             outcome = Outcome(Ending.DONE)
         else:
             outcome = super().replace(record.slot, original, Current(record.written, details), op)
-        if outcome.ending is Ending.DONE:
+        # After a lost reply, an association that EC2 no longer finds is most likely replaced.
+        was_replaced = outcome.ending is Ending.UNKNOWN and outcome.occupancy is Occupancy.EMPTY
+        if outcome.ending is Ending.DONE or was_replaced:
             with suppress(TableMissing):
                 self._tables.vpc.untag(record.written, [ORIGINAL_MAIN_TAG], op)
         return outcome
