@@ -189,6 +189,7 @@ def test_an_unanswered_move_is_deleted_under_reads_of_the_old_table(bench, spoke
     result = bench.apply({spoke.slot: spoke.new}, stored, seconds=8)
     assert ("may be live" in str(result.errors[0]), spoke.table) == (True, spoke.new)
 
+    bench.sandbox.after_call = lambda _: None
     bench.next_run()
     bench.delete(result.records[spoke.slot])
     assert spoke.table == spoke.default

@@ -92,9 +92,7 @@ class TransitAssociation(Kind):
 
         def vacate() -> Outcome:
             if record.returns_to and self.is_visible(record.returns_to, op):
-                moved = self._move(slot, table_id, record.returns_to, op)
-                # It has left our table and has another, which is all that a delete needs to know.
-                return Outcome(Ending.DONE) if moved is _UNCLEAR else moved
+                return self._move(slot, table_id, record.returns_to, op)
             return self._disassociate(slot, table_id, _DISASSOCIATE, op)
 
         # An unanswered move may have returned it already.
