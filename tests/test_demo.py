@@ -1,7 +1,7 @@
 from tools.demo import Demo
 
 
-def test_the_demo_loses_nothing_and_leaves_nothing(sandbox, tmp_path, capsys):
+def test_the_demo_loses_nothing_and_leaves_only_what_it_found(sandbox, tmp_path, capsys):
     Demo(sandbox, tmp_path).play()
 
     _, up, stale, fresh, preview, audit, rename, destroy = capsys.readouterr().out.split("\n\n")
@@ -14,4 +14,4 @@ def test_the_demo_loses_nothing_and_leaves_nothing(sandbox, tmp_path, capsys):
     assert "stray: The route 0.0.0.0/0" in audit
     assert audit.endswith("exit status 1")
     assert "writes   nothing" in rename
-    assert destroy.endswith("state    nothing\n  EC2      nothing\n")
+    assert destroy.endswith("state    nothing\n  EC2      transit routes 1\n")

@@ -69,7 +69,7 @@ def repeat(identical_create):
 
 @pytest.fixture
 def sees_adoption(identical_create):
-    """Whether Routekeeper can tell: an accepted repeat looks just like a first create."""
+    """Whether a rename says so. It makes no read, and an accepted repeat looks like a create."""
     return identical_create == "refused"
 
 

@@ -86,7 +86,7 @@ class Demo:
         self.audit_a_stray()
         stack.configure({"network:transitRoutesName": "renamed"})
         self.step("up: the transit routes are renamed, with no alias", stack.up)
-        self.step("destroy, with reads behind again", stack.destroy)
+        self.step("destroy, which leaves the route that was there before", stack.destroy)
 
     def preview_a_mistake(self) -> None:
         print("\npreview: a private and a data subnet are mixed up in the config")

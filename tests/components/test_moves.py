@@ -234,7 +234,7 @@ def test_a_shared_table_is_adopted_and_split_with_no_gap(stack, sandbox, network
     stack.up(routing(app=Tier(subnets=subnets, egress="nat"), on_loss="fail"))
 
     assert sandbox.writes.count("ReplaceRouteTableAssociation") == 2
-    assert table not in sandbox.truth.tables(network.vpc_id)
+    assert (sandbox.truth.routes(table), sandbox.truth.tags(table)) == (out, {})
     assert seen == [out] * len(seen)
 
 

@@ -131,7 +131,7 @@ def test_every_kind_of_routing_in_a_dual_stack_vpc(stack, sandbox, network):
     assert sandbox.writes[-1] == "ReplaceRouteTableAssociation"
 
     stack.destroy()
-    assert truth.tables(network.vpc_id) == [old_main]
+    assert set(truth.tables(network.vpc_id)) == {old_main, old_table}
 
 
 def test_a_workload_comes_after_the_routing_goes_before_it_and_outlives_its_changes(

@@ -198,7 +198,7 @@ def test_adopting_on_terraform(routekeeper, tofu, sandbox, network, monkeypatch,
     routekeeper(*arguments(command))
     tofu.apply()
 
-    assert (vpc.routes(), sandbox.history[since:]) == (before, [])
+    assert (vpc.routes(), vpc.changes(since)) == (before, [])
     assert vpc.app in [each["id"] for each in tofu.state.values()]
 
 

@@ -17,15 +17,13 @@ def crash(stack, sandbox, program, action):
 
 
 @pytest.mark.both_answers
-def test_a_route_created_by_a_killed_run_is_taken_back(
-    stack, sandbox, network, table, repeat, sees_adoption
-):
+def test_a_route_created_by_a_killed_run_is_taken_back(stack, sandbox, network, table, repeat):
     crash(stack, sandbox, default_route(table, network.nat_gateway_id), "CreateRoute")
     assert sandbox.truth.routes(table) == {ANYWHERE: network.nat_gateway_id}
 
     stack.up()
 
-    assert stack.resources["default"]["outputs"]["adopted"] is sees_adoption
+    assert stack.resources["default"]["outputs"]["adopted"] is True
     assert sandbox.writes == ["CreateRoute", *repeat]
 
 

@@ -37,7 +37,7 @@ def test_a_route_invisible_for_longer_than_the_timeout(stack, sandbox, network, 
     stack.up(default_route(table, network.nat_gateway_id, custom_timeouts=timeout("2s")))
 
     assert stack.resources["default"]["id"] == f"{table}_{ANYWHERE}"
-    assert [call.action for call in sandbox.calls] == ["CreateRoute"]
+    assert [call.action for call in sandbox.calls] == ["DescribeRouteTables", "CreateRoute"]
     stack.up(expect_no_changes=True)
 
 

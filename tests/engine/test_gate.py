@@ -30,7 +30,7 @@ def test_the_gate_holds_dependents_until_reads_agree(stack, sandbox, network, ta
         RouteTable("workload", vpc_id=network.vpc_id, opts=ResourceOptions(depends_on=[gate]))
 
     def catch_up_late(_):
-        if sandbox.count("SearchTransitGatewayRoutes") == 2:
+        if sandbox.count("SearchTransitGatewayRoutes") == 3:
             sandbox.catch_up()
 
     sandbox.weather = Weather(replica_lag_seconds=(600,))
@@ -40,7 +40,7 @@ def test_the_gate_holds_dependents_until_reads_agree(stack, sandbox, network, ta
 
     assert "0 of 3 ready" in stack.up().stdout
     assert sandbox.calls[-1].action == "CreateRouteTable"
-    assert sandbox.count("SearchTransitGatewayRoutes") == 3
+    assert sandbox.count("SearchTransitGatewayRoutes") == 4
     stack.up(expect_no_changes=True)
 
 

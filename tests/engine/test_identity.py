@@ -50,7 +50,7 @@ def test_another_account_is_refused(stack, sandbox, network, table):
             command()
 
     assert stack.resources["default"]["outputs"] == before
-    assert len(sandbox.calls) == 1
+    assert len(sandbox.calls) == 2
 
 
 def test_one_stack_routes_across_regions_and_accounts(stack, sandbox, network, tmp_path):
@@ -81,9 +81,7 @@ def test_one_stack_routes_across_regions_and_accounts(stack, sandbox, network, t
 
 @pytest.mark.both_answers
 @pytest.mark.real_engine
-def test_a_secret_target_or_tag_stays_secret(
-    stack, sandbox, network, table, tmp_path, sees_adoption
-):
+def test_a_secret_target_or_tag_stays_secret(stack, sandbox, network, table, tmp_path):
     nat = network.nat_gateway_id
     sandbox.act("CreateRoute", RouteTableId=table, DestinationCidrBlock=ANYWHERE, NatGatewayId=nat)
 
@@ -97,7 +95,7 @@ def test_a_secret_target_or_tag_stays_secret(
     said = stack.up(program).stdout + stack.refresh().stdout
     stack.up(expect_no_changes=True)
 
-    assert ("Adopted the existing route" in said) is sees_adoption
+    assert "Adopted the existing route" in said
     for secret in (nat, "hush-hush"):
         assert secret not in said + files_of(tmp_path)
 

@@ -39,21 +39,21 @@ def test_a_table_that_stays_loses_what_its_successor_drops(stack, sandbox, netwo
     assert sandbox.count("DeleteRoute") == 2
 
 
-def test_a_successor_drops_nothing_retained_and_names_no_secret(stack, sandbox, network, table):
+def test_a_successor_drops_nothing_retained_and_names_no_secret(stack, sandbox, network):
     nat, vgw = network.nat_gateway_id, network.vpn_gateway_id
-    other = sandbox.new_table(network.vpc_id)
 
-    def program(name, is_full):
+    def program(name, is_full, table=None, other=None):
         routes, gateways = routes_to(nat, ANYWHERE) * is_full, [Output.secret(vgw)] * is_full
         ignoring = ResourceOptions(ignore_changes=["routes"] * is_full)
         RouteTable(name, ignoring, vpc_id=network.vpc_id, adopt_id=table, routes=routes)
         RouteTable(f"{name}2", vpc_id=network.vpc_id, adopt_id=other, propagating_vgws=gateways)
 
     stack.up(lambda: program("old", True))
+    table, other = (stack.resources[name]["id"] for name in ("old", "old2"))
     sandbox.obstruct("DisableVgwRoutePropagation", "UnauthorizedOperation")
 
     with fails_saying(f"unless still declared: the propagation [secret] in {other}"):
-        stack.up(lambda: program("new", False), continue_on_error=True)
+        stack.up(lambda: program("new", False, table, other), continue_on_error=True)
 
     assert sandbox.truth.routes(table) == {ANYWHERE: nat}
 

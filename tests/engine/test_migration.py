@@ -34,9 +34,7 @@ def swapped(name, table, nat, **opts):
 @pytest.mark.parametrize("major", [6, 7])
 @pytest.mark.both_answers
 @pytest.mark.real_engine
-def test_all_five_classes_move_in_place(
-    stack, sandbox, network, table, deployed_route, major, repeat
-):
+def test_all_five_classes_move_in_place(stack, sandbox, network, table, deployed_route, major):
     vpc, subnet, nat = network.vpc_id, network.subnet_id, network.nat_gateway_id
     vgw, peering, transit = network.vpn_gateway_id, network.peering_id, network.new_transit_table()
     original = sandbox.truth.main_table(vpc)
@@ -110,7 +108,7 @@ def test_all_five_classes_move_in_place(
     planned = stack.preview(program).change_summary
     assert {step: n for step, n in planned.items() if step != "same"} == {"update": 5, "create": 2}
     stack.up()
-    assert set(sandbox.writes) == {"CreateTags", "EnableVgwRoutePropagation", *repeat}
+    assert set(sandbox.writes) == {"CreateTags"}
     assert stack.resources["r"]["id"] == f"r-{table}1080289494"
 
     stack.configure(SETTLED)

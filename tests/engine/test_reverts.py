@@ -126,6 +126,7 @@ def test_delete_adopted_is_set_later_with_no_write(
 
     stack.up(program(ANYWHERE, OFFICE))
     stack.configure({"routekeeper:deleteAdopted": by_config})
+    sandbox.calls.clear()
     option = {} if by_config else {"delete_adopted": True}
     stack.up(program(ANYWHERE, OFFICE, **option))
     assert sandbox.writes == []

@@ -250,7 +250,7 @@ def test_a_hundred_routes_cost_a_write_each_and_a_read_a_table(stack, sandbox, n
         command()
         costs.append(len(sandbox.calls))
 
-    assert costs[:2] == [100, 2]
+    assert costs[:2] == [102, 2]
     assert sandbox.count("DeleteRoute") == 100
     assert sandbox.count("DescribeRouteTables") == 2
 

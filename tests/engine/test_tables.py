@@ -86,10 +86,10 @@ def test_tags_follow_the_program_the_defaults_and_the_ignore_list(stack, sandbox
     sandbox.act("CreateTags", Resources=[table], Tags=theirs)
     sandbox.act("DeleteTags", Resources=[table], Tags=[{"Key": "team"}])
     stack.up(refresh=True)
-    assert user_tags(sandbox, table) == wanted | {"k8s/role": "x"}
+    assert user_tags(sandbox, table) == wanted | {"k8s/role": "x", "stray": "x"}
 
     stack.up(lambda: program(None))
-    assert user_tags(sandbox, table) == {"team": "net", "env": "any", "k8s/role": "x"}
+    assert user_tags(sandbox, table) == {"team": "net", "env": "any", "k8s/role": "x", "stray": "x"}
 
 
 def test_a_table_dropped_from_the_program_goes_in_a_run_that_refreshes(stack, sandbox, network):

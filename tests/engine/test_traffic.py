@@ -26,7 +26,8 @@ def test_a_components_table_that_must_stay_keeps_its_routes(stack, sandbox, netw
     def program(routes):
         tier = Tier(subnets={"a": subnet}, egress="nat", routes=routes, adopt_ids={"a": table})
         opts = ResourceOptions(custom_timeouts=timeout("1s"))
-        VpcRouting("net", opts, vpc_id=network.vpc_id, nat_gateway_ids=nat, tiers={"app": tier})
+        given = {"vpc_id": network.vpc_id, "nat_gateway_ids": nat, "delete_adopted": True}
+        VpcRouting("net", opts, tiers={"app": tier}, **given)
 
     stack.up(lambda: program({"10.9.0.0/16": nat}))
     # The run never shows the table, and yet this route is to go.

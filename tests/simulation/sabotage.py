@@ -18,6 +18,7 @@ from routekeeper.rules import result
 from routekeeper.rules.deletion import Deletion
 from routekeeper.rules.driver import Driver
 from routekeeper.rules.intent import NotWanted, Unknown
+from routekeeper.rules.ownership import Ownership
 from routekeeper.rules.plan import Declared
 from routekeeper.rules.slot_write import SlotWrite, Unconfirmed
 from routekeeper.rules.slots import SlotLifecycle
@@ -59,10 +60,6 @@ def _unchanged(_real, value, *_):
     return value
 
 
-def _without_reading_first(create, *arguments, **_options):
-    return create(*arguments)
-
-
 def _keeping_what_was_adopted(reconcile, self, new):
     records = self._result.records
     records |= {slot: replace(record, adopted=False) for slot, record in records.items()}
@@ -100,8 +97,8 @@ def _hiding_drift(read, self, record, op, **options):
     return replace(record, state=PENDING) if read(self, record, op, **options) else None
 
 
-def _reading_back(create, self, desired, previous, op, **options):
-    written = create(self, desired, previous, op, **options)
+def _reading_back(create, self, desired, previous, op, *rest):
+    written = create(self, desired, previous, op, *rest)
     self.kinds[desired.slot.kind].occupant(desired.slot, op)
     return written
 
@@ -178,7 +175,7 @@ _LEAVING_IN_USE = "_if_table_is_leaving_in_use"
 SABOTAGES = {
     # The rules for writes and reads.
     "a set writes without reading first": Sabotage(
-        SlotLifecycle, "create", _without_reading_first, _THEIRS, TERRAFORM, _FAILING_MAPS
+        Ownership, "identical_entry", _gives(None), _THEIRS, TERRAFORM, _FAILING_MAPS
     ),
     "a failed set keeps what it adopted": Sabotage(
         Writes,

@@ -14,7 +14,7 @@ from tests.terraform.workspace import provider, resource
 @pytest.mark.both_answers
 @pytest.mark.both_engines
 def test_an_identical_route_is_adopted_and_another_only_when_asked(
-    tofu, sandbox, network, table, repeat, sees_adoption
+    tofu, sandbox, network, table, repeat
 ):
     gateway, nat = network.internet_gateway_id, network.nat_gateway_id
     for cidr in ("10.1.0.0/16", "10.2.0.0/16"):
@@ -25,11 +25,9 @@ def test_an_identical_route_is_adopted_and_another_only_when_asked(
     other = {"route_table_id": table, "destination": "10.2.0.0/16", "target": nat}
 
     said = tofu.apply(provider(timeout_seconds=1), same, resource("route", **other), status=1)
-    assert (f"Warning: Adopted the existing route 10.1.0.0/16 in {table}" in said) is sees_adoption
+    assert f"Warning: Adopted the existing route 10.1.0.0/16 in {table}" in said
     assert f"points to {gateway}, not to its declared target" in said
-    assert {name: each["adopted"] for name, each in tofu.state.items()} == {
-        "route.same": sees_adoption
-    }
+    assert {name: each["adopted"] for name, each in tofu.state.items()} == {"route.same": True}
     assert sandbox.writes == repeat
 
     said = tofu.apply(same, resource("route", on_conflict=" Replace ", **other))
@@ -65,7 +63,7 @@ def test_state_holds_what_a_partly_failed_map_wrote(tofu, sandbox, network, tabl
     assert len(tofu.state["routes.it"]["records"]) == 7
 
     tofu.destroy()
-    assert sandbox.truth.routes(table) == {}
+    assert sandbox.truth.routes(table) == {theirs: gateway}
 
 
 def test_a_table_that_someone_uses_keeps_its_routes_through_a_destroy(tofu, sandbox, network):

@@ -42,7 +42,7 @@ def test_a_route_that_no_read_shows_is_in_state_at_once_and_stays(tofu, sandbox,
     )
 
     tofu.apply(provider(timeout_seconds=6), route)
-    assert [call.action for call in sandbox.calls] == ["CreateRoute"]
+    assert [call.action for call in sandbox.calls] == ["DescribeRouteTables", "CreateRoute"]
     assert tofu.state["route.it"]["id"] == f"{table}_0.0.0.0/0"
 
     assert "0 to add, 1 to change, 0 to destroy" in tofu.apply()

@@ -54,15 +54,13 @@ def test_unknown_targets_may_turn_out_unchanged_or_unset(tofu, sandbox, network,
 
 
 @pytest.mark.both_answers
-def test_a_removed_block_drops_a_duplicate_that_no_plan_could_see(
-    tofu, sandbox, network, table, sees_adoption
-):
+def test_a_removed_block_drops_a_duplicate_that_no_plan_could_see(tofu, sandbox, network, table):
     route = {"route_table_id": table, "target": network.peering_id}
     first = resource("route", "first", destination=A, **route)
     tofu.apply(first)
     later = resource("terraform_data", "later", input=A)
     second = resource("route", "second", destination="${terraform_data.later.output}", **route)
-    assert ("Adopted the existing route" in tofu.apply(first, later, second)) is sees_adoption
+    assert "Adopted the existing route" in tofu.apply(first, later, second)
     assert "declared twice" in tofu.plan(status=1)
 
     tofu.apply(

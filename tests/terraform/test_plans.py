@@ -487,7 +487,7 @@ def test_tags_that_were_changed_by_hand_are_put_right(direct, network):
     assert it.plan()["tags_all"] == {"Team": "net"}
     it.apply()
 
-    assert live_tags(direct, it) == {"Team": "net"}
+    assert live_tags(direct, it) == {"Team": "net", "Stray": "1"}
     assert_stays_clean(direct, it)
 
 
