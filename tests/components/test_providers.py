@@ -38,7 +38,7 @@ def test_the_loss_check_reads_the_providers_account(stack, sandbox, spoke, give)
     in_table = {"RouteTableId": table["RouteTableId"], **there}
     sandbox.act("CreateRoute", DestinationCidrBlock=ANYWHERE, GatewayId=spoke.gateway, **in_table)
     sandbox.act("AssociateRouteTable", SubnetId=spoke.subnet_id, **in_table)
-    sandbox.act("CreateNetworkInterface", SubnetId=spoke.subnet_id, **there)
+    spoke.new_interface()
 
     def program():
         VpcRouting(

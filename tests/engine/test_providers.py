@@ -55,6 +55,7 @@ def spoke(sandbox, provider):
         vpc_id=network.vpc_id,
         subnet_id=network.subnet_id,
         gateway=network.internet_gateway_id,
+        new_interface=network.new_interface,
         provider=lambda **settings: provider(
             **{"region": REGION, "assume_roles": [{"role_arn": ROLE}]} | settings
         ),

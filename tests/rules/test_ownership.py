@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from routekeeper.errors import Ec2Error
 from routekeeper.model.signatures import PROPAGATING
 from routekeeper.model.slots import Slot
 from routekeeper.model.tables import DesiredTable
@@ -251,3 +252,65 @@ def test_a_table_that_is_renamed_by_adoption_stays_ours(bench):
 
     delete(bench, Stored(table=new))
     assert old.id not in bench.truth.tables(bench.vpc)
+
+
+def test_a_return_to_the_default_table_that_was_cut_short_is_finished(bench, hub):
+    attachment = hub.attachments[0]
+    default = bench.truth.transit_table_of(attachment)
+    record = bench.create(Slot("transit_gateway_association", attachment), hub.tables[0])
+    bench.weather(disassociating_seconds=12)
+    pair = {"TransitGatewayAttachmentId": attachment, "TransitGatewayRouteTableId": hub.tables[0]}
+    bench.sandbox.act("DisassociateTransitGatewayRouteTable", **pair)
+
+    delete(bench, alone(record))
+
+    assert bench.truth.transit_table_of(attachment) == default
+
+
+def test_an_attachment_keeps_its_table_if_we_may_not_return_it(bench, hub):
+    slot = Slot("transit_gateway_association", hub.attachments[0])
+    record = bench.create(slot, hub.tables[0])
+    bench.sandbox.obstruct("AssociateTransitGatewayRouteTable", "UnauthorizedOperation")
+
+    with pytest.raises(Ec2Error, match="UnauthorizedOperation"):
+        delete(bench, alone(record))
+
+    assert bench.truth.transit_table_of(slot.place) == hub.tables[0]
+
+
+@pytest.mark.parametrize("is_moved_back", [False, True])
+def test_a_hand_made_association_that_we_moved_returns(bench, network, is_moved_back):
+    slot = Slot("association", network.subnet_id)
+    bench.sandbox.act("AssociateRouteTable", RouteTableId=bench.table, SubnetId=slot.place)
+    record = bench.update(bench.create(slot, bench.table), bench.sandbox.new_table(bench.vpc))
+    if is_moved_back:
+        record = bench.update(record, bench.table)
+
+    delete(bench, alone(record))
+
+    assert bench.truth.associations(bench.vpc)[slot.place] == bench.table
+
+
+def test_an_adopted_route_whose_retarget_went_unanswered_is_ours(bench, slot, nat, igw):
+    someone(bench, "CreateRoute", NatGatewayId=nat)
+    record = bench.create(slot, nat)
+    bench.lose_replies("ReplaceRoute", 100)
+    record = bench.apply({slot: igw}, alone(record), seconds=2).records[slot]
+    bench.settle()
+
+    delete(bench, alone(bench.read(record)))
+
+    assert bench.truth.routes(bench.table) == {}
+
+
+@pytest.mark.parametrize("default_keys", [(), ("Cost",)])
+def test_a_tag_that_someone_added_after_the_adoption_survives_a_revert(bench, default_keys):
+    stored = adopt(bench, {})
+    someone_tags(bench, bench.table, Cost="7")
+    bench.next_run()
+
+    stored = adopt(bench, {"Cost": "ours"}, stored, default_keys)
+    assert bench.truth.tags(bench.table)["Cost"] == ("7" if default_keys else "ours")
+
+    adopt(bench, {}, stored)
+    assert bench.truth.tags(bench.table)["Cost"] == "7"

@@ -179,11 +179,15 @@ class Auditor:
         if slot.kind == TRANSIT_ASSOCIATION and step.resource:
             self._check_move(slot, change, step)
             return
-        is_removal = change.after is None or (slot.kind == MAIN and step.verb == "delete")
+        origins = {scenery().default_table, *self.finds.targets[slot]}
+        is_return = not slot.key and step.verb == "delete" and change.after in origins
+        is_removal = (
+            change.after is None or is_return or (slot.kind == MAIN and step.verb == "delete")
+        )
         limit = None
         if is_removal and slot in self.finds.surely and change.before != change.after:
             raise Broken(Promise.REVERTS, f"{_of(step)} removed {slot}, which was there before")
-        if is_removal and slot in self.declared():
+        if is_removal and change.before and slot in self.declared():
             limit = limits.on_deleting_declared(self, slot)
             self.excuse(limit, Promise.NEVER_AN_OUTAGE, f"{_of(step)} removed {slot}")
             self._is_calm = False
@@ -192,8 +196,6 @@ class Auditor:
         self._check_traffic(slot, step, limit)
         if is_removal:
             self.ours.pop(slot, None)
-        elif step.verb == "delete" and change.after == scenery().default_table:
-            pass  # The attachment has returned to where it was found.
         elif change.before != change.after or slot in self.ours:
             self._own(slot, change.after, step)
         if slot.kind in TABLES and change.after:

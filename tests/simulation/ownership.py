@@ -1,5 +1,7 @@
 """Follows which entries were there before Routekeeper, and which may only look as if they were."""
 
+from collections import defaultdict
+
 from tests.simulation.world import TABLES
 
 
@@ -9,6 +11,7 @@ class Finds:
     def __init__(self, audit):
         self._audit = audit
         self.surely = set()  # hand-made entries that were adopted, and that a delete must leave
+        self.targets = defaultdict(set)  # by slot, what such a create found there
         self.seemingly = set()  # entries that their create may have taken for hand-made
 
     def before_step(self, step, wants):
@@ -25,6 +28,7 @@ class Finds:
             looks_there = is_there or was_raced or target in facts.former(slot, audit.horizon)
             if (looks_there or self._read_failed()) and not self._is_handed_over(slot):
                 self.seemingly.add(slot)
+                self.targets[slot].add(target)
             is_in_shared_table = audit.is_shared_table(slot.place if slot.key else target)
             is_long_there = is_there and not (was_raced or facts.former(slot, audit.horizon))
             if is_long_there and facts.is_theirs(slot) and is_in_shared_table and not is_in_state:

@@ -78,3 +78,22 @@ def test_two_resources_cannot_hold_one_table(tofu, network, table):
     twins = [resource("route_table", n, vpc_id=network.vpc_id, adopt_id=table) for n in "ab"]
 
     assert "is declared twice" in tofu.plan(*twins, status=1)
+
+
+def test_a_rename_with_an_unknown_adopt_id_keeps_the_old_tags_and_notes_no_value(
+    tofu, network, table, hand_made
+):
+    adopting = {"vpc_id": network.vpc_id, "tags": {"Name": "hush-hush"}}
+    tofu.apply(resource("route_table", "old", adopt_id=table, **adopting))
+    later = resource("terraform_data", "later", input=table)
+    unknown = "${terraform_data.later.output}"
+    tofu.write(later, resource("route_table", "new", adopt_id=unknown, **adopting))
+
+    tofu.run("plan", "-out=saved")
+    [notes] = (file.read_text() for file in tofu.notes_folder.iterdir())
+    assert table in notes
+    assert "hush-hush" not in notes
+    tofu.run("apply", "saved")
+    tofu.destroy()
+
+    assert hand_made()

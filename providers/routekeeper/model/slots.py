@@ -107,7 +107,7 @@ class Record:
     ending: Ending = Ending.DONE  # how that write ended
     # These say what the create found: see `rules/ownership.py`.
     preexisting: bool = False  # the entry was there before Routekeeper
-    returns_to: str = ""  # the table that an association was taken from unasked
+    returns_to: str = ""  # the table that an association was found in
     in_adopted_table: bool = False  # its table was there before Routekeeper
 
     @property

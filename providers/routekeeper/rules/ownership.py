@@ -70,10 +70,12 @@ class Ownership:
             may_have_existed = record.adopted or (changes.is_unreadable and not took_over)
             is_own_table = changes.is_inherited or self._was_created_here(table_id)
             preexisting = may_have_existed and not is_own_table
+        # If a hand-made association is moved later, its delete returns it to this table.
+        found_table = record.written if preexisting and not record.slot.key else record.returns_to
         return replace(
             record,
             preexisting=preexisting,
-            returns_to=(earlier and earlier.returns_to) or record.returns_to,
+            returns_to=(earlier and earlier.returns_to) or found_table,
             in_adopted_table=bool(table and table.preexisting),
         )
 

@@ -132,7 +132,9 @@ class SlotLifecycle:
         details = {name: value for name, value in record.details.items() if name != TRIED}
         if occupant and occupant.is_left_by(tried):
             details_now = occupant.details_over(details)
-            return replace(record, target=tried, written=tried, details=details_now)
+            return replace(
+                record, target=tried, written=tried, details=details_now, preexisting=False
+            )
         return replace(record, details=details) if self.is_settled(record, op) else record
 
     def occupant_seen(self, slot: Slot, target: str, op: Operation) -> Occupant | None:

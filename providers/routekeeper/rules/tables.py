@@ -52,6 +52,7 @@ class TableLifecycle:
         table = self._find(table_id, desired.parent_id, op)
         if earlier:
             record = replace(earlier, adopted=True, flags=table.flags)
+            record = self._with_tags_added_since(record, desired, op)
         else:
             found = self._ignored.removed_from(table.tags)
             # Another stack may hold the table too, and its tag must be there again afterwards.
@@ -78,6 +79,7 @@ class TableLifecycle:
     def update(self, record: TableRecord, desired: DesiredTable, op: Operation) -> TableRecord:
         """Give the table its declared tags."""
         try:
+            record = self._with_tags_added_since(record, desired, op)
             return self._retag(record, desired, op, self._times.new_until(record))
         except TableMissing:
             wait = ceil(self._times.settles_at(record) - op.clock.now())
@@ -136,6 +138,17 @@ class TableLifecycle:
         record = self._retag(record, desired, op, patient_until)
         op.say(f"Adopted the existing route table {shown(record.id)}.")
         return record
+
+    def _with_tags_added_since(
+        self, record: TableRecord, desired: DesiredTable, op: Operation
+    ) -> TableRecord:
+        """Note the values that an adopted table has for tags that we have not written yet."""
+        new_keys = desired.tags.keys() - record.written_tags.keys()
+        if not (record.preexisting and new_keys):
+            return record
+        live = self.calls.of(record.id).wait_for(record.id, op).tags
+        found = {key: live[key] for key in new_keys if key in live}
+        return replace(record, found_tags={**record.found_tags, **found})
 
     def _retag(
         self, record: TableRecord, desired: DesiredTable, op: Operation, patient_until: float

@@ -130,9 +130,9 @@ class PlanRecorder:
         kept_tables = {p.prior.table.id for p in plans if p.prior.table and p.keeps_object}
         adopted = {id_ for p in plans if p.declared.table and (id_ := p.declared.table.adopt_id)}
         tables = {stored.table.id: stored.table for _, stored in self._objects if stored.table}
+        creates_a_table = any(p.declared.table and not p.keeps_object for p in plans)
         table_records = {
-            # Tags may be sensitive, and only a resource that takes the table over needs them.
-            id_: records.to_text(table if id_ in adopted - kept_tables else _without_tags(table))
+            id_: _table_note(table, may_change_hands=creates_a_table and id_ not in kept_tables)
             for id_, table in tables.items()
         }
         kept_tables |= adopted
@@ -207,8 +207,12 @@ class PlanRecorder:
         return [record for _, stored in self._objects for record in stored.records.values()]
 
 
-def _without_tags(table: TableRecord) -> TableRecord:
-    return replace(table, tags={}, found_tags={})
+def _table_note(table: TableRecord, *, may_change_hands: bool) -> str:
+    """Encode a table's record without the values of its declared tags, which may be sensitive."""
+    found_tags = table.found_tags if may_change_hands else {}
+    return records.to_text(
+        replace(table, tags=dict.fromkeys(table.tags, ""), found_tags=found_tags)
+    )
 
 
 def _leaves_its_table(record: Record, target: str | None) -> bool:

@@ -49,6 +49,7 @@ _ASSOCIATE = Codes(
 )
 # While the old association is going, EC2 may give either code.
 _REJOIN = Codes(taken=f"{_TAKEN}|{_BUSY}")
+_RETURN = replace(_REJOIN, empty=f"{NO_TABLE}|{NO_ATTACHMENT}")
 _DISASSOCIATE = Codes(
     empty=f"InvalidAssociation.NotFound|{NO_TABLE}|{NO_ATTACHMENT}", not_yet=_BUSY
 )
@@ -92,7 +93,7 @@ class TransitAssociation(Kind):
 
         def vacate() -> Outcome:
             if record.returns_to and self.is_visible(record.returns_to, op):
-                return self._move(slot, table_id, record.returns_to, op)
+                return self._return(slot, table_id, record.returns_to, op)
             return self._disassociate(slot, table_id, _DISASSOCIATE, op)
 
         # An unanswered move may have returned it already.
@@ -138,6 +139,19 @@ class TransitAssociation(Kind):
             if outcome.occupancy is not Occupancy.TAKEN:
                 return outcome
         return Outcome(Ending.DONE, details)
+
+    def _return(self, slot: Slot, table_id: str, default: str, op: Operation) -> Outcome:
+        """Move the attachment from `table_id` back to `default`, or finish doing so."""
+        # This proves our right to associate. And a delete that was cut short has left no table.
+        trial = self._associate(slot, default, _RETURN, op)
+        if trial.occupancy is not Occupancy.TAKEN:
+            return trial
+        moved = self._move(slot, table_id, default, op)
+        if not _is_refused_for_occupancy(moved):
+            return moved
+        # It may have been in the middle of leaving.
+        trial = self._associate(slot, default, _RETURN, op)
+        return moved if trial.occupancy else trial
 
     def _move(self, slot: Slot, old: str, new: str, op: Operation) -> Outcome:
         """Move the attachment from `old` to `new`. If `new` refuses it, put it back in `old`."""
