@@ -314,3 +314,26 @@ def test_a_tag_that_someone_added_after_the_adoption_survives_a_revert(bench, de
 
     adopt(bench, {}, stored)
     assert bench.truth.tags(bench.table)["Cost"] == "7"
+
+
+def test_our_own_association_with_the_default_table_is_ours_after_a_lost_reply(bench, hub):
+    slot = Slot("transit_gateway_association", hub.attachments[0])
+    default = bench.truth.transit_table_of(slot.place)
+    pair = {"TransitGatewayAttachmentId": slot.place, "TransitGatewayRouteTableId": default}
+    bench.sandbox.act("DisassociateTransitGatewayRouteTable", **pair)
+    bench.lose_replies("AssociateTransitGatewayRouteTable")
+
+    delete(bench, alone(bench.create(slot, default)))
+
+    assert bench.truth.transit_table_of(slot.place) is None
+
+
+def test_what_a_crashed_run_left_in_a_table_that_is_taken_back_is_ours(bench, network):
+    slot = Slot("propagation", bench.create_table().id, network.vpn_gateway_id)
+    bench.create(slot, PROPAGATING)
+    bench.next_run()
+    assert bench.create_table().id == slot.place
+
+    delete(bench, alone(bench.create(slot, PROPAGATING)))
+
+    assert bench.truth.propagating(slot.place) == set()

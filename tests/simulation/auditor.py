@@ -180,7 +180,8 @@ class Auditor:
             self._check_move(slot, change, step)
             return
         origins = {scenery().default_table, *self.finds.targets[slot]}
-        is_return = not slot.key and step.verb == "delete" and change.after in origins
+        is_dropped = not slot.key and step.verb == "delete" and slot in step.had
+        is_return = is_dropped and change.after in origins
         is_removal = (
             change.after is None or is_return or (slot.kind == MAIN and step.verb == "delete")
         )
@@ -294,7 +295,10 @@ class Auditor:
             if slot in step.had and step.has_written(slot):
                 self._own(slot, target, step)
             is_new = slot in held and slot not in self.held_before and slot not in self.ours
-            if is_new and self.facts.is_theirs(slot):
+            # A route that changes table is adopted before its old one's delete can fail.
+            if is_new and slot in self.finds.surely and step.resource.kind in _ROUTES:
+                self._own(slot, target, step)
+            elif is_new and self.facts.is_theirs(slot):
                 how = f"{_of(step)} failed, yet kept {slot}"
                 limit = limits.on_keeping_theirs(self, slot, step)
                 self.excuse(limit, Promise.NEVER_SOMEONE_ELSES, how)

@@ -225,6 +225,8 @@ def on_remaining(audit, slot, step):
 
 def on_a_stray_tag(audit, slot):
     """State does not know of a tag that we wrote, so it passes for someone else's."""
+    if audit.facts.last(slot).call.lands_at:
+        return Limit.LATE_WRITE
     writer = audit.tag_writers[slot]
     if isinstance(writer.error, Crash):
         return Limit.CRASH

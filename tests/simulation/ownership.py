@@ -39,12 +39,9 @@ class Finds:
             self.surely.discard(slot)
 
     def _read_failed(self):
-        """Tell whether some step's first call, which may be the read before a create, failed."""
-        firsts = (step.calls[0] for step in self._audit.command.steps if step.calls)
-        return any(
-            not call.is_write and (call.error or call.reply_lost or call.reply_garbled)
-            for call in firsts
-        )
+        """Tell whether a read of some write step has failed, as the one before a create may."""
+        calls = (c for step in self._audit.command.steps if step.resource for c in step.calls)
+        return any(not c.is_write and (c.error or c.reply_lost or c.reply_garbled) for c in calls)
 
     def _is_handed_over(self, slot):
         """Tell whether the provider was shown a record of the slot, which says whose it is."""

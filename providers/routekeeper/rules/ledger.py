@@ -20,6 +20,7 @@ class TableChanges:
 
     record: TableRecord | None = None  # as this run wrote it
     is_new: bool = False
+    is_taken_back: bool = False  # an earlier run of this stack created it, and this run adopted it
     is_unreadable: bool = False  # the read before its first create failed
     is_inherited: bool = False  # it has just come from another provider's state
     is_deleted: bool = False

@@ -92,7 +92,7 @@ class Ownership:
 
     def _was_created_here(self, table_id: str) -> bool:
         table = self._table(table_id)
-        return table is not None and not table.adopted
+        return self._ledger.table(table_id).is_taken_back or bool(table and not table.adopted)
 
     def _table(self, table_id: str) -> TableRecord | None:
         """Return the record of a table that this stack manages."""

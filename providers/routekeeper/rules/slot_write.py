@@ -124,7 +124,8 @@ class SlotWrite:
                 f"The {desired.slot} belongs to {occupant.reserved_for}, so it can be neither "
                 "adopted nor replaced. Remove this declaration, or use another destination."
             )
-        if not desired.slot.key and occupant.yields(desired.target):
+        may_be_our_write = self._went_unanswered and occupant.points_to(desired.target)
+        if not desired.slot.key and occupant.yields(desired.target) and not may_be_our_write:
             self._default_table = occupant.target
         is_identical = desired.ignore_target or occupant.points_to(desired.target)
         # After a lost reply, an identical entry is most likely our own write.

@@ -39,6 +39,7 @@ class TableLifecycle:
                 # That read may predate a rename, or an association.
                 current = calls.read_for_certain(table.id, op)
                 if self._is_orphan(current, desired):
+                    self._ledger.table(table.id).is_taken_back = True
                     return self._adopt(self._as_seen(current, op), desired, op, patient_until=0)
         tags = {**desired.tags, OWNER_TAG: desired.owner_tag}
         table = calls.create(desired.parent_id, tags, op)
@@ -51,6 +52,7 @@ class TableLifecycle:
         """Take on an existing table. `earlier` is another resource's record of it, if any."""
         table = self._find(table_id, desired.parent_id, op)
         if earlier:
+            self._ledger.table(table.id).is_taken_back = not earlier.adopted
             record = replace(earlier, adopted=True, flags=table.flags)
             record = self._with_tags_added_since(record, desired, op)
         else:
