@@ -337,3 +337,14 @@ def test_what_a_crashed_run_left_in_a_table_that_is_taken_back_is_ours(bench, ne
     delete(bench, alone(bench.create(slot, PROPAGATING)))
 
     assert bench.truth.propagating(slot.place) == set()
+
+
+def test_a_hand_made_main_table_is_adopted_though_a_reply_is_lost(bench, network):
+    slot = Slot("main_association", network.vpc_id)
+    bench.create(slot, bench.table)
+    bench.settle()
+    bench.lose_replies("ReplaceRouteTableAssociation")
+
+    delete(bench, alone(bench.create(slot, bench.table)))
+
+    assert bench.truth.main_table(bench.vpc) == bench.table

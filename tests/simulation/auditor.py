@@ -296,7 +296,12 @@ class Auditor:
                 self._own(slot, target, step)
             is_new = slot in held and slot not in self.held_before and slot not in self.ours
             # A route that changes table is adopted before its old one's delete can fail.
-            if is_new and slot in self.finds.surely and step.resource.kind in _ROUTES:
+            if (
+                is_new
+                and slot in self.finds.seemingly
+                and step.verb == "update"
+                and step.resource.kind in _ROUTES
+            ):
                 self._own(slot, target, step)
             elif is_new and self.facts.is_theirs(slot):
                 how = f"{_of(step)} failed, yet kept {slot}"

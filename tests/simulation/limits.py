@@ -177,6 +177,11 @@ def on_a_gap(audit, user, key, slot, step):
     is_unread = audit.command.options.target or not audit.command.options.refresh
     if has_strayed and is_unread and audit.facts.last(own) and audit.facts.is_theirs(own):
         return Limit.MISSING_ROUTE
+    # A targeted plan may not show the association that the subnet has now.
+    was_shown = any(own in each.had for each in audit.command.steps)
+    is_left_out = audit.command.options.target and own in audit.held_before and not was_shown
+    if audit.is_terraform and is_left_out and _is_of_a_moved_resource(audit, slot, step):
+        return Limit.UNSEEN
     # Terraform cannot keep a route in state once its resource has let go of it.
     has_moved = _is_of_a_moved_resource(audit, slot, step) and own in audit.engine.held()
     if audit.is_terraform and slot.place not in audit.command.doomed and not has_moved:

@@ -54,6 +54,7 @@ class SlotWrite:
         is_confirmed = own and own.ending is Ending.DONE and not desired.ignore_target
         self._confirmed = own if is_confirmed else None
         self._went_unanswered = False
+        self._was_identical = False  # before any of our writes can have landed
         self._details: Details = {}
         self._default_table = ""  # if an association was found there
         self.displaced_target: str | None = None  # what a takeover found in the slot
@@ -129,7 +130,8 @@ class SlotWrite:
             self._default_table = occupant.target
         is_identical = desired.ignore_target or occupant.points_to(desired.target)
         # After a lost reply, an identical entry is most likely our own write.
-        is_adopted = is_identical and not self._went_unanswered
+        self._was_identical |= is_identical and not self._went_unanswered
+        is_adopted = is_identical and self._was_identical
         needs_write = self._kind.always_occupied if is_identical else self._may_replace(occupant)
         if desired.take_over or self._confirmed or needs_write:
             # It is written even if it looks identical, because the read may be stale.
