@@ -175,7 +175,7 @@ _LEAVING_IN_USE = "_if_table_is_leaving_in_use"
 SABOTAGES = {
     # The rules for writes and reads.
     "a set writes without reading first": Sabotage(
-        Ownership, "identical_entry", _gives(None), _THEIRS, TERRAFORM, _FAILING_MAPS
+        Ownership, "identical_entry", _gives(None), Promise.REVERTS, TERRAFORM, _FAILING_MAPS
     ),
     "a failed set keeps what it adopted": Sabotage(
         Writes,
