@@ -47,6 +47,8 @@ class CrashSite:
             transit_gateway_route_table_id=self.transit,
             destination_cidr_block=ANYWHERE,
             blackhole=True,
+            # The stack did not create this table, so a killed run's route there looks hand-made.
+            delete_adopted=True,
         )
 
     def up(self, **options):
