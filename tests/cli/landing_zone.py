@@ -48,8 +48,9 @@ def check(routekeeper, sandbox, hub, state):
 
 
 def assert_nothing_is_left(sandbox, hub):
-    assert sandbox.truth.transit_tables(hub.id) == [sandbox.truth.default_transit_table(hub.id)]
-    assert list(filter(None, map(sandbox.truth.transit_table_of, hub.attachments.values()))) == []
+    truth, default = sandbox.truth, sandbox.truth.default_transit_table(hub.id)
+    assert truth.transit_tables(hub.id) == [default]
+    assert set(map(truth.transit_table_of, hub.attachments.values())) == {default}
 
 
 @pytest.mark.both_answers
